@@ -1,0 +1,63 @@
+package io.katib4j;
+
+import io.katib4j.internal.Current;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Reports metrics from any training code, with no set-up.
+ *
+ * <p>Inside a trial the values go to that trial. Anywhere else they are printed. A reporting call
+ * is safe from any thread and does not wait for the network; what is pending is delivered when the
+ * JVM exits. {@link MetricsReporter} has the rules and the settings.
+ */
+public final class Katib {
+  private Katib() {}
+
+  /**
+   * Reports one value for each name.
+   *
+   * @throws IllegalArgumentException if a name or value is invalid; nothing is then recorded
+   * @throws KatibException if several trials run in this JVM and the thread belongs to none
+   */
+  public static void reportMetrics(Map<String, ? extends Number> metrics) {
+    reporter().reportMetrics(metrics);
+  }
+
+  /** Reports one value. NaN and infinities are counted, warned about and left out. */
+  public static void reportMetric(String name, double value) {
+    reporter().reportMetric(name, value);
+  }
+
+  /** Reports one value with the digits of a float: {@code 0.1f} is sent as {@code 0.1}. */
+  public static void reportMetric(String name, float value) {
+    reporter().reportMetric(name, value);
+  }
+
+  /** Reports one whole number exactly. */
+  public static void reportMetric(String name, long value) {
+    reporter().reportMetric(name, value);
+  }
+
+  /**
+   * Returns once everything reported so far is stored.
+   *
+   * @throws KatibException if that has not happened by the deadline
+   */
+  public static void flush() {
+    reporter().flush();
+  }
+
+  /**
+   * Returns the reporter that this thread's calls reach, for its counters or to hand to other
+   * threads. It belongs to the trial or the process, so do not close it.
+   */
+  public static MetricsReporter reporter() {
+    return Current.reporter();
+  }
+
+  /** Returns the {@code tune()} trial that this thread works for, if there is one. */
+  public static Optional<Trial> currentTrial() {
+    return Optional.ofNullable(Current.trial());
+  }
+}

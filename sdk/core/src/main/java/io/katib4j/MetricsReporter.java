@@ -1,0 +1,121 @@
+package io.katib4j;
+
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.report.Reporters;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends a trial's metrics to Katib in the background.
+ *
+ * <p>Reporting is safe from any thread, never waits for the network and never throws because of it.
+ * Delivery is retried until {@link #close} or the end of the JVM; what cannot be delivered by then
+ * is printed to standard output. A name has 1 to 255 characters, with no control character and no
+ * space at either end, and a reporter takes at most 1,000 names.
+ */
+public interface MetricsReporter extends AutoCloseable {
+  /** Returns a builder. What it leaves unset comes from system properties, then the environment. */
+  static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Reports one value for each name. An empty map sends nothing.
+   *
+   * @throws IllegalArgumentException if a name or value is invalid; nothing is then recorded
+   */
+  void reportMetrics(Map<String, ? extends Number> metrics);
+
+  /** Reports one value. NaN and infinities are counted, warned about and left out. */
+  void reportMetric(String name, double value);
+
+  /** Reports one value with the digits of a float: {@code 0.1f} is sent as {@code 0.1}. */
+  void reportMetric(String name, float value);
+
+  /** Reports one whole number exactly. */
+  void reportMetric(String name, long value);
+
+  /**
+   * Returns once everything reported before the call is stored.
+   *
+   * @throws KatibException if the deadline passes first, in which case delivery goes on, or if the
+   *     server has refused points for good since the last flush
+   */
+  void flush();
+
+  /** Returns the counts as they stand now. */
+  ReportCounters counters();
+
+  /**
+   * Flushes and ends the reporter's threads. Closing again does nothing.
+   *
+   * @throws KatibException if points could not be stored; they are printed to standard output
+   */
+  @Override
+  void close();
+
+  /** Configures a {@link MetricsReporter}. */
+  final class Builder {
+    private @Nullable String trialName;
+    private @Nullable Address address;
+    private @Nullable ReportMode mode;
+    private @Nullable Duration flushTimeout;
+    private @Nullable Boolean thinning;
+
+    private Builder() {}
+
+    /** Sets the trial that the points belong to. Default: {@code KATIB_TRIAL_NAME}. */
+    public Builder trialName(String trialName) {
+      this.trialName = Names.checkStorable("trial name", trialName);
+      return this;
+    }
+
+    /**
+     * Sets the DB manager's {@code host:port}. Default: {@code KATIB_DB_MANAGER_ADDRESS}, or else
+     * {@code katib-db-manager.kubeflow:6789}.
+     *
+     * @throws IllegalArgumentException if it is malformed
+     */
+    public Builder address(String address) {
+      this.address = Address.parse(address);
+      return this;
+    }
+
+    /** Sets where points go. Default: {@code KATIB4J_MODE}, or else {@link ReportMode#AUTO}. */
+    public Builder mode(ReportMode mode) {
+      this.mode = Checks.notNull("mode", mode);
+      return this;
+    }
+
+    /**
+     * Sets how long flush, close and exit wait. Default: {@code KATIB4J_FLUSH_TIMEOUT} seconds, or
+     * else 30.
+     */
+    public Builder flushTimeout(Duration timeout) {
+      this.flushTimeout = Checks.positive("flushTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Sets whether long histories are thinned to fit what Katib's controller can read. Default:
+     * {@code KATIB4J_THINNING}, or else true. Without it, a trial that reports a tracked metric
+     * more than about 60,000 times never finishes on Katib.
+     */
+    public Builder thinning(boolean thinning) {
+      this.thinning = thinning;
+      return this;
+    }
+
+    /**
+     * Makes the reporter, which starts to connect in the background.
+     *
+     * @throws IllegalArgumentException if a setting is malformed, or push has no trial name
+     */
+    public MetricsReporter build() {
+      return Reporters.create(trialName, address, mode, flushTimeout, thinning);
+    }
+  }
+}

@@ -1,0 +1,19 @@
+package io.katib4j;
+
+import java.io.Serializable;
+
+/**
+ * The code to tune: trains once with a trial's parameters and reports the objective metric.
+ *
+ * <p>To run in another JVM it is serialized with the values it captures. The class that encloses a
+ * lambda is loaded again there, so its static initializers run again.
+ */
+@FunctionalInterface
+public interface Objective extends Serializable {
+  /**
+   * Runs one trial.
+   *
+   * @throws Exception to fail the trial; the stack trace becomes its message
+   */
+  void run(Trial trial) throws Exception;
+}

@@ -1,0 +1,13 @@
+package io.katib4j;
+
+/** Where a {@link MetricsReporter} sends its points. */
+public enum ReportMode {
+  /** {@link #PUSH} when a trial name is set, {@link #STDOUT} otherwise. */
+  AUTO,
+  /** To Katib's DB manager, over gRPC. */
+  PUSH,
+  /** To standard output, as lines that Katib's StdOut collector parses. */
+  STDOUT,
+  /** Nowhere. Arguments are still checked. */
+  OFF
+}

@@ -1,0 +1,312 @@
+package io.katib4j.internal.report;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.katib4j.ReportCounters;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Settings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The background half of a reporter: one thread that sends, retries, and tells waiters. */
+final class Delivery implements Runnable {
+  /** How long points gather before a batch that is not full goes out. */
+  private static final long GATHER_NANOS = 100_000_000;
+
+  private static final long FIRST_PAUSE_NANOS = 50_000_000;
+  private static final long LONGEST_PAUSE_NANOS = 1_000_000_000;
+  private static final long WARN_AFTER_NANOS = 5_000_000_000L;
+
+  private final Recorder recorder;
+  private final Sink sink;
+  private final Outbox outbox;
+  private final Thread thread;
+  private @Nullable StdoutSink fallback;
+  private long sendAtNanos = System.nanoTime();
+  private long pauseNanos = FIRST_PAUSE_NANOS;
+  private long failingSinceNanos;
+  private boolean warned;
+  private @Nullable String failure;
+  private String refusal = "";
+  private long refusedUntold;
+  private int waiters;
+  private boolean disconnectWanted;
+  private boolean stopped;
+
+  Delivery(Recorder recorder, Sink sink) {
+    this.recorder = recorder;
+    this.sink = sink;
+    this.outbox = new Outbox(recorder.allSeries());
+    this.thread = new Thread(null, this, "katib4j-reporter", 0, false);
+    thread.setDaemon(true);
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  synchronized ReportCounters counters() {
+    return recorder.counters(outbox.sent(), outbox.givenUp());
+  }
+
+  /**
+   * Waits until all that is queued now is settled.
+   *
+   * @param interruptible whether an interrupt ends the wait; the flag is kept either way
+   * @return what went wrong, or null if everything is stored
+   */
+  synchronized @Nullable String awaitStored(Duration timeout, boolean interruptible) {
+    List<Series> series = new ArrayList<>(recorder.allSeries());
+    long[] targets = new long[series.size()];
+    for (int i = 0; i < targets.length; i++) {
+      targets[i] = series.get(i).kept();
+    }
+    long deadline = System.nanoTime() + timeout.toNanos();
+    long batches = -1;
+    boolean interrupted = false;
+    waiters++;
+    sendAtNanos = System.nanoTime();
+    notifyAll();
+    try {
+      while (true) {
+        if (batches < 0 && isDrawn(series, targets)) {
+          batches = outbox.batchesDrawn();
+        }
+        if (batches >= 0 && outbox.isSettled(batches)) {
+          return tellRefusals();
+        }
+        long left = deadline - System.nanoTime();
+        if (left <= 0 || stopped || (interrupted && interruptible)) {
+          return undelivered(
+              left <= 0
+                  ? "within " + timeout.toMillis() / 1000.0 + " s"
+                  : "before the wait was ended");
+        }
+        interrupted |= !pause(left);
+      }
+    } finally {
+      waiters--;
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Closes the connection until there is more to send. An open one delays exit by 300 ms. */
+  synchronized void disconnect() {
+    disconnectWanted = true;
+    notifyAll();
+    long deadline = System.nanoTime() + GATHER_NANOS;
+    while (disconnectWanted && !stopped && deadline - System.nanoTime() > 0) {
+      pause(deadline - System.nanoTime());
+    }
+  }
+
+  /** Ends the thread, and prints what it has not delivered. Later calls print later points. */
+  void stop() {
+    synchronized (this) {
+      stopped = true;
+      notifyAll();
+      if (counters().pending() > 0) {
+        thread.interrupt();
+      }
+      for (Batch batch = outbox.giveUpNext(); batch != null; batch = outbox.giveUpNext()) {
+        print(batch);
+      }
+    }
+    try {
+      thread.join(5_000);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public void run() {
+    boolean first = true;
+    while (!isStopped()) {
+      try {
+        if (first) {
+          first = false;
+          sink.connect();
+        }
+        recorder.backlog.replenish();
+        step();
+      } catch (RuntimeException | Error e) {
+        // Out of memory, most likely. The points are still queued, so carry on.
+        unavailable(e.toString());
+      }
+    }
+    Thread.interrupted();
+    sink.disconnect();
+  }
+
+  private void step() {
+    Batch batch = take();
+    if (batch == null) {
+      if (isDisconnectWanted()) {
+        sink.disconnect();
+        disconnected();
+      }
+      return;
+    }
+    try {
+      sink.send(batch);
+      stored(batch);
+    } catch (Sink.Failure e) {
+      if (e.refused) {
+        refused(batch, String.valueOf(e.getMessage()));
+      } else {
+        unavailable(String.valueOf(e.getMessage()));
+      }
+    }
+  }
+
+  private synchronized @Nullable Batch take() {
+    long now = System.nanoTime();
+    if (stopped) {
+      return null;
+    }
+    if (sendAtNanos - now > 0) {
+      if (!disconnectWanted) {
+        pause(sendAtNanos - now);
+      }
+      return null;
+    }
+    Batch batch = outbox.next(now);
+    if (batch == null) {
+      sendAtNanos = now + GATHER_NANOS;
+    }
+    return batch;
+  }
+
+  private synchronized void stored(Batch batch) {
+    if (stopped) {
+      return;
+    }
+    outbox.stored(batch);
+    if (warned) {
+      Log.info("Metrics reach " + sink.destination() + " again.");
+    }
+    failure = null;
+    warned = false;
+    pauseNanos = FIRST_PAUSE_NANOS;
+    if (batch.size() < Batch.MAX_POINTS && waiters == 0 && outbox.isSettled(Long.MAX_VALUE)) {
+      sendAtNanos = System.nanoTime() + GATHER_NANOS;
+    }
+    notifyAll();
+  }
+
+  private synchronized void refused(Batch batch, String why) {
+    if (stopped) {
+      return;
+    }
+    failed("it refuses them with " + why);
+    if (outbox.refused(batch, System.nanoTime())) {
+      if (refusal.isEmpty()) {
+        Log.warn(
+            "Points that " + sink.destination() + " keeps refusing are printed instead: " + why);
+      }
+      refusal = why;
+      refusedUntold += batch.size();
+      failure = null;
+      print(batch);
+      notifyAll();
+    }
+  }
+
+  private synchronized void unavailable(String why) {
+    sendAtNanos = System.nanoTime() + pauseNanos;
+    pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS);
+    failed(why);
+  }
+
+  private void failed(String why) {
+    if (failure == null) {
+      failingSinceNanos = System.nanoTime();
+    }
+    failure = why;
+    if (!warned && !stopped && System.nanoTime() - failingSinceNanos >= WARN_AFTER_NANOS) {
+      warned = true;
+      Log.warn(
+          "Cannot store metrics in "
+              + sink.destination()
+              + ": "
+              + why
+              + ". They are kept and retried.");
+    }
+  }
+
+  private String undelivered(String when) {
+    return "Could not store "
+        + count(counters().pending())
+        + " in "
+        + sink.destination()
+        + " "
+        + when
+        + ": "
+        + (failure != null ? failure : "it has not answered yet")
+        + ". Check that it is running and that "
+        + Settings.DB_MANAGER_ADDRESS
+        + " and network policies let this process reach it.";
+  }
+
+  private @Nullable String tellRefusals() {
+    long points = refusedUntold;
+    refusedUntold = 0;
+    return points == 0
+        ? null
+        : "Could not store "
+            + count(points)
+            + ", because "
+            + sink.destination()
+            + " accepts other points and keeps refusing these: "
+            + refusal
+            + ". Check that its database can hold the metric's name.";
+  }
+
+  private static String count(long points) {
+    return points + (points == 1 ? " point" : " points");
+  }
+
+  private void print(Batch batch) {
+    if (fallback == null) {
+      fallback = new StdoutSink();
+    }
+    fallback.send(batch);
+  }
+
+  private static boolean isDrawn(List<Series> series, long[] targets) {
+    for (int i = 0; i < targets.length; i++) {
+      if (series.get(i).drawn() < targets[i]) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Waits on this monitor, and returns false if the thread was interrupted. */
+  private boolean pause(long nanos) {
+    try {
+      NANOSECONDS.timedWait(this, nanos);
+      return true;
+    } catch (InterruptedException e) {
+      return false;
+    }
+  }
+
+  synchronized boolean isStopped() {
+    return stopped;
+  }
+
+  private synchronized boolean isDisconnectWanted() {
+    return disconnectWanted;
+  }
+
+  private synchronized void disconnected() {
+    disconnectWanted = false;
+    notifyAll();
+  }
+}

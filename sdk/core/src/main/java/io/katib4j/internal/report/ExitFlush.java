@@ -1,0 +1,67 @@
+package io.katib4j.internal.report;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The shutdown hook that flushes open reporters. It is registered only while there are some. */
+final class ExitFlush implements Runnable {
+  private static final Set<AsyncReporter> OPEN = new LinkedHashSet<>();
+  private static @Nullable Thread hook;
+  private static boolean exiting;
+
+  private ExitFlush() {}
+
+  static synchronized void register(AsyncReporter reporter) {
+    OPEN.add(reporter);
+    if (hook == null) {
+      hook = new Thread(null, new ExitFlush(), "katib4j-exit-flush", 0, false);
+      try {
+        Runtime.getRuntime().addShutdownHook(hook);
+      } catch (IllegalStateException e) {
+        exiting = true;
+      }
+    }
+    reporter.ending = exiting;
+  }
+
+  static synchronized void unregister(AsyncReporter reporter) {
+    OPEN.remove(reporter);
+    if (OPEN.isEmpty() && hook != null) {
+      try {
+        Runtime.getRuntime().removeShutdownHook(hook);
+        hook = null;
+      } catch (IllegalStateException e) {
+        exiting = true;
+      }
+    }
+  }
+
+  private static synchronized List<AsyncReporter> beginExit() {
+    exiting = true;
+    for (AsyncReporter reporter : OPEN) {
+      reporter.ending = true;
+    }
+    return new ArrayList<>(OPEN);
+  }
+
+  @Override
+  public void run() {
+    // Side by side, so that one dead server does not add its deadline to the others'.
+    List<Thread> threads = new ArrayList<>();
+    for (AsyncReporter reporter : beginExit()) {
+      Thread thread = new Thread(reporter::finishAtExit, "katib4j-exit-flush");
+      thread.start();
+      threads.add(thread);
+    }
+    try {
+      for (Thread thread : threads) {
+        thread.join();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

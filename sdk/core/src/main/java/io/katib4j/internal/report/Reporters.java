@@ -1,0 +1,69 @@
+package io.katib4j.internal.report;
+
+import io.katib4j.ReportMode;
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Settings;
+import java.time.Duration;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Resolves a reporter's settings and makes it. */
+public final class Reporters {
+  private static final String MODE = "KATIB4J_MODE";
+
+  private Reporters() {}
+
+  /** Makes a reporter. A null argument is taken from the settings. */
+  public static Recorder create(
+      @Nullable String trialName,
+      @Nullable Address address,
+      @Nullable ReportMode mode,
+      @Nullable Duration flushTimeout,
+      @Nullable Boolean thinning) {
+    ReportMode wanted = mode != null ? mode : configuredMode();
+    if (wanted == ReportMode.OFF) {
+      return new SilentReporter();
+    }
+    Address target = address != null ? address : Address.configured();
+    String trial = trialName != null ? trialName : Settings.get(Settings.TRIAL_NAME);
+    double seconds = Math.min(1e9, Settings.positive("KATIB4J_FLUSH_TIMEOUT", 30));
+    Duration timeout =
+        flushTimeout != null ? flushTimeout : Duration.ofNanos((long) (seconds * 1e9));
+    return AsyncReporter.start(
+        sink(wanted, trial, target), thinning != null ? thinning : configuredThinning(), timeout);
+  }
+
+  public static boolean configuredThinning() {
+    return Settings.flag("KATIB4J_THINNING", true);
+  }
+
+  private static Sink sink(ReportMode mode, @Nullable String trial, Address address) {
+    if (mode != ReportMode.STDOUT && trial != null) {
+      return new PushSink(Names.checkStorable("trial name", trial), address);
+    }
+    String fix =
+        "Katib 0.18 and later set KATIB_TRIAL_NAME for the Push collector. Otherwise set it in the"
+            + " trial template from a trial parameter whose reference is ${trialSpec.Name}.";
+    if (mode == ReportMode.PUSH) {
+      throw new IllegalArgumentException("Cannot push metrics: the trial name is missing. " + fix);
+    }
+    if (mode == ReportMode.AUTO && System.getenv("KUBERNETES_SERVICE_HOST") != null) {
+      Log.warn(
+          "The trial name is missing in this pod, so metrics are printed and not pushed. "
+              + fix
+              + " With the StdOut collector, set KATIB4J_MODE=stdout.");
+    }
+    return new StdoutSink();
+  }
+
+  private static ReportMode configuredMode() {
+    String text = Settings.get(MODE);
+    try {
+      return text == null ? ReportMode.AUTO : ReportMode.valueOf(text.toUpperCase(Locale.ROOT));
+    } catch (IllegalArgumentException e) {
+      throw Settings.invalid(MODE, String.valueOf(text), "auto, push, stdout or off");
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package io.katib4j.internal.report;
+
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
+import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One metric's points on their way out, and the extremes of those that thinning left out. */
+final class Series {
+  final String name;
+
+  /** Also the lock. Names that differ only by case share one, as they share a read on MySQL. */
+  final HistoryBudget budget;
+
+  private final Backlog backlog;
+  private final PointQueue queue;
+  private final Extreme min = new Extreme();
+  private final Extreme max = new Extreme();
+  private final Extreme last = new Extreme();
+  private @Nullable DoubleConsumer observer;
+  private long finite;
+  private long notFinite;
+  private long kept;
+  private long drawn;
+  private long skippedInARow;
+
+  /** The earliest time that the next kept point may have. */
+  private long nextMicros;
+
+  /** The earliest time that the next thinned point may have. */
+  private long nextThinnedMicros;
+
+  Series(String name, HistoryBudget budget, Backlog backlog) {
+    this.name = name;
+    this.budget = budget;
+    this.backlog = backlog;
+    this.queue = new PointQueue(backlog);
+  }
+
+  void add(long nowMicros, int kind, long bits) {
+    double value = Points.toDouble(kind, bits);
+    synchronized (budget) {
+      if (observer != null) {
+        observer.accept(value);
+      }
+      if (!Double.isFinite(value)) {
+        rejectNotFinite(value);
+        return;
+      }
+      finite++;
+      boolean keep = ++skippedInARow >= backlog.stride() && budget.admit();
+      long micros = Math.max(nowMicros, keep ? nextMicros : nextThinnedMicros);
+      long stamp = Points.stamp(micros, kind);
+      if (keep) {
+        enqueue(stamp, bits);
+        skippedInARow = 0;
+        nextMicros = micros + 1;
+        nextThinnedMicros = micros + 1;
+      } else {
+        // Thinned points may share a time. Leave room to set three of them apart on release.
+        nextMicros = micros + 3;
+        nextThinnedMicros = micros;
+      }
+      long order = keep ? 0 : finite;
+      last.set(value, stamp, bits, order);
+      if (finite == 1 || value < min.value) {
+        min.set(value, stamp, bits, order);
+      }
+      if (finite == 1 || value > max.value) {
+        max.set(value, stamp, bits, order);
+      }
+    }
+  }
+
+  /**
+   * Queues those of the minimum, maximum and last value that were thinned.
+   *
+   * @param closing whether to draw on the reserve that flushes leave alone
+   */
+  void releaseExtremes(boolean closing) {
+    synchronized (budget) {
+      if ((min.order == 0 && max.order == 0 && last.order == 0) || !budget.hasReserve(closing)) {
+        return;
+      }
+      boolean minFirst = min.order <= max.order;
+      long previousOrder = 0;
+      long previousMicros = Long.MIN_VALUE;
+      for (Extreme extreme : new Extreme[] {minFirst ? min : max, minFirst ? max : min, last}) {
+        if (extreme.order > previousOrder) {
+          previousOrder = extreme.order;
+          previousMicros = Math.max(Points.micros(extreme.stamp), previousMicros + 1);
+          budget.spendReserve();
+          enqueue(Points.stamp(previousMicros, Points.kind(extreme.stamp)), extreme.bits);
+        }
+        extreme.order = 0;
+      }
+      nextThinnedMicros = Math.max(nextThinnedMicros, previousMicros + 1);
+    }
+  }
+
+  /** Moves queued points into {@code batch} until it is full. */
+  void drawInto(Batch batch) {
+    synchronized (budget) {
+      while (drawn < kept && !batch.isFull()) {
+        queue.moveFirstTo(batch, this);
+        drawn++;
+      }
+    }
+  }
+
+  void observe(DoubleConsumer observer) {
+    synchronized (budget) {
+      this.observer = observer;
+    }
+  }
+
+  long reported() {
+    synchronized (budget) {
+      return finite + notFinite;
+    }
+  }
+
+  long kept() {
+    synchronized (budget) {
+      return kept;
+    }
+  }
+
+  long drawn() {
+    synchronized (budget) {
+      return drawn;
+    }
+  }
+
+  void addTo(Counters counters) {
+    synchronized (budget) {
+      counters.kept += kept;
+      counters.thinned += finite - kept;
+      counters.notFinite += notFinite;
+    }
+  }
+
+  private void enqueue(long stamp, long bits) {
+    queue.add(stamp, bits);
+    kept++;
+  }
+
+  private void rejectNotFinite(double value) {
+    if (notFinite++ == 0) {
+      Log.warn(
+          "The metric "
+              + Names.quote(name)
+              + " is "
+              + value
+              + ". Values that are not finite are counted and not sent, because Katib could rank"
+              + " them best. Has training diverged?");
+    }
+  }
+
+  /** A point that must reach the server even if thinning skipped it. */
+  private static final class Extreme {
+    double value;
+    long stamp;
+    long bits;
+
+    /** Its position among the finite values, or 0 if it is already queued. */
+    long order;
+
+    void set(double value, long stamp, long bits, long order) {
+      this.value = value;
+      this.stamp = stamp;
+      this.bits = bits;
+      this.order = order;
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package io.katib4j.internal.trial;
+
+/** Turns an exception into a trial's message. */
+public final class Failures {
+  private static final int FRAMES = 12;
+  private static final int CAUSES = 5;
+  private static final int MESSAGE_CHARACTERS = 1_000;
+
+  private Failures() {}
+
+  /** Returns a stack trace, cut so that the root cause has room in a pod's termination message. */
+  public static String describe(String prefix, Throwable thrown) {
+    StringBuilder text = new StringBuilder(prefix);
+    Throwable each = thrown;
+    for (int depth = 0; each != null && depth < CAUSES; depth++, each = each.getCause()) {
+      String title = each.toString();
+      text.append(depth == 0 ? "" : "\nCaused by: ");
+      text.append(title, 0, Math.min(title.length(), MESSAGE_CHARACTERS));
+      StackTraceElement[] frames = each.getStackTrace();
+      int limit = Math.min(frames.length, each.getCause() == null ? FRAMES : FRAMES / 3);
+      for (int i = 0;
+          i < limit && !frames[i].getClassName().equals(RunningTrial.class.getName());
+          i++) {
+        text.append("\n\tat ").append(frames[i]);
+      }
+    }
+    if (thrown instanceof OutOfMemoryError) {
+      text.append("\nThe trial ran out of memory. Give it more with memory(...), or use less.");
+    }
+    return text.toString();
+  }
+}

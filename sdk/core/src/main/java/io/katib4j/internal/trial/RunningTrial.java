@@ -1,0 +1,230 @@
+package io.katib4j.internal.trial;
+
+import static java.util.Objects.requireNonNull;
+
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.Trial;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Parameters;
+import io.katib4j.internal.report.Recorder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Trial} that an objective is given, and the verdict on its run. */
+public final class RunningTrial implements Trial {
+  private final String name;
+  private final Parameters parameters;
+  private final Recorder reporter;
+  private final Map<String, Path> files;
+  private final Supplier<Path> output;
+  private @Nullable Path outputDirectory;
+  private volatile BooleanSupplier stopper = () -> false;
+  private volatile boolean stopped;
+  private volatile boolean objectiveFinite;
+
+  /**
+   * Makes a trial.
+   *
+   * @param output names the output folder, which is created when the objective first asks for it
+   */
+  public RunningTrial(
+      String name,
+      Map<String, String> values,
+      Recorder reporter,
+      Map<String, Path> files,
+      Supplier<Path> output) {
+    this.name = name;
+    this.parameters = new Parameters(values);
+    this.reporter = reporter;
+    this.files = files;
+    this.output = output;
+  }
+
+  /** Sets what answers {@link #shouldStop}. Its first true is final. */
+  public void stopWhen(BooleanSupplier stopper) {
+    this.stopper = stopper;
+  }
+
+  /**
+   * Runs the objective and stores its metrics.
+   *
+   * @return why the trial failed, or null if it did not
+   */
+  public @Nullable String run(Objective objective, TrialPlan plan, RungBoard board) {
+    StopRule rule = plan.stopRule;
+    EarlyStopper early = rule == null ? null : new EarlyStopper(rule, board);
+    if (early != null) {
+      stopWhen(early::shouldStop);
+    }
+    reporter.observe(
+        plan.objectiveMetric,
+        value -> {
+          if (!objectiveFinite && Double.isFinite(value)) {
+            objectiveFinite = true;
+          }
+          if (early != null) {
+            early.accept(value);
+          }
+        });
+    String failure;
+    try {
+      objective.run(this);
+      failure = checkObjective(plan.objectiveMetric);
+      if (early != null) {
+        early.shareRemaining();
+      }
+      if (stopped && failure == null) {
+        reporter.reportMetric(TrialPlan.STOPPED_METRIC, requireNonNull(early).steps());
+      }
+    } catch (Throwable e) {
+      failure = Failures.describe("The objective threw ", e);
+    }
+    try {
+      reporter.finish();
+    } catch (KatibException e) {
+      failure = failure == null ? e.getMessage() : failure + "\n" + e.getMessage();
+    }
+    return failure;
+  }
+
+  private @Nullable String checkObjective(String metric) {
+    if (objectiveFinite) {
+      return null;
+    }
+    List<String> reported = reporter.names();
+    if (reported.contains(metric)) {
+      return "The objective metric "
+          + Names.quote(metric)
+          + " was never finite: every value was NaN"
+          + " or infinite. Training has probably diverged with these parameters.";
+    }
+    String nearest = Names.nearest(metric, reported);
+    return "The objective metric "
+        + Names.quote(metric)
+        + " was never reported. "
+        + (nearest != null
+            ? "The nearest name that was reported is " + Names.quote(nearest) + "."
+            : reported.isEmpty()
+                ? "Nothing was."
+                : "These were: " + reported.subList(0, Math.min(20, reported.size())) + ".")
+        + " Call trial.reportMetric("
+        + Names.quote(metric)
+        + ", value) before the objective returns.";
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Map<String, String> parameters() {
+    return parameters.asMap();
+  }
+
+  @Override
+  public double getDouble(String name) {
+    return parameters.getDouble(name);
+  }
+
+  @Override
+  public int getInt(String name) {
+    return parameters.getInt(name);
+  }
+
+  @Override
+  public long getLong(String name) {
+    return parameters.getLong(name);
+  }
+
+  @Override
+  public String getString(String name) {
+    return parameters.getString(name);
+  }
+
+  @Override
+  public boolean getBoolean(String name) {
+    return parameters.getBoolean(name);
+  }
+
+  @Override
+  public <E extends Enum<E>> E getEnum(String name, Class<E> type) {
+    return parameters.getEnum(name, type);
+  }
+
+  @Override
+  public void reportMetrics(Map<String, ? extends Number> metrics) {
+    reporter.reportMetrics(metrics);
+  }
+
+  @Override
+  public void reportMetric(String name, double value) {
+    reporter.reportMetric(name, value);
+  }
+
+  @Override
+  public void reportMetric(String name, float value) {
+    reporter.reportMetric(name, value);
+  }
+
+  @Override
+  public void reportMetric(String name, long value) {
+    reporter.reportMetric(name, value);
+  }
+
+  @Override
+  public boolean shouldStop() {
+    if (!stopped && stopper.getAsBoolean()) {
+      stopped = true;
+    }
+    return stopped;
+  }
+
+  @Override
+  public Path file(String name) {
+    Path path = files.get(Checks.notNull("The file name", name));
+    if (path == null) {
+      throw new IllegalArgumentException(
+          "There is no file "
+              + Names.quote(name)
+              + ". The files are "
+              + files.keySet()
+              + "."
+              + Names.suggestion(name, files.keySet())
+              + " Add one to the spec with file(name, path).");
+    }
+    return path;
+  }
+
+  @Override
+  public synchronized Path outputDirectory() {
+    if (outputDirectory == null) {
+      Path wanted = output.get();
+      try {
+        outputDirectory = Files.createDirectories(wanted);
+      } catch (IOException e) {
+        throw new KatibException(
+            "Cannot create the trial's output folder "
+                + wanted
+                + ": "
+                + e
+                + ". Check its disk and permissions.",
+            e);
+      }
+    }
+    return outputDirectory;
+  }
+
+  @Override
+  public String toString() {
+    return name + parameters.asMap();
+  }
+}

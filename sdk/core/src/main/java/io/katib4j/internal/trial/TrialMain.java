@@ -1,0 +1,108 @@
+package io.katib4j.internal.trial;
+
+import static java.util.Objects.requireNonNull;
+
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.ReportMode;
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Current;
+import io.katib4j.internal.Settings;
+import io.katib4j.internal.report.Recorder;
+import io.katib4j.internal.report.Reporters;
+import java.io.BufferedInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.ObjectInputStream;
+import java.net.JarURLConnection;
+import java.net.URISyntaxException;
+import java.net.URL;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The main class of a trial's JVM, on a laptop and in a pod. Its arguments are the parameters'
+ * values; the rest comes from the bundle and the environment.
+ */
+public final class TrialMain {
+  private TrialMain() {}
+
+  public static void main(String[] args) {
+    TrialProcess process = TrialProcess.start();
+    String failure;
+    try {
+      TrialPlan plan = (TrialPlan) read(TrialPlan.PLAN_RESOURCE);
+      if (List.of(args).equals(List.of(TrialPlan.CHECK_ARGUMENT))) {
+        loadObjective();
+        failure = null;
+      } else {
+        failure = run(plan, List.of(args), process);
+      }
+    } catch (Throwable e) {
+      failure = Failures.describe("Cannot load the objective from its bundle: ", e);
+    }
+    process.exit(failure);
+  }
+
+  private static @Nullable String run(TrialPlan plan, List<String> arguments, TrialProcess process)
+      throws IOException, ReflectiveOperationException, URISyntaxException {
+    String name = required(Settings.TRIAL_NAME);
+    Address address = Address.configured();
+    Recorder reporter = Reporters.create(name, address, ReportMode.PUSH, null, null);
+    process.flushBeforeHalt(reporter);
+    RunningTrial trial =
+        new RunningTrial(
+            name,
+            plan.values(arguments),
+            reporter,
+            plan.files(bundle()),
+            () -> Path.of(required(TrialPlan.OUTPUT_VARIABLE)));
+    // Before the objective is loaded, since static initializers may report.
+    Current.bindProcess(reporter, trial);
+    Objective objective = loadObjective();
+    Objective logged =
+        each -> {
+          try {
+            objective.run(each);
+          } catch (Throwable e) {
+            e.printStackTrace(System.err);
+            throw e;
+          }
+        };
+    try (DbRungBoard board =
+        new DbRungBoard(required(TrialPlan.RUNG_KEY_VARIABLE), name, address)) {
+      return trial.run(logged, plan, board);
+    }
+  }
+
+  private static Objective loadObjective() throws IOException, ReflectiveOperationException {
+    return ((ShippedObjective) read(TrialPlan.OBJECTIVE_RESOURCE)).install();
+  }
+
+  /** Returns the folder of the launcher jar, which is the whole class path of this JVM. */
+  private static Path bundle() throws URISyntaxException, IOException {
+    URL plan = requireNonNull(ClassLoader.getSystemResource(TrialPlan.PLAN_RESOURCE));
+    URL launcher = ((JarURLConnection) plan.openConnection()).getJarFileURL();
+    return requireNonNull(Path.of(launcher.toURI()).getParent());
+  }
+
+  private static Object read(String resource) throws IOException, ClassNotFoundException {
+    InputStream bytes = ClassLoader.getSystemResourceAsStream(resource);
+    if (bytes == null) {
+      throw new FileNotFoundException(resource);
+    }
+    try (ObjectInputStream in = new ObjectInputStream(new BufferedInputStream(bytes))) {
+      return in.readObject();
+    }
+  }
+
+  private static String required(String variable) {
+    String value = System.getenv(variable);
+    if (value == null) {
+      throw new KatibException("The environment variable " + variable + " is not set");
+    }
+    return value;
+  }
+}

@@ -1,0 +1,85 @@
+package io.katib4j.internal.trial;
+
+import java.io.Serializable;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What every trial of an experiment needs to know. It travels in the bundle. */
+public final class TrialPlan implements Serializable {
+  /** The additional metric that marks a stopped trial. Its value is the step it stopped at. */
+  public static final String STOPPED_METRIC = "katib4j-stopped";
+
+  /** The bundle's entry point, which holds the plan and the objective and lists the class path. */
+  public static final String LAUNCHER = "trial.jar";
+
+  /** The bundle's folder of shipped files. */
+  public static final String DATA = "data";
+
+  public static final String PLAN_RESOURCE = "katib4j-trial/plan.ser";
+  public static final String OBJECTIVE_RESOURCE = "katib4j-trial/objective.ser";
+
+  /** The file that a trial writes its failure to. An empty one means that it ended well. */
+  public static final String OUTCOME_VARIABLE = "KATIB4J_OUTCOME_FILE";
+
+  /** The folder for a trial's output. */
+  public static final String OUTPUT_VARIABLE = "KATIB4J_OUTPUT";
+
+  /** The process whose death ends a local trial. */
+  public static final String PARENT_VARIABLE = "KATIB4J_PARENT_PID";
+
+  /** The trial name under which an experiment's trials share their values at rungs. */
+  public static final String RUNG_KEY_VARIABLE = "KATIB4J_RUNG_KEY";
+
+  /** The argument that makes a trial's JVM load the objective and exit. */
+  public static final String CHECK_ARGUMENT = "--check";
+
+  private static final long serialVersionUID = 1L;
+
+  final String objectiveMetric;
+  final @Nullable StopRule stopRule;
+  private final LinkedHashMap<String, ParameterCodec> codecs;
+  private final LinkedHashMap<String, String> constants;
+  private final LinkedHashMap<String, String> files;
+
+  /**
+   * Makes a plan.
+   *
+   * @param codecs how to read each argument, in the order of the arguments
+   * @param files each shipped file's path in the bundle, by its name
+   */
+  public TrialPlan(
+      String objectiveMetric,
+      @Nullable StopRule stopRule,
+      Map<String, ParameterCodec> codecs,
+      Map<String, String> constants,
+      Map<String, String> files) {
+    this.objectiveMetric = objectiveMetric;
+    this.stopRule = stopRule;
+    this.codecs = new LinkedHashMap<>(codecs);
+    this.constants = new LinkedHashMap<>(constants);
+    this.files = new LinkedHashMap<>(files);
+  }
+
+  /** Decodes a trial's arguments, and adds the constants. */
+  Map<String, String> values(List<String> arguments) {
+    if (arguments.size() != codecs.size()) {
+      throw new IllegalArgumentException(
+          "Expected a value for each of " + codecs.keySet() + ", but got " + arguments);
+    }
+    Map<String, String> values = new LinkedHashMap<>();
+    Iterator<String> argument = arguments.iterator();
+    codecs.forEach((name, codec) -> values.put(name, codec.decode(argument.next())));
+    values.putAll(constants);
+    return values;
+  }
+
+  Map<String, Path> files(Path bundle) {
+    Map<String, Path> paths = new LinkedHashMap<>();
+    files.forEach((name, path) -> paths.put(name, bundle.resolve(path)));
+    return paths;
+  }
+}

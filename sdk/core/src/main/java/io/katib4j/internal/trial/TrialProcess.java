@@ -1,0 +1,118 @@
+package io.katib4j.internal.trial;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.report.Recorder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** How a trial's JVM ends: with its outcome written down, and never as an orphan. */
+final class TrialProcess {
+  /** Kubernetes keeps the last 4,096 bytes of a termination message, and we want the first. */
+  private static final int OUTCOME_BYTES = 4_000;
+
+  private final AtomicBoolean decided = new AtomicBoolean();
+  private volatile @Nullable Recorder reporter;
+
+  private TrialProcess() {}
+
+  static TrialProcess start() {
+    TrialProcess process = new TrialProcess();
+    Runtime.getRuntime().addShutdownHook(new Thread(process::onShutdown, "katib4j-trial-exit"));
+    String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
+    if (parent != null) {
+      Thread watch = new Thread(() -> dieWith(Long.parseLong(parent)), "katib4j-parent-watch");
+      watch.setDaemon(true);
+      watch.start();
+    }
+    return process;
+  }
+
+  void flushBeforeHalt(Recorder reporter) {
+    this.reporter = reporter;
+  }
+
+  /** Exits, even if the objective left threads running. */
+  void exit(@Nullable String failure) {
+    if (decided.compareAndSet(false, true)) {
+      record(failure);
+    }
+    System.exit(failure == null ? 0 : 1);
+  }
+
+  /** An objective that calls System.exit(0) has not finished, so the status must not say it has. */
+  private void onShutdown() {
+    if (!decided.compareAndSet(false, true)) {
+      return;
+    }
+    String caller = exitCaller();
+    if (caller == null) {
+      record("The trial was told to stop (SIGTERM) before the objective returned.");
+      return;
+    }
+    record("The objective called System.exit at " + caller + ". Return from it or throw instead.");
+    try {
+      Recorder open = reporter;
+      if (open != null) {
+        open.finish();
+      }
+    } catch (KatibException e) {
+      Log.alert(String.valueOf(e.getMessage()));
+    }
+    Runtime.getRuntime().halt(1);
+  }
+
+  private static @Nullable String exitCaller() {
+    for (StackTraceElement[] frames : Thread.getAllStackTraces().values()) {
+      boolean exiting = false;
+      for (StackTraceElement frame : frames) {
+        String type = frame.getClassName();
+        if (exiting && !type.equals("java.lang.System")) {
+          return frame.toString();
+        }
+        exiting |= type.equals("java.lang.Runtime") && frame.getMethodName().equals("exit");
+      }
+    }
+    return null;
+  }
+
+  private static void record(@Nullable String failure) {
+    if (failure != null) {
+      System.err.println("[katib4j] The trial failed: " + failure.lines().findFirst().orElse(""));
+    }
+    String file = System.getenv(TrialPlan.OUTCOME_VARIABLE);
+    if (file == null) {
+      return;
+    }
+    byte[] bytes = requireNonNullElse(failure, "").getBytes(UTF_8);
+    try {
+      Files.write(Path.of(file), Arrays.copyOf(bytes, Math.min(bytes.length, OUTCOME_BYTES)));
+    } catch (IOException e) {
+      Log.alert("Cannot write the trial's outcome to " + file + ": " + e);
+    }
+  }
+
+  /** Polls, because a thread blocked on a pipe would delay every exit by 300 ms. */
+  private static void dieWith(long parentPid) {
+    while (true) {
+      try {
+        if (ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(-1L) != parentPid) {
+          ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+          Runtime.getRuntime().halt(1);
+        }
+      } catch (OutOfMemoryError e) {
+        // The objective has filled the heap. Look again when there is room.
+      }
+      LockSupport.parkNanos(MILLISECONDS.toNanos(200));
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.katib4j.testing;
+
+import io.katib4j.Objective;
+import io.katib4j.Trial;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Current;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Parameters;
+import io.katib4j.internal.trial.RunningTrial;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs an objective once with chosen parameters, on the calling thread.
+ *
+ * <pre>{@code
+ * InMemoryReporter metrics = FixedTrial.of(Map.of("lr", 0.01)).run(objective);
+ * assertTrue(metrics.last("accuracy") > 0.9);
+ * }</pre>
+ */
+public final class FixedTrial {
+  private final Map<String, String> values = new LinkedHashMap<>();
+  private final Map<String, Path> files = new LinkedHashMap<>();
+  private @Nullable Path output;
+  private @Nullable String stopMetric;
+  private int stopStep;
+
+  private FixedTrial() {}
+
+  /** Starts a trial with these parameters: strings, numbers, booleans or enums. */
+  public static FixedTrial of(Map<String, ?> parameters) {
+    FixedTrial trial = new FixedTrial();
+    Checks.notNull("parameters", parameters)
+        .forEach(
+            (name, value) ->
+                trial.values.put(name, Parameters.text("The parameter " + name, value)));
+    return trial;
+  }
+
+  /** Makes {@link Trial#file} return {@code path} for {@code name}. */
+  public FixedTrial file(String name, Path path) {
+    files.put(Checks.notNull("name", name), Checks.notNull("path", path));
+    return this;
+  }
+
+  /** Sets {@link Trial#outputDirectory}. Default: a new folder among the temporary files. */
+  public FixedTrial outputDirectory(Path directory) {
+    output = Checks.notNull("directory", directory);
+    return this;
+  }
+
+  /** Makes {@link Trial#shouldStop} true once {@code metric} has been reported that many times. */
+  public FixedTrial stopAfter(String metric, int reports) {
+    stopMetric = Names.checkStorable("metric name", metric);
+    stopStep = Checks.atLeast("reports", reports, 0);
+    return this;
+  }
+
+  /**
+   * Runs the objective and returns what it reported, through its trial or through {@code Katib}.
+   *
+   * @throws Exception whatever the objective throws
+   */
+  public InMemoryReporter run(Objective objective) throws Exception {
+    InMemoryReporter reporter = new InMemoryReporter();
+    RunningTrial trial =
+        new RunningTrial("fixed-trial", values, reporter.memory, files, this::output);
+    if (stopMetric != null) {
+      AtomicInteger steps = new AtomicInteger();
+      reporter.memory.observe(stopMetric, value -> steps.incrementAndGet());
+      trial.stopWhen(() -> steps.get() >= stopStep);
+    }
+    Current.Binding binding = Current.bindThread(reporter, trial);
+    try (binding) {
+      objective.run(trial);
+    }
+    return reporter;
+  }
+
+  private Path output() {
+    return output != null
+        ? output
+        : Path.of(System.getProperty("java.io.tmpdir"), "katib4j-" + UUID.randomUUID());
+  }
+}
