@@ -1,0 +1,69 @@
+package io.katib4j.tune;
+
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Parameters;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A search algorithm and its settings, under Katib's names. Immutable. */
+public final class Algorithm {
+  final AlgorithmSpec spec;
+
+  private Algorithm(AlgorithmSpec spec) {
+    this.spec = spec;
+  }
+
+  /** The tree-structured Parzen estimator: the default, and a good one for mixed spaces. */
+  public static Algorithm tpe() {
+    return named("tpe");
+  }
+
+  /** Independent random draws. */
+  public static Algorithm random() {
+    return named("random");
+  }
+
+  /** Every combination. Each range of doubles needs a step. */
+  public static Algorithm grid() {
+    return named("grid");
+  }
+
+  /** A Sobol sequence, which covers a space more evenly than random draws. */
+  public static Algorithm sobol() {
+    return named("sobol");
+  }
+
+  /** CMA-ES, for two or more numeric parameters and a large budget. */
+  public static Algorithm cmaes() {
+    return named("cmaes");
+  }
+
+  /** A Gaussian process, for smooth objectives whose trials are costly. */
+  public static Algorithm bayesianOptimization() {
+    return named("bayesianoptimization");
+  }
+
+  /** Any algorithm by its name in Katib, including those that only a cluster has. */
+  public static Algorithm named(String name) {
+    return new Algorithm(new AlgorithmSpec(Names.checkStorable("algorithm name", name), Map.of()));
+  }
+
+  /** Returns a copy with a seed from 0 to 2<sup>32</sup> - 1, which repeats a sequential run. */
+  public Algorithm seed(long seed) {
+    return setting(AlgorithmSpec.SEED, seed);
+  }
+
+  /** Returns a copy with one of the algorithm's settings, by its name in Katib. */
+  public Algorithm setting(String name, Object value) {
+    Map<String, String> settings = new LinkedHashMap<>(spec.settings());
+    settings.put(
+        Names.checkStorable("setting name", name), Parameters.text("The setting " + name, value));
+    return new Algorithm(new AlgorithmSpec(spec.name(), settings));
+  }
+
+  @Override
+  public String toString() {
+    return spec.name() + (spec.settings().isEmpty() ? "" : spec.settings().toString());
+  }
+}

@@ -1,0 +1,47 @@
+package io.katib4j.tune;
+
+import io.katib4j.tune.internal.spec.Stopping;
+
+/**
+ * A rule that ends unpromising trials, through {@code trial.shouldStop()}. A step is one report of
+ * the objective metric. Trials are compared only at certain steps, called rungs.
+ */
+public final class EarlyStopping {
+  final Stopping spec;
+
+  private EarlyStopping(Stopping spec) {
+    this.spec = spec;
+  }
+
+  /** The median rule from step 4, once 3 other trials have got as far. */
+  public static EarlyStopping median() {
+    return median(4, 3);
+  }
+
+  /**
+   * Stops a trial that is worse than the median of the other trials' running averages. Each rung is
+   * half as far again as the one before.
+   *
+   * @param firstStep the first rung
+   * @param minTrials how many other trials must have reached a rung for it to stop any
+   */
+  public static EarlyStopping median(int firstStep, int minTrials) {
+    return new EarlyStopping(new Stopping(Stopping.Rule.MEDIAN, firstStep, minTrials));
+  }
+
+  /** Successive halving with rungs at steps 1, 3, 9 and so on, each passed by the best third. */
+  public static EarlyStopping successiveHalving() {
+    return successiveHalving(1, 3);
+  }
+
+  /**
+   * Asynchronous successive halving: at each rung, only the best trials so far go on.
+   *
+   * @param firstStep the first rung
+   * @param reductionFactor one trial in this many passes a rung, and the next is this many times as
+   *     far
+   */
+  public static EarlyStopping successiveHalving(int firstStep, int reductionFactor) {
+    return new EarlyStopping(new Stopping(Stopping.Rule.HALVING, firstStep, reductionFactor));
+  }
+}

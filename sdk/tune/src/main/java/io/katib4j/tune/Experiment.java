@@ -1,0 +1,164 @@
+package io.katib4j.tune;
+
+import static java.util.stream.Collectors.joining;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Checks;
+import io.katib4j.tune.internal.report.ProgressTracker;
+import io.katib4j.tune.internal.report.ProgressView;
+import io.katib4j.tune.internal.report.Text;
+import io.katib4j.tune.internal.report.Update;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.spec.StudyCheck;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+
+/** An experiment, running or finished, on any backend. */
+public final class Experiment {
+  private static final Duration TICK = Duration.ofMillis(200);
+
+  private final Run run;
+  private final List<Consumer<Progress>> listeners = new CopyOnWriteArrayList<>();
+  private volatile boolean quiet;
+
+  Experiment(Run run) {
+    this.run = run;
+  }
+
+  /** Returns the experiment's name. */
+  public String name() {
+    return run.name();
+  }
+
+  /** Turns off the progress that {@link #await} prints, as {@code KATIB4J_PROGRESS=false} does. */
+  public Experiment quiet() {
+    quiet = true;
+    return this;
+  }
+
+  /**
+   * Calls {@code listener} whenever progress changes during {@link #await}, on the waiting thread.
+   */
+  public Experiment onProgress(Consumer<Progress> listener) {
+    listeners.add(Checks.notNull("listener", listener));
+    return this;
+  }
+
+  /**
+   * Shows progress until the experiment and all its trials have ended. An experiment that ends
+   * because trials failed is returned, not thrown: see {@link ExperimentResult#state}.
+   *
+   * @throws KatibException if the experiment cannot go on, or the thread is interrupted
+   */
+  public ExperimentResult await() {
+    return await(ChronoUnit.FOREVER.getDuration());
+  }
+
+  /**
+   * Like {@link #await()}, with a limit.
+   *
+   * @throws KatibException also when the time is up; the experiment runs on
+   */
+  public ExperimentResult await(Duration timeout) {
+    long deadline = System.nanoTime() + Checks.positive("timeout", timeout).toNanos();
+    ProgressTracker tracker = new ProgressTracker();
+    try (ProgressView view = quiet ? ProgressView.NONE : ProgressView.forThisProcess()) {
+      for (Duration wait = Duration.ZERO; ; ) {
+        Snapshot snapshot = run.poll(wait);
+        Update update = tracker.next(snapshot);
+        view.show(update);
+        if (update.changed()) {
+          listeners.forEach(listener -> listener.accept(new Progress(run, update)));
+        }
+        if (snapshot.obstacle() != null) {
+          throw new KatibException(snapshot.obstacle());
+        }
+        if (snapshot.state() != ExperimentState.RUNNING) {
+          return new ExperimentResult(run, snapshot);
+        }
+        long left = deadline - System.nanoTime();
+        if (left <= 0) {
+          throw new KatibException(
+              "Gave up waiting after "
+                  + Text.duration(timeout)
+                  + ". "
+                  + update.summary()
+                  + ". "
+                  + snapshot.notes().stream().map(note -> note + " ").collect(joining())
+                  + stillThere());
+        }
+        wait = Duration.ofNanos(Math.min(left, TICK.toNanos()));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new KatibException("The wait was interrupted. " + stillThere(), e);
+    }
+  }
+
+  /** Returns the results so far, without waiting. */
+  public ExperimentResult result() {
+    return new ExperimentResult(run, run.snapshot());
+  }
+
+  /** Changes the number of trials. A larger one restarts an experiment that had used them up. */
+  public Experiment setMaxTrials(int count) {
+    return changeBudget(now -> new Budget(count, now.parallelTrials(), now.maxFailedTrials()));
+  }
+
+  /** Changes how many trials run at once. */
+  public Experiment setParallelTrials(int count) {
+    return changeBudget(now -> new Budget(now.maxTrials(), count, now.maxFailedTrials()));
+  }
+
+  /** Changes how many trials may fail. */
+  public Experiment setMaxFailedTrials(int count) {
+    return changeBudget(now -> new Budget(now.maxTrials(), now.parallelTrials(), count));
+  }
+
+  /**
+   * Carries on with an {@link ExperimentState#INTERRUPTED} experiment, using the code stored with
+   * it. Trials that were cut short run again. Does nothing to a running or finished experiment.
+   *
+   * @throws KatibException if another process is running it
+   */
+  public Experiment resume() {
+    run.resume();
+    return this;
+  }
+
+  /** Returns the parameters that the algorithm has proposed so far, oldest first. */
+  public List<Map<String, String>> suggestions() {
+    return run.suggestions();
+  }
+
+  /** Returns what has happened to the experiment and its trials, a line each, oldest first. */
+  public List<String> events() {
+    return run.events();
+  }
+
+  @Override
+  public String toString() {
+    return "Experiment " + name();
+  }
+
+  private Experiment changeBudget(UnaryOperator<Budget> change) {
+    Study study = run.snapshot().study();
+    Budget budget = change.apply(study.budget());
+    StudyCheck.refuse(
+        "The new budget of " + name(), StudyCheck.budgetProblems(study.withBudget(budget)));
+    run.setBudget(budget);
+    return this;
+  }
+
+  private String stillThere() {
+    return "The experiment runs on: await it again, or find it with get(\"" + name() + "\").";
+  }
+}

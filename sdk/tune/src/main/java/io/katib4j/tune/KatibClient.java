@@ -1,0 +1,127 @@
+package io.katib4j.tune;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Settings;
+import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.local.InProcessBackend;
+import io.katib4j.tune.internal.local.LocalBackend;
+import io.katib4j.tune.internal.run.Backend;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.spec.KatibRules;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Runs experiments, and finds earlier ones. The same spec and objective work with every kind of
+ * client. Safe for use from many threads.
+ */
+public final class KatibClient implements AutoCloseable {
+  private final Backend backend;
+  private volatile boolean closed;
+
+  private KatibClient(Backend backend) {
+    this.backend = backend;
+  }
+
+  /**
+   * Runs each trial in a child JVM, and keeps experiments in the folder {@code KATIB4J_HOME}, or
+   * else in {@code .katib4j} under the working directory.
+   */
+  public static KatibClient local() {
+    return local(Path.of(requireNonNullElse(Settings.get("KATIB4J_HOME"), ".katib4j")));
+  }
+
+  /** Runs each trial in a child JVM, and keeps experiments in {@code directory}. */
+  public static KatibClient local(Path directory) {
+    return new KatibClient(
+        new LocalBackend(Checks.notNull("directory", directory).toAbsolutePath()));
+  }
+
+  /**
+   * Runs trials on threads, and keeps experiments in memory: for cheap objectives, debuggers and
+   * unit tests. Nothing is serialized, and the spec's JVM settings do not apply.
+   */
+  public static KatibClient inProcess() {
+    return new KatibClient(new InProcessBackend());
+  }
+
+  /**
+   * Starts an experiment and returns without waiting for it. If the spec's name is taken, the
+   * experiment gets the next free one of {@code NAME-2}, {@code NAME-3} and so on, and the earlier
+   * results stay as they are.
+   *
+   * @throws IllegalArgumentException if the objective cannot travel to a trial, or the algorithm
+   *     does not run here
+   * @throws KatibException if the experiment cannot be started
+   */
+  public Experiment tune(TuneSpec spec, Objective objective) {
+    Checks.notNull("spec", spec);
+    Checks.notNull("objective", objective);
+    Run run = backend().start(spec.study, spec.files, objective);
+    if (!run.name().equals(spec.name())) {
+      Notices.say(
+          "The name " + spec.name() + " is taken, so this experiment is " + run.name() + ".");
+    }
+    return new Experiment(run);
+  }
+
+  /**
+   * Returns an existing experiment, running or not.
+   *
+   * @throws KatibException if there is none of that name
+   */
+  public Experiment get(String name) {
+    return new Experiment(find(name));
+  }
+
+  /** Returns the names of all experiments, in alphabetical order. */
+  public List<String> list() {
+    return backend().list().stream().sorted().toList();
+  }
+
+  /**
+   * Ends an experiment's trials, and deletes it with its results, logs and outputs.
+   *
+   * @throws KatibException if there is none of that name
+   */
+  public void delete(String name) {
+    find(name).delete();
+  }
+
+  /**
+   * Releases threads and connections. Local trials are ended, and their experiment can be resumed
+   * later. Experiments on a cluster run on.
+   */
+  @Override
+  public void close() {
+    closed = true;
+    backend.close();
+  }
+
+  private Run find(String name) {
+    Run run = KatibRules.name(Checks.notNull("name", name)).isEmpty() ? backend().find(name) : null;
+    if (run == null) {
+      throw new KatibException(
+          "There is no experiment "
+              + Names.quote(name)
+              + " "
+              + backend.location()
+              + "."
+              + Names.suggestion(name, list())
+              + " list() returns those that exist.");
+    }
+    return run;
+  }
+
+  private Backend backend() {
+    if (closed) {
+      throw new KatibException("This KatibClient is closed. Make a new one.");
+    }
+    return backend;
+  }
+}

@@ -1,0 +1,69 @@
+package io.katib4j.tune;
+
+import io.katib4j.tune.internal.report.Update;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.TrialRecord;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** An experiment at one moment of {@link Experiment#await}. */
+public final class Progress {
+  private final Run run;
+  private final Update update;
+
+  Progress(Run run, Update update) {
+    this.run = run;
+    this.update = update;
+  }
+
+  /** Returns how many trials have ended, failed ones included. */
+  public int done() {
+    return update.done();
+  }
+
+  /** Returns how many trials are running. */
+  public int running() {
+    return update.running();
+  }
+
+  /** Returns how many trials have failed. */
+  public int failed() {
+    return update.failed();
+  }
+
+  /** Returns the trial budget. */
+  public int maxTrials() {
+    return update.snapshot().study().budget().maxTrials();
+  }
+
+  /** Returns the best trial so far. */
+  public Optional<TrialResult> best() {
+    return Optional.ofNullable(update.best()).map(this::view);
+  }
+
+  /** Returns an estimate of the time left, once a trial has ended. */
+  public Optional<Duration> timeLeft() {
+    return Optional.ofNullable(update.timeLeft());
+  }
+
+  /** Returns the trials that have ended since the previous event. Each appears in one event. */
+  public List<TrialResult> finished() {
+    return update.finished().stream().map(this::view).toList();
+  }
+
+  /** Returns what is newly known to hold the experiment up, such as a pod that cannot be placed. */
+  public List<String> notes() {
+    return update.notes();
+  }
+
+  /** Returns the line that a terminal shows. */
+  @Override
+  public String toString() {
+    return update.summary();
+  }
+
+  private TrialResult view(TrialRecord trial) {
+    return new TrialResult(run, update.snapshot().study(), trial);
+  }
+}

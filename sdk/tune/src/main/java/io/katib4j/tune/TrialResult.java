@@ -1,0 +1,144 @@
+package io.katib4j.tune;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Parameters;
+import io.katib4j.tune.internal.report.Text;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Study;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** One trial at one moment. The getters read parameters and constants, as a {@code Trial}'s do. */
+public final class TrialResult {
+  private final Run run;
+  private final Study study;
+  private final TrialRecord trial;
+  private final Parameters values;
+
+  TrialResult(Run run, Study study, TrialRecord trial) {
+    this.run = run;
+    this.study = study;
+    this.trial = trial;
+    this.values = new Parameters(study.withConstants(trial.parameters()));
+  }
+
+  /** Returns the trial's name. */
+  public String name() {
+    return trial.name();
+  }
+
+  /** Returns its place in the order of creation, from 1. */
+  public int number() {
+    return trial.number();
+  }
+
+  /** Returns where it stood. */
+  public TrialState state() {
+    return trial.state();
+  }
+
+  /** Returns why it failed, stopped or waits; empty if there is nothing to say. */
+  public String message() {
+    return trial.message();
+  }
+
+  /**
+   * Returns the value that stands for the objective, or NaN if the trial failed or has not ended.
+   */
+  public double objective() {
+    return trial.objective(study.goal());
+  }
+
+  /** Returns the objective and the additional metrics that it reported, each by its strategy. */
+  public Map<String, Double> metrics() {
+    return Collections.unmodifiableMap(trial.values(study.goal()));
+  }
+
+  /** Returns how long it ran, or has been running. */
+  public Duration duration() {
+    return trial.duration();
+  }
+
+  /** Returns the searched parameters as text, in the order they were declared. */
+  public Map<String, String> parameters() {
+    return Collections.unmodifiableMap(trial.parameters());
+  }
+
+  /** Returns a number. */
+  public double getDouble(String name) {
+    return values.getDouble(name);
+  }
+
+  /** Returns a whole number. */
+  public int getInt(String name) {
+    return values.getInt(name);
+  }
+
+  /** Returns a whole number that may not fit an int. */
+  public long getLong(String name) {
+    return values.getLong(name);
+  }
+
+  /** Returns any value as text. */
+  public String getString(String name) {
+    return values.getString(name);
+  }
+
+  /** Returns a boolean. */
+  public boolean getBoolean(String name) {
+    return values.getBoolean(name);
+  }
+
+  /** Returns a constant of the enum {@code type}. */
+  public <E extends Enum<E>> E getEnum(String name, Class<E> type) {
+    return values.getEnum(name, type);
+  }
+
+  /**
+   * Returns the stored values of any metric that the trial reported, oldest first.
+   *
+   * @throws KatibException if they cannot be read, with what is missing
+   */
+  public List<MetricPoint> history(String metric) {
+    return run.history(trial, Names.checkStorable("metric name", metric));
+  }
+
+  /**
+   * Returns what the trial's JVM has printed. Empty for an in-process trial, which prints as usual.
+   */
+  public String log() {
+    return run.log(trial);
+  }
+
+  /** Passes each line of the log to {@code lines} as it is written, until the trial ends. */
+  public void followLog(Consumer<String> lines) {
+    try {
+      run.followLog(trial, Checks.notNull("lines", lines));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new KatibException("Following the log of " + name() + " was interrupted.", e);
+    }
+  }
+
+  /**
+   * Returns the folder with what the trial wrote to its own {@code outputDirectory()}. On a cluster
+   * it is first copied from the volume to a temporary folder.
+   *
+   * @throws KatibException if the output cannot be had, with the reason
+   */
+  public Path outputDirectory() {
+    return run.output(trial);
+  }
+
+  @Override
+  public String toString() {
+    return Text.trial(trial, study.goal());
+  }
+}

@@ -1,0 +1,308 @@
+package io.katib4j.tune;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Parameters;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Stopping;
+import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.spec.StudyCheck;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to search, what to optimize and how much to spend. Immutable, and the same on every backend.
+ */
+public final class TuneSpec {
+  final Study study;
+  final Map<String, Path> files;
+
+  private TuneSpec(Study study, Map<String, Path> files) {
+    this.study = study;
+    this.files = files;
+  }
+
+  /**
+   * Starts a spec.
+   *
+   * @param name up to 40 lowercase letters, digits and hyphens, starting with a letter
+   */
+  public static Builder builder(String name) {
+    return new Builder(Checks.notNull("The experiment's name", name));
+  }
+
+  /** Returns the name that the experiment gets, unless another has it. */
+  public String name() {
+    return study.name();
+  }
+
+  @Override
+  public String toString() {
+    return "TuneSpec "
+        + name()
+        + ": "
+        + study.algorithm().name()
+        + " over "
+        + study.dimensions().stream().map(Dimension::name).toList();
+  }
+
+  /** Collects a spec. {@link #build} reports all its faults at once. */
+  public static final class Builder {
+    private static final int DEFAULT_TRIALS = 20;
+
+    private final String name;
+    private final List<String> problems = new ArrayList<>();
+    private final List<Dimension> dimensions = new ArrayList<>();
+    private final Map<String, String> constants = new LinkedHashMap<>();
+    private final List<String> additional = new ArrayList<>();
+    private final Map<String, MetricStrategy> strategies = new LinkedHashMap<>();
+    private final List<Map<String, String>> queued = new ArrayList<>();
+    private final Map<String, Path> files = new LinkedHashMap<>();
+    private final Map<String, String> env = new LinkedHashMap<>();
+    private final List<String> jvmOptions = new ArrayList<>();
+    private Algorithm algorithm = Algorithm.tpe();
+    private String metric = "";
+    private boolean maximize;
+    private @Nullable Double goal;
+    private @Nullable Integer maxTrials;
+    private int parallelTrials = 1;
+    private @Nullable Integer maxFailedTrials;
+    private int retries;
+    private @Nullable Long trialTimeout;
+    private @Nullable Long timeBudget;
+    private @Nullable Stopping stopping;
+    private @Nullable Double cpu;
+    private @Nullable Long memory;
+
+    private Builder(String name) {
+      this.name = name;
+    }
+
+    /** Adds a parameter to search. */
+    public Builder parameter(String name, Search search) {
+      return collect(
+          () ->
+              dimensions.add(
+                  Checks.notNull("The search of " + name, search)
+                      .named(Names.checkStorable("parameter name", name))));
+    }
+
+    /** Adds a string, number, boolean or enum that every trial reads like a parameter. */
+    public Builder constant(String name, Object value) {
+      return collect(
+          () ->
+              putOnce(constants, "constant", name, Parameters.text("The constant " + name, value)));
+    }
+
+    /** Names the metric to make as high as possible. */
+    public Builder maximize(String metric) {
+      return objective(metric, true);
+    }
+
+    /** Names the metric to make as low as possible. */
+    public Builder minimize(String metric) {
+      return objective(metric, false);
+    }
+
+    /** Ends the experiment once a trial's objective is at least this good. */
+    public Builder goal(double goal) {
+      this.goal = goal;
+      return this;
+    }
+
+    /** Names other metrics to show in the results. */
+    public Builder additionalMetrics(String... metrics) {
+      return collect(
+          () ->
+              Arrays.stream(metrics)
+                  .forEach(each -> additional.add(Names.checkStorable("metric name", each))));
+    }
+
+    /**
+     * Chooses which of a metric's values stands for a trial. Default: the best for the objective,
+     * and the latest for the others.
+     */
+    public Builder metricStrategy(String metric, MetricStrategy strategy) {
+      strategies.put(Checks.notNull("metric", metric), Checks.notNull("strategy", strategy));
+      return this;
+    }
+
+    /** Sets the search algorithm. Default: {@link Algorithm#tpe}. */
+    public Builder algorithm(Algorithm algorithm) {
+      this.algorithm = Checks.notNull("algorithm", algorithm);
+      return this;
+    }
+
+    /** Sets the rule behind {@code trial.shouldStop()}. Default: none. */
+    public Builder earlyStopping(EarlyStopping rule) {
+      stopping = Checks.notNull("rule", rule).spec;
+      return this;
+    }
+
+    /** Queues a value for every parameter, to be tried before the algorithm chooses. */
+    public Builder tryFirst(Map<String, ?> parameters) {
+      Map<String, String> values = new LinkedHashMap<>();
+      return collect(
+          () -> {
+            Checks.notNull("parameters", parameters)
+                .forEach(
+                    (key, value) -> values.put(key, Parameters.text("tryFirst's " + key, value)));
+            queued.add(values);
+          });
+    }
+
+    /** Sets how many trials run in all. Default: 20, or the whole of a grid. */
+    public Builder maxTrials(int count) {
+      maxTrials = count;
+      return this;
+    }
+
+    /** Sets how many trials run at once. Default: 1. */
+    public Builder parallelTrials(int count) {
+      parallelTrials = count;
+      return this;
+    }
+
+    /**
+     * Fails the experiment once this many trials have failed; 0 acts as 1. Without it, the
+     * experiment fails only if its first 8 trials all do.
+     */
+    public Builder maxFailedTrials(int count) {
+      maxFailedTrials = count;
+      return this;
+    }
+
+    /**
+     * Runs a trial that fails up to this many more times before it counts as failed. Default: 0.
+     */
+    public Builder retries(int count) {
+      return collect(() -> retries = Checks.atLeast("retries", count, 0));
+    }
+
+    /** Fails a trial that runs longer than this. Default: no limit. */
+    public Builder trialTimeout(Duration timeout) {
+      return collect(
+          () -> trialTimeout = Math.max(1, Checks.positive("trialTimeout", timeout).toMillis()));
+    }
+
+    /** Starts no trial after this long. Running trials finish. Default: no limit. */
+    public Builder timeBudget(Duration budget) {
+      return collect(
+          () -> timeBudget = Math.max(1, Checks.positive("timeBudget", budget).toMillis()));
+    }
+
+    /** Ships a file or a folder to every trial, which finds it with {@code trial.file(name)}. */
+    public Builder file(String name, Path path) {
+      return collect(
+          () ->
+              putOnce(
+                  files,
+                  "file",
+                  name,
+                  Checks.notNull("The path of " + name, path).toAbsolutePath().normalize()));
+    }
+
+    /** Gives each trial's JVM this many cores. Default: an equal share locally, 1 on a cluster. */
+    public Builder cpu(double cores) {
+      cpu = cores;
+      return this;
+    }
+
+    /**
+     * Gives each trial's JVM this much memory in all, such as {@code "4Gi"}; heap and off-heap
+     * limits are sized to fit. Default: an equal share locally, 2Gi on a cluster.
+     */
+    public Builder memory(String quantity) {
+      return collect(() -> memory = Resources.bytes("memory", quantity));
+    }
+
+    /** Sets an environment variable of each trial's JVM. It is stored with the experiment. */
+    public Builder env(String name, String value) {
+      return collect(
+          () ->
+              putOnce(
+                  env,
+                  "environment variable",
+                  name,
+                  Checks.notNull("The value of " + name, value)));
+    }
+
+    /** Adds options to each trial's JVM. They come last, so they override Katib4j's. */
+    public Builder jvmOptions(String... options) {
+      return collect(
+          () ->
+              Arrays.stream(options)
+                  .forEach(each -> jvmOptions.add(Checks.notNull("A JVM option", each))));
+    }
+
+    /**
+     * Checks the spec by the rules that Katib will apply.
+     *
+     * @throws IllegalArgumentException with every problem in one message
+     */
+    public TuneSpec build() {
+      long grid =
+          algorithm.spec.name().equals("grid") ? Dimension.points(dimensions) : Long.MAX_VALUE;
+      int trials =
+          requireNonNullElse(
+              maxTrials, grid > 0 && grid <= Integer.MAX_VALUE ? (int) grid : DEFAULT_TRIALS);
+      Study study =
+          new Study(
+              name,
+              List.copyOf(dimensions),
+              new LinkedHashMap<>(constants),
+              new Goal(
+                  metric, maximize, goal, List.copyOf(additional), new LinkedHashMap<>(strategies)),
+              algorithm.spec,
+              new Budget(trials, parallelTrials, maxFailedTrials),
+              new Limits(retries, trialTimeout, timeBudget),
+              stopping,
+              List.copyOf(queued),
+              new Resources(cpu, memory, new LinkedHashMap<>(env), List.copyOf(jvmOptions)));
+      List<String> all = new ArrayList<>(problems);
+      all.addAll(StudyCheck.problems(study, files));
+      StudyCheck.refuse("The spec " + Names.quote(name), all);
+      return new TuneSpec(study, new LinkedHashMap<>(files));
+    }
+
+    private Builder objective(String name, boolean higherIsBetter) {
+      if (!metric.isEmpty() && !(metric.equals(name) && maximize == higherIsBetter)) {
+        problems.add(
+            "Katib optimizes one metric, and it is already "
+                + Names.quote(metric)
+                + ". List others in additionalMetrics.");
+        return this;
+      }
+      maximize = higherIsBetter;
+      return collect(() -> metric = Names.checkStorable("metric name", name));
+    }
+
+    private Builder collect(Runnable step) {
+      try {
+        step.run();
+      } catch (IllegalArgumentException e) {
+        problems.add(e.getMessage() + ".");
+      }
+      return this;
+    }
+
+    private static <V> void putOnce(Map<String, V> map, String what, String name, V value) {
+      if (map.putIfAbsent(Names.checkStorable(what + " name", name), value) != null) {
+        throw new IllegalArgumentException(
+            "The " + what + " " + Names.quote(name) + " is set twice");
+      }
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package io.katib4j.tune.internal.bundle;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.katib4j.Objective;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.TrialMain;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.jar.JarFile;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a {@link Bundle}. The same code, libraries and files always give the same one. */
+public final class Bundler {
+  /** The bytecode level of katib4j-tune, which travels with every objective. */
+  private static final int LEAST_JAVA = 17;
+
+  private Bundler() {}
+
+  /**
+   * Bundles an objective, and warns of what will not travel with it.
+   *
+   * @param codecs how the trial reads each of its arguments
+   * @param platform where trials run, or null for this machine
+   * @throws IllegalArgumentException if the objective cannot travel
+   */
+  public static Bundle build(
+      Study study,
+      Map<String, ParameterCodec> codecs,
+      Map<String, Path> data,
+      Objective objective,
+      @Nullable Platform platform)
+      throws IOException {
+    Path staging = Files.createTempDirectory("katib4j-bundle-");
+    try {
+      Class<?> anchor = Captures.anchor(objective);
+      Libraries libraries = new Libraries(staging, anchor, platform);
+      libraries.addAll(ClassPath.of(anchor.getClassLoader()));
+      List<BundleFile> files = new ArrayList<>();
+      SortedSet<String> folders = new TreeSet<>(List.of("lib"));
+      Map<String, String> locations = addData(data, files, folders);
+      try (ClassFiles classes = new ClassFiles(libraries.files(), anchor)) {
+        PackedObjective packed = PackedObjective.pack(objective, classes);
+        packed.warnings(platform != null).forEach(Log::warn);
+        libraries.addGenerated("snippets.jar", BundleFile.Layer.OBJECTIVE, packed.looseClasses());
+        files.addAll(libraries.files());
+        if (classes.isBundled("org/bytedeco/javacpp/Pointer")) {
+          files.add(
+              BundleFile.of(
+                  Bundle.OFF_HEAP_MARK,
+                  BundleFile.Layer.DEPENDENCIES,
+                  Files.createFile(staging.resolve("empty"))));
+        }
+        files.add(launcher(staging, libraries.files(), study.plan(codecs, locations), packed));
+        return new Bundle(
+            List.copyOf(files),
+            folders,
+            Math.max(LEAST_JAVA, classes.newestJava(libraries.files())),
+            staging);
+      }
+    } catch (IOException | RuntimeException e) {
+      Disk.deleteTree(staging);
+      throw e;
+    }
+  }
+
+  private static BundleFile launcher(
+      Path staging, List<BundleFile> libraries, TrialPlan plan, PackedObjective packed)
+      throws IOException {
+    ByteArrayOutputStream planBytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(planBytes)) {
+      out.writeObject(plan);
+    }
+    Map<String, String> manifest =
+        Map.of(
+            "Main-Class",
+            TrialMain.class.getName(),
+            "Class-Path",
+            libraries.stream().map(BundleFile::path).collect(joining(" ")));
+    Path jar =
+        Jars.write(
+            staging.resolve(TrialPlan.LAUNCHER),
+            Map.of(
+                JarFile.MANIFEST_NAME, Jars.manifest(manifest),
+                TrialPlan.PLAN_RESOURCE, Jars.bytes(planBytes.toByteArray()),
+                TrialPlan.OBJECTIVE_RESOURCE, Jars.bytes(packed.bytes())));
+    return BundleFile.of(TrialPlan.LAUNCHER, BundleFile.Layer.OBJECTIVE, jar);
+  }
+
+  /** Adds the shipped files, each under its own file name, and returns where each lies. */
+  private static Map<String, String> addData(
+      Map<String, Path> data, List<BundleFile> files, Set<String> folders) throws IOException {
+    Map<String, String> locations = new LinkedHashMap<>();
+    for (Map.Entry<String, Path> each : data.entrySet()) {
+      Path root = each.getValue();
+      String parent = TrialPlan.DATA + "/" + locations.size();
+      String location = parent + "/" + requireNonNullElse(root.getFileName(), "root");
+      locations.put(each.getKey(), location);
+      folders.addAll(List.of(TrialPlan.DATA, parent));
+      try (Stream<Path> paths = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
+        for (Path path : paths.sorted().toList()) {
+          String inside = path.equals(root) ? location : location + "/" + Disk.relative(root, path);
+          if (inside.substring(location.length()).matches("(?s).*/\\.katib4j(/.*)?")) {
+            continue;
+          }
+          if (Files.isDirectory(path)) {
+            folders.add(inside);
+          } else if (Files.isRegularFile(path)) {
+            files.add(BundleFile.of(inside, BundleFile.Layer.DATA, path));
+          } else {
+            throw new IllegalArgumentException(
+                "Cannot ship "
+                    + path
+                    + " in "
+                    + Names.quote(each.getKey())
+                    + ": it is a broken link or a special file. Remove it.");
+          }
+        }
+      }
+    }
+    return locations;
+  }
+}

@@ -1,0 +1,108 @@
+package io.katib4j.tune.internal.bundle;
+
+import io.katib4j.Objective;
+import io.katib4j.internal.Names;
+import java.lang.invoke.MethodHandleInfo;
+import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.LocalVariableNode;
+
+/** What an objective carries: a lambda's captured values, or an object's fields. */
+final class Captures {
+  private Captures() {}
+
+  /** Returns the class that holds the objective's code, or the expression that made it. */
+  static Class<?> anchor(Objective objective) {
+    SerializedLambda lambda = asLambda(objective);
+    try {
+      return lambda == null
+          ? objective.getClass()
+          : Class.forName(
+              lambda.getCapturingClass().replace('/', '.'),
+              false,
+              objective.getClass().getClassLoader());
+    } catch (ClassNotFoundException e) {
+      return objective.getClass().getNestHost();
+    }
+  }
+
+  /** Returns each carried value under a description such as {@code the variable "data"}. */
+  static Map<String, @Nullable Object> of(Objective objective, ReachableCode code) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    SerializedLambda lambda = asLambda(objective);
+    if (lambda != null) {
+      for (int i = 0; i < lambda.getCapturedArgCount(); i++) {
+        values.put(describe(lambda, i, code), lambda.getCapturedArg(i));
+      }
+      return values;
+    }
+    for (Class<?> type = objective.getClass(); type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
+            && field.trySetAccessible()) {
+          String name = field.getName();
+          values.put(
+              name.startsWith("this$")
+                  ? "its enclosing object, \"this\""
+                  : "the field " + Names.quote(name.replace("val$", "")),
+              read(field, objective));
+        }
+      }
+    }
+    return values;
+  }
+
+  static @Nullable Object read(Field field, @Nullable Object owner) {
+    try {
+      field.setAccessible(true);
+      return field.get(owner);
+    } catch (IllegalAccessException e) {
+      throw new IllegalStateException("Cannot read " + field, e);
+    }
+  }
+
+  /** Captured values are the first parameters of a lambda's body, named if compiled with -g. */
+  private static String describe(SerializedLambda lambda, int index, ReachableCode code) {
+    boolean body = lambda.getImplMethodName().startsWith("lambda$");
+    if (index == 0 && lambda.getImplMethodKind() != MethodHandleInfo.REF_invokeStatic) {
+      return body
+          ? "its enclosing object, \"this\""
+          : "the receiver of ::" + lambda.getImplMethodName();
+    }
+    ClassNode owner = code.node(lambda.getImplClass());
+    return Stream.ofNullable(owner)
+        .flatMap(type -> type.methods.stream())
+        .filter(
+            method ->
+                method.name.equals(lambda.getImplMethodName()) && method.localVariables != null)
+        .flatMap(method -> method.localVariables.stream())
+        .sorted(Comparator.comparingInt((LocalVariableNode variable) -> variable.index))
+        .skip(index)
+        .findFirst()
+        .map(variable -> "the variable " + Names.quote(variable.name))
+        .orElse("captured value " + (index + 1));
+  }
+
+  private static @Nullable SerializedLambda asLambda(Objective objective) {
+    if (!objective.getClass().isSynthetic()) {
+      return null;
+    }
+    try {
+      Method replace = objective.getClass().getDeclaredMethod("writeReplace");
+      return replace.trySetAccessible()
+              && replace.invoke(objective) instanceof SerializedLambda lambda
+          ? lambda
+          : null;
+    } catch (ReflectiveOperationException e) {
+      return null;
+    }
+  }
+}

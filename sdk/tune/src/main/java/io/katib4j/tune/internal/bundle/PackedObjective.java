@@ -1,0 +1,261 @@
+package io.katib4j.tune.internal.bundle;
+
+import static java.util.Objects.requireNonNull;
+
+import io.katib4j.Objective;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.ShippedObjective;
+import java.io.File;
+import java.io.IOException;
+import java.io.Serializable;
+import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.commons.ClassRemapper;
+import org.objectweb.asm.commons.Remapper;
+
+/** A serialized objective, with the notebook variables and the loose classes that it needs. */
+final class PackedObjective {
+  private final Objective objective;
+  private final ClassFiles classes;
+  private final ReachableCode code;
+  private final Map<String, @Nullable Object> statics = new TreeMap<>();
+  private Serializer serializer = new Serializer();
+  private byte[] bytes = new byte[0];
+
+  private PackedObjective(Objective objective, ClassFiles classes) {
+    this.objective = objective;
+    this.classes = classes;
+    this.code = new ReachableCode(classes);
+  }
+
+  /**
+   * Serializes the objective; then the variables its code reads; and so on until nothing is new.
+   */
+  static PackedObjective pack(Objective objective, ClassFiles classes) {
+    PackedObjective packed = new PackedObjective(objective, classes);
+    do {
+      packed.serialize();
+    } while (packed.addNotebookVariables());
+    return packed;
+  }
+
+  byte[] bytes() {
+    return bytes;
+  }
+
+  /** Returns the classes that exist only in this JVM's memory, as entries of a jar. */
+  Map<String, Jars.Content> looseClasses() {
+    Deque<String> waiting = new ArrayDeque<>();
+    for (Class<?> type : serializer.classes) {
+      String name = internalName(type);
+      if (type.getClassLoader() != null
+          && type.getClassLoader() != ClassLoader.getPlatformClassLoader()
+          && !classes.isBundled(name)) {
+        if (classes.loose(name) == null) {
+          throw new IllegalArgumentException(
+              "Cannot ship the objective: the bytecode of "
+                  + type.getName()
+                  + " is in no jar, and its class loader, "
+                  + type.getClassLoader().getClass().getName()
+                  + ", does not give it out. Katib4j knows JShell and the JJava kernel. Use one of"
+                  + " those, put the class in a jar, or use KatibClient.inProcess().");
+        }
+        waiting.add(name);
+      }
+    }
+    Map<String, Jars.Content> entries = new HashMap<>();
+    Set<String> seen = new HashSet<>(waiting);
+    Remapper noter =
+        new Remapper(org.objectweb.asm.Opcodes.ASM9) {
+          @Override
+          public String map(String name) {
+            if (seen.add(name)) {
+              waiting.add(name);
+            }
+            return name;
+          }
+        };
+    for (String name = waiting.poll(); name != null; name = waiting.poll()) {
+      byte[] bytecode = classes.loose(name);
+      if (bytecode != null) {
+        entries.put(name + ".class", Jars.bytes(bytecode));
+        ClassFiles.reader(bytecode).accept(new ClassRemapper(new ClassWriter(0), noter), 0);
+      }
+    }
+    return entries;
+  }
+
+  /** Returns what the objective relies on that a trial will not have. */
+  List<String> warnings(boolean remote) {
+    List<String> warnings = new ArrayList<>();
+    for (ReachableCode.StaticField field : code.read) {
+      boolean mutable =
+          field.constant()
+              ? isMutableHolder(value(field)) && code.isUsedElsewhere(field)
+              : !code.written.contains(field);
+      if (mutable && !statics.containsKey(key(field))) {
+        warnings.add(
+            "The objective reads the mutable static "
+                + field.label()
+                + ". Its present value does not travel: each trial starts from the field's"
+                + " initializer. Copy it to a local variable, and use that in the objective.");
+      }
+    }
+    if (remote) {
+      Stream.concat(serializer.paths.stream(), code.strings.stream())
+          .distinct()
+          .filter(PackedObjective::isLocalPath)
+          .limit(5)
+          .forEach(
+              path ->
+                  warnings.add(
+                      "The objective holds the local path "
+                          + Names.quote(path)
+                          + ", which a pod may not have. Ship it with"
+                          + " file(name, path), and open trial.file(name)."));
+    }
+    return warnings;
+  }
+
+  private void serialize() {
+    serializer = new Serializer();
+    try {
+      bytes = serializer.serialize(new ShippedObjective(objective, statics));
+    } catch (IOException e) {
+      throw blame(e);
+    }
+    Set<String> capturing = new HashSet<>();
+    for (SerializedLambda lambda : serializer.lambdas) {
+      capturing.add(lambda.getCapturingClass());
+      code.addMethod(
+          lambda.getImplClass(), lambda.getImplMethodName(), lambda.getImplMethodSignature());
+    }
+    // A lambda names its capturing class in the stream, though no instance of it travels.
+    serializer.classes.stream()
+        .filter(
+            type ->
+                !capturing.contains(internalName(type))
+                    || Serializable.class.isAssignableFrom(type))
+        .forEach(type -> code.addInstance(internalName(type)));
+  }
+
+  private boolean addNotebookVariables() {
+    int before = statics.size();
+    for (ReachableCode.StaticField field : code.read) {
+      // JDK 25's JShell adds a class for cancelling a snippet, whose state is this JVM's alone.
+      if (ClassFiles.isSnippet(field.owner())
+          && !field.constant()
+          && !field.owner().endsWith("$Cancel$")) {
+        statics.put(key(field), value(field));
+      }
+    }
+    return statics.size() > before;
+  }
+
+  /** Finds the value that the whole could not be serialized for. */
+  private IllegalArgumentException blame(IOException whole) {
+    Map<String, @Nullable Object> suspects = Captures.of(objective, code);
+    statics.forEach(
+        (key, value) ->
+            suspects.put(
+                "the notebook variable " + Names.quote(key.substring(key.indexOf('#') + 1)),
+                value));
+    for (Map.Entry<String, @Nullable Object> suspect : suspects.entrySet()) {
+      try {
+        new Serializer().serialize(suspect.getValue());
+      } catch (IOException e) {
+        return refusal(
+            suspect.getKey()
+                + ", a "
+                + requireNonNull(suspect.getValue()).getClass().getTypeName()
+                + ",",
+            suspect.getValue(),
+            e);
+      }
+    }
+    return refusal("what it captures", null, whole);
+  }
+
+  private static IllegalArgumentException refusal(
+      String what, @Nullable Object value, IOException cause) {
+    String why;
+    if (cause instanceof Serializer.TooLarge) {
+      why =
+          "is too large: the limit is "
+              + (Serializer.MAX_BYTES >> 20)
+              + " MiB. Save it to a file, ship that with"
+              + " file(name, path), and load it from trial.file(name).";
+    } else if (value instanceof Path) {
+      why =
+          "is not serializable, and a trial may not have that path. Ship it with file(name, path),"
+              + " and open trial.file(name).";
+    } else {
+      why =
+          "is not serializable ("
+              + cause.getMessage()
+              + "). "
+              + (what.contains("\"this\"")
+                  ? "Copy the fields it needs to local variables, and call only static methods."
+                  : "Create it inside the objective, or make it Serializable.");
+    }
+    return new IllegalArgumentException("Cannot ship the objective: " + what + " " + why, cause);
+  }
+
+  private @Nullable Object value(ReachableCode.StaticField field) {
+    try {
+      Field declared = classes.load(field.owner()).getDeclaredField(field.name());
+      // Reading a field initializes its class, so a constant is read only if it can hold others.
+      boolean holder =
+          Stream.of(
+                  Map.class,
+                  Collection.class,
+                  AtomicInteger.class,
+                  AtomicLong.class,
+                  AtomicReference.class)
+              .anyMatch(type -> type.isAssignableFrom(declared.getType()));
+      return !field.constant()
+              || (holder && code.isUsedElsewhere(field) && declared.trySetAccessible())
+          ? Captures.read(declared, null)
+          : null;
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalArgumentException(
+          "Cannot ship the objective: cannot read " + field.label() + ": " + e, e);
+    }
+  }
+
+  private static boolean isMutableHolder(@Nullable Object value) {
+    return value != null
+        && !value.getClass().getName().matches(".*(Immutable|Unmodifiable|Empty|Singleton).*");
+  }
+
+  private static boolean isLocalPath(String text) {
+    boolean pathLike =
+        text.matches(".*[\\w][/\\\\.][\\w].*") && !text.matches("/(dev|proc|sys|bin|usr)/.*");
+    return pathLike && new File(text).exists();
+  }
+
+  private static String key(ReachableCode.StaticField field) {
+    return field.owner().replace('/', '.') + "#" + field.name();
+  }
+
+  private static String internalName(Class<?> type) {
+    return type.getName().replace('.', '/');
+  }
+}

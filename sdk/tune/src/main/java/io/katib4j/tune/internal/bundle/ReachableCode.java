@@ -1,0 +1,162 @@
+package io.katib4j.tune.internal.bundle;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FieldInsnNode;
+import org.objectweb.asm.tree.FieldNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/**
+ * The part of the user's code that an objective can run, and the static fields and strings in it.
+ * It follows methods and not classes, since the method that calls {@code tune} shares a class with
+ * the lambda and uses much that must not travel.
+ */
+final class ReachableCode {
+  final Set<StaticField> read = new LinkedHashSet<>();
+  final Set<StaticField> written = new LinkedHashSet<>();
+  final Set<String> strings = new LinkedHashSet<>();
+
+  private final ClassFiles classes;
+  private final Map<String, Optional<ClassNode>> nodes = new HashMap<>();
+  private final Set<MethodNode> visited = new HashSet<>();
+  private final Deque<MethodNode> waiting = new ArrayDeque<>();
+
+  ReachableCode(ClassFiles classes) {
+    this.classes = classes;
+  }
+
+  /** A static field of one of the user's classes. */
+  record StaticField(String owner, String name, boolean constant) {
+    String label() {
+      return ClassFiles.isSnippet(owner)
+          ? name
+          : owner.substring(owner.lastIndexOf('/') + 1) + "." + name;
+    }
+  }
+
+  void addMethod(String owner, String name, String descriptor) {
+    reach(owner, name, descriptor);
+    drain();
+  }
+
+  /** Adds a class that has instances, any of whose methods may be called. */
+  void addInstance(String owner) {
+    reachInstance(owner);
+    drain();
+  }
+
+  /** Returns whether code of the field's class that the objective never runs also uses it. */
+  boolean isUsedElsewhere(StaticField field) {
+    return requireNonNull(node(field.owner())).methods.stream()
+        .filter(method -> !visited.contains(method) && !method.name.equals("<clinit>"))
+        .flatMap(method -> Arrays.stream(method.instructions.toArray()))
+        .anyMatch(
+            each ->
+                each instanceof FieldInsnNode use
+                    && use.owner.equals(field.owner())
+                    && use.name.equals(field.name()));
+  }
+
+  @Nullable ClassNode node(@Nullable String name) {
+    if (name == null) {
+      return null;
+    }
+    return nodes
+        .computeIfAbsent(
+            name, key -> Optional.ofNullable(classes.users(key)).map(ReachableCode::parse))
+        .orElse(null);
+  }
+
+  private static ClassNode parse(byte[] bytes) {
+    ClassNode node = new ClassNode();
+    ClassFiles.reader(bytes).accept(node, 0);
+    return node;
+  }
+
+  private void reach(String owner, String name, String descriptor) {
+    if (name.equals("<init>")) {
+      reachInstance(owner);
+    }
+    for (ClassNode type = node(owner); type != null; type = node(type.superName)) {
+      reachInitializer(type);
+      type.methods.stream()
+          .filter(method -> method.name.equals(name) && method.desc.equals(descriptor))
+          .forEach(this::visit);
+    }
+  }
+
+  private void reachInstance(@Nullable String owner) {
+    ClassNode type = node(owner);
+    if (type != null) {
+      reachInitializer(type);
+      type.methods.stream()
+          .filter(method -> (method.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == 0)
+          .forEach(this::visit);
+      reachInstance(type.superName);
+      type.interfaces.forEach(this::reachInstance);
+    }
+  }
+
+  /** A snippet's static initializers run again in the trial, and may read notebook variables. */
+  private void reachInitializer(ClassNode type) {
+    if (ClassFiles.isSnippet(type.name)) {
+      type.methods.stream().filter(method -> method.name.equals("<clinit>")).forEach(this::visit);
+    }
+  }
+
+  private void visit(MethodNode method) {
+    if (visited.add(method)) {
+      waiting.add(method);
+    }
+  }
+
+  private void drain() {
+    for (MethodNode method = waiting.poll(); method != null; method = waiting.poll()) {
+      method.instructions.forEach(this::follow);
+    }
+  }
+
+  private void follow(AbstractInsnNode instruction) {
+    if (instruction instanceof MethodInsnNode call) {
+      reach(call.owner, call.name, call.desc);
+    } else if (instruction instanceof InvokeDynamicInsnNode dynamic) {
+      for (Object argument : dynamic.bsmArgs) {
+        if (argument instanceof Handle handle) {
+          reach(handle.getOwner(), handle.getName(), handle.getDesc());
+        }
+      }
+    } else if (instruction instanceof LdcInsnNode constant && constant.cst instanceof String text) {
+      strings.add(text);
+    } else if (instruction instanceof FieldInsnNode use
+        && (use.getOpcode() == Opcodes.GETSTATIC || use.getOpcode() == Opcodes.PUTSTATIC)) {
+      for (ClassNode type = node(use.owner); type != null; type = node(type.superName)) {
+        reachInitializer(type);
+        for (FieldNode field : type.fields) {
+          if (field.name.equals(use.name) && (field.access & Opcodes.ACC_SYNTHETIC) == 0) {
+            (use.getOpcode() == Opcodes.GETSTATIC ? read : written)
+                .add(
+                    new StaticField(
+                        type.name, field.name, (field.access & Opcodes.ACC_FINAL) != 0));
+          }
+        }
+      }
+    }
+  }
+}

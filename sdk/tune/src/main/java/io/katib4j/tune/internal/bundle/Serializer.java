@@ -1,0 +1,80 @@
+package io.katib4j.tune.internal.bundle;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
+import java.lang.invoke.SerializedLambda;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Serializes within a size limit, and notes what the object graph held. */
+final class Serializer {
+  static final int MAX_BYTES = 64 << 20;
+
+  final Set<Class<?>> classes = new LinkedHashSet<>();
+  final List<SerializedLambda> lambdas = new ArrayList<>();
+
+  /** Files, and strings that are short enough to be paths. */
+  final Set<String> paths = new LinkedHashSet<>();
+
+  /** The graph is larger than {@link #MAX_BYTES}. */
+  static final class TooLarge extends IOException {
+    private static final long serialVersionUID = 1L;
+  }
+
+  byte[] serialize(@Nullable Object value) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    OutputStream limited =
+        new FilterOutputStream(bytes) {
+          @Override
+          public void write(byte[] part, int offset, int length) throws IOException {
+            if (length > MAX_BYTES - bytes.size()) {
+              throw new TooLarge();
+            }
+            bytes.write(part, offset, length);
+          }
+        };
+    ObjectOutputStream out = new Noting(limited);
+    try {
+      out.writeObject(value);
+      out.flush();
+    } catch (StackOverflowError e) {
+      throw new IOException("it is nested too deeply", e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private final class Noting extends ObjectOutputStream {
+    Noting(OutputStream out) throws IOException {
+      super(out);
+      enableReplaceObject(true);
+    }
+
+    @Override
+    protected void annotateClass(Class<?> type) {
+      Class<?> element = type;
+      while (element.isArray()) {
+        element = element.getComponentType();
+      }
+      classes.add(element);
+    }
+
+    @Override
+    protected Object replaceObject(Object value) {
+      if (value instanceof SerializedLambda lambda) {
+        lambdas.add(lambda);
+      } else if ((value instanceof File || value instanceof String)
+          && paths.size() < 1_000
+          && value.toString().length() < 1_000) {
+        paths.add(value.toString());
+      }
+      return value;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package io.katib4j.tune.internal.local;
+
+import io.katib4j.proto.Observation;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Where one experiment is kept. */
+interface Archive {
+  /** Reads the experiment. One that is marked as running but has no driver is interrupted. */
+  Snapshot load() throws IOException;
+
+  /** Takes the sole right to run and write the experiment, or throws KatibException. */
+  Closeable lock() throws IOException;
+
+  void saveExperiment(Study study, ExperimentState state, String message) throws IOException;
+
+  /** Stores a trial, and its history first if it has one. */
+  void saveTrial(TrialRecord trial, List<Observation> rows) throws IOException;
+
+  List<Observation> rows(TrialRecord trial) throws IOException;
+
+  /** Returns the trial's log, which may not exist yet; or null if trials have none. */
+  @Nullable Path log(TrialRecord trial);
+
+  Path output(TrialRecord trial);
+
+  void delete() throws IOException;
+
+  /** Returns how an experiment looks once its driver is gone. */
+  static Snapshot interrupted(Study study, List<TrialRecord> trials) {
+    List<TrialRecord> shown = new ArrayList<>();
+    for (TrialRecord trial : trials) {
+      shown.add(
+          trial.state().isFinished()
+              ? trial
+              : TrialRecord.open(
+                  trial.number(),
+                  trial.name(),
+                  TrialState.PENDING,
+                  "It was interrupted, and runs again on resume.",
+                  trial.parameters(),
+                  0));
+    }
+    return new Snapshot(
+        study,
+        ExperimentState.INTERRUPTED,
+        "Its driver stopped before it finished. resume() carries on.",
+        shown,
+        List.of(),
+        null);
+  }
+}

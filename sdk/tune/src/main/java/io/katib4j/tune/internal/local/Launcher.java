@@ -1,0 +1,38 @@
+package io.katib4j.tune.internal.local;
+
+import io.katib4j.proto.Observation;
+import io.katib4j.tune.internal.run.TrialRecord;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Starts attempts at trials, for one stretch of an experiment's running. */
+interface Launcher extends AutoCloseable {
+  /**
+   * Starts an attempt, and returns what ends it early with a given reason.
+   *
+   * @param parallel how many trials share the machine
+   * @param done called once, from any thread, when the attempt has ended
+   */
+  Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
+      throws IOException;
+
+  /** Returns what a running trial has reported so far, or null if it is not running. */
+  @Nullable List<Observation> rows(TrialRecord trial);
+
+  /** Tells later trials what a trial of an earlier stretch showed at its rungs. */
+  void recall(TrialRecord finished);
+
+  /** Ends every attempt, and waits for child processes to be gone. */
+  @Override
+  void close();
+
+  /**
+   * How an attempt ended.
+   *
+   * @param rows what it reported, in time order
+   */
+  record Outcome(@Nullable String failure, List<Observation> rows, Map<Long, Double> rungs) {}
+}

@@ -1,0 +1,244 @@
+package io.katib4j.tune.internal.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.katib4j.KatibException;
+import io.katib4j.proto.Observation;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.run.MetricSummary;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An experiment on this machine: an archive, and a scheduler while it runs in this JVM. */
+final class LocalRun implements Run {
+  private static final Duration LOG_POLL = Duration.ofMillis(100);
+
+  private final String name;
+  private final Archive archive;
+  private final LauncherFactory launchers;
+  private final Runnable onDelete;
+  private volatile @Nullable Scheduler scheduler;
+  private boolean closed;
+  private volatile boolean deleted;
+
+  LocalRun(String name, Archive archive, LauncherFactory launchers, Runnable onDelete) {
+    this.name = name;
+    this.archive = archive;
+    this.launchers = launchers;
+    this.onDelete = onDelete;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Snapshot snapshot() {
+    if (deleted) {
+      throw new KatibException("The experiment " + name + " has been deleted.");
+    }
+    Scheduler current = scheduler;
+    if (current != null && (!current.hasEnded() || current.snapshot().obstacle() != null)) {
+      return current.snapshot();
+    }
+    return io("read", archive::load);
+  }
+
+  @Override
+  public Snapshot poll(Duration wait) throws InterruptedException {
+    Scheduler current = scheduler;
+    if (current != null && !current.hasEnded()) {
+      current.awaitEnd(wait);
+      return snapshot();
+    }
+    Snapshot snapshot = snapshot();
+    if (snapshot.state() == ExperimentState.RUNNING) {
+      NANOSECONDS.sleep(wait.toNanos());
+    }
+    return snapshot;
+  }
+
+  @Override
+  public synchronized void setBudget(Budget budget) {
+    Scheduler current = scheduler;
+    if (current == null || !current.setBudget(budget)) {
+      if (current != null) {
+        current.stop();
+      }
+      drive(budget);
+    }
+  }
+
+  @Override
+  public synchronized void resume() {
+    Scheduler current = scheduler;
+    if ((current == null || current.hasEnded()) && !hasFinished(snapshot())) {
+      drive(null);
+    }
+  }
+
+  @Override
+  public void delete() {
+    close();
+    io(
+        "delete",
+        () -> {
+          archive.delete();
+          return name;
+        });
+    deleted = true;
+    onDelete.run();
+  }
+
+  /** Stops the experiment if it runs here, for good as far as this object goes. */
+  synchronized void close() {
+    closed = true;
+    Scheduler current = scheduler;
+    if (current != null) {
+      current.stop();
+    }
+  }
+
+  @Override
+  public List<MetricPoint> history(TrialRecord trial, String metric) {
+    Scheduler current = scheduler;
+    List<Observation> live = current == null ? null : current.liveRows(trial);
+    return MetricSummary.history(
+        live != null ? live : io("read", () -> archive.rows(trial)), metric);
+  }
+
+  @Override
+  public String log(TrialRecord trial) {
+    Path file = archive.log(trial);
+    return file == null || !Files.exists(file)
+        ? ""
+        : io("read", () -> new String(Files.readAllBytes(file), UTF_8));
+  }
+
+  @Override
+  public void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException {
+    int told = 0;
+    for (boolean running = true; running; ) {
+      running =
+          poll(LOG_POLL).trials().stream()
+              .anyMatch(
+                  each -> each.number() == trial.number() && each.state() == TrialState.RUNNING);
+      String text = log(trial);
+      int end = running ? text.lastIndexOf('\n') + 1 : text.length();
+      if (end > told) {
+        text.substring(told, end).lines().forEach(lines);
+        told = end;
+      }
+    }
+  }
+
+  @Override
+  public Path output(TrialRecord trial) {
+    return io("open the output of", () -> Files.createDirectories(archive.output(trial)));
+  }
+
+  @Override
+  public List<Map<String, String>> suggestions() {
+    return snapshot().trials().stream()
+        .map(trial -> Collections.unmodifiableMap(trial.parameters()))
+        .toList();
+  }
+
+  @Override
+  public List<String> events() {
+    List<Map.Entry<Long, String>> events = new ArrayList<>();
+    for (TrialRecord trial : snapshot().trials()) {
+      events.add(Map.entry(trial.startedMillis(), trial.name() + " started"));
+      events.add(
+          Map.entry(
+              trial.finishedMillis(),
+              trial.name()
+                  + " "
+                  + trial.state()
+                  + " "
+                  + trial.message().lines().findFirst().orElse("")));
+    }
+    return events.stream()
+        .filter(event -> event.getKey() != 0)
+        .sorted(Map.Entry.comparingByKey())
+        .map(event -> (Instant.ofEpochMilli(event.getKey()) + " " + event.getValue()).strip())
+        .toList();
+  }
+
+  private void drive(@Nullable Budget budget) {
+    if (closed) {
+      throw new KatibException(
+          "Cannot run the experiment " + name + ": its client is closed. Get it from a new one.");
+    }
+    Scheduler started = io("start", () -> prepare(budget));
+    scheduler = started;
+    started.start();
+  }
+
+  private Scheduler prepare(@Nullable Budget budget) throws IOException {
+    Closeable lock = archive.lock();
+    Launcher launcher = null;
+    try {
+      Snapshot stored = archive.load();
+      Study study = budget == null ? stored.study() : stored.study().withBudget(budget);
+      archive.saveExperiment(study, ExperimentState.RUNNING, "");
+      launcher = launchers.create(study);
+      return new Scheduler(Archive.interrupted(study, stored.trials()), archive, launcher, lock);
+    } catch (IOException | RuntimeException e) {
+      if (launcher != null) {
+        launcher.close();
+      }
+      lock.close();
+      throw e;
+    }
+  }
+
+  private static boolean hasFinished(Snapshot snapshot) {
+    return snapshot.state() == ExperimentState.SUCCEEDED
+        || snapshot.state() == ExperimentState.FAILED;
+  }
+
+  private <T> T io(String action, Io<T> work) {
+    try {
+      return work.get();
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot "
+              + action
+              + " the experiment "
+              + name
+              + ": "
+              + e
+              + ". Check its folder's free space and permissions.",
+          e);
+    }
+  }
+
+  private interface Io<T> {
+    T get() throws IOException;
+  }
+
+  /** Makes the launcher for one stretch of running. */
+  interface LauncherFactory {
+    Launcher create(Study study) throws IOException;
+  }
+}

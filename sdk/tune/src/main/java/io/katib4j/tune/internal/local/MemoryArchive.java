@@ -1,0 +1,89 @@
+package io.katib4j.tune.internal.local;
+
+import io.katib4j.KatibException;
+import io.katib4j.proto.Observation;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** An experiment on the heap. Only trials' outputs touch the disk, among the temporary files. */
+final class MemoryArchive implements Archive {
+  private final Map<Integer, TrialRecord> trials = new TreeMap<>();
+  private final Map<Integer, List<Observation>> histories = new HashMap<>();
+  private Study study;
+  private ExperimentState state = ExperimentState.RUNNING;
+  private String message = "";
+  private @Nullable Path outputs;
+
+  MemoryArchive(Study study) {
+    this.study = study;
+  }
+
+  @Override
+  public synchronized Snapshot load() {
+    List<TrialRecord> all = List.copyOf(trials.values());
+    return state == ExperimentState.RUNNING
+        ? Archive.interrupted(study, all)
+        : new Snapshot(study, state, message, all, List.of(), null);
+  }
+
+  @Override
+  public Closeable lock() {
+    return () -> {};
+  }
+
+  @Override
+  public synchronized void saveExperiment(Study study, ExperimentState state, String message) {
+    this.study = study;
+    this.state = state;
+    this.message = message;
+  }
+
+  @Override
+  public synchronized void saveTrial(TrialRecord trial, List<Observation> rows) {
+    trials.put(trial.number(), trial);
+    histories.put(trial.number(), rows);
+  }
+
+  @Override
+  public synchronized List<Observation> rows(TrialRecord trial) {
+    return histories.getOrDefault(trial.number(), List.of());
+  }
+
+  @Override
+  public @Nullable Path log(TrialRecord trial) {
+    return null;
+  }
+
+  @Override
+  public synchronized Path output(TrialRecord trial) {
+    if (outputs == null) {
+      try {
+        outputs = Files.createTempDirectory("katib4j-output-");
+      } catch (IOException e) {
+        throw new KatibException(
+            "Cannot create a temporary folder for trials' output: " + e + ". Check java.io.tmpdir.",
+            e);
+      }
+    }
+    return outputs.resolve(trial.name());
+  }
+
+  @Override
+  public synchronized void delete() throws IOException {
+    if (outputs != null) {
+      Disk.deleteTree(outputs);
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package io.katib4j.tune.internal.local;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.internal.Settings;
+import io.katib4j.internal.trial.DbRungBoard;
+import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.proto.EmbeddedDbManager;
+import io.katib4j.proto.Observation;
+import io.katib4j.proto.ObservationStore;
+import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.TrialJvm;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs each attempt in a child JVM, which pushes to a DB manager in this one. */
+final class ProcessLauncher implements Launcher {
+  private static final String RUNG_KEY = "katib4j.rungs";
+
+  /** The part of the machine's memory that trials share. */
+  private static final double MEMORY_SHARE = 0.75;
+
+  private final Study study;
+  private final DiskArchive archive;
+  private final boolean offHeap;
+  private final long outputLimit =
+      (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
+  private final ObservationStore store = ObservationStore.inMemory();
+  private final EmbeddedDbManager server;
+  private final Map<Integer, ChildProcess> children = new ConcurrentHashMap<>();
+
+  ProcessLauncher(Study study, DiskArchive archive) throws IOException {
+    this.study = study;
+    this.archive = archive;
+    this.offHeap = Files.exists(archive.bundle().resolve(Bundle.OFF_HEAP_MARK));
+    this.server = EmbeddedDbManager.start(0, store);
+  }
+
+  /** A choice travels as its index, since a command line cannot carry every string. */
+  static Map<String, ParameterCodec> codecs(Study study) {
+    Map<String, ParameterCodec> codecs = new LinkedHashMap<>();
+    for (Dimension each : study.dimensions()) {
+      codecs.put(
+          each.name(),
+          each.isChoice() ? ParameterCodec.choiceIndex(each.choices()) : ParameterCodec.plain());
+    }
+    return codecs;
+  }
+
+  @Override
+  public Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
+      throws IOException {
+    Path outcome = archive.folder(trial).resolve("outcome.tmp");
+    Files.deleteIfExists(outcome);
+    Disk.deleteTree(archive.output(trial));
+    store.delete(trial.name());
+    ChildProcess child =
+        new ChildProcess(
+            command(trial, parallel, outcome), archive.log(trial), outputLimit, outcome);
+    children.put(trial.number(), child);
+    child.watch(
+        failure -> {
+          Outcome ended =
+              new Outcome(
+                  failure,
+                  stored(trial),
+                  DbRungBoard.lossesOf(trial.name(), store.select(RUNG_KEY)));
+          children.remove(trial.number());
+          store.delete(trial.name());
+          done.accept(ended);
+        });
+    return child::terminate;
+  }
+
+  @Override
+  public @Nullable List<Observation> rows(TrialRecord trial) {
+    return children.containsKey(trial.number()) ? stored(trial) : null;
+  }
+
+  @Override
+  public void recall(TrialRecord finished) {
+    finished
+        .rungs()
+        .forEach(
+            (step, loss) ->
+                store.insert(RUNG_KEY, List.of(DbRungBoard.row(finished.name(), step, loss))));
+  }
+
+  @Override
+  public void close() {
+    List.copyOf(children.values()).forEach(ChildProcess::kill);
+    server.close();
+  }
+
+  private List<Observation> stored(TrialRecord trial) {
+    return store.select(trial.name()).stream()
+        .distinct()
+        .map(row -> Map.entry(Instant.parse(row.time()), row))
+        .sorted(Map.Entry.comparingByKey())
+        .map(Map.Entry::getValue)
+        .toList();
+  }
+
+  private ProcessBuilder command(TrialRecord trial, int parallel, Path outcome) {
+    Resources resources = study.resources();
+    double cpu =
+        requireNonNullElse(
+            resources.cpu(),
+            (double) Math.max(1, Runtime.getRuntime().availableProcessors() / parallel));
+    long memory =
+        requireNonNullElse(
+            resources.memoryBytes(),
+            Math.max(256L << 20, (long) (MEMORY_SHARE * (double) machineMemory() / parallel)));
+    TrialJvm jvm = new TrialJvm(resources, cpu, memory, offHeap);
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                TrialJvm.localJava(),
+                "-XX:ErrorFile="
+                    + archive.folder(trial).resolve("crash.log").toString().replace("%", "%%")));
+    command.addAll(jvm.arguments(archive.bundle().resolve(TrialPlan.LAUNCHER).toString()));
+    for (Dimension each : study.dimensions()) {
+      String value = requireNonNull(trial.parameters().get(each.name()));
+      command.add(each.isChoice() ? Integer.toString(each.choices().indexOf(value)) : value);
+    }
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    Map<String, String> env = builder.environment();
+    env.putAll(jvm.environment());
+    env.put(Settings.TRIAL_NAME, trial.name());
+    env.put(Settings.DB_MANAGER_ADDRESS, server.address());
+    env.put(TrialPlan.OUTCOME_VARIABLE, outcome.toString());
+    env.put(TrialPlan.OUTPUT_VARIABLE, archive.output(trial).toString());
+    env.put(TrialPlan.RUNG_KEY_VARIABLE, RUNG_KEY);
+    env.put(TrialPlan.PARENT_VARIABLE, Long.toString(ProcessHandle.current().pid()));
+    return builder;
+  }
+
+  private static long machineMemory() {
+    return ManagementFactory.getOperatingSystemMXBean()
+            instanceof com.sun.management.OperatingSystemMXBean system
+        ? system.getTotalMemorySize()
+        : 4 * Runtime.getRuntime().maxMemory();
+  }
+}

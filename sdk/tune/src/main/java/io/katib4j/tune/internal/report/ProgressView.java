@@ -1,0 +1,18 @@
+package io.katib4j.tune.internal.report;
+
+import io.katib4j.tune.internal.Notices;
+
+/** Shows the progress of one wait. */
+public interface ProgressView extends AutoCloseable {
+  ProgressView NONE = update -> {};
+
+  /** Returns the view that suits where this process prints. */
+  static ProgressView forThisProcess() {
+    return Notices.enabled() ? new TextProgress(System.err, TextProgress.isTerminal()) : NONE;
+  }
+
+  void show(Update update);
+
+  @Override
+  default void close() {}
+}

@@ -1,0 +1,80 @@
+package io.katib4j.tune.internal.report;
+
+import static java.util.stream.Collectors.joining;
+
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Goal;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.time.Duration;
+import java.util.Locale;
+
+/** Short forms of numbers, times and trials. */
+public final class Text {
+  private Text() {}
+
+  /** Returns up to five significant digits, with an exponent only for the very small and large. */
+  public static String number(double value) {
+    if (!Double.isFinite(value)) {
+      return Double.isNaN(value) ? "" : Double.toString(value);
+    }
+    double size = Math.abs(value);
+    BigDecimal rounded =
+        new BigDecimal(value)
+            .round(new MathContext(size >= 1e5 && size < 1e9 ? 9 : 5))
+            .stripTrailingZeros();
+    return size == 0 || (size >= 1e-4 && size < 1e9)
+        ? rounded.toPlainString()
+        : String.format(Locale.ROOT, "%.4e", value).replaceFirst("\\.?0*e", "e");
+  }
+
+  public static String duration(Duration duration) {
+    long millis = duration.toMillis();
+    if (millis < 10_000) {
+      return String.format(Locale.ROOT, "%.1f s", (double) millis / 1000);
+    }
+    long seconds = millis / 1000;
+    if (seconds < 120) {
+      return seconds + " s";
+    }
+    return seconds < 7200
+        ? seconds / 60 + " min"
+        : seconds / 3600 + " h " + seconds / 60 % 60 + " min";
+  }
+
+  /** Returns a trial on one line. */
+  public static String trial(TrialRecord trial, Goal goal) {
+    double objective = trial.objective(goal);
+    return trial.name()
+        + " "
+        + trial.state()
+        + (Double.isNaN(objective) ? "" : " " + line(goal.metric(), 60) + "=" + number(objective))
+        + " ("
+        + parameters(trial)
+        + ")"
+        + (trial.message().isEmpty() ? "" : " " + firstLine(trial.message(), 300));
+  }
+
+  static String parameters(TrialRecord trial) {
+    return trial.parameters().entrySet().stream()
+        .map(each -> line(each.getKey(), 40) + "=" + value(each.getValue()))
+        .collect(joining(", "));
+  }
+
+  /** Shortens a parameter's value: a long decimal to a few digits, and text to one line. */
+  static String value(String text) {
+    return text.length() > 8 && text.matches("-?\\d+\\.\\d+(E-?\\d+)?")
+        ? number(Double.parseDouble(text))
+        : line(text, 40);
+  }
+
+  static String firstLine(String text, int width) {
+    return line(text.lines().findFirst().orElse(""), width);
+  }
+
+  /** Makes text safe for a terminal: control characters become spaces. */
+  static String line(String text, int width) {
+    String flat = text.replaceAll("\\p{Cc}", " ");
+    return flat.length() <= width ? flat : flat.substring(0, width - 3) + "...";
+  }
+}

@@ -1,0 +1,87 @@
+package io.katib4j.tune.internal.report;
+
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+
+/** A result as a table of plain text. */
+public final class TextTable {
+  private static final int MAX_ROWS = 100;
+
+  private TextTable() {}
+
+  public static String render(Snapshot snapshot) {
+    Study study = snapshot.study();
+    Goal goal = study.goal();
+    TrialRecord best = snapshot.best();
+    List<TrialRecord> shown = snapshot.trials();
+    if (shown.size() > MAX_ROWS) {
+      shown =
+          shown.stream()
+              .sorted(Comparator.comparingDouble(trial -> goal.loss(trial.objective(goal))))
+              .limit(MAX_ROWS)
+              .toList();
+    }
+    List<String> header = new ArrayList<>(List.of("trial", "state"));
+    goal.tracked().forEach(metric -> header.add(Text.line(metric, 40)));
+    study.dimensions().forEach(dimension -> header.add(Text.line(dimension.name(), 40)));
+    header.addAll(List.of("time", ""));
+    List<List<String>> rows = new ArrayList<>(List.of(header));
+    for (TrialRecord trial : shown) {
+      List<String> row =
+          new ArrayList<>(
+              List.of(trial.number() + (trial.equals(best) ? " *" : ""), trial.state().name()));
+      Map<String, Double> values = trial.values(goal);
+      goal.tracked()
+          .forEach(metric -> row.add(Text.number(values.getOrDefault(metric, Double.NaN))));
+      study
+          .dimensions()
+          .forEach(
+              dimension ->
+                  row.add(Text.value(trial.parameters().getOrDefault(dimension.name(), ""))));
+      row.add(Text.duration(trial.duration()));
+      row.add(Text.firstLine(trial.message(), 100));
+      rows.add(row);
+    }
+    StringBuilder text = new StringBuilder("Experiment " + study.name() + ": " + snapshot.state());
+    text.append(snapshot.message().isEmpty() ? "" : ". " + Text.firstLine(snapshot.message(), 300))
+        .append('\n');
+    align(rows, text);
+    if (shown.size() < snapshot.trials().size()) {
+      text.append("These are the best ")
+          .append(MAX_ROWS)
+          .append(" of ")
+          .append(snapshot.trials().size())
+          .append(" trials.\n");
+    }
+    return text
+        + (best == null
+            ? "No trial has an objective."
+            : "Best: trial "
+                + best.number()
+                + ", "
+                + Text.line(goal.metric(), 40)
+                + "="
+                + Text.number(best.objective(goal))
+                + " with "
+                + Text.parameters(best));
+  }
+
+  private static void align(List<List<String>> rows, StringBuilder text) {
+    int[] widths = new int[rows.get(0).size()];
+    rows.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
+    for (List<String> row : rows) {
+      StringBuilder line = new StringBuilder();
+      for (int i = 0; i < widths.length; i++) {
+        line.append(row.get(i)).append(" ".repeat(widths[i] - row.get(i).length() + 2));
+      }
+      text.append(line.toString().stripTrailing()).append('\n');
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Progress and results, as people see them. */
+@NullMarked
+package io.katib4j.tune.internal.report;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,24 @@
+package io.katib4j.tune.internal.run;
+
+import io.katib4j.Objective;
+import io.katib4j.tune.internal.spec.Study;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A place where experiments run. Supporting another takes one of these and one {@link Run}. */
+public interface Backend extends AutoCloseable {
+  /** Starts an experiment, under the first free name that {@link Study#claimName} offers. */
+  Run start(Study study, Map<String, Path> files, Objective objective);
+
+  @Nullable Run find(String name);
+
+  List<String> list();
+
+  /** Says where experiments are kept, as in "in the namespace team-a". */
+  String location();
+
+  @Override
+  void close();
+}

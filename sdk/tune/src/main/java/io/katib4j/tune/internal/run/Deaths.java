@@ -1,0 +1,47 @@
+package io.katib4j.tune.internal.run;
+
+import io.katib4j.tune.internal.spec.Dimension;
+import java.util.List;
+
+/** Explains a trial's JVM that ended without saying why, in the same words on every backend. */
+public final class Deaths {
+  private Deaths() {}
+
+  public static String timedOut(long timeoutMillis) {
+    return "The trial timed out: it ran longer than its trialTimeout of "
+        + Dimension.plain((double) timeoutMillis / 1000)
+        + " s. Raise the timeout, or train for less.";
+  }
+
+  /**
+   * Explains an exit status.
+   *
+   * @param logTail the end of the trial's output
+   */
+  public static String explain(int status, String logTail) {
+    String cause;
+    if (logTail.contains("Terminating due to java.lang.OutOfMemoryError")) {
+      cause =
+          "The trial ran out of memory (java.lang.OutOfMemoryError). Give it more with memory(...),"
+              + " or use less.";
+    } else if (logTail.contains("A fatal error has been detected by the Java Runtime")
+        || status == 134
+        || status == 139) {
+      cause =
+          "The trial's JVM crashed in native code (exit code "
+              + status
+              + "). The log names the frame.";
+    } else if (status == 137) {
+      cause =
+          "The trial was killed by SIGKILL (exit code 137), as happens when its machine runs out of"
+              + " memory. Run fewer trials at once, or set memory(...) to what a trial needs.";
+    } else {
+      cause = "The trial's JVM ended with exit code " + status + " before the objective returned.";
+    }
+    List<String> lines = logTail.lines().filter(line -> !line.isBlank()).toList();
+    String tail = String.join("\n", lines.subList(Math.max(0, lines.size() - 15), lines.size()));
+    return tail.isEmpty()
+        ? cause
+        : cause + "\nIts log ends:\n" + tail.substring(Math.max(0, tail.length() - 2000));
+  }
+}

@@ -1,0 +1,38 @@
+package io.katib4j.tune.internal.run;
+
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.internal.spec.Budget;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** One experiment on a backend. */
+public interface Run {
+  String name();
+
+  Snapshot snapshot();
+
+  /** Waits until the experiment ends or {@code wait} has passed, and returns its state then. */
+  Snapshot poll(Duration wait) throws InterruptedException;
+
+  /** Applies a budget that has been checked. */
+  void setBudget(Budget budget);
+
+  void resume();
+
+  void delete();
+
+  List<MetricPoint> history(TrialRecord trial, String metric);
+
+  String log(TrialRecord trial);
+
+  void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException;
+
+  Path output(TrialRecord trial);
+
+  List<Map<String, String>> suggestions();
+
+  List<String> events();
+}

@@ -1,0 +1,47 @@
+package io.katib4j.tune.internal.run;
+
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An experiment at one moment.
+ *
+ * @param message why it ended
+ * @param notes what holds it up now, and may heal
+ * @param obstacle what it cannot get past, which ends a wait with an exception
+ */
+public record Snapshot(
+    Study study,
+    ExperimentState state,
+    String message,
+    List<TrialRecord> trials,
+    List<String> notes,
+    @Nullable String obstacle) {
+
+  /** Returns the trial with the best objective; the earliest among equals. */
+  public @Nullable TrialRecord best() {
+    Goal goal = study.goal();
+    TrialRecord best = null;
+    double lowest = Double.POSITIVE_INFINITY;
+    for (TrialRecord trial : trials) {
+      double loss = goal.loss(trial.objective(goal));
+      if (loss < lowest) {
+        lowest = loss;
+        best = trial;
+      }
+    }
+    return best;
+  }
+
+  public int count(TrialState wanted) {
+    return (int) trials.stream().filter(trial -> trial.state() == wanted).count();
+  }
+
+  public int finished() {
+    return (int) trials.stream().filter(trial -> trial.state().isFinished()).count();
+  }
+}

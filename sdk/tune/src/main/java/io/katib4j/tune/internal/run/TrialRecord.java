@@ -1,0 +1,67 @@
+package io.katib4j.tune.internal.run;
+
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.spec.Goal;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * One trial at one moment. Its components are part of the stored format.
+ *
+ * @param metrics the tracked metrics; none for a failed trial, as on Katib
+ * @param startedMillis when it started, or 0
+ * @param finishedMillis when it ended, or 0
+ * @param rungs the loss that it showed other trials, by step
+ */
+public record TrialRecord(
+    int number,
+    String name,
+    TrialState state,
+    String message,
+    Map<String, String> parameters,
+    Map<String, MetricSummary> metrics,
+    long startedMillis,
+    long finishedMillis,
+    Map<Long, Double> rungs) {
+
+  /** Returns a trial that has not ended. */
+  public static TrialRecord open(
+      int number,
+      String name,
+      TrialState state,
+      String message,
+      Map<String, String> parameters,
+      long startedMillis) {
+    return new TrialRecord(
+        number, name, state, message, parameters, Map.of(), startedMillis, 0, Map.of());
+  }
+
+  /** Returns the message of a trial that the early-stopping rule ended. */
+  public static String stoppedAt(MetricSummary mark) {
+    return "Stopped early at step " + (long) mark.latest() + ".";
+  }
+
+  /** Returns the value that stands for the objective, or NaN. */
+  public double objective(Goal goal) {
+    MetricSummary summary = metrics.get(goal.metric());
+    return summary == null ? Double.NaN : summary.by(goal.strategy(goal.metric()));
+  }
+
+  /** Returns the value that stands for each tracked metric that was reported. */
+  public Map<String, Double> values(Goal goal) {
+    Map<String, Double> values = new LinkedHashMap<>();
+    for (String metric : goal.tracked()) {
+      MetricSummary summary = metrics.get(metric);
+      if (summary != null) {
+        values.put(metric, summary.by(goal.strategy(metric)));
+      }
+    }
+    return values;
+  }
+
+  public Duration duration() {
+    long end = finishedMillis != 0 ? finishedMillis : System.currentTimeMillis();
+    return Duration.ofMillis(startedMillis == 0 ? 0 : Math.max(0, end - startedMillis));
+  }
+}

@@ -1,0 +1,24 @@
+package io.katib4j.tune.internal.search;
+
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** A search algorithm over the unit cube. It minimizes. Called from one thread at a time. */
+interface Sampler {
+  /**
+   * Proposes a point.
+   *
+   * @param number how many trials came before
+   * @param pending the points of the trials in flight
+   * @param isNew whether a point's values differ from every earlier trial's; a repeat is replaced
+   * @param random the only source of chance
+   */
+  double[] ask(
+      int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random);
+
+  /**
+   * Takes a result, which may be of a point it did not propose. The loss is NaN after a failure.
+   */
+  default void tell(double[] point, double loss) {}
+}

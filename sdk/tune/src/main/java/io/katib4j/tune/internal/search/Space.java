@@ -1,0 +1,65 @@
+package io.katib4j.tune.internal.search;
+
+import static java.util.Objects.requireNonNull;
+
+import io.katib4j.tune.internal.spec.Dimension;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+
+/** A search space as the unit cube, which is all that a sampler sees. */
+final class Space {
+  private final List<Axis> axes;
+  private final long points;
+
+  Space(List<Dimension> dimensions) {
+    this.axes = dimensions.stream().map(Axis::new).toList();
+    this.points = Dimension.points(dimensions);
+  }
+
+  int dimensions() {
+    return axes.size();
+  }
+
+  Axis axis(int index) {
+    return axes.get(index);
+  }
+
+  /** Returns the number of points, or Long.MAX_VALUE if there is no end to them. */
+  long points() {
+    return points;
+  }
+
+  /** Returns a point of a finite space by its rank, with the last axis changing fastest. */
+  double[] pointAt(long rank) {
+    double[] point = new double[dimensions()];
+    long rest = rank;
+    for (int i = point.length - 1; i >= 0; i--) {
+      point[i] = axis(i).unitAt(rest % axis(i).size());
+      rest /= axis(i).size();
+    }
+    return point;
+  }
+
+  double[] randomPoint(RandomGenerator random) {
+    double[] point = new double[dimensions()];
+    Arrays.setAll(point, i -> random.nextDouble());
+    return point;
+  }
+
+  Map<String, String> decode(double[] point) {
+    Map<String, String> values = new LinkedHashMap<>();
+    for (int i = 0; i < point.length; i++) {
+      values.put(axis(i).name(), axis(i).decode(point[i]));
+    }
+    return values;
+  }
+
+  double[] encode(Map<String, String> values) {
+    double[] point = new double[dimensions()];
+    Arrays.setAll(point, i -> axis(i).encode(requireNonNull(values.get(axis(i).name()))));
+    return point;
+  }
+}

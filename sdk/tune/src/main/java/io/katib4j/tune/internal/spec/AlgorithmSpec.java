@@ -1,0 +1,14 @@
+package io.katib4j.tune.internal.spec;
+
+import java.util.Map;
+
+/** An algorithm's name and settings, as Katib spells them. */
+public record AlgorithmSpec(String name, Map<String, String> settings) {
+  public static final String SEED = "random_state";
+
+  /** Returns a numeric setting that has been checked. */
+  public double number(String setting, double fallback) {
+    String text = settings.get(setting);
+    return text == null ? fallback : Double.parseDouble(text);
+  }
+}

@@ -1,0 +1,118 @@
+package io.katib4j.tune.internal.spec;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.internal.trial.ParameterCodec;
+import java.math.BigDecimal;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One searched parameter. A range uses {@code min}, {@code max}, {@code step} and {@code log}; a
+ * list uses {@code choices}.
+ */
+public record Dimension(
+    String name,
+    Kind kind,
+    double min,
+    double max,
+    @Nullable Double step,
+    boolean log,
+    List<String> choices) {
+
+  /** Katib's parameter types. */
+  public enum Kind {
+    DOUBLE,
+    INT,
+    /** A list of numbers. */
+    DISCRETE,
+    CATEGORICAL
+  }
+
+  public static Dimension choice(String name, List<String> choices, boolean numbers) {
+    return new Dimension(
+        name, numbers ? Kind.DISCRETE : Kind.CATEGORICAL, 0, 0, null, false, choices);
+  }
+
+  /** Returns the number of combinations, or Long.MAX_VALUE if there are that many or no end. */
+  public static long points(List<Dimension> dimensions) {
+    long product = 1;
+    for (Dimension dimension : dimensions) {
+      long size = dimension.size();
+      product = size > 0 && product > Long.MAX_VALUE / size ? Long.MAX_VALUE : product * size;
+    }
+    return product;
+  }
+
+  /** Writes a number as people do: with no exponent and no trailing zero. */
+  public static String plain(double number) {
+    return Double.isFinite(number)
+        ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
+        : Double.toString(number);
+  }
+
+  public boolean isChoice() {
+    return kind == Kind.DISCRETE || kind == Kind.CATEGORICAL;
+  }
+
+  /** Returns the number of values, or Long.MAX_VALUE for a range with no step or a faulty one. */
+  public long size() {
+    if (isChoice()) {
+      return choices.size();
+    }
+    if (min == max) {
+      return 1;
+    }
+    if (step == null || !(step > 0 && min < max && Double.isFinite(max - min + step))) {
+      return Long.MAX_VALUE;
+    }
+    BigDecimal steps =
+        BigDecimal.valueOf(max)
+            .subtract(BigDecimal.valueOf(min))
+            .divideToIntegralValue(BigDecimal.valueOf(step));
+    return steps.min(BigDecimal.valueOf(Long.MAX_VALUE - 1)).longValue() + 1;
+  }
+
+  /** Returns a value of a list or a stepped range, by its position. */
+  public String valueAt(long index) {
+    return isChoice()
+        ? choices.get((int) index)
+        : ParameterCodec.onStep(
+            BigDecimal.valueOf(min), BigDecimal.valueOf(requireNonNullElse(step, 0.0)), index);
+  }
+
+  /** Returns {@code text} as this dimension writes that value, or null if it has no such value. */
+  public @Nullable String canonical(String text) {
+    if (choices.contains(text)) {
+      return text;
+    }
+    try {
+      double number = new BigDecimal(text).doubleValue();
+      if (isChoice()) {
+        return kind == Kind.CATEGORICAL
+            ? null
+            : choices.stream()
+                .filter(each -> Double.parseDouble(each) == number)
+                .findFirst()
+                .orElse(null);
+      }
+      if (number < min || number > max) {
+        return null;
+      }
+      if (step == null) {
+        return Double.toString(number);
+      }
+      double index = (number - min) / step;
+      return Math.abs(index - Math.rint(index)) < 1e-6 ? valueAt(Math.round(index)) : null;
+    } catch (NumberFormatException e) {
+      return null;
+    }
+  }
+
+  /** Describes the values, for a message. */
+  public String describe() {
+    return isChoice()
+        ? choices.toString()
+        : plain(min) + " to " + plain(max) + (step == null ? "" : " in steps of " + plain(step));
+  }
+}

@@ -1,0 +1,38 @@
+package io.katib4j.tune.internal.spec;
+
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What each trial's JVM is given. A null size is left to the backend. */
+public record Resources(
+    @Nullable Double cpu,
+    @Nullable Long memoryBytes,
+    Map<String, String> env,
+    List<String> jvmOptions) {
+
+  private static final Pattern QUANTITY =
+      Pattern.compile("(\\d{1,15}(?:\\.\\d+)?)(?:([kKMGT])(i)?)?");
+
+  /** Parses a size as Kubernetes writes it, such as {@code 512Mi} or {@code 1.5G}. */
+  public static long bytes(String what, String quantity) {
+    Matcher parts = QUANTITY.matcher(Checks.notNull(what, quantity).strip());
+    if (!parts.matches()) {
+      throw new IllegalArgumentException(
+          what
+              + " is "
+              + Names.quote(quantity)
+              + ", but must be a size such as \"512Mi\" or \"4Gi\"");
+    }
+    int power =
+        parts.group(2) == null ? 0 : "KMGT".indexOf(parts.group(2).toUpperCase(Locale.ROOT)) + 1;
+    return (long)
+        (Double.parseDouble(parts.group(1))
+            * Math.pow(parts.group(3) == null ? 1000 : 1024, power));
+  }
+}

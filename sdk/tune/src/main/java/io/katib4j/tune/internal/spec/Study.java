@@ -1,0 +1,81 @@
+package io.katib4j.tune.internal.spec;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.StopRule;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.MetricStrategy;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that defines an experiment, apart from its code and files.
+ *
+ * @param queued parameter sets to try before the algorithm chooses
+ */
+public record Study(
+    String name,
+    List<Dimension> dimensions,
+    Map<String, String> constants,
+    Goal goal,
+    AlgorithmSpec algorithm,
+    Budget budget,
+    Limits limits,
+    @Nullable Stopping stopping,
+    List<Map<String, String>> queued,
+    Resources resources) {
+
+  private static final int MAX_NAMESAKES = 10_000;
+
+  public Study withName(String other) {
+    return new Study(
+        other, dimensions, constants, goal, algorithm, budget, limits, stopping, queued, resources);
+  }
+
+  public Study withBudget(Budget other) {
+    return new Study(
+        name, dimensions, constants, goal, algorithm, other, limits, stopping, queued, resources);
+  }
+
+  /** Returns the first of {@code NAME}, {@code NAME-2} and so on that {@code claim} accepts. */
+  public String claimName(Predicate<String> claim) {
+    for (int i = 1; i <= MAX_NAMESAKES; i++) {
+      String suffix = i == 1 ? "" : "-" + i;
+      String candidate =
+          name.substring(0, Math.min(name.length(), KatibRules.MAX_NAME_LENGTH - suffix.length()))
+              + suffix;
+      if (claim.test(candidate)) {
+        return candidate;
+      }
+    }
+    throw new KatibException(
+        "Cannot name the experiment: "
+            + MAX_NAMESAKES
+            + " are already called "
+            + name
+            + ". Delete some, or choose another name.");
+  }
+
+  public Map<String, String> withConstants(Map<String, String> parameters) {
+    Map<String, String> values = new LinkedHashMap<>(parameters);
+    values.putAll(constants);
+    return values;
+  }
+
+  /** Returns what a trial needs, given how its parameters are carried and where its files lie. */
+  public TrialPlan plan(Map<String, ParameterCodec> codecs, Map<String, String> files) {
+    StopRule rule =
+        stopping == null
+            ? null
+            : new StopRule(
+                stopping.rule() == Stopping.Rule.MEDIAN,
+                stopping.firstStep(),
+                stopping.number(),
+                goal.maximize(),
+                goal.strategy(goal.metric()) == MetricStrategy.LATEST);
+    return new TrialPlan(goal.metric(), rule, codecs, constants, files);
+  }
+}

@@ -1,0 +1,221 @@
+package io.katib4j.tune.internal.spec;
+
+import static java.util.stream.Collectors.joining;
+
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Settings;
+import io.katib4j.internal.trial.TrialPlan;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a spec: by Katib's rules, and by those that its trials add. */
+public final class StudyCheck {
+  private static final long LEAST_MEMORY = 128 << 20;
+
+  private StudyCheck() {}
+
+  /** Throws if there are problems, listing them all. */
+  public static void refuse(String subject, List<String> problems) {
+    if (!problems.isEmpty()) {
+      throw new IllegalArgumentException(
+          subject
+              + " has "
+              + problems.size()
+              + (problems.size() == 1 ? " problem:" : " problems:")
+              + problems.stream().map(problem -> "\n  - " + problem).collect(joining()));
+    }
+  }
+
+  public static List<String> problems(Study study, Map<String, Path> files) {
+    List<String> problems = new ArrayList<>(KatibRules.name(study.name()));
+    parameters(study, problems);
+    goal(study.goal(), problems);
+    problems.addAll(budgetProblems(study));
+    AlgorithmSpec algorithm = study.algorithm();
+    algorithm
+        .settings()
+        .forEach(
+            (setting, value) -> {
+              problems.addAll(AlgorithmRules.settingName(algorithm.name(), setting));
+              problems.addAll(AlgorithmRules.settingValue(algorithm.name(), setting, value));
+            });
+    problems.addAll(
+        AlgorithmRules.required(
+            algorithm, study.dimensions().stream().map(Dimension::name).toList()));
+    stopping(study.stopping(), problems);
+    resources(study.resources(), problems);
+    files.forEach(
+        (name, path) -> {
+          if (!Files.isReadable(path)) {
+            problems.add(
+                "The file "
+                    + Names.quote(name)
+                    + " is "
+                    + path
+                    + ", which does not exist or cannot be read.");
+          }
+        });
+    if (problems.isEmpty()) {
+      study.queued().forEach(values -> queued(study, values, problems));
+    }
+    return problems;
+  }
+
+  public static List<String> budgetProblems(Study study) {
+    Budget budget = study.budget();
+    int max = budget.maxTrials();
+    List<String> problems = new ArrayList<>(KatibRules.count("maxTrials", max, 1, "", null));
+    problems.addAll(
+        KatibRules.count("parallelTrials", budget.parallelTrials(), 1, "maxTrials", max));
+    if (budget.maxFailedTrials() != null) {
+      problems.addAll(
+          KatibRules.count("maxFailedTrials", budget.maxFailedTrials(), 0, "maxTrials", max));
+    }
+    problems.addAll(
+        KatibRules.count(
+            "The number of tryFirst calls", study.queued().size(), 0, "maxTrials", max));
+    problems.addAll(KatibRules.space(study.algorithm().name(), study.dimensions(), max));
+    return problems;
+  }
+
+  private static void parameters(Study study, List<String> problems) {
+    if (study.dimensions().isEmpty()) {
+      problems.add("There is nothing to search. Add a parameter with parameter(name, search).");
+    }
+    Set<String> seen = new HashSet<>(study.constants().keySet());
+    for (Dimension dimension : study.dimensions()) {
+      String subject = "The parameter " + Names.quote(dimension.name());
+      problems.addAll(KatibRules.uniqueParameter(dimension.name(), seen));
+      problems.addAll(KatibRules.dimension(dimension));
+      if (dimension.name().contains("${")) {
+        problems.add(subject + " holds ${, which Katib reads as a placeholder. Rename it.");
+      }
+      if (Set.copyOf(dimension.choices()).size() < dimension.choices().size()) {
+        problems.add(
+            subject + " lists a value twice: " + dimension.choices() + ". Remove the repeat.");
+      }
+    }
+  }
+
+  private static void goal(Goal goal, List<String> problems) {
+    if (goal.metric().isEmpty()) {
+      problems.add(
+          "There is no objective. Name its metric with maximize(metric) or minimize(metric).");
+    }
+    problems.addAll(KatibRules.additionalMetrics(goal.metric(), goal.additional()));
+    Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (String metric : new LinkedHashSet<>(goal.tracked())) {
+      if (!seen.add(metric)) {
+        problems.add(
+            "The metric "
+                + Names.quote(metric)
+                + " differs from another only by case, and Katib on MySQL reads them as one. Rename"
+                + " it.");
+      }
+    }
+    if (Set.copyOf(goal.additional()).size() < goal.additional().size()) {
+      problems.add(
+          "additionalMetrics lists a name twice: " + goal.additional() + ". Remove the repeat.");
+    }
+    if (seen.contains(TrialPlan.STOPPED_METRIC)) {
+      problems.add("The metric name " + TrialPlan.STOPPED_METRIC + " is reserved. Choose another.");
+    }
+    for (String metric : goal.strategies().keySet()) {
+      if (!goal.tracked().contains(metric)) {
+        problems.add(
+            "metricStrategy names "
+                + Names.quote(metric)
+                + ", which is neither the objective nor an additional metric."
+                + Names.suggestion(metric, goal.tracked()));
+      }
+    }
+    if (goal.target() != null && !Double.isFinite(goal.target())) {
+      problems.add("The goal is " + goal.target() + ", but must be finite.");
+    }
+  }
+
+  private static void stopping(@Nullable Stopping stopping, List<String> problems) {
+    if (stopping != null) {
+      boolean median = stopping.rule() == Stopping.Rule.MEDIAN;
+      problems.addAll(
+          KatibRules.count("Early stopping's firstStep", stopping.firstStep(), 1, "", null));
+      problems.addAll(
+          KatibRules.count(
+              "Early stopping's " + (median ? "minTrials" : "reductionFactor"),
+              stopping.number(),
+              median ? 1 : 2,
+              "",
+              null));
+    }
+  }
+
+  private static void resources(Resources resources, List<String> problems) {
+    if (resources.cpu() != null && !(resources.cpu() >= 0.001 && resources.cpu() <= 100_000)) {
+      problems.add(
+          "cpu is " + resources.cpu() + ", but must be a number of cores, at least 0.001.");
+    }
+    if (resources.memoryBytes() != null && resources.memoryBytes() < LEAST_MEMORY) {
+      problems.add(
+          "memory is "
+              + resources.memoryBytes()
+              + " bytes, but a trial's JVM needs at least \"128Mi\".");
+    }
+    resources
+        .env()
+        .forEach(
+            (name, value) -> {
+              if (!name.matches("[-._a-zA-Z][-._a-zA-Z0-9]*") || value.indexOf(0) >= 0) {
+                problems.add(
+                    "The environment variable "
+                        + Names.quote(name)
+                        + " must have a name of letters, digits, _, - and ., and a value with no"
+                        + " NUL.");
+              }
+              if (name.equals(Settings.TRIAL_NAME) || name.equals(Settings.DB_MANAGER_ADDRESS)) {
+                problems.add("The environment variable " + name + " is set by Katib4j. Remove it.");
+              }
+            });
+    for (String option : resources.jvmOptions()) {
+      if (!option.startsWith("-")) {
+        problems.add(
+            "The JVM option "
+                + Names.quote(option)
+                + " must start with a hyphen. Join an option and its value with =.");
+      }
+    }
+  }
+
+  private static void queued(Study study, Map<String, String> values, List<String> problems) {
+    List<String> names = study.dimensions().stream().map(Dimension::name).toList();
+    for (String name : values.keySet()) {
+      if (!names.contains(name) && !Objects.equals(values.get(name), study.constants().get(name))) {
+        problems.add(
+            "tryFirst names "
+                + Names.quote(String.valueOf(name))
+                + ", which is not a parameter."
+                + Names.suggestion(String.valueOf(name), names));
+      }
+    }
+    for (Dimension dimension : study.dimensions()) {
+      String value = values.get(dimension.name());
+      if (value == null || dimension.canonical(value) == null) {
+        problems.add(
+            "tryFirst gives "
+                + Names.quote(dimension.name())
+                + (value == null ? " no value" : " the value " + Names.quote(value))
+                + ", but it takes "
+                + dimension.describe()
+                + ".");
+      }
+    }
+  }
+}
