@@ -23,6 +23,7 @@
     <module>sdk/tune</module>
     <module>dl4j-integration</module>
     <module>examples</module>
+    <module>benchmarks</module>
     <module>compat-tests</module>
   </modules>
 
@@ -37,7 +38,6 @@
     <slf4j.version>2.0.20</slf4j.version>
     <dl4j.version>1.0.0-M2.1</dl4j.version>
     <openblas.version>0.3.19-1.5.7</openblas.version>
-    <junit.version>5.13.4</junit.version>
 
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <!-- JUnit tags that need more than a JDK and Maven. compat-tests/cluster/run selects them. -->
@@ -46,6 +46,13 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.13.4</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>io.katib4j</groupId>
         <artifactId>katib4j-proto</artifactId>
@@ -109,7 +116,6 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>${junit.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

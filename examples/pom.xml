@@ -61,6 +61,27 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <!-- compat-tests runs the examples on the class path that this records. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/classpath.txt</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <!-- -Dexample=NAME runs that example once it is built. -->
     <profile>

@@ -75,7 +75,8 @@
             <configuration>
               <artifactSet>
                 <excludes>
-                  <exclude>io.katib4j:*</exclude>
+                  <exclude>io.katib4j:katib4j-core</exclude>
+                  <exclude>io.katib4j:katib4j-proto</exclude>
                   <exclude>org.slf4j:*</exclude>
                 </excludes>
               </artifactSet>

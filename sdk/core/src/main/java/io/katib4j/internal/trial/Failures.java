@@ -18,9 +18,7 @@ public final class Failures {
       text.append(title, 0, Math.min(title.length(), MESSAGE_CHARACTERS));
       StackTraceElement[] frames = each.getStackTrace();
       int limit = Math.min(frames.length, each.getCause() == null ? FRAMES : FRAMES / 3);
-      for (int i = 0;
-          i < limit && !frames[i].getClassName().equals(RunningTrial.class.getName());
-          i++) {
+      for (int i = 0; i < limit && !isOurs(frames[i]); i++) {
         text.append("\n\tat ").append(frames[i]);
       }
     }
@@ -28,5 +26,10 @@ public final class Failures {
       text.append("\nThe trial ran out of memory. Give it more with memory(...), or use less.");
     }
     return text.toString();
+  }
+
+  /** Returns whether a frame is the one that called the objective, below which nothing helps. */
+  private static boolean isOurs(StackTraceElement frame) {
+    return frame.getClassName().equals(RunningTrial.class.getName()) && frame.getMethodName().equals("run");
   }
 }

@@ -1,0 +1,100 @@
+package io.katib4j.compat;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.katib4j.compat.support.Checkout;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The directions in which modules and packages may depend on each other. */
+class ArchitectureIT {
+  private static final String TUNE = "io.katib4j.tune.internal.";
+  private static final JavaClasses OURS =
+      new ClassFileImporter()
+          .importPaths(
+              Stream.of("proto", "sdk/core", "sdk/tune", "dl4j-integration")
+                  .map(module -> Checkout.ROOT.resolve(module + "/target/classes"))
+                  .toList());
+
+  @Test
+  void modulesPointOneWay() {
+    forbid(
+        "io.katib4j.proto..",
+        "io.katib4j",
+        "io.katib4j.internal..",
+        "io.katib4j.tune..",
+        "io.katib4j.dl4j..");
+    for (String core : List.of("io.katib4j", "io.katib4j.internal..", "io.katib4j.testing")) {
+      forbid(core, "io.katib4j.tune..", "io.katib4j.dl4j..");
+    }
+    forbid("io.katib4j.tune..", "io.katib4j.dl4j..");
+    forbid("io.katib4j.dl4j..", "io.katib4j.tune..", "io.katib4j.proto..");
+  }
+
+  @Test
+  void onlyProtoKnowsGrpc() {
+    onlyIn(
+        "io.katib4j.proto..", "io.grpc..", "com.google.protobuf..", "io.katib4j.proto.internal..");
+  }
+
+  @Test
+  void onlyTheClusterBackendKnowsKubernetes() {
+    onlyIn(TUNE + "cluster..", "io.fabric8..", "com.google.cloud..");
+  }
+
+  @Test
+  void theSpecAndTheResultsKnowNoBackend() {
+    for (String neutral : List.of("spec", "run", "search", "report", "bundle")) {
+      forbid(TUNE + neutral, TUNE + "local..", TUNE + "cluster..", TUNE + "manifest..");
+    }
+  }
+
+  @Test
+  void tunesPackagesHaveNoCycle() {
+    slices().matching(TUNE + "(**)").should().beFreeOfCycles().check(OURS);
+  }
+
+  @Test
+  void tunesInternalsUseOnlyTheValuesOfItsApi() {
+    noClasses()
+        .that()
+        .resideInAPackage(TUNE + ".")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("io.katib4j.tune")
+                .and(not(JavaClass.Predicates.assignableTo(Enum.class)))
+                .and(not(JavaClass.Predicates.assignableTo(Record.class)))
+                .and(
+                    not(
+                        com.tngtech.archunit.base.DescribedPredicate.describe(
+                            "arrays", JavaClass::isArray))))
+        .check(OURS);
+  }
+
+  private static void forbid(String from, String... to) {
+    noClasses()
+        .that()
+        .resideInAPackage(from)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(to)
+        .check(OURS);
+  }
+
+  private static void onlyIn(String home, String... libraries) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(home)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(libraries)
+        .check(OURS);
+  }
+}

@@ -1,0 +1,293 @@
+package io.katib4j.compat.backend;
+
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.entry;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.katib4j.Katib;
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.Trial;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.EarlyStopping;
+import io.katib4j.tune.Experiment;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.TuneSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What every backend does with the same spec and objective. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+public abstract class BackendContract {
+  private static final List<String> AWKWARD =
+      List.of(
+          "it's \"quoted\" \\ $(HOME) ${trialParameters.x}",
+          "two\nlines, größe 数 \uD83D\uDE00",
+          "");
+
+  protected KatibClient katib;
+
+  enum Shape {
+    ROUND
+  }
+
+  protected abstract KatibClient connect() throws Exception;
+
+  @BeforeAll
+  void open() throws Exception {
+    katib = connect();
+  }
+
+  @AfterAll
+  void close() {
+    katib.close();
+  }
+
+  protected static TuneSpec.Builder spec(String name, int trials) {
+    return TuneSpec.builder(name)
+        .parameter("x", Search.uniform(0, 1))
+        .minimize("loss")
+        .algorithm(Algorithm.random().seed(1))
+        .cpu(0.1)
+        .memory("384Mi")
+        .maxTrials(trials);
+  }
+
+  @Test
+  void valuesFilesAndMetricsMakeTheRoundTrip(@TempDir Path folder) throws Exception {
+    Files.writeString(Files.createDirectories(folder.resolve("sub dir")).resolve("a.txt"), "7");
+    Files.createDirectories(folder.resolve("empty"));
+    double captured = 100;
+    TuneSpec spec =
+        spec("round-trip", 3)
+            .parameter("lr", Search.logUniform(1e-6, 1e-2))
+            .parameter("stepped", Search.uniform(0.15, 1, 0.2))
+            .parameter("size", Search.integer(3, 20, 5))
+            .parameter("text", Search.choice(AWKWARD))
+            .parameter("flag", Search.choice(true, false))
+            .parameter("shape", Search.choice(Shape.ROUND))
+            .constant("fixed", AWKWARD.get(1))
+            .file("data", folder)
+            .env("GREETING", AWKWARD.get(0))
+            .additionalMetrics("text", "sum")
+            .parallelTrials(3)
+            .build();
+    Experiment experiment =
+        katib.tune(
+            spec,
+            trial -> {
+              String greeting = requireNonNullElse(System.getenv("GREETING"), AWKWARD.get(0));
+              if (!greeting.equals(AWKWARD.get(0))
+                  || !trial.getString("fixed").equals(AWKWARD.get(1))
+                  || trial.getEnum("shape", Shape.class) != Shape.ROUND
+                  || !Files.isDirectory(trial.file("data").resolve("empty"))) {
+                throw new AssertionError(greeting + trial.parameters());
+              }
+              double fromFile =
+                  Double.parseDouble(Files.readString(trial.file("data").resolve("sub dir/a.txt")));
+              trial.reportMetric("loss", trial.getDouble("x") + 1);
+              Katib.reportMetric("loss", trial.getDouble("x"));
+              trial.reportMetrics(
+                  Map.of("loss", 5, "text", trial.getString("text").hashCode(), "sum", 1e9));
+              Thread helper =
+                  new Thread(
+                      () ->
+                          Katib.reportMetric(
+                              "sum",
+                              captured
+                                  + fromFile
+                                  + trial.getDouble("lr")
+                                  + trial.getDouble("stepped")
+                                  + trial.getInt("size")));
+              helper.start();
+              helper.join();
+              Files.writeString(trial.outputDirectory().resolve("model"), trial.name());
+            });
+    List<String> told = new ArrayList<>();
+    ExperimentResult result =
+        experiment
+            .onProgress(progress -> progress.finished().forEach(trial -> told.add(trial.name())))
+            .await();
+
+    assertThat(result.state()).as("%s", result).isEqualTo(ExperimentState.SUCCEEDED);
+    assertThat(result.trials())
+        .hasSize(3)
+        .extracting(TrialResult::name)
+        .containsExactlyInAnyOrderElementsOf(told);
+    for (TrialResult trial : result.trials()) {
+      double x = trial.getDouble("x");
+      assertThat(trial.state()).as(trial.message()).isEqualTo(TrialState.SUCCEEDED);
+      assertThat(trial.getDouble("lr")).isBetween(1e-6, 1e-2);
+      assertThat(trial.getString("stepped")).isIn("0.15", "0.35", "0.55", "0.75", "0.95");
+      assertThat(trial.getInt("size")).isIn(3, 8, 13, 18);
+      assertThat(trial.getString("text")).isIn(AWKWARD);
+      assertThat(trial.metrics())
+          .containsExactly(
+              entry("loss", x),
+              entry("text", (double) trial.getString("text").hashCode()),
+              entry(
+                  "sum",
+                  107 + trial.getDouble("lr") + trial.getDouble("stepped") + trial.getInt("size")));
+      assertThat(result.best().objective()).isLessThanOrEqualTo(trial.objective());
+    }
+    TrialResult best = result.best();
+    assertThat(best.history("loss"))
+        .extracting(MetricPoint::value)
+        .containsExactly(best.objective() + 1, best.objective(), 5.0);
+    assertThat(best.outputDirectory().resolve("model")).hasContent(best.name());
+    assertThat(experiment.suggestions())
+        .containsExactlyInAnyOrderElementsOf(
+            result.trials().stream().map(TrialResult::parameters).toList());
+    assertThat(experiment.events()).anyMatch(event -> event.contains(best.name()));
+    assertThat(katib.get("round-trip").result().best().parameters()).isEqualTo(best.parameters());
+  }
+
+  @Test
+  void eachFailureHasItsReason() {
+    Objective objective =
+        trial -> {
+          String fault = trial.getString("fault");
+          trial.reportMetric(fault.equals("misnamed") ? "logs" : "loss", fault.equals("nan") ? Double.NaN : 1);
+          if (fault.equals("throws")) {
+            trial.getDouble("fualt");
+          }
+        };
+    List<Experiment> started =
+        Stream.of("throws", "misnamed", "nan").map(fault -> katib.tune(spec(fault, 1).constant("fault", fault).build(), objective)).toList();
+    Map<String, TrialResult> trials = started.stream().collect(Collectors.toMap(Experiment::name, each -> each.await().trials().get(0)));
+    assertThat(trials.get("throws").message())
+        .contains(
+            "IllegalArgumentException",
+            "[x, fault]",
+            "Did you mean",
+            "at io.katib4j.compat.backend.BackendContract");
+    assertThat(trials.get("throws").objective()).isNaN();
+    assertThat(trials.get("misnamed").message())
+        .contains("\"loss\" was never reported", "\"logs\"");
+    assertThat(trials.get("nan").message()).contains("never finite");
+    assertThat(trials.values()).allMatch(trial -> trial.state() == TrialState.FAILED);
+    assertThat(started).allMatch(each -> each.result().state() == ExperimentState.FAILED);
+  }
+
+  @Test
+  void zeroFailedTrialsActsAsOne() {
+    ExperimentResult result =
+        katib.tune(spec("doomed", 5).maxFailedTrials(0).build(), new Throwing("no luck")).await();
+    assertThat(result.state()).isEqualTo(ExperimentState.FAILED);
+    assertThat(result.trials()).hasSize(1);
+    assertThatThrownBy(result::best)
+        .isInstanceOf(KatibException.class)
+        .hasMessageContaining("no luck");
+  }
+
+  @Test
+  void theGoalEndsItAndRunningTrialsStillFinish() {
+    TuneSpec spec = spec("goal", 9).goal(2).parallelTrials(2).build();
+    ExperimentResult result =
+        katib
+            .tune(
+                spec,
+                trial -> {
+                  Thread.sleep((long) (trial.getDouble("x") * 4_000));
+                  reportX(trial);
+                })
+            .await();
+    assertThat(result.message()).contains("goal");
+    assertThat(result.trials()).hasSize(2).allMatch(trial -> trial.objective() == trial.getDouble("x"));
+  }
+
+  @Test
+  void aTakenNameKeepsItsResultsAndABudgetCanGrow() {
+    Experiment first = katib.tune(spec("taken", 1).build(), BackendContract::reportX);
+    String firstTrial = first.await().best().name();
+    Experiment second =
+        katib.tune(spec("taken", 1).build(), trial -> trial.reportMetric("loss", -1));
+    assertThat(second.name()).isEqualTo("taken-2");
+    assertThat(second.await().best().objective()).isEqualTo(-1);
+
+    ExperimentResult more = katib.get("taken").setMaxTrials(2).await();
+    assertThat(more.trials())
+        .hasSize(2)
+        .allMatch(trial -> trial.objective() == trial.getDouble("x"));
+    assertThat(more.trials().get(0).name()).isEqualTo(firstTrial);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> first.setParallelTrials(3))
+        .withMessageContaining("at most maxTrials");
+
+    assertThat(katib.list()).contains("taken", "taken-2");
+    katib.delete("taken-2");
+    assertThat(katib.list()).contains("taken").doesNotContain("taken-2");
+    assertThatThrownBy(() -> katib.get("taken-2"))
+        .isInstanceOf(KatibException.class)
+        .hasMessageContaining("no experiment");
+  }
+
+  @Test
+  void aWaitTimesOutAndSoDoesATrial() {
+    Experiment experiment =
+        katib.tune(
+            spec("slow", 1).trialTimeout(Duration.ofSeconds(4)).build(),
+            trial -> Thread.sleep(600_000));
+    assertThatThrownBy(() -> experiment.await(Duration.ofMillis(300)))
+        .isInstanceOf(KatibException.class)
+        .hasMessageContainingAll("0/1 done", "runs on");
+    assertThat(experiment.await().trials().get(0).message()).contains("timed out", "4 s");
+  }
+
+  @Test
+  void aStoppedTrialKeepsItsMetrics() {
+    TuneSpec spec =
+        spec("halving", 2).earlyStopping(EarlyStopping.successiveHalving(2, 2))
+            .build();
+    List<TrialResult> trials =
+        katib
+            .tune(
+                spec,
+                trial -> {
+                  for (int epoch = 0; epoch < 10 && !trial.shouldStop(); epoch++) {
+                    // The clock makes the later trial the worse one.
+                    Thread.sleep(2);
+                    trial.reportMetric("loss", System.currentTimeMillis());
+                  }
+                })
+            .await()
+            .trials();
+    assertThat(trials)
+        .extracting(TrialResult::state, trial -> trial.history("loss").size())
+        .containsExactly(tuple(TrialState.SUCCEEDED, 10), tuple(TrialState.EARLY_STOPPED, 2));
+    assertThat(trials.get(1).objective()).isGreaterThan(trials.get(0).objective());
+    assertThat(trials.get(1).message()).contains("step 2");
+    assertThat(trials.get(1).metrics()).containsOnlyKeys("loss");
+  }
+
+  public static void reportX(Trial trial) {
+    trial.reportMetric("loss", trial.getDouble("x"));
+  }
+
+  private record Throwing(String message) implements Objective {
+    @Override
+    public void run(Trial trial) throws IOException {
+      throw new IOException(message);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package io.katib4j.compat.backend;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.Katib;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class InProcessBackendIT extends BackendContract {
+  @Override
+  protected KatibClient connect() {
+    return KatibClient.inProcess();
+  }
+
+  @Test
+  void aSharedThreadIsRefusedWhereItsTrialIsAmbiguous() throws Exception {
+    ExecutorService shared = Executors.newSingleThreadExecutor();
+    shared.submit(() -> {}).get();
+    CyclicBarrier together = new CyclicBarrier(2);
+    ExperimentResult result =
+        katib
+            .tune(
+                spec("ambiguous", 2).parallelTrials(2).build(),
+                trial -> {
+                  together.await();
+                  try {
+                    shared.submit(() -> Katib.reportMetric("loss", 1)).get();
+                  } finally {
+                    together.await();
+                  }
+                })
+            .await();
+    shared.shutdown();
+    assertThat(result.trials())
+        .hasSize(2)
+        .allMatch(trial -> trial.message().contains("Cannot tell which trial"));
+  }
+
+  @Test
+  void aParallelStreamReachesTheOnlyTrial() {
+    ExperimentResult result =
+        katib
+            .tune(
+                spec("streams", 3).build(),
+                trial ->
+                    IntStream.range(0, 100).parallel().forEach(i -> Katib.reportMetric("loss", i)))
+            .await();
+    assertThat(result.trials()).hasSize(3).allMatch(trial -> trial.history("loss").size() == 100);
+  }
+}

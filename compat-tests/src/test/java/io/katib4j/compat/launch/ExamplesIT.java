@@ -1,0 +1,45 @@
+package io.katib4j.compat.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.compat.support.Checkout;
+import io.katib4j.compat.support.Command;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TrialResult;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The example programs, as the README runs them. */
+class ExamplesIT {
+  @Test
+  void theDigitsReachTheirAccuracy(@TempDir Path folder) throws Exception {
+    Command run =
+        Command.java("-cp", Command.join(Checkout.examplesPath()), "io.katib4j.examples.TuneDigits")
+            .in(folder)
+            .succeed();
+    assertThat(run.err()).contains("done, ");
+    assertThat(run.out()).contains("activation", "Best: trial");
+    try (KatibClient katib = KatibClient.local(folder.resolve(".katib4j"))) {
+      TrialResult best = katib.get("digits").result().best();
+      assertThat(best.objective()).isBetween(0.96, 1.0);
+      assertThat(best.history("loss")).hasSize(20);
+    }
+  }
+
+  @Test
+  void theyNeedOnePlatformsNativesAndNoImageLibrary() throws IOException {
+    List<String> jars =
+        Checkout.examplesPath().stream().map(jar -> jar.getFileName().toString()).toList();
+    assertThat(jars)
+        .noneMatch(name -> name.matches(".*(opencv|ffmpeg|leptonica|hdf5|javacv|imageio).*"));
+    assertThat(
+            jars.stream()
+                .filter(name -> name.matches(".*-(linux|windows|macosx|android|ios)-.*"))
+                .map(name -> name.replaceAll(".*-(\\w+-\\w+)\\.jar", "$1"))
+                .distinct())
+        .hasSize(1);
+  }
+}
