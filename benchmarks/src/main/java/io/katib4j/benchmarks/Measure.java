@@ -1,0 +1,116 @@
+package io.katib4j.benchmarks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+
+/** Child processes, medians and table rows. */
+final class Measure {
+  private Measure() {}
+
+  /** Runs a peer's script, and returns its output. */
+  static String python(String script, Object... arguments)
+      throws IOException, InterruptedException {
+    return run(
+        List.of(System.getProperty("python"), System.getProperty("peers") + "/" + script),
+        arguments);
+  }
+
+  /** Runs a main class on katib4j-core and its dependencies alone, and returns its output. */
+  static String java(List<String> options, Class<?> main, Object... arguments)
+      throws IOException, InterruptedException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    command.addAll(options);
+    command.addAll(
+        List.of(
+            "-cp",
+            classPath().get(0) + File.pathSeparator + String.join(File.pathSeparator, coreJars()),
+            main.getName()));
+    return run(command, arguments);
+  }
+
+  static List<String> coreJars() {
+    return classPath().stream()
+        .filter(entry -> entry.matches(".*(katib4j-core|katib4j-proto|slf4j-api)-[^/]*jar"))
+        .toList();
+  }
+
+  static double seconds(Callable<?> work) throws Exception {
+    long start = System.nanoTime();
+    work.call();
+    return (double) (System.nanoTime() - start) / 1e9;
+  }
+
+  static double median(Collection<Double> values) {
+    double[] sorted = values.stream().mapToDouble(Double::doubleValue).sorted().toArray();
+    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+  }
+
+  /**
+   * Takes turns among the measurements, so that drift touches all alike, and returns their medians.
+   */
+  static double[] medians(int rounds, List<Callable<Double>> measurements) throws Exception {
+    List<List<Double>> values =
+        measurements.stream().<List<Double>>map(each -> new ArrayList<>()).toList();
+    for (int round = 0; round < rounds; round++) {
+      for (int i = 0; i < measurements.size(); i++) {
+        values.get(i).add(measurements.get(i).call());
+      }
+    }
+    return values.stream().mapToDouble(Measure::median).toArray();
+  }
+
+  static void header() {
+    System.out.println("| Figure | Measured | Target | Met |\n| --- | --- | --- | --- |");
+  }
+
+  static void row(String figure, String measured, String target, boolean met) {
+    System.out.println(
+        "| "
+            + figure
+            + " | "
+            + measured
+            + " | "
+            + target
+            + " | "
+            + (met ? "yes" : "**no**")
+            + " |");
+  }
+
+  /** Returns three significant digits, with thousands set apart. */
+  static String digits(double value) {
+    BigDecimal rounded = new BigDecimal(value).round(new MathContext(3));
+    return Math.abs(value) >= 1000
+        ? String.format(Locale.ROOT, "%,d", rounded.longValue())
+        : rounded.toPlainString();
+  }
+
+  private static List<String> classPath() {
+    return List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
+  }
+
+  private static String run(List<String> program, Object... arguments)
+      throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(program);
+    Arrays.stream(arguments).forEach(argument -> command.add(argument.toString()));
+    Process process =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+    if (process.waitFor() != 0) {
+      throw new IOException(command + " exited with " + process.exitValue());
+    }
+    return output;
+  }
+}
