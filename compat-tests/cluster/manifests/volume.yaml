@@ -1,0 +1,10 @@
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: volume-NUMBER}
+spec:
+  storageClassName: standard
+  capacity: {storage: 100Gi}
+  accessModes: [ReadWriteOnce, ReadWriteMany]
+  persistentVolumeReclaimPolicy: Recycle
+  hostPath: {path: /run/rig/volumes/NUMBER}
