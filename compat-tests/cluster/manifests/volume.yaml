@@ -6,5 +6,5 @@ spec:
   storageClassName: standard
   capacity: {storage: 100Gi}
   accessModes: [ReadWriteOnce, ReadWriteMany]
-  persistentVolumeReclaimPolicy: Recycle
+  persistentVolumeReclaimPolicy: Retain
   hostPath: {path: /run/rig/volumes/NUMBER}
