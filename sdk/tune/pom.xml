@@ -14,7 +14,7 @@
 
   <properties>
     <module.name>io.katib4j.tune</module.name>
-    <jackson.version>2.23.0</jackson.version>
+    <fabric8.version>7.9.0</fabric8.version>
   </properties>
 
   <dependencies>
@@ -26,13 +26,70 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>${jackson.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.ow2.asm</groupId>
       <artifactId>asm-commons</artifactId>
       <version>9.11.1</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+      <version>${fabric8.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-httpclient-vertx</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-admissionregistration</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-apiextensions</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-autoscaling</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-coordination</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-discovery</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-events</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-flowcontrol</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-gatewayapi</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-metrics</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-networking</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-node</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-rbac</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-resource</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-scheduling</artifactId></exclusion>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-model-storageclass</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
+      <version>${fabric8.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-client-api</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.google.cloud.tools</groupId>
+      <artifactId>jib-core</artifactId>
+      <version>0.28.1</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.6.0-jre</version>
+      <optional>true</optional>
+    </dependency>
+    <!-- Jib's HTTP client needs gRPC's Context class, and nothing else of gRPC. -->
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-api</artifactId>
+      <version>${grpc.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -63,6 +120,18 @@
     </dependency>
   </dependencies>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>2.23.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <build>
     <plugins>
       <plugin>
@@ -78,6 +147,10 @@
                   <exclude>io.katib4j:katib4j-core</exclude>
                   <exclude>io.katib4j:katib4j-proto</exclude>
                   <exclude>org.slf4j:*</exclude>
+                  <exclude>com.google.code.findbugs:*</exclude>
+                  <exclude>com.google.errorprone:*</exclude>
+                  <exclude>com.google.j2objc:*</exclude>
+                  <exclude>com.google.auto.value:*</exclude>
                 </excludes>
               </artifactSet>
               <filters>
@@ -85,12 +158,21 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>module-info.class</exclude>
-                    <exclude>META-INF/services/**</exclude>
-                    <exclude>META-INF/maven/**</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                    <exclude>META-INF/*LICENSE*</exclude>
-                    <exclude>META-INF/*NOTICE*</exclude>
+                    <exclude>%regex[META-INF/(?!MANIFEST.MF|licenses/katib4j-tune/).+]</exclude>
+                    <exclude>*.vm</exclude>
+                    <exclude>*.properties</exclude>
+                    <exclude>schema/**</exclude>
+                    <exclude>mozilla/**</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>io.grpc:grpc-api</artifact>
+                  <includes>
+                    <include>io/grpc/Context*</include>
+                    <include>io/grpc/Deadline*</include>
+                    <include>io/grpc/PersistentHashArrayMappedTrie*</include>
+                    <include>io/grpc/ThreadLocalContextStorage*</include>
+                  </includes>
                 </filter>
               </filters>
               <relocations>
@@ -99,8 +181,45 @@
                   <shadedPattern>io.katib4j.tune.internal.shaded.com.fasterxml.</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>com.google.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.com.google.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.fabric8.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.io.fabric8.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.grpc.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.io.grpc.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.opencensus.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.io.opencensus.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.commons.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.org.apache.commons.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.http.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.org.apache.http.</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>org.objectweb.</pattern>
                   <shadedPattern>io.katib4j.tune.internal.shaded.org.objectweb.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.snakeyaml.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.org.snakeyaml.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.yaml.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.org.yaml.</shadedPattern>
+                </relocation>
+                <!-- So that the libraries do not start SLF4J, and make it warn, when it has no provider. -->
+                <relocation>
+                  <pattern>org.slf4j.LoggerFactory</pattern>
+                  <shadedPattern>io.katib4j.internal.Loggers</shadedPattern>
                 </relocation>
               </relocations>
             </configuration>

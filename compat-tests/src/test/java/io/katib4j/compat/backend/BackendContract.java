@@ -11,7 +11,7 @@ import io.katib4j.Katib;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
-import io.katib4j.tune.Algorithm;
+import io.katib4j.compat.support.Rig;
 import io.katib4j.tune.EarlyStopping;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -64,13 +65,7 @@ public abstract class BackendContract {
   }
 
   protected static TuneSpec.Builder spec(String name, int trials) {
-    return TuneSpec.builder(name)
-        .parameter("x", Search.uniform(0, 1))
-        .minimize("loss")
-        .algorithm(Algorithm.random().seed(1))
-        .cpu(0.1)
-        .memory("384Mi")
-        .maxTrials(trials);
+    return Rig.spec(name, trials);
   }
 
   @Test
@@ -167,14 +162,19 @@ public abstract class BackendContract {
     Objective objective =
         trial -> {
           String fault = trial.getString("fault");
-          trial.reportMetric(fault.equals("misnamed") ? "logs" : "loss", fault.equals("nan") ? Double.NaN : 1);
+          trial.reportMetric(
+              fault.equals("misnamed") ? "logs" : "loss", fault.equals("nan") ? Double.NaN : 1);
           if (fault.equals("throws")) {
             trial.getDouble("fualt");
           }
         };
     List<Experiment> started =
-        Stream.of("throws", "misnamed", "nan").map(fault -> katib.tune(spec(fault, 1).constant("fault", fault).build(), objective)).toList();
-    Map<String, TrialResult> trials = started.stream().collect(Collectors.toMap(Experiment::name, each -> each.await().trials().get(0)));
+        Stream.of("throws", "misnamed", "nan")
+            .map(fault -> katib.tune(spec(fault, 1).constant("fault", fault).build(), objective))
+            .toList();
+    Map<String, TrialResult> trials =
+        started.stream()
+            .collect(Collectors.toMap(Experiment::name, each -> each.await().trials().get(0)));
     assertThat(trials.get("throws").message())
         .contains(
             "IllegalArgumentException",
@@ -213,7 +213,9 @@ public abstract class BackendContract {
                 })
             .await();
     assertThat(result.message()).contains("goal");
-    assertThat(result.trials()).hasSize(2).allMatch(trial -> trial.objective() == trial.getDouble("x"));
+    assertThat(result.trials())
+        .hasSize(2)
+        .allMatch(trial -> trial.objective() == trial.getDouble("x"));
   }
 
   @Test
@@ -256,9 +258,7 @@ public abstract class BackendContract {
 
   @Test
   void aStoppedTrialKeepsItsMetrics() {
-    TuneSpec spec =
-        spec("halving", 2).earlyStopping(EarlyStopping.successiveHalving(2, 2))
-            .build();
+    TuneSpec spec = spec("halving", 2).earlyStopping(EarlyStopping.successiveHalving(2, 2)).build();
     List<TrialResult> trials =
         katib
             .tune(

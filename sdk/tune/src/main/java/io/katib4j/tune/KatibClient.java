@@ -8,6 +8,7 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.cluster.ClusterBackend;
 import io.katib4j.tune.internal.local.InProcessBackend;
 import io.katib4j.tune.internal.local.LocalBackend;
 import io.katib4j.tune.internal.run.Backend;
@@ -51,6 +52,21 @@ public final class KatibClient implements AutoCloseable {
   }
 
   /**
+   * Runs trials as Jobs on Katib, in the cluster and namespace of the current kubeconfig context,
+   * or in this pod's.
+   *
+   * @throws KatibException if there is no cluster to log in to
+   */
+  public static KatibClient connect() {
+    return connect(ClusterOptions.builder().build());
+  }
+
+  /** Like {@link #connect()}, with options for the login, the delivery of code and the pods. */
+  public static KatibClient connect(ClusterOptions options) {
+    return new KatibClient(new ClusterBackend(Checks.notNull("options", options).settings));
+  }
+
+  /**
    * Starts an experiment and returns without waiting for it. If the spec's name is taken, the
    * experiment gets the next free one of {@code NAME-2}, {@code NAME-3} and so on, and the earlier
    * results stay as they are.
@@ -91,6 +107,14 @@ public final class KatibClient implements AutoCloseable {
    */
   public void delete(String name) {
     find(name).delete();
+  }
+
+  /**
+   * Frees the space of jars, data and outputs that no experiment uses any more: on a cluster, in
+   * the volume that they were uploaded to.
+   */
+  public void clean() {
+    backend().clean();
   }
 
   /**

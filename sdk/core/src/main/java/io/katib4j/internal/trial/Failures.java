@@ -30,6 +30,7 @@ public final class Failures {
 
   /** Returns whether a frame is the one that called the objective, below which nothing helps. */
   private static boolean isOurs(StackTraceElement frame) {
-    return frame.getClassName().equals(RunningTrial.class.getName()) && frame.getMethodName().equals("run");
+    return frame.getClassName().equals(RunningTrial.class.getName())
+        && frame.getMethodName().equals("run");
   }
 }

@@ -61,7 +61,7 @@ final class ClassFiles implements AutoCloseable {
 
   /** Returns the bytes of a class that the user wrote, or null for a library's or the JDK's. */
   byte @Nullable [] users(String internalName) {
-    if (internalName.matches("io/katib4j/([^/]+|(internal|proto|testing|tune/internal)/.*)")) {
+    if (internalName.matches("io/katib4j/([^/]+|(internal|proto|testing)/.*)")) {
       return null;
     }
     for (ZipFile jar : usersJars) {

@@ -42,6 +42,11 @@ public final class InProcessBackend implements Backend {
   }
 
   @Override
+  public void clean() {
+    // It stores nothing that outlives an experiment.
+  }
+
+  @Override
   public String location() {
     return "in this client's memory";
   }

@@ -86,6 +86,15 @@ public final class LocalBackend implements Backend {
   }
 
   @Override
+  public void clean() {
+    try {
+      blobs.removeUnused();
+    } catch (IOException e) {
+      throw failure("remove unused files", e);
+    }
+  }
+
+  @Override
   public String location() {
     return "in " + root;
   }
@@ -116,11 +125,7 @@ public final class LocalBackend implements Backend {
 
   private void forget(String name) {
     runs.remove(name);
-    try {
-      blobs.removeUnused();
-    } catch (IOException e) {
-      throw failure("remove the files that only " + name + " used", e);
-    }
+    clean();
   }
 
   /** Creating a folder is atomic, so two processes cannot claim one name. */

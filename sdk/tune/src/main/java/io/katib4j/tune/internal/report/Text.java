@@ -28,6 +28,12 @@ public final class Text {
         : String.format(Locale.ROOT, "%.4e", value).replaceFirst("\\.?0*e", "e");
   }
 
+  public static String bytes(long bytes) {
+    return bytes < 1e6
+        ? (bytes + 999) / 1000 + " kB"
+        : String.format(Locale.ROOT, "%.1f MB", (double) bytes / 1e6);
+  }
+
   public static String duration(Duration duration) {
     long millis = duration.toMillis();
     if (millis < 10_000) {

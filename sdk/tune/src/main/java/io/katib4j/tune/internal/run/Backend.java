@@ -16,6 +16,9 @@ public interface Backend extends AutoCloseable {
 
   List<String> list();
 
+  /** Removes the stored bundles and outputs that no experiment uses. */
+  void clean();
+
   /** Says where experiments are kept, as in "in the namespace team-a". */
   String location();
 

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.spec;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.internal.trial.ParameterCodec;
 import java.math.BigDecimal;
 import java.util.List;
@@ -32,6 +33,29 @@ public record Dimension(
   public static Dimension choice(String name, List<String> choices, boolean numbers) {
     return new Dimension(
         name, numbers ? Kind.DISCRETE : Kind.CATEGORICAL, 0, 0, null, false, choices);
+  }
+
+  /** Reads a parameter of an Experiment. A bound that is not a number becomes NaN. */
+  public static Dimension fromKatib(JsonNode parameter) {
+    String name = parameter.path("name").asText();
+    String type = parameter.path("parameterType").asText();
+    JsonNode space = parameter.path("feasibleSpace");
+    if (!type.equals("int") && !type.equals("double")) {
+      return choice(
+          name,
+          space.path("list").valueStream().map(JsonNode::asText).toList(),
+          type.equals("discrete"));
+    }
+    Double step =
+        space.path("step").asText().isEmpty() ? null : space.path("step").asDouble(Double.NaN);
+    return new Dimension(
+        name,
+        type.equals("int") ? Kind.INT : Kind.DOUBLE,
+        space.path("min").asDouble(Double.NaN),
+        space.path("max").asDouble(Double.NaN),
+        step == null && type.equals("int") ? Double.valueOf(1) : step,
+        space.path("distribution").asText().startsWith("log"),
+        List.of());
   }
 
   /** Returns the number of combinations, or Long.MAX_VALUE if there are that many or no end. */

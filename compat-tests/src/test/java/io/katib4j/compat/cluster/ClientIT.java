@@ -1,0 +1,165 @@
+package io.katib4j.compat.cluster;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.Katib;
+import io.katib4j.compat.backend.BackendContract;
+import io.katib4j.compat.dbmanager.ReportingProgram;
+import io.katib4j.compat.support.Rig;
+import io.katib4j.compat.support.Waits;
+import io.katib4j.tune.ClusterOptions;
+import io.katib4j.tune.Experiment;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TrialResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
+/** The client's logins, options and reads. */
+@Tag("rig")
+@Execution(ExecutionMode.CONCURRENT)
+class ClientIT {
+  @Test
+  void optionsReachThePodAndAnEditorIsToldWhatHistoryNeeds() throws Exception {
+    Rig.kubectl("create", "secret", "generic", "keys", "--from-literal=token=s3cret");
+    Rig.kubectl("create", "configmap", "tuning", "--from-literal=LEVEL=high");
+    ClusterOptions options =
+        Rig.editor()
+            .kubeconfig(Path.of(System.getenv("KUBECONFIG")))
+            .envFromSecret("TOKEN", "keys", "token")
+            .envFromConfigMap("tuning")
+            .mountSecret("keys", "/keys")
+            .nodeSelector("kubernetes.io/os", "linux")
+            .toleration("gpu", "", "NoSchedule")
+            .label("owner", "tests")
+            .podPatch("spec: {containers: [{name: trial, env: [{name: PATCHED, value: 'yes'}]}]}")
+            .build();
+    try (KatibClient katib = KatibClient.connect(options)) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("options", 1).jvmOptions("-Dnote=$(HOME) ${x}").build(),
+              trial -> {
+                Stream.of("TOKEN", "LEVEL", "PATCHED")
+                    .map(System::getenv)
+                    .forEach(System.out::println);
+                System.out.println(
+                    Files.readString(Path.of("/keys/token")) + " " + System.getProperty("note"));
+                Thread.sleep(1_000);
+                trial.reportMetric("loss", Runtime.getRuntime().maxMemory());
+              });
+      Waits.until(() -> assertThat(experiment.result().trials()).isNotEmpty());
+      List<String> lines = new ArrayList<>();
+      experiment.result().trials().get(0).followLog(lines::add);
+      assertThat(lines).containsExactly("s3cret", "high", "yes", "s3cret $(HOME) ${x}");
+
+      TrialResult best = experiment.await().best();
+      assertThat(best.objective()).isBetween(150e6, 300e6);
+      assertThat(Rig.kubectl("get", "pods", "-l", "owner=tests,katib.kubeflow.org/trial", "-oname"))
+          .contains(best.name());
+      assertThatThrownBy(() -> best.history("loss"))
+          .hasMessageContainingAll("port-forward", "pods/portforward", "\"editor\"");
+      assertThatThrownBy(() -> experiment.setMaxTrials(5))
+          .hasMessageContaining("resumePolicy(LONG_RUNNING)");
+    }
+  }
+
+  @Test
+  void insideAPodItLogsInAsTheAccountAndReadsHistoryDirectly() throws Exception {
+    Rig.kubectl("create", "serviceaccount", "notebook");
+    Rig.kubectl(
+        "create",
+        "rolebinding",
+        "notebook",
+        "--clusterrole=kubeflow-edit",
+        "--serviceaccount=team:notebook");
+    try (KatibClient katib = KatibClient.connect(Rig.editor().serviceAccount("notebook").build())) {
+      ExperimentResult result =
+          katib
+              .tune(
+                  Rig.spec("inside", 1).build(),
+                  trial -> {
+                    trial.reportMetric("probe", 42);
+                    Katib.flush();
+                    try (KatibClient inside = KatibClient.connect()) {
+                      trial.reportMetric(
+                          "loss",
+                          inside
+                              .get("inside")
+                              .result()
+                              .trials()
+                              .get(0)
+                              .history("probe")
+                              .get(0)
+                              .value());
+                    }
+                  })
+              .await();
+      assertThat(result.best().objective()).isEqualTo(42);
+    }
+  }
+
+  @Test
+  void listsArePaged() throws Exception {
+    Rig.kubectl("create", "namespace", "crowded");
+    Rig.kubectl(
+        "label", "namespace", "crowded", "katib.kubeflow.org/metrics-collector-injection=enabled");
+    try (KatibClient katib = KatibClient.connect(Rig.as("admin").namespace("crowded").build())) {
+      Experiment experiment = katib.tune(Rig.spec("paged", 1).build(), BackendContract::reportX);
+      String event =
+          "{apiVersion: v1, kind: Event, metadata: {name: e%d, namespace: crowded}, reason: Filler,"
+              + " involvedObject: {kind: Experiment, name: paged, namespace: crowded}}";
+      Rig.kubectl(
+          "create",
+          "-f",
+          Rig.file(IntStream.range(0, 210).mapToObj(event::formatted).collect(joining("\n---\n"))));
+      assertThat(experiment.events()).filteredOn(line -> line.contains("Filler")).hasSize(210);
+      katib.delete("paged");
+    }
+  }
+
+  @Test
+  void anUnknownContextIsRefusedAndNotReplaced() {
+    assertThatThrownBy(() -> KatibClient.connect(Rig.as("editr").build()))
+        .hasMessageContainingAll("no context", "Did you mean \"editor\"");
+  }
+
+  @Test
+  void katibsStdOutCollectorReadsOurStdoutMode() throws Exception {
+    try (KatibClient katib =
+        KatibClient.connect(
+            Rig.editor().imageRepository(Rig.REGISTRY + "/printing").retain(false).build())) {
+      Experiment pushed = katib.tune(Rig.spec("pushed", 1).build(), BackendContract::reportX);
+      TrialResult trial = pushed.await().best();
+      assertThatThrownBy(trial::outputDirectory).hasMessageContaining("only volume delivery");
+
+      ObjectNode printed = (ObjectNode) Rig.get("experiment", "pushed");
+      printed.remove("status");
+      printed.putObject("metadata").put("name", "printed");
+      printed.withObject("/spec/metricsCollectorSpec/collector").put("kind", "StdOut");
+      ObjectNode container =
+          printed.withObject("/spec/trialTemplate/trialSpec/spec/template/spec/containers/0");
+      assertThat(container.path("image").asText())
+          .matches(Rig.REGISTRY + "/printing@sha256:\\w{64}");
+      container
+          .putArray("command")
+          .add("java")
+          .add("-Dkatib4j.mode=stdout")
+          .add("-cp")
+          .add("/katib4j/bundle/trial.jar")
+          .add(ReportingProgram.class.getName());
+      Rig.apply(printed.toString());
+      assertThat(katib.get("printed").await().best().objective()).isEqualTo(0.1);
+    }
+  }
+}

@@ -1,0 +1,217 @@
+package io.katib4j.compat.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.Trial;
+import io.katib4j.compat.support.Checkout;
+import io.katib4j.compat.support.Command;
+import io.katib4j.compat.support.FatJars;
+import io.katib4j.compat.support.Rig;
+import io.katib4j.compat.support.Waits;
+import io.katib4j.tune.Experiment;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TuneSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Getting code to the pods, by volume and by image. */
+@Tag("rig")
+class DeliveryIT {
+  private static final Pattern UPLOADED = Pattern.compile("Uploaded ([\\d.]+) ([kM])B");
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", Rig.REGISTRY + "/digits"})
+  void theDigitsExampleRunsWithOnlyItsClientChanged(String repository) throws Exception {
+    String example =
+        Files.readString(
+            Checkout.ROOT.resolve("examples/src/main/java/io/katib4j/examples/TuneDigits.java"));
+    Path source =
+        Files.writeString(
+            folder.resolve("TuneDigits.java"),
+            example.replace("KatibClient.local()", "KatibClient.connect()"));
+    Command.of(
+            Command.THIS_JDK.resolve("bin/javac"),
+            "-cp",
+            Command.join(Checkout.examplesPath()),
+            "-d",
+            folder.resolve("classes"),
+            source)
+        .succeed();
+    List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
+    Command run =
+        Rig.onCluster(Command.java("-cp", Command.join(path), "io.katib4j.examples.TuneDigits"))
+            .env("KATIB4J_IMAGE_REPOSITORY", repository)
+            .succeed();
+    assertThat(run.err())
+        .contains(repository.isEmpty() ? "Uploaded" : "Pushed")
+        .doesNotContain("WARNING");
+    assertThat(run.out())
+        .contains(": SUCCEEDED")
+        .doesNotContain("FAILED")
+        .containsPattern("Best: trial \\d+, accuracy=0\\.9[5-9]");
+  }
+
+  @Test
+  void anEditInAFatJarSendsUnderOnePercentAgain() throws Exception {
+    Rig.apply(
+        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: fat}, spec: {accessModes:"
+            + " [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}");
+    List<Double> uploaded = new ArrayList<>();
+    List<Map<String, Long>> layers = new ArrayList<>();
+    for (String loss : List.of("1", "2")) {
+      String err = Rig.onCluster(Command.java("-cp", fatJar(loss), "demo.Edit")).succeed().err();
+      Matcher size = UPLOADED.matcher(err);
+      assertThat(size.find()).as(err).isTrue();
+      uploaded.add(Double.parseDouble(size.group(1)) * (size.group(2).equals("M") ? 1e6 : 1e3));
+      String image = err.replaceAll("(?s).*Pushed (\\S+)\\..*", "$1");
+      JsonNode manifest =
+          new ObjectMapper()
+              .readTree(
+                  Command.of(
+                          "skopeo", "inspect", "--raw", "--tls-verify=false", "docker://" + image)
+                      .succeed()
+                      .out());
+      // The first layer is the base image's, which the registry had.
+      layers.add(
+          manifest
+              .path("layers")
+              .valueStream()
+              .skip(1)
+              .collect(
+                  Collectors.toMap(
+                      layer -> layer.path("digest").asText(),
+                      layer -> layer.path("size").asLong())));
+    }
+    long first = layers.get(0).values().stream().mapToLong(size -> size).sum();
+    long again =
+        layers.get(1).entrySet().stream()
+            .filter(layer -> !layers.get(0).containsKey(layer.getKey()))
+            .mapToLong(Map.Entry::getValue)
+            .sum();
+    System.out.println(
+        "Sent again after an edit: volume "
+            + uploaded.get(1)
+            + " of "
+            + uploaded.get(0)
+            + " bytes, image "
+            + again
+            + " of "
+            + first);
+    assertThat(uploaded.get(1)).isPositive().isLessThan(uploaded.get(0) / 100);
+    assertThat(again).isPositive().isLessThan(first / 100);
+  }
+
+  @Test
+  void concurrentInterruptedAndDamagedUploadsHealAndCleanRemovesWhatIsUnused() throws Exception {
+    Rig.apply(
+        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec:"
+            + " {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}");
+    Path data = Files.write(folder.resolve("data.bin"), new byte[100 << 20]);
+    TuneSpec spec = Rig.spec("upload", 1).file("data", data).build();
+    Objective objective = trial -> trial.reportMetric("loss", Files.size(trial.file("data")));
+    try (KatibClient katib = KatibClient.connect(Rig.editor().claim("shared").build())) {
+      CompletableFuture<Experiment> doomed =
+          CompletableFuture.supplyAsync(() -> katib.tune(spec, objective));
+      Path volume = hostPath("shared");
+      Waits.until(() -> assertThat(files(volume.resolve("incoming"))).isNotEmpty());
+      Rig.kubectl("delete", "pods", "-l", "katib4j.io/helper,katib4j.io/claim=shared");
+      assertThatThrownBy(doomed::join).hasCauseInstanceOf(KatibException.class);
+
+      CompletableFuture<Experiment> other =
+          CompletableFuture.supplyAsync(() -> katib.tune(spec, objective));
+      for (Experiment experiment : List.of(katib.tune(spec, objective), other.join())) {
+        assertThat(experiment.await().best().objective()).isEqualTo(100 << 20);
+        katib.delete(experiment.name());
+      }
+
+      Files.writeString(
+          files(volume.resolve("bundles")).stream()
+              .filter(file -> file.endsWith("data.bin"))
+              .findFirst()
+              .orElseThrow(),
+          "damaged");
+      Experiment healed = katib.tune(spec, objective);
+      katib.clean();
+      assertThat(healed.await().best().objective()).isEqualTo(100 << 20);
+      katib.delete(healed.name());
+      katib.clean();
+      assertThat(files(volume)).isEmpty();
+    }
+  }
+
+  @Test
+  void anObjectiveThatDoesNotLoadIsRefusedBeforeAnyUpload() {
+    System.setProperty("only.in.the.driver", "set");
+    try (KatibClient katib = KatibClient.connect(Rig.editor().claim("never-looked-for").build())) {
+      assertThatThrownBy(() -> katib.tune(Rig.spec("unloadable", 1).build(), new NeedsTheDriver()))
+          .hasMessageContainingAll("Nothing was uploaded", "NeedsTheDriver.<clinit>");
+    }
+  }
+
+  private static Path hostPath(String claim) throws Exception {
+    Waits.until(
+        () -> assertThat(Rig.get("pvc", claim).at("/status/phase").asText()).isEqualTo("Bound"));
+    return Path.of(
+        Rig.get("pv", Rig.get("pvc", claim).at("/spec/volumeName").asText())
+            .at("/spec/hostPath/path")
+            .asText());
+  }
+
+  private static List<Path> files(Path root) throws IOException {
+    try (Stream<Path> paths = Files.walk(root)) {
+      return paths.filter(Files::isRegularFile).toList();
+    }
+  }
+
+  /** Packs the digits example's whole class path with a program that delivers both ways. */
+  private Path fatJar(String loss) throws Exception {
+    Path source =
+        Files.writeString(
+            folder.resolve("Edit.java"),
+            Checkout.resource("outside/Edit.java.txt").replace("LOSS", loss));
+    Path classes = folder.resolve("classes");
+    Command.of(
+            Command.THIS_JDK.resolve("bin/javac"),
+            "-cp",
+            Command.join(Checkout.TUNE_PATH),
+            "-d",
+            classes,
+            source)
+        .succeed();
+    return FatJars.pack(
+        folder.resolve("fat-" + loss + ".jar"),
+        Checkout.concat(List.of(classes), Checkout.examplesPath()),
+        name -> true);
+  }
+
+  private static final class NeedsTheDriver implements Objective {
+    private static final String SETTING = requireNonNull(System.getProperty("only.in.the.driver"));
+
+    @Override
+    public void run(Trial trial) {
+      trial.reportMetric(SETTING, 1);
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package io.katib4j.compat.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.compat.backend.BackendContract;
+import io.katib4j.compat.support.Rig;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.ClusterOptions;
+import io.katib4j.tune.Experiment;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TuneSpec;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
+/** Each way that an experiment stalls or a trial dies is explained. The contract has two more. */
+@Tag("rig")
+@Execution(ExecutionMode.CONCURRENT)
+class DiagnosisIT {
+  private static final Objective SLEEPS =
+      trial -> {
+        System.out.println("training");
+        Thread.sleep(600_000);
+      };
+
+  @Test
+  void imageNotFound() {
+    String missing = Rig.REGISTRY + "/no-such-image:1";
+    try (KatibClient katib = KatibClient.connect(Rig.editor().baseImage(missing).build())) {
+      assertThatThrownBy(() -> katib.tune(Rig.spec("no-base", 1).build(), SLEEPS))
+          .hasMessageContaining("cannot pull the image " + missing);
+    }
+    assertFatal(
+        Rig.editor()
+            .imageRepository(Rig.REGISTRY + "/unused")
+            .podPatch("spec: {containers: [{name: trial, image: '" + missing + "'}]}"),
+        Rig.spec("no-image", 1),
+        "cannot pull the image " + missing);
+  }
+
+  @Test
+  void oomKilled() {
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("oom", 1).jvmOptions("-XX:MaxDirectMemorySize=4g").build(),
+              trial ->
+                  System.out.println(
+                      Stream.generate(() -> ByteBuffer.allocateDirect(64 << 20))
+                          .limit(40)
+                          .toList()
+                          .size()));
+      assertThat(experiment.await().trials().get(0).message())
+          .contains("OOMKilled", "384Mi", "memory(");
+    }
+  }
+
+  @Test
+  void killedWithoutOomKilled() throws Exception {
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      Experiment experiment = katib.tune(Rig.spec("sigkill", 1).build(), SLEEPS);
+      Rig.control("sigkill-pod", "team", Rig.awaitPod(experiment, "training"));
+      assertThat(experiment.await().trials().get(0).message())
+          .contains("exit code 137", "out of memory", "training")
+          .doesNotContain("OOMKilled");
+    }
+  }
+
+  @Test
+  void evicted() throws Exception {
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      Experiment experiment = katib.tune(Rig.spec("evicted", 1).build(), SLEEPS);
+      String pod = Rig.awaitPod(experiment, "training");
+      Path eviction =
+          Rig.file(
+              "{\"apiVersion\": \"policy/v1\", \"kind\": \"Eviction\", \"metadata\": {\"name\": \""
+                  + pod
+                  + "\"}}");
+      Rig.kubectl(
+          "create", "--raw", "/api/v1/namespaces/team/pods/" + pod + "/eviction", "-f", eviction);
+      assertThat(experiment.await().trials().get(0).message()).contains("evicted");
+      assertThat(katib.get("evicted").result().trials().get(0).message()).contains("evicted");
+    }
+  }
+
+  @Test
+  void namespaceNotLabelled() throws Exception {
+    Rig.kubectl("create", "namespace", "bare");
+    assertRefused(
+        Rig.as("admin").namespace("bare"),
+        "kubectl label namespace bare katib.kubeflow.org/metrics-collector-injection=enabled");
+    assertThat(Rig.kubectl("get", "pvc,pods", "-n", "bare")).isEmpty();
+  }
+
+  @Test
+  void forbidden() {
+    assertRefused(Rig.as("nobody"), "User \"nobody\" cannot create resource \"experiments\"");
+  }
+
+  @Test
+  void unschedulable() {
+    assertThat(note(Rig.editor(), Rig.spec("huge", 1).cpu(1_000), "unschedulable"))
+        .contains("Insufficient cpu");
+  }
+
+  @Test
+  void claimUnbound() throws Exception {
+    Rig.apply(
+        """
+        {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: unbound},
+         spec: {storageClassName: none, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+        """);
+    assertRefused(
+        Rig.editor().claim("unbound").startTimeout(Duration.ofSeconds(6)), "claim that is unbound");
+    assertThat(
+            note(
+                Rig.editor().mountClaim("unbound", "/data"),
+                Rig.spec("unbound", 1),
+                "claim that is unbound"))
+        .contains("kubectl describe pvc");
+  }
+
+  @Test
+  void overQuota() throws Exception {
+    Rig.kubectl("create", "namespace", "tight");
+    Rig.kubectl(
+        "label", "namespace", "tight", "katib.kubeflow.org/metrics-collector-injection=enabled");
+    Rig.kubectl("create", "quota", "small", "-n", "tight", "--hard=requests.cpu=1");
+    assertFatal(Rig.as("admin").namespace("tight"), Rig.spec("greedy", 1).cpu(1.5), "over quota");
+  }
+
+  @Test
+  void dbManagerUnreachable() {
+    try (KatibClient katib =
+        KatibClient.connect(Rig.editor().dbManagerAddress("127.0.0.1:1").build())) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("unreachable", 1).env("KATIB4J_FLUSH_TIMEOUT", "3").build(),
+              BackendContract::reportX);
+      TrialResult trial = experiment.await().trials().get(0);
+      assertThat(trial.message())
+          .contains("Could not store 1 point", "127.0.0.1:1", "Connection refused");
+      assertThat(trial.log()).contains("Z loss=");
+    }
+  }
+
+  @Test
+  void suggestionServiceCrashes() {
+    assertFatal(
+        Rig.editor(),
+        Rig.spec("crashes", 1).algorithm(Algorithm.named("crashing")),
+        "The suggestion service keeps failing");
+  }
+
+  @Test
+  void suggestionServiceRefuses() {
+    assertFatal(
+        Rig.editor(),
+        Rig.spec("refuses", 1).algorithm(Algorithm.named("multivariate-tpe")),
+        "unsupported algorithm");
+  }
+
+  private static void assertRefused(ClusterOptions.Builder options, String text) {
+    try (KatibClient katib = KatibClient.connect(options.build())) {
+      assertThatThrownBy(() -> katib.tune(Rig.spec("refused", 1).build(), SLEEPS))
+          .isInstanceOf(KatibException.class)
+          .hasMessageContaining(text);
+    }
+  }
+
+  private static void assertFatal(
+      ClusterOptions.Builder options, TuneSpec.Builder spec, String text) {
+    try (KatibClient katib = KatibClient.connect(options.build())) {
+      Experiment experiment = katib.tune(spec.build(), SLEEPS);
+      assertThatThrownBy(() -> experiment.await(Duration.ofSeconds(90)))
+          .hasMessageContainingAll("cannot go on", text);
+      katib.delete(experiment.name());
+    }
+  }
+
+  private static String note(ClusterOptions.Builder options, TuneSpec.Builder spec, String text) {
+    try (KatibClient katib = KatibClient.connect(options.build())) {
+      return Rig.awaitNote(katib, katib.tune(spec.build(), SLEEPS), text);
+    }
+  }
+}

@@ -1,0 +1,241 @@
+package io.katib4j.tune.internal.cluster;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.BundleFile;
+import io.katib4j.tune.internal.report.Text;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+
+/**
+ * The files on a claim: {@code blobs/DIGEST}, {@code bundles/ID/} as hard links to them, and {@code
+ * outputs/KEY/TRIAL/}. A file gets its name by a rename, after its digest is checked, so an
+ * interrupted or concurrent upload leaves nothing half-written.
+ */
+final class Volume {
+  /** An interrupted upload loses at most one batch, or one larger file. */
+  private static final long BATCH_BYTES = 32 << 20;
+
+  private static final int BATCH_FILES = 1_000;
+  private static final int BLOCK = 512;
+
+  private final HelperPod helper;
+
+  Volume(HelperPod helper) {
+    this.helper = helper;
+  }
+
+  void upload(Bundle bundle) {
+    checkJava(bundle.javaVersion());
+    Map<String, BundleFile> missing = new LinkedHashMap<>();
+    bundle.files().forEach(file -> missing.putIfAbsent(file.digest(), file));
+    missing.keySet().removeAll(intactBlobs(missing.keySet()));
+    long total = missing.values().stream().mapToLong(BundleFile::size).sum();
+    long sent = 0;
+    long toldNanos = System.nanoTime();
+    List<BundleFile> batch = new ArrayList<>();
+    long batchBytes = 0;
+    for (Iterator<BundleFile> files = missing.values().iterator(); files.hasNext(); ) {
+      BundleFile file = files.next();
+      batch.add(file);
+      batchBytes += file.size();
+      if (batchBytes >= BATCH_BYTES || batch.size() >= BATCH_FILES || !files.hasNext()) {
+        send(batch);
+        sent += batchBytes;
+        batch.clear();
+        batchBytes = 0;
+        if (files.hasNext() && System.nanoTime() - toldNanos > SECONDS.toNanos(2)) {
+          Notices.say("Uploading: " + Text.bytes(sent) + " of " + Text.bytes(total) + ".");
+          toldNanos = System.nanoTime();
+        }
+      }
+    }
+    link(bundle);
+    Notices.say(
+        "Uploaded "
+            + Text.bytes(total)
+            + " of the bundle's "
+            + Text.bytes(bundle.size())
+            + ", in "
+            + missing.size()
+            + " files.");
+  }
+
+  /** Copies a folder of the volume to a new temporary folder. */
+  Path download(String folder) {
+    try {
+      Path target = Files.createTempDirectory("katib4j-output-");
+      Path archive = Files.createTempFile("katib4j-output-", ".tar");
+      try {
+        try (OutputStream out = Files.newOutputStream(archive)) {
+          helper.exec(
+              "fetch a trial's output",
+              "[ ! -d " + quote(folder) + " ] || tar -chf - -C " + quote(folder) + " .",
+              in -> {},
+              out);
+        }
+        unpack(archive, target);
+      } finally {
+        Files.delete(archive);
+      }
+      return target;
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot fetch a trial's output: " + e + ". Check the room in java.io.tmpdir.", e);
+    }
+  }
+
+  /** Removes every bundle and output but those named, then the blobs that nothing links to. */
+  void clean(Set<String> bundles, Set<String> keys) {
+    helper.run(
+        "clean the volume",
+        "mkdir -p blobs bundles outputs\nrm -rf incoming\n"
+            + removeAllBut("bundles", bundles)
+            + removeAllBut("outputs", keys)
+            + "find blobs -type f -links 1 -exec rm -f {} +\n");
+  }
+
+  private static String removeAllBut(String folder, Set<String> names) {
+    String kept = names.stream().map(name -> "|" + quote(folder + "/" + name)).collect(joining());
+    return "for each in "
+        + folder
+        + "/*; do case $each in ''"
+        + kept
+        + ") ;; *) rm -rf \"$each\" ;; esac; done\n";
+  }
+
+  private void checkJava(int needed) {
+    String answer =
+        helper.run(
+            "check the base image's Java", "java -Xmx16m -version 2>&1 </dev/null || true\n");
+    Matcher version = Pattern.compile("version \"(?:1\\.)?(\\d+)").matcher(answer);
+    if (!version.find() || Integer.parseInt(version.group(1)) < needed) {
+      throw new KatibException(
+          "Cannot run on the base image: the bytecode needs Java "
+              + needed
+              + " or newer, and java -version there says "
+              + Names.quote(answer.strip())
+              + ". Choose another with baseImage(...).");
+    }
+  }
+
+  private Set<String> intactBlobs(Set<String> digests) {
+    String sums =
+        helper.run(
+            "list the volume",
+            "mkdir -p blobs bundles outputs incoming\n"
+                + "cd blobs\n"
+                + "xargs sha256sum 2>/dev/null <<END || true\n"
+                + String.join("\n", digests)
+                + "\nEND\n");
+    return sums.lines()
+        .map(line -> line.split(" +", 2))
+        .filter(parts -> parts.length == 2 && parts[0].equals(parts[1]))
+        .map(parts -> parts[0])
+        .collect(Collectors.toSet());
+  }
+
+  private void send(List<BundleFile> batch) {
+    long length =
+        2 * BLOCK
+            + batch.stream()
+                .mapToLong(file -> BLOCK + (file.size() + BLOCK - 1) / BLOCK * BLOCK)
+                .sum();
+    String folder = "incoming/" + UUID.randomUUID();
+    helper.exec(
+        "upload the bundle",
+        "mkdir "
+            + folder
+            + "; cd "
+            + folder
+            + "; head -c "
+            + length
+            + " | tar -xmf -; for each in *; do echo \"$each  $each\"; done | sha256sum -c - >&2;"
+            + " sync .; mv -f * ../../blobs; rmdir \"$PWD\"",
+        in -> {
+          BufferedOutputStream buffered = new BufferedOutputStream(in, 1 << 16);
+          TarArchiveOutputStream tar = new TarArchiveOutputStream(buffered, BLOCK);
+          tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
+          for (BundleFile file : batch) {
+            TarArchiveEntry entry = new TarArchiveEntry(file.digest());
+            entry.setSize(file.size());
+            entry.setMode(0444);
+            entry.setModTime(0);
+            tar.putArchiveEntry(entry);
+            Files.copy(file.source(), tar);
+            tar.closeArchiveEntry();
+          }
+          tar.finish();
+          buffered.flush();
+        },
+        OutputStream.nullOutputStream());
+  }
+
+  private void link(Bundle bundle) {
+    String root = "bundles/" + bundle.id() + "/";
+    String spare = "incoming/" + UUID.randomUUID();
+    // Some network file systems have no hard links, and get copies.
+    StringBuilder script =
+        new StringBuilder(
+            "put() { [ \"$1\" -ef \"$2\" ] || { { ln \"$1\" S 2>/dev/null || cp \"$1\" S; } && { mv -f S \"$2\" || [ \"$1\" -ef \"$2\" ]; } && rm -f S; }; }\n"
+                .replace("S", spare));
+    bundle
+        .folders()
+        .forEach(folder -> script.append("mkdir -p ").append(quote(root + folder)).append('\n'));
+    bundle
+        .files()
+        .forEach(
+            file ->
+                script
+                    .append("put blobs/")
+                    .append(file.digest())
+                    .append(' ')
+                    .append(quote(root + file.path()))
+                    .append('\n'));
+    helper.run("assemble the bundle", script.toString());
+  }
+
+  private static void unpack(Path archive, Path target) throws IOException {
+    try (TarArchiveInputStream tar =
+        new TarArchiveInputStream(
+            new BufferedInputStream(Files.newInputStream(archive)), "UTF-8")) {
+      for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
+        // resolveIn refuses a name that would leave the folder.
+        Path path = entry.resolveIn(target);
+        if (entry.isDirectory()) {
+          Files.createDirectories(path);
+        } else if (entry.isLink()) {
+          Files.copy(new TarArchiveEntry(entry.getLinkName()).resolveIn(target), path);
+        } else {
+          Files.copy(tar, path);
+        }
+      }
+    }
+  }
+
+  private static String quote(String word) {
+    return "'" + word.replace("'", "'\\''") + "'";
+  }
+}

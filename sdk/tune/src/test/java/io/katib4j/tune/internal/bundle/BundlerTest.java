@@ -1,0 +1,148 @@
+package io.katib4j.tune.internal.bundle;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.katib4j.Objective;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BundlerTest {
+  private static final Study STUDY =
+      new Study(
+          "a",
+          List.of(),
+          Map.of(),
+          new Goal("loss", false, null, List.of(), Map.of()),
+          new AlgorithmSpec("random", Map.of()),
+          new Budget(1, 1, null),
+          new Limits(0, null, null),
+          null,
+          List.of(),
+          new Resources(null, null, Map.of(), List.of()));
+  private static final Map<String, Integer> CONFIG = new HashMap<>();
+  private static final List<Integer> TABLE = List.of(1);
+  private static int epochs = 1;
+
+  @TempDir Path folder;
+
+  @Test
+  void theSameObjectiveGivesTheSameBundleAndAnotherChangesOnlyItsLauncher() throws IOException {
+    try (Bundle first = build(reporting(1));
+        Bundle same = build(reporting(1));
+        Bundle other = build(reporting(2))) {
+      assertThat(same.id()).isEqualTo(first.id()).isNotEqualTo(other.id());
+      List<String> known = first.files().stream().map(BundleFile::digest).toList();
+      assertThat(other.files())
+          .filteredOn(file -> !known.contains(file.digest()))
+          .extracting(BundleFile::path)
+          .containsExactly("trial.jar");
+    }
+  }
+
+  @Test
+  void aValueThatCannotTravelIsNamed() {
+    int fine = 1;
+    List<Object> workers = List.of(new Thread());
+    Path data = folder;
+    double[] huge = new double[10_000_000];
+    assertRefused(
+        trial -> trial.reportMetric("loss", fine + workers.size()),
+        "the variable \"workers\"",
+        "java.lang.Thread",
+        "Create it inside");
+    assertRefused(trial -> Files.size(data), "the variable \"data\"", "trial.file(name)");
+    assertRefused(
+        trial -> trial.reportMetric("loss", huge[0]),
+        "the variable \"huge\"",
+        "too large",
+        "file(name, path)");
+    assertRefused(trial -> Files.size(folder), "\"this\"", "local variables");
+  }
+
+  @Test
+  void mutableStaticsAndLocalPathsDrawWarnings() throws IOException {
+    epochs = 5;
+    CONFIG.put("batch", 32);
+    File local = Files.createFile(folder.resolve("train.csv")).toFile();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(err, true, UTF_8));
+    try {
+      build(trial -> trial.reportMetric("loss", local.length() + fromStatics())).close();
+    } finally {
+      System.setErr(original);
+    }
+    assertThat(err.toString(UTF_8))
+        .hasLineCount(3)
+        .contains("BundlerTest.epochs", "BundlerTest.CONFIG", "train.csv");
+  }
+
+  @Test
+  void otherPlatformsNativesAreLeftOutAndThePodsMustBeThere() throws IOException {
+    List<Path> jars = new ArrayList<>();
+    for (String name :
+        List.of(
+            "blas-1-macosx-arm64.jar",
+            "blas-1-windows-x86_64.jar",
+            "blas-1.jar",
+            "blas-1-linux-x86_64-avx2.jar")) {
+      jars.add(Jars.write(folder.resolve(name), Map.of("content", Jars.bytes(new byte[1]))));
+    }
+    Libraries libraries = new Libraries(folder, getClass(), new Platform("amd64"));
+    libraries.addAll(jars);
+    assertThat(libraries.files())
+        .extracting(BundleFile::path)
+        .containsExactly("lib/blas-1.jar", "lib/blas-1-linux-x86_64-avx2.jar");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> new Libraries(folder, getClass(), new Platform("arm64")).addAll(jars))
+        .withMessageContainingAll("[blas-1]", "linux-arm64");
+    assertThatIllegalArgumentException()
+        .isThrownBy(
+            () ->
+                new Platform("amd64")
+                    .requireNativeEntries(List.of("org/bytedeco/openblas/macosx-arm64/lib.dylib")))
+        .withMessageContaining("org/bytedeco/openblas");
+  }
+
+  private static int fromStatics() {
+    return epochs + CONFIG.size() + TABLE.size();
+  }
+
+  private static Objective reporting(double loss) {
+    return trial -> trial.reportMetric("loss", loss);
+  }
+
+  private static void assertRefused(Objective objective, String... parts) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> build(objective).close())
+        .withMessageContainingAll(parts);
+  }
+
+  private static Bundle build(Objective objective) throws IOException {
+    return Bundler.build(
+        STUDY,
+        Map.of(),
+        Map.of(),
+        objective,
+        new Platform(
+            System.getProperty("os.arch").replace("aarch64", "arm64").replace("x86_64", "amd64")));
+  }
+}
