@@ -25,3 +25,6 @@ makeIPTablesUtilChains: false
 # A well-filled disk must not cost the tests their pods or images.
 evictionHard: {memory.available: 1Mi}
 imageGCHighThresholdPercent: 100
+
+# Without cgroupsPerQOS, the kubelet panics in its resize code when a running pod is deleted at once.
+featureGates: {InPlacePodVerticalScaling: false}
