@@ -12,6 +12,7 @@
   <description>Tests of the final jars: every backend, the version matrix and a real cluster.</description>
 
   <properties>
+    <maven.compiler.release>11</maven.compiler.release>
     <module.name>io.katib4j.compat</module.name>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
@@ -26,7 +27,6 @@
     <dependency>
       <groupId>io.katib4j</groupId>
       <artifactId>katib4j-dl4j</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.katib4j</groupId>
@@ -90,7 +90,15 @@
             </goals>
             <configuration>
               <executable>${java.home}/bin/java</executable>
-              <commandlineArgs>-version</commandlineArgs>
+              <classpathScope>test</classpathScope>
+              <arguments>
+                <argument>-Dcheckout=${maven.multiModuleProjectDirectory}</argument>
+                <argument>-Dmaven.home=${maven.home}</argument>
+                <argument>-Dmaven.repository=${settings.localRepository}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>io.katib4j.compat.matrix.MatrixBuild</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

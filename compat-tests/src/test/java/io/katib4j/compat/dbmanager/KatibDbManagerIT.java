@@ -25,7 +25,7 @@ class KatibDbManagerIT extends DbManagerContract {
 
   @BeforeAll
   void start() throws Exception {
-    katib = new RealDbManager("mysql");
+    katib = new RealDbManager("v0.19.0", "mysql");
   }
 
   @AfterAll

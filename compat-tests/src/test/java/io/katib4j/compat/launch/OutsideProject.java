@@ -43,7 +43,7 @@ final class OutsideProject {
 
   Command maven(String... arguments) {
     return Command.of(
-            Path.of(System.getProperty("maven.home"), "bin", "mvn"),
+            Checkout.maven(),
             "-B",
             "-q",
             "-nsu",

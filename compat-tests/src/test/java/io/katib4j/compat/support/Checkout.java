@@ -37,6 +37,19 @@ public final class Checkout {
     return tool;
   }
 
+  /** Returns the home of a JDK that matrix.txt lists. */
+  public static Path jdk(String version) {
+    return tool("jdk-" + version + "/lib/jvm");
+  }
+
+  /** Returns the Maven that runs this build, or else the one on the path. */
+  public static Path maven() {
+    String home = System.getProperty("maven.home");
+    return home == null
+        ? Path.of("mvn")
+        : Path.of(home, "bin", File.separatorChar == '/' ? "mvn" : "mvn.cmd");
+  }
+
   /** Returns the examples' jar, and all that it needs at run time. */
   public static List<Path> examplesPath() throws IOException {
     List<Path> path = new ArrayList<>(List.of(jar("examples", "examples")));

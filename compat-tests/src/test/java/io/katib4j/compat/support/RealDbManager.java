@@ -13,13 +13,16 @@ public final class RealDbManager implements AutoCloseable {
   private final String engine;
   private final Path folder = Files.createTempDirectory("katib4j-db-");
   private final int databasePort = Waits.freePort();
-  private final int port = Waits.freePort();
+  private final int port;
+  private final Path program;
   private Command database;
   private Command manager;
 
   /** Starts both. The engine is {@code mysql} or {@code postgres}. */
-  public RealDbManager(String engine) throws Exception {
-    Checkout.tool("db-manager/program");
+  public RealDbManager(String version, String engine) throws Exception {
+    this.program = Checkout.tool("db-manager-" + version + "/program");
+    // Older releases have a fixed port on every address, which in the rig's namespace is harmless.
+    this.port = version.compareTo("v0.16") < 0 ? 6789 : Waits.freePort();
     this.engine = engine;
     startDatabase();
     startManager();
@@ -42,7 +45,7 @@ public final class RealDbManager implements AutoCloseable {
   }
 
   public void startManager() throws IOException {
-    manager = Command.of(SERVE, "db-manager", engine, databasePort, address()).start();
+    manager = Command.of(SERVE, "db-manager", engine, databasePort, address(), program).start();
     try (DbManagerClient client = DbManagerClient.connect("127.0.0.1", port)) {
       Waits.until(() -> client.checkHealth(Duration.ofSeconds(2)));
     }

@@ -23,8 +23,10 @@ final class Captures {
   static Class<?> anchor(Objective objective) {
     SerializedLambda lambda = asLambda(objective);
     try {
+      // A lambda in a module that is not open cannot be looked into, but it has a host.
+      Class<?> type = objective.getClass();
       return lambda == null
-          ? objective.getClass()
+          ? (type.isSynthetic() ? type.getNestHost() : type)
           : Class.forName(
               lambda.getCapturingClass().replace('/', '.'),
               false,
