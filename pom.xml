@@ -39,6 +39,7 @@
     <dl4j.version>1.0.0-M2.1</dl4j.version>
     <openblas.version>0.3.19-1.5.7</openblas.version>
 
+    <skipTests>false</skipTests>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <!-- JUnit tags that need more than a JDK and Maven. compat-tests/cluster/run selects them. -->
     <it.excludedGroups>rig</it.excludedGroups>
@@ -218,6 +219,8 @@
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <excludedGroups>${it.excludedGroups}</excludedGroups>
+          <!-- Failsafe does not read -DskipTests by itself. -->
+          <skipITs>${skipTests}</skipITs>
         </configuration>
         <executions>
           <execution>
