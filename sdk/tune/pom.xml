@@ -29,6 +29,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.hipparchus</groupId>
+      <artifactId>hipparchus-core</artifactId>
+      <version>4.1</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.ow2.asm</groupId>
       <artifactId>asm-commons</artifactId>
       <version>9.11.1</version>
@@ -83,6 +89,12 @@
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
       <version>33.6.0-jre</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+      <version>1.8</version>
       <optional>true</optional>
     </dependency>
     <!-- Jib's HTTP client needs gRPC's Context class, and nothing else of gRPC. -->
@@ -203,6 +215,14 @@
                 <relocation>
                   <pattern>org.apache.http.</pattern>
                   <shadedPattern>io.katib4j.tune.internal.shaded.org.apache.http.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.hipparchus.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.org.hipparchus.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>assets.org.hipparchus.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.org.hipparchus.assets.</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.objectweb.</pattern>

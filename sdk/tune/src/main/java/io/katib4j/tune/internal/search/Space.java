@@ -49,6 +49,33 @@ final class Space {
     return point;
   }
 
+  /** Moves a point to the place of the values that it stands for, and returns it. */
+  double[] snap(double[] point) {
+    Arrays.setAll(point, i -> axis(i).snap(point[i]));
+    return point;
+  }
+
+  /**
+   * Draws a snapped point near another.
+   *
+   * @param widths by axis: a standard deviation, or the chance that a category is redrawn
+   */
+  double[] near(double[] centre, double[] widths, RandomGenerator random) {
+    double[] point = new double[dimensions()];
+    for (int i = 0; i < point.length; i++) {
+      if (axis(i).isCategorical()) {
+        point[i] = random.nextDouble() < widths[i] ? random.nextDouble() : centre[i];
+      } else {
+        point[i] = random.nextGaussian(centre[i], widths[i]);
+        // One second try, so that the walls can be reached and do not draw a crowd.
+        if (point[i] < 0 || point[i] > 1) {
+          point[i] = random.nextGaussian(centre[i], widths[i]);
+        }
+      }
+    }
+    return snap(point);
+  }
+
   Map<String, String> decode(double[] point) {
     Map<String, String> values = new LinkedHashMap<>();
     for (int i = 0; i < point.length; i++) {

@@ -1,0 +1,138 @@
+package io.katib4j.compat.backend;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.Trial;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.TuneSpec;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Every way that a trial's JVM can die, in one experiment that must survive them all. */
+class WorkerDeathsIT {
+  private static final Map<String, String> REASONS =
+      Map.of(
+          "exit",
+          "called System.exit",
+          "halt",
+          "exit code 7",
+          "crash",
+          "crashed in native code",
+          "memory",
+          "out of memory",
+          "kill",
+          "SIGKILL",
+          "flood",
+          "flooded its output",
+          "hang",
+          "timed out");
+
+  @TempDir Path home;
+
+  @Test
+  void eachDeathIsRecordedWithItsReasonAndLogAndTheRestGoOn() {
+    List<String> faults = Stream.concat(REASONS.keySet().stream(), Stream.of("none")).toList();
+    TuneSpec spec =
+        TuneSpec.builder("deaths")
+            .parameter("fault", Search.choice(faults))
+            .minimize("loss")
+            .algorithm(Algorithm.grid())
+            .parallelTrials(2)
+            .maxFailedTrials(faults.size())
+            .memory("256Mi")
+            .trialTimeout(Duration.ofSeconds(15))
+            .jvmOptions("-XX:-CreateCoredumpOnCrash")
+            .build();
+
+    try (KatibClient katib = KatibClient.local(home)) {
+      ExperimentResult result = katib.tune(spec, WorkerDeathsIT::die).await();
+
+      assertThat(result.best().getString("fault")).isEqualTo("none");
+      assertThat(result.trials())
+          .filteredOn(trial -> trial.state() == TrialState.FAILED)
+          .hasSize(REASONS.size())
+          .allSatisfy(
+              trial -> {
+                assertThat(trial.message()).contains(REASONS.get(trial.getString("fault")));
+                assertThat(trial.log()).startsWith("last words").hasSizeLessThan(64 << 20);
+              });
+    }
+  }
+
+  @Test
+  void parallelTrialsShareTheMachine() {
+    TuneSpec spec =
+        TuneSpec.builder("shares")
+            .parameter("x", Search.uniform(0, 1))
+            .minimize("cores")
+            .additionalMetrics("heap")
+            .maxTrials(2)
+            .parallelTrials(2)
+            .build();
+
+    try (KatibClient katib = KatibClient.local(home)) {
+      TrialResult trial =
+          katib
+              .tune(
+                  spec,
+                  each ->
+                      each.reportMetrics(
+                          Map.of(
+                              "cores",
+                              Runtime.getRuntime().availableProcessors(),
+                              "heap",
+                              Runtime.getRuntime().maxMemory())))
+              .await()
+              .best();
+
+      assertThat((int) trial.objective())
+          .isEqualTo(Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
+      assertThat(trial.metrics().get("heap"))
+          .isLessThan(
+              java.lang.management.ManagementFactory.getPlatformMXBean(
+                          com.sun.management.OperatingSystemMXBean.class)
+                      .getTotalMemorySize()
+                  / 2.0);
+    }
+  }
+
+  private static void die(Trial trial) throws Exception {
+    System.out.println("last words");
+    trial.reportMetric("loss", 1);
+    switch (trial.getString("fault")) {
+      case "exit" -> System.exit(0);
+      case "halt" -> Runtime.getRuntime().halt(7);
+      case "crash" -> {
+        Class<?> type = Class.forName("sun.misc.Unsafe");
+        java.lang.reflect.Field instance = type.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        type.getMethod("putAddress", long.class, long.class).invoke(instance.get(null), 0L, 0L);
+      }
+      case "memory" ->
+          trial.reportMetric(
+              "loss",
+              Stream.generate(() -> new long[1 << 16])
+                  .limit(1 << 20)
+                  .collect(Collectors.toList())
+                  .size());
+      case "kill" ->
+          new ProcessBuilder("sh", "-c", "kill -9 " + ProcessHandle.current().pid())
+              .start()
+              .waitFor();
+      case "flood" -> Stream.generate(() -> "x".repeat(1 << 16)).forEach(System.out::println);
+      case "hang" -> Thread.sleep(600_000);
+      default -> {}
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package io.katib4j.tune.internal.search;
+
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.random.RandomGenerator;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.hipparchus.special.Erf;
+
+/** Proposes the point that a Gaussian process of the results finds most promising. */
+final class BayesianSampler implements Sampler {
+  /**
+   * The model costs the cube of its size, so it holds the best results and a spread of the rest.
+   */
+  private static final int MAX_MODELLED = 200;
+
+  private static final int DRAWS = 300;
+  private static final int CLIMBS = 3;
+
+  private final Space space;
+  private final Sampler startup;
+  private final int startupTrials;
+  private final String acquisition;
+  private final Ranking ranking = new Ranking();
+  private double[] parameters = {};
+  private double offset;
+  private int fittedAt;
+
+  BayesianSampler(Space space, AlgorithmSpec settings, long seed) {
+    this.space = space;
+    this.startup = new SobolSampler(space, seed);
+    this.startupTrials = (int) settings.number("n_initial_points", 10);
+    this.acquisition = settings.settings().getOrDefault("acq_func", "EI");
+  }
+
+  @Override
+  public void tell(double[] point, double loss) {
+    ranking.add(point, loss);
+  }
+
+  @Override
+  public double[] ask(
+      int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
+    if (ranking.size() < startupTrials || !ranking.hasOrder()) {
+      return startup.ask(number, pending, isNew, random);
+    }
+    int top = Math.min(ranking.size(), MAX_MODELLED / 2);
+    int[] ranks =
+        IntStream.concat(
+                IntStream.range(0, top), Arrays.stream(ranking.spread(top, MAX_MODELLED - top)))
+            .toArray();
+    List<double[]> points = Arrays.stream(ranks).mapToObj(ranking::point).toList();
+    GaussianProcess model =
+        model(points, Arrays.stream(ranks).mapToDouble(ranking::loss).toArray(), pending);
+    // The best mean and not the best loss, which may be luck.
+    double incumbent =
+        Stream.concat(points.stream().limit(10), pending.stream())
+            .mapToDouble(point -> model.predict(point).mean())
+            .min()
+            .orElseThrow();
+    ToDoubleFunction<double[]> score = point -> promise(model.predict(point), incumbent);
+
+    Candidates candidates = new Candidates();
+    for (int i = 0; i < DRAWS; i++) {
+      double[] point =
+          i % 3 == 0
+              ? space.near(points.get(random.nextInt(Math.min(5, top))), widths(0.1), random)
+              : space.snap(space.randomPoint(random));
+      candidates.add(point, score.applyAsDouble(point));
+    }
+    List<double[]> starts = new ArrayList<>(candidates.ranked().subList(0, CLIMBS - 1));
+    starts.add(points.get(0));
+    starts.forEach(start -> climb(start, score, candidates, random));
+    return candidates.bestNew(isNew);
+  }
+
+  private GaussianProcess model(List<double[]> points, double[] losses, List<double[]> pending) {
+    if (ranking.size() >= fittedAt * 1.15) {
+      fit(points, losses);
+    }
+    double[] values = new Warp(losses, offset).values;
+    GaussianProcess known = new GaussianProcess(space, points, values, parameters);
+    if (pending.isEmpty()) {
+      return known;
+    }
+    // Trials in flight are taken to come out as predicted, which leaves nothing to learn near them.
+    return new GaussianProcess(
+        space,
+        Stream.concat(points.stream(), pending.stream()).toList(),
+        DoubleStream.concat(
+                Arrays.stream(values),
+                pending.stream().mapToDouble(point -> known.predict(point).mean()))
+            .toArray(),
+        parameters);
+  }
+
+  private void fit(List<double[]> points, double[] losses) {
+    double best = Double.NEGATIVE_INFINITY;
+    for (double each : Warp.OFFSETS) {
+      Warp warp = new Warp(losses, each);
+      GaussianProcess fitted = GaussianProcess.fit(space, points, warp.values);
+      double evidence = fitted.logPosterior() + warp.logJacobian;
+      if (evidence > best) {
+        best = evidence;
+        offset = each;
+        parameters = fitted.parameters();
+      }
+    }
+    fittedAt = ranking.size();
+  }
+
+  /** A (1+1) evolution strategy, which needs no gradient and so crosses steps and categories. */
+  private void climb(
+      double[] start, ToDoubleFunction<double[]> score, Candidates found, RandomGenerator random) {
+    double[] at = start;
+    double height = score.applyAsDouble(at);
+    double width = 0.05;
+    for (int i = 0; i < Math.min(400, 40 + 20 * space.dimensions()); i++) {
+      double[] next = space.near(at, widths(width), random);
+      double reached = score.applyAsDouble(next);
+      found.add(next, reached);
+      width = Math.min(0.3, width * (reached > height ? 1.5 : 0.9));
+      if (reached > height) {
+        at = next;
+        height = reached;
+      }
+    }
+  }
+
+  private double[] widths(double width) {
+    double[] widths = new double[space.dimensions()];
+    Arrays.setAll(
+        widths,
+        i ->
+            space.axis(i).isCategorical()
+                ? 0.5 / widths.length
+                : Math.max(width, 0.3 / (double) space.axis(i).size()));
+    return widths;
+  }
+
+  private double promise(GaussianProcess.Prediction prediction, double incumbent) {
+    double z = (incumbent - prediction.mean()) / prediction.deviation();
+    return switch (acquisition) {
+      case "LCB" -> 1.96 * prediction.deviation() - prediction.mean();
+      case "PI", "PIps" -> z - 0.01 / prediction.deviation();
+      default -> StrictMath.log(prediction.deviation()) + logImprovement(z);
+    };
+  }
+
+  /** The logarithm of a standard normal's expected improvement, which far out would underflow. */
+  private static double logImprovement(double z) {
+    double logDensity = -0.5 * (z * z + StrictMath.log(2 * Math.PI));
+    return z < -5
+        ? logDensity - StrictMath.log(z * z + 3)
+        : StrictMath.log(StrictMath.exp(logDensity) + z * 0.5 * Erf.erfc(-z / Math.sqrt(2)));
+  }
+}
