@@ -2,23 +2,51 @@ package io.katib4j.dl4j;
 
 import io.katib4j.Katib;
 import io.katib4j.MetricsReporter;
+import io.katib4j.Trial;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.RunningTrial;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.deeplearning4j.nn.api.Model;
-import org.deeplearning4j.nn.api.NeuralNetwork;
+import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.optimize.api.BaseTrainingListener;
-import org.jspecify.annotations.Nullable;
-import org.nd4j.evaluation.classification.Evaluation;
+import org.nd4j.autodiff.listeners.Listener;
+import org.nd4j.evaluation.IEvaluation;
+import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.adapter.MultiDataSetIteratorAdapter;
+import org.nd4j.linalg.dataset.adapter.SingletonMultiDataSetIterator;
 import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
+import org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator;
 
-/** Reports each epoch's mean training loss and validation accuracy. */
+/**
+ * Reports a model's training loss and validation metrics after each epoch.
+ *
+ * <pre>{@code
+ * network.addListeners(KatibListener.builder().validation(testIterator).build());
+ * }</pre>
+ *
+ * <p>{@code fit(DataSet)}, {@code fit} on arrays and {@code ParallelWrapper} end no epoch: call
+ * {@link #endEpoch} after each pass, or {@link #close} after the last.
+ *
+ * <p>Inside {@code tune()}, {@code fit} ends with a {@link TrialStoppedException} when the trial
+ * should stop, and with a {@link KatibException} when the loss is no longer finite. The listener is
+ * closed when the objective returns.
+ */
 public final class KatibListener extends BaseTrainingListener implements AutoCloseable {
-  private final MetricsReporter reporter = Katib.reporter();
-  private final @Nullable DataSetIterator validation;
-  private @Nullable Model unreported;
-  private double lossSum;
-  private long examples;
+  private final Training training;
+  private final Workers workers = new Workers();
+  private volatile boolean inEpoch;
 
-  private KatibListener(@Nullable DataSetIterator validation) {
-    this.validation = validation;
+  private KatibListener(Training training) {
+    this.training = training;
   }
 
   /** Returns a builder. */
@@ -26,50 +54,192 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
     return new Builder();
   }
 
+  /**
+   * Returns this listener in the form that {@code SameDiff.addListeners} takes.
+   *
+   * @param output the variable that holds the predictions
+   * @param more further such variables, in the order of the labels
+   */
+  public Listener forSameDiff(String output, String... more) {
+    return new SameDiffCallbacks(
+        training,
+        Stream.concat(Stream.of(output), Arrays.stream(more))
+            .map(name -> Checks.notNull("An output", name))
+            .collect(Collectors.toList()));
+  }
+
+  /** Reports the training since the last epoch as one. Call it between passes over the data. */
+  public void endEpoch() {
+    workers.awaitEnd();
+    training.endEpoch();
+  }
+
+  /** Reports the training since the last epoch, and warns if there never was any. */
+  @Override
+  public void close() {
+    workers.awaitEnd();
+    training.close();
+  }
+
+  @Override
+  public void onEpochStart(Model model) {
+    inEpoch = true;
+  }
+
   @Override
   public void iterationDone(Model model, int iteration, int epoch) {
-    lossSum += model.score() * model.batchSize();
-    examples += model.batchSize();
-    unreported = model;
+    boolean worker = Workers.isCurrent();
+    // Pretraining passes a single layer, which has a loss and cannot be validated.
+    boolean whole = model instanceof MultiLayerNetwork || model instanceof ComputationGraph;
+    synchronized (training) {
+      training.iteration(
+          model.score(),
+          model.batchSize(),
+          whole && (!worker || workers.join()) ? new LayeredNetwork(model) : null);
+    }
+    // Anywhere else an exception would leak DL4J's prefetch thread, or be swallowed.
+    if (!inEpoch && !worker) {
+      training.endIfDiverged();
+    }
   }
 
   @Override
   public void onEpochEnd(Model model) {
-    reporter.reportMetric("loss", lossSum / (double) examples);
-    lossSum = 0;
-    examples = 0;
-    unreported = null;
-    if (validation != null) {
-      validation.reset();
-      reporter.reportMetric(
-          "accuracy",
-          ((NeuralNetwork) model).doEvaluation(validation, new Evaluation())[0].accuracy());
-    }
-  }
-
-  /** Reports the training since the last epoch ended, if there was any. */
-  @Override
-  public void close() {
-    if (unreported != null) {
-      onEpochEnd(unreported);
-    }
+    inEpoch = false;
+    endEpoch();
   }
 
   /** Configures a listener. */
   public static final class Builder {
-    private @Nullable DataSetIterator validation;
+    private final Options options = new Options();
 
     private Builder() {}
 
-    /** Sets the data to measure accuracy on. */
+    /**
+     * Sets the data to measure on. By default that gives its loss, and accuracy, precision, recall
+     * and F1 where the labels are classes, or else MSE, MAE, RMSE and R². With several outputs,
+     * each name but the loss's starts with its output's: {@code digit_accuracy}.
+     */
     public Builder validation(DataSetIterator data) {
-      validation = data;
+      return validation(new MultiDataSetIteratorAdapter(Checks.notNull("data", data)));
+    }
+
+    /** Like {@link #validation(DataSetIterator)}, for several inputs or outputs. */
+    public Builder validation(MultiDataSetIterator data) {
+      if (!Checks.notNull("data", data).resetSupported()) {
+        throw new IllegalArgumentException(
+            "The validation iterator cannot be reset, so it would serve one epoch only. Pass one"
+                + " that can.");
+      }
+      options.validation = data;
       return this;
     }
 
-    /** Makes the listener, bound to the trial of the calling thread. */
+    /** Like {@link #validation(DataSetIterator)}, in one minibatch. */
+    public Builder validation(DataSet data) {
+      return validation(
+          new SingletonMultiDataSetIterator(Checks.notNull("data", data).toMultiDataSet()));
+    }
+
+    /** Chooses what to measure on the validation data. Training loss is always reported. */
+    public Builder metrics(Metric... metrics) {
+      options.metrics =
+          Arrays.stream(metrics)
+              .map(metric -> Checks.notNull("A metric", metric))
+              .collect(Collectors.toSet());
+      return this;
+    }
+
+    /** Reports a metric under another name. */
+    public Builder rename(Metric metric, String name) {
+      options.names.put(Checks.notNull("metric", metric), Names.checkStorable("metric name", name));
+      return this;
+    }
+
+    /** Also reports a number from an evaluation of the first output, made anew for each epoch. */
+    public <E extends IEvaluation<?>> Builder evaluation(
+        String name, Supplier<E> evaluations, ToDoubleFunction<E> reading) {
+      return evaluation(name, 0, evaluations, reading);
+    }
+
+    /** Also reports a number from an evaluation of the output at that index. */
+    public <E extends IEvaluation<?>> Builder evaluation(
+        String name, int output, Supplier<E> evaluations, ToDoubleFunction<E> reading) {
+      options.measures.add(
+          new Measure<>(
+              Checks.atLeast("output", output, 0),
+              Checks.notNull("evaluations", evaluations),
+              Map.of(
+                  Names.checkStorable("metric name", name), Checks.notNull("reading", reading))));
+      return this;
+    }
+
+    /** Also reports a function of the model, which is a {@code type}, after each epoch. */
+    public <M> Builder function(String name, Class<M> type, ToDoubleFunction<M> function) {
+      Checks.notNull("type", type);
+      Checks.notNull("function", function);
+      options.functions.put(
+          Names.checkStorable("metric name", name),
+          model -> function.applyAsDouble(type.cast(model)));
+      return this;
+    }
+
+    /** Also reports {@link Metric#ITERATION_LOSS} after each so many minibatches. */
+    public Builder lossEvery(int iterations) {
+      options.everyIterations = Checks.atLeast("iterations", iterations, 1);
+      return this;
+    }
+
+    /** Also reports {@link Metric#ITERATION_LOSS} whenever this much time has passed. */
+    public Builder lossEvery(Duration interval) {
+      options.everyNanos = Checks.positive("interval", interval).toNanos();
+      return this;
+    }
+
+    /**
+     * Saves the model whenever the metric of this name is at its highest yet: see {@link
+     * BestModel}.
+     */
+    public Builder saveHighest(String metric) {
+      return saveBy(metric, true);
+    }
+
+    /** Saves the model whenever the metric of this name is at its lowest yet. */
+    public Builder saveLowest(String metric) {
+      return saveBy(metric, false);
+    }
+
+    /** Sets the folder of the best model. Default: the trial's {@code outputDirectory()}. */
+    public Builder saveTo(Path directory) {
+      options.saveTo = Checks.notNull("directory", directory);
+      return this;
+    }
+
+    /** Sets where the values go. Default: {@link Katib#reporter}. */
+    public Builder reporter(MetricsReporter reporter) {
+      options.reporter = Checks.notNull("reporter", reporter);
+      return this;
+    }
+
+    /**
+     * Makes the listener, bound to the trial of the calling thread.
+     *
+     * @throws IllegalArgumentException if something that was asked for could never be reported
+     */
     public KatibListener build() {
-      return new KatibListener(validation);
+      options.check();
+      Trial trial = Katib.currentTrial().orElse(null);
+      KatibListener listener = new KatibListener(new Training(options.copy(), trial));
+      if (trial instanceof RunningTrial) {
+        ((RunningTrial) trial).whenObjectiveReturns(listener::close);
+      }
+      return listener;
+    }
+
+    private Builder saveBy(String metric, boolean highest) {
+      options.saveBy = Names.checkStorable("metric name", metric);
+      options.saveHighest = highest;
+      return this;
     }
   }
 }

@@ -1,11 +1,6 @@
 package io.katib4j.examples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.deeplearning4j.datasets.iterator.utilty.ListDataSetIterator;
@@ -63,28 +58,16 @@ public final class Digits {
   }
 
   private static DataSetIterator load(boolean heldOut, int batch) {
-    List<String> rows = rows();
     List<DataSet> images = new ArrayList<>();
-    for (int i = 0; i < rows.size(); i++) {
-      if ((i % 5 == 0) == heldOut) {
-        String[] cells = rows.get(i).split(",", -1);
-        float[][] pixels = new float[1][PIXELS];
-        for (int p = 0; p < PIXELS; p++) {
-          pixels[0][p] = Float.parseFloat(cells[p]) / 16;
-        }
-        float[][] label = new float[1][CLASSES];
-        label[0][Integer.parseInt(cells[PIXELS])] = 1;
-        images.add(new DataSet(Nd4j.create(pixels), Nd4j.create(label)));
+    for (double[] row : Table.rows("digits.csv", heldOut)) {
+      float[][] pixels = new float[1][PIXELS];
+      for (int p = 0; p < PIXELS; p++) {
+        pixels[0][p] = (float) row[p] / 16;
       }
+      float[][] label = new float[1][CLASSES];
+      label[0][(int) row[PIXELS]] = 1;
+      images.add(new DataSet(Nd4j.create(pixels), Nd4j.create(label)));
     }
     return new ListDataSetIterator<>(images, batch);
-  }
-
-  private static List<String> rows() {
-    try (InputStream in = requireNonNull(Digits.class.getResourceAsStream("digits.csv"))) {
-      return new String(in.readAllBytes(), UTF_8).lines().toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

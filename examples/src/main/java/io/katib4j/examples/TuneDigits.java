@@ -21,7 +21,7 @@ public final class TuneDigits {
             .constant("epochs", 20)
             .maximize("accuracy")
             .additionalMetrics("loss")
-            .algorithm(Algorithm.random().seed(7))
+            .algorithm(Algorithm.tpe().seed(7))
             .maxTrials(8)
             .parallelTrials(2)
             .maxFailedTrials(3)

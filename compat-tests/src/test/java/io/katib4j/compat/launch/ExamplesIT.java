@@ -1,6 +1,7 @@
 package io.katib4j.compat.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
@@ -41,5 +42,22 @@ class ExamplesIT {
                 .map(name -> name.replaceAll(".*-(\\w+-\\w+)\\.jar", "$1"))
                 .distinct())
         .hasSize(1);
+  }
+
+  @Test
+  void theRegressorLoadsTheModelOfItsBestEpoch(@TempDir Path folder) throws Exception {
+    String out =
+        Command.java(
+                "-cp", Command.join(Checkout.examplesPath()), "io.katib4j.examples.TuneDiabetes")
+            .in(folder)
+            .succeed()
+            .out();
+
+    try (KatibClient katib = KatibClient.local(folder.resolve(".katib4j"))) {
+      assertThat(katib.get("diabetes").result().best().objective())
+          .isBetween(0.4, 0.7)
+          .isCloseTo(Double.parseDouble(out.replaceFirst("(?s).*R2: ", "")), within(1e-5));
+    }
+    assertThat(out).contains("EARLY_STOPPED").doesNotContain("FAILED");
   }
 }

@@ -76,7 +76,7 @@ public final class FixedTrial {
     }
     Current.Binding binding = Current.bindThread(reporter, trial);
     try (binding) {
-      objective.run(trial);
+      trial.call(objective);
     }
     return reporter;
   }

@@ -1,5 +1,9 @@
 package io.katib4j.internal.trial;
 
+import io.katib4j.TrialStoppedException;
+import java.util.Objects;
+import java.util.stream.Stream;
+
 /** Turns an exception into a trial's message. */
 public final class Failures {
   private static final int FRAMES = 12;
@@ -32,5 +36,12 @@ public final class Failures {
   private static boolean isOurs(StackTraceElement frame) {
     return frame.getClassName().equals(RunningTrial.class.getName())
         && frame.getMethodName().equals("run");
+  }
+
+  /** Returns whether {@code thrown} only carries the early-stopping rule's verdict. */
+  static boolean isStop(Throwable thrown) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+        .limit(20)
+        .anyMatch(TrialStoppedException.class::isInstance);
   }
 }

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ public final class RunningTrial implements Trial {
   private final Recorder reporter;
   private final Map<String, Path> files;
   private final Supplier<Path> output;
+  private final List<Runnable> lastTasks = new CopyOnWriteArrayList<>();
   private @Nullable Path outputDirectory;
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
@@ -53,6 +55,23 @@ public final class RunningTrial implements Trial {
     this.stopper = stopper;
   }
 
+  /** Adds a task, such as a listener's last report, to run before the objective is judged. */
+  public void whenObjectiveReturns(Runnable task) {
+    lastTasks.add(task);
+  }
+
+  /** Runs the objective and then its last tasks. Being stopped early counts as returning. */
+  public void call(Objective objective) throws Exception {
+    try {
+      objective.run(this);
+    } catch (Exception e) {
+      if (!Failures.isStop(e)) {
+        throw e;
+      }
+    }
+    lastTasks.forEach(Runnable::run);
+  }
+
   /**
    * Runs the objective and stores its metrics.
    *
@@ -76,7 +95,7 @@ public final class RunningTrial implements Trial {
         });
     String failure;
     try {
-      objective.run(this);
+      call(objective);
       failure = checkObjective(plan.objectiveMetric);
       if (early != null) {
         early.shareRemaining();

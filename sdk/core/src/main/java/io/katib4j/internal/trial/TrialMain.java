@@ -67,7 +67,9 @@ public final class TrialMain {
           try {
             objective.run(each);
           } catch (Throwable e) {
-            e.printStackTrace(System.err);
+            if (!Failures.isStop(e)) {
+              e.printStackTrace(System.err);
+            }
             throw e;
           }
         };

@@ -1,0 +1,152 @@
+package io.katib4j.benchmarks;
+
+import static io.katib4j.benchmarks.Measure.digits;
+
+import io.katib4j.MetricsReporter;
+import io.katib4j.dl4j.KatibListener;
+import io.katib4j.examples.Digits;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.EarlyStopping;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Search;
+import io.katib4j.tune.TuneSpec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.deeplearning4j.optimize.api.BaseTrainingListener;
+import org.deeplearning4j.optimize.api.TrainingListener;
+import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
+
+/** What the listener costs training on the digits, and what successive halving saves. */
+public final class Dl4jBenchmarks {
+  private static final int ROUNDS = 600;
+  private static final int EPOCHS = 20;
+
+  private Dl4jBenchmarks() {}
+
+  public static void main(String[] args) throws Exception {
+    Measure.header();
+    overhead();
+    halving();
+  }
+
+  /** The networks take turns, an epoch each. A second one with no listener shows the noise. */
+  private static void overhead() throws Exception {
+    try (MetricsReporter ours = reporter("ours");
+        MetricsReporter peer = reporter("blocking")) {
+      TrainingListener blocking =
+          new BaseTrainingListener() {
+            @Override
+            public void iterationDone(Model model, int iteration, int epoch) {
+              peer.reportMetric("loss", model.score());
+              peer.flush();
+            }
+          };
+      List<Callable<Double>> epochs =
+          List.of(
+              epoch(),
+              epoch(KatibListener.builder().reporter(ours).lossEvery(1).build()),
+              epoch(),
+              epoch(blocking));
+      Measure.medians(ROUNDS / 4, epochs);
+      double[] seconds = Measure.medians(ROUNDS, epochs);
+      double plain = (seconds[0] + seconds[2]) / 2;
+      Measure.row(
+          "Epoch time with a report on every iteration",
+          percent(seconds[1] / plain)
+              + " of "
+              + digits(1e3 * plain)
+              + " ms; a blocking call "
+              + percent(seconds[3] / plain)
+              + "; noise "
+              + percent(seconds[2] / seconds[0]),
+          "under +1%",
+          seconds[1] < 1.01 * plain);
+    }
+  }
+
+  private static MetricsReporter reporter(String trial) {
+    return MetricsReporter.builder()
+        .trialName("listener-" + trial)
+        .flushTimeout(Duration.ofMinutes(1))
+        .build();
+  }
+
+  private static Callable<Double> epoch(TrainingListener... listeners) {
+    MultiLayerNetwork network = Digits.network(1e-4, 128, "relu");
+    network.addListeners(listeners);
+    DataSetIterator data = Digits.training();
+    return () -> Measure.seconds(Executors.callable(() -> network.fit(data)));
+  }
+
+  private static void halving() {
+    List<Double> shares = new ArrayList<>();
+    List<Double> losses = new ArrayList<>();
+    for (int seed = 0; seed < 5; seed++) {
+      double[] full = tune(spec(seed));
+      double[] halved = tune(spec(seed).earlyStopping(EarlyStopping.successiveHalving()));
+      shares.add(halved[0] / full[0]);
+      losses.add(full[1] - halved[1]);
+    }
+    Measure.row(
+        "Epochs with successive halving, of the full run's",
+        digits(100 * Measure.median(shares))
+            + "%, at worst "
+            + digits(100 * Collections.max(shares))
+            + "%",
+        "40% at most",
+        Measure.median(shares) <= 0.4);
+    Measure.row(
+        "Best accuracy lost to it",
+        digits(Measure.median(losses)) + ", at worst " + digits(Collections.max(losses)),
+        "0.01 at most",
+        Measure.median(losses) <= 0.01);
+  }
+
+  private static TuneSpec.Builder spec(int seed) {
+    return TuneSpec.builder("digits")
+        .parameter("lr", Search.logUniform(1e-4, 1e-1))
+        .parameter("hidden", Search.integer(16, 256))
+        .parameter("activation", Search.choice("relu", "tanh"))
+        .maximize("accuracy")
+        .algorithm(Algorithm.tpe().seed(seed))
+        .maxTrials(30);
+  }
+
+  /** Returns the epochs spent, and the best accuracy. */
+  private static double[] tune(TuneSpec.Builder spec) {
+    try (KatibClient katib = KatibClient.inProcess()) {
+      ExperimentResult result =
+          katib
+              .tune(
+                  spec.build(),
+                  trial -> {
+                    MultiLayerNetwork network =
+                        Digits.network(
+                            trial.getDouble("lr"),
+                            trial.getInt("hidden"),
+                            trial.getString("activation"));
+                    network.addListeners(
+                        KatibListener.builder().validation(Digits.validation()).build());
+                    network.fit(Digits.training(), EPOCHS);
+                  })
+              .quiet()
+              .await();
+      return new double[] {
+        result.trials().stream().mapToInt(trial -> trial.history("accuracy").size()).sum(),
+        result.best().objective()
+      };
+    }
+  }
+
+  private static String percent(double ratio) {
+    return String.format(Locale.ROOT, "%+.1f%%", 100 * (ratio - 1));
+  }
+}

@@ -1,0 +1,110 @@
+package io.katib4j.dl4j;
+
+import io.katib4j.Katib;
+import io.katib4j.KatibException;
+import io.katib4j.MetricsReporter;
+import io.katib4j.Trial;
+import io.katib4j.TrialStoppedException;
+import io.katib4j.internal.Log;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One listener's view of a training run: what it has not yet reported, and when the run must end.
+ */
+final class Training {
+  private final Options options;
+  private final MetricsReporter reporter;
+  private final @Nullable Trial trial;
+  private final Validation validation;
+  private final @Nullable BestModel best;
+  private final Unreported unreported;
+  private final String iterationLoss;
+  private final Mean epochLoss = new Mean();
+  private final Mean recentLoss = new Mean();
+  private long recentSinceNanos = System.nanoTime();
+  private @Nullable Network network;
+  private volatile @Nullable String divergence;
+  private long iterations;
+  private boolean closed;
+
+  Training(Options options, @Nullable Trial trial) {
+    this.options = options;
+    this.trial = trial;
+    this.reporter = options.reporter != null ? options.reporter : Katib.reporter();
+    this.validation = new Validation(options);
+    this.best = BestModel.keeper(options, trial);
+    this.iterationLoss = options.name(Metric.ITERATION_LOSS);
+    this.unreported = new Unreported(trial == null);
+  }
+
+  /** Takes a minibatch's loss, and the model to measure later unless that is null. */
+  synchronized void iteration(double loss, long examples, @Nullable Network trained) {
+    iterations++;
+    network = trained != null ? trained : network;
+    epochLoss.add(loss, examples);
+    unreported.set(true);
+    if (!Double.isFinite(loss) && trial != null && divergence == null) {
+      divergence =
+          "Training has diverged: the loss was "
+              + loss
+              + " at iteration "
+              + iterations
+              + ". Narrow the search, such as the learning rate's.";
+    }
+    if (options.everyIterations != Long.MAX_VALUE || options.everyNanos != Long.MAX_VALUE) {
+      recentLoss.add(loss, examples);
+      long now = System.nanoTime();
+      if (recentLoss.count() >= options.everyIterations
+          || now - recentSinceNanos >= options.everyNanos) {
+        recentSinceNanos = now;
+        reporter.reportMetric(iterationLoss, recentLoss.take());
+      }
+    }
+  }
+
+  void endIfDiverged() {
+    String reason = divergence;
+    if (reason != null) {
+      throw new KatibException(reason);
+    }
+  }
+
+  void endEpoch() {
+    report();
+    if (trial != null && trial.shouldStop()) {
+      throw new TrialStoppedException();
+    }
+  }
+
+  synchronized void close() {
+    if (!closed && iterations == 0) {
+      Log.warn(Unreported.NO_TRAINING);
+    }
+    closed = true;
+    unreported.set(false);
+    if (recentLoss.count() > 0) {
+      reporter.reportMetric(iterationLoss, recentLoss.take());
+    }
+    report();
+  }
+
+  private synchronized void report() {
+    if (epochLoss.count() == 0) {
+      return;
+    }
+    unreported.set(false);
+    Map<String, Double> values = new LinkedHashMap<>();
+    values.put(options.name(Metric.LOSS), epochLoss.take());
+    endIfDiverged();
+    if (network != null) {
+      validation.measure(network, values);
+      if (best != null) {
+        // First, so that a reported best always has its model.
+        best.offer(network, values);
+      }
+    }
+    reporter.reportMetrics(values);
+  }
+}

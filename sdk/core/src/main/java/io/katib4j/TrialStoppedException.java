@@ -1,0 +1,14 @@
+package io.katib4j;
+
+/**
+ * Leaves an objective from deep inside a training library, once {@link Trial#shouldStop} is true.
+ * The trial ends as if the objective had returned, also when this is the cause of what was thrown.
+ */
+public final class TrialStoppedException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  /** Makes the exception. */
+  public TrialStoppedException() {
+    super("The early-stopping rule has ended this trial.");
+  }
+}
