@@ -46,7 +46,14 @@ class ArchitectureIT {
 
   @Test
   void onlyTheClusterBackendKnowsKubernetes() {
-    onlyIn(TUNE + "cluster..", "io.fabric8..", "com.google.cloud..");
+    onlyIn(TUNE + "cluster..", "io.fabric8.kubernetes.client..", "com.google.cloud..");
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(TUNE + "cluster..", TUNE + "manifest..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.fabric8..")
+        .check(OURS);
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
+import io.katib4j.compat.support.OutsideProject;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,8 +51,7 @@ class LaunchModesIT {
 
   @Test
   void fromAnOutsideProjectThroughExecJavaAndItsFatJar() throws Exception {
-    OutsideProject project = new OutsideProject(folder);
-    project.useBuiltJars();
+    OutsideProject project = OutsideProject.withBuiltJars(folder);
     assertTuned(project.maven("package", "exec:java"));
     assertTuned(Command.java("-jar", "target/outside-1.jar"));
   }

@@ -1,7 +1,5 @@
-package io.katib4j.compat.launch;
+package io.katib4j.compat.support;
 
-import io.katib4j.compat.support.Checkout;
-import io.katib4j.compat.support.Command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,10 +9,10 @@ import java.util.List;
  * A user's Maven project that depends on katib4j-tune alone. It has a repository of its own, which
  * takes plugins from this build's, so that it needs no network.
  */
-final class OutsideProject {
+public final class OutsideProject {
   private final Path folder;
 
-  OutsideProject(Path folder) throws IOException {
+  public OutsideProject(Path folder) throws IOException {
     this.folder = folder;
     Files.writeString(folder.resolve("pom.xml"), Checkout.resource("outside/pom.xml"));
     Files.writeString(
@@ -33,23 +31,22 @@ final class OutsideProject {
                 Path.of(System.getProperty("maven.repository")).toUri()));
   }
 
-  /** Puts this build's jars, and the POMs that it would publish, into the project's repository. */
-  void useBuiltJars() throws IOException {
-    publish("parent", "pom.xml", null);
-    publish("proto", "proto/target/reduced-pom.xml", Checkout.PROTO);
-    publish("core", "sdk/core/pom.xml", Checkout.CORE);
-    publish("tune", "sdk/tune/target/reduced-pom.xml", Checkout.TUNE);
+  /** Makes one with this build's jars, and the POMs that it would publish, in its repository. */
+  public static OutsideProject withBuiltJars(Path folder) throws IOException {
+    OutsideProject project = new OutsideProject(folder);
+    project.publish("parent", "pom.xml", null);
+    project.publish("proto", "proto/target/reduced-pom.xml", Checkout.PROTO);
+    project.publish("core", "sdk/core/pom.xml", Checkout.CORE);
+    project.publish("tune", "sdk/tune/target/reduced-pom.xml", Checkout.TUNE);
+    return project;
   }
 
-  Command maven(String... arguments) {
-    return Command.of(
-            Checkout.maven(),
-            "-B",
-            "-q",
-            "-nsu",
-            "-s",
-            folder.resolve("settings.xml"),
-            List.of(arguments))
+  public Path settings() {
+    return folder.resolve("settings.xml");
+  }
+
+  public Command maven(String... arguments) {
+    return Command.of(Checkout.maven(), "-B", "-q", "-nsu", "-s", settings(), List.of(arguments))
         .in(folder);
   }
 

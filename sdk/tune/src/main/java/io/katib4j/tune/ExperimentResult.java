@@ -1,14 +1,29 @@
 package io.katib4j.tune;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.katib4j.KatibException;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.report.Exports;
+import io.katib4j.tune.internal.report.HtmlReport;
+import io.katib4j.tune.internal.report.Kernel;
 import io.katib4j.tune.internal.report.TextTable;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.TrialRecord;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 
 /** An experiment's trials at one moment. Histories, logs and outputs are read on demand. */
 public final class ExperimentResult {
+  static {
+    Kernel.showAsPage(ExperimentResult.class, ExperimentResult::toHtml);
+  }
+
   private final Run run;
   private final Snapshot snapshot;
 
@@ -58,6 +73,57 @@ public final class ExperimentResult {
                   .orElse(message()));
     }
     return view(best);
+  }
+
+  /**
+   * Returns a row for each trial, as RFC 4180 CSV. Text that a spreadsheet would run as a formula
+   * gets a leading apostrophe; {@link #toJson} has it exactly.
+   */
+  public String toCsv() {
+    return Exports.csv(snapshot);
+  }
+
+  /** Returns the experiment and its trials as JSON. */
+  public String toJson() {
+    return Exports.json(snapshot);
+  }
+
+  /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
+  public String toHtml() {
+    return HtmlReport.render(
+        snapshot, trial -> run.history(trial, snapshot.study().goal().metric()));
+  }
+
+  /**
+   * Writes a file in the format that its name ends with: {@code .html}, {@code .csv} or {@code
+   * .json}.
+   *
+   * @throws KatibException if it cannot be written
+   */
+  public void save(Path file) {
+    String name = Checks.notNull("file", file).toString();
+    String text =
+        switch (name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT)) {
+          case "html", "htm" -> toHtml();
+          case "csv" -> toCsv();
+          case "json" -> toJson();
+          default ->
+              throw new IllegalArgumentException(
+                  "Cannot tell the format of "
+                      + Names.quote(name)
+                      + ". End it with .html, .csv or .json.");
+        };
+    try {
+      Files.write(file, text.getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot save the result to "
+              + file
+              + ": "
+              + e
+              + ". Check that its folder exists and can be written.",
+          e);
+    }
   }
 
   /** Returns a table of the trials, and the best one's parameters. */

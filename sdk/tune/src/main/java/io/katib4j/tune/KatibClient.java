@@ -11,6 +11,7 @@ import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.ClusterBackend;
 import io.katib4j.tune.internal.local.InProcessBackend;
 import io.katib4j.tune.internal.local.LocalBackend;
+import io.katib4j.tune.internal.manifest.Manifest;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.spec.KatibRules;
@@ -87,7 +88,25 @@ public final class KatibClient implements AutoCloseable {
   }
 
   /**
-   * Returns an existing experiment, running or not.
+   * Checks a YAML or JSON file that holds one Experiment, and submits it as it is: under its own
+   * name, and in its own namespace if it has one.
+   *
+   * @throws IllegalArgumentException with every problem, if {@link Manifests#check} finds an error
+   * @throws KatibException if this client is not from {@link #connect}, or the cluster refuses
+   */
+  public Experiment create(Path manifest) {
+    return new Experiment(
+        backend().create(Manifest.read(Checks.notNull("manifest", manifest)).toSubmit()));
+  }
+
+  /** Like {@link #create(Path)}, for the text of a manifest. */
+  public Experiment create(String manifest) {
+    return new Experiment(
+        backend().create(Manifest.read(Checks.notNull("manifest", manifest)).toSubmit()));
+  }
+
+  /**
+   * Returns an existing experiment, running or not, whoever made it.
    *
    * @throws KatibException if there is none of that name
    */

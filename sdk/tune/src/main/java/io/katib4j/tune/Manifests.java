@@ -3,10 +3,28 @@ package io.katib4j.tune;
 import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
 import io.katib4j.tune.internal.cluster.ClusterBackend;
+import io.katib4j.tune.internal.manifest.Manifest;
+import java.nio.file.Path;
+import java.util.List;
 
 /** Experiments as Kubernetes manifests. Nothing here needs a cluster. */
 public final class Manifests {
   private Manifests() {}
+
+  /**
+   * Returns every problem of the Experiments in a YAML or JSON file, by line: what Katib would
+   * refuse, hang on or ignore. Other objects in the file are passed over.
+   *
+   * @throws KatibException if the file cannot be opened
+   */
+  public static List<ManifestProblem> check(Path file) {
+    return Manifest.read(Checks.notNull("file", file)).problems();
+  }
+
+  /** Like {@link #check(Path)}, for the text of a manifest. */
+  public static List<ManifestProblem> check(String text) {
+    return Manifest.read(Checks.notNull("text", text)).problems();
+  }
 
   /**
    * Returns the Experiment that {@link KatibClient#tune} would create, as YAML. Nothing is

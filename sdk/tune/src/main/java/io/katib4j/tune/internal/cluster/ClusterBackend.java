@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Bundler;
 import io.katib4j.tune.internal.bundle.Platform;
@@ -72,6 +73,36 @@ public final class ClusterBackend implements Backend {
       }
     } catch (IOException e) {
       throw cannotBundle(e);
+    }
+  }
+
+  @Override
+  public Run create(ObjectNode experiment) {
+    String named = experiment.at("/metadata/namespace").asText("");
+    String chosen = settings.login().namespace();
+    if (!named.isEmpty() && chosen != null && !named.equals(chosen)) {
+      throw new IllegalArgumentException(
+          "The manifest's namespace is "
+              + Names.quote(named)
+              + ", but this client's is "
+              + chosen
+              + ". Remove one, or make them agree.");
+    }
+    Kube target = named.isEmpty() ? kube : kube.in(PodOptions.objectName("namespace", named));
+    try {
+      return new ClusterRun(
+          target, settings, target.create(Kube.Kind.EXPERIMENTS, experiment, false));
+    } catch (KubeException e) {
+      throw e.code == 409
+          ? new KatibException(
+              "Cannot create the experiment "
+                  + Kube.nameOf(experiment)
+                  + ": the namespace "
+                  + target.namespace
+                  + " has one of that name. Attach to it with get(name), delete it, or rename"
+                  + " yours.",
+              e)
+          : e;
     }
   }
 

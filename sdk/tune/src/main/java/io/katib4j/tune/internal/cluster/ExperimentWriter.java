@@ -11,6 +11,7 @@ import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.KatibRules;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -109,7 +110,7 @@ final class ExperimentWriter {
 
   ObjectNode write(String name, Placement placement) {
     ObjectNode experiment =
-        Json.object().put("apiVersion", Kube.KATIB_VERSION).put("kind", "Experiment");
+        Json.object().put("apiVersion", KatibRules.API_VERSION).put("kind", "Experiment");
     ObjectNode metadata = experiment.putObject("metadata").put("name", name);
     if (!settings.pod().labels().isEmpty()) {
       metadata.set("labels", settings.pod().labels());

@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.spec.KatibRules;
 import java.net.URLEncoder;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * failure is a {@link KubeException}.
  */
 final class Kube implements AutoCloseable {
-  static final String KATIB_VERSION = "kubeflow.org/v1beta1";
+
   static final String EXPERIMENT_LABEL = "katib.kubeflow.org/experiment";
 
   private static final int PAGE = 200;
@@ -38,9 +39,9 @@ final class Kube implements AutoCloseable {
 
   /** The kinds that we use. */
   enum Kind {
-    EXPERIMENTS(KATIB_VERSION),
-    TRIALS(KATIB_VERSION),
-    SUGGESTIONS(KATIB_VERSION),
+    EXPERIMENTS(KatibRules.API_VERSION),
+    TRIALS(KatibRules.API_VERSION),
+    SUGGESTIONS(KatibRules.API_VERSION),
     PODS("v1"),
     SERVICES("v1"),
     EVENTS("v1"),

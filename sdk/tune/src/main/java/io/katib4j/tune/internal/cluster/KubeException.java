@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
+import io.katib4j.tune.internal.spec.KatibRules;
 import org.jspecify.annotations.Nullable;
 
 /** A refusal or a failure of the Kubernetes API, with its fix. */
@@ -45,10 +46,10 @@ final class KubeException extends KatibException {
       fix = "The credentials are missing or have expired. Log in again.";
     } else if (noNamespace) {
       fix = "Name an existing one with namespace(...).";
-    } else if (code == 404 && !missingObject && kind.version.equals(Kube.KATIB_VERSION)) {
+    } else if (code == 404 && !missingObject && kind.version.equals(KatibRules.API_VERSION)) {
       fix =
           "Katib is not installed: the cluster does not serve "
-              + Kube.KATIB_VERSION
+              + KatibRules.API_VERSION
               + ". Install Katib, or use KatibClient.local().";
     } else if (reason.contains(NAMESPACE_LABEL)) {
       fix =

@@ -8,7 +8,12 @@ public interface ProgressView extends AutoCloseable {
 
   /** Returns the view that suits where this process prints. */
   static ProgressView forThisProcess() {
-    return Notices.enabled() ? new TextProgress(System.err, TextProgress.isTerminal()) : NONE;
+    if (!Notices.enabled()) {
+      return NONE;
+    }
+    return NotebookProgress.AVAILABLE
+        ? new NotebookProgress()
+        : new TextProgress(System.err, TextProgress.isTerminal());
   }
 
   void show(Update update);

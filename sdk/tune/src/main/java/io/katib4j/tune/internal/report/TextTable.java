@@ -30,7 +30,8 @@ public final class TextTable {
     }
     List<String> header = new ArrayList<>(List.of("trial", "state"));
     goal.tracked().forEach(metric -> header.add(Text.line(metric, 40)));
-    study.dimensions().forEach(dimension -> header.add(Text.line(dimension.name(), 40)));
+    List<String> parameters = Columns.parameters(snapshot);
+    parameters.forEach(name -> header.add(Text.line(name, 40)));
     header.addAll(List.of("time", ""));
     List<List<String>> rows = new ArrayList<>(List.of(header));
     for (TrialRecord trial : shown) {
@@ -40,11 +41,7 @@ public final class TextTable {
       Map<String, Double> values = trial.values(goal);
       goal.tracked()
           .forEach(metric -> row.add(Text.number(values.getOrDefault(metric, Double.NaN))));
-      study
-          .dimensions()
-          .forEach(
-              dimension ->
-                  row.add(Text.value(trial.parameters().getOrDefault(dimension.name(), ""))));
+      parameters.forEach(name -> row.add(Text.value(trial.parameters().getOrDefault(name, ""))));
       row.add(Text.duration(trial.duration()));
       row.add(Text.firstLine(trial.message(), 100));
       rows.add(row);

@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.run;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
@@ -11,6 +13,14 @@ import org.jspecify.annotations.Nullable;
 public interface Backend extends AutoCloseable {
   /** Starts an experiment, under the first free name that {@link Study#claimName} offers. */
   Run start(Study study, Map<String, Path> files, Objective objective);
+
+  /** Submits a checked Katib Experiment. */
+  default Run create(ObjectNode experiment) {
+    throw new KatibException(
+        "Cannot create a manifest's Experiment "
+            + location()
+            + ": its containers need a cluster. Use KatibClient.connect().");
+  }
 
   @Nullable Run find(String name);
 

@@ -141,6 +141,26 @@ public final class AlgorithmRules {
     return problems;
   }
 
+  /** Hyperband starts its first bracket all at once, and refuses to run with less room. */
+  public static List<String> parallel(AlgorithmSpec algorithm, int parallelTrials) {
+    String resource = algorithm.settings().getOrDefault("r_l", "");
+    String given = algorithm.settings().getOrDefault("eta", "");
+    if (!algorithm.name().equals("hyperband") || !POSITIVE.accepts.test(resource)) {
+      return List.of();
+    }
+    int eta = POSITIVE.accepts.test(given) ? (int) Double.parseDouble(given) : 3;
+    double needed =
+        eta < 2 ? 1 : Math.pow(eta, (int) (Math.log(Double.parseDouble(resource)) / Math.log(eta)));
+    return parallelTrials >= needed
+        ? List.of()
+        : List.of(
+            "The hyperband algorithm needs "
+                + Dimension.plain(needed)
+                + " parallel trials for its r_l and eta, but has "
+                + parallelTrials
+                + ". Allow more, or lower r_l.");
+  }
+
   private static Value whole(long least, long most) {
     return new Value(
         "a whole number from " + least + " to " + most,
@@ -154,7 +174,7 @@ public final class AlgorithmRules {
     return new Value(
         expected,
         text ->
-            text.matches("[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?")
+            text.matches("[+-]?(\\d++\\.?\\d*+|\\.\\d+)([eE][+-]?\\d+)?")
                 && range.test(Double.parseDouble(text)));
   }
 

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * as sentences that hold the cause and the fix.
  */
 public final class KatibRules {
+  public static final String API_VERSION = "kubeflow.org/v1beta1";
+
   /** The suggestion Service is called NAME-ALGORITHM, and must fit 63 characters. */
   public static final int MAX_NAME_LENGTH = 40;
 
@@ -111,19 +113,23 @@ public final class KatibRules {
     return problems;
   }
 
+  /** Checks that an algorithm can search one parameter. */
+  public static List<String> searchable(String algorithm, Dimension dimension) {
+    return algorithm.equals("grid")
+            && dimension.kind() == Dimension.Kind.DOUBLE
+            && dimension.step() == null
+        ? List.of(
+            "The grid algorithm needs a step for the parameter "
+                + Names.quote(dimension.name())
+                + ". Give it one, or list its values.")
+        : List.of();
+  }
+
   /** Checks that an algorithm can search a space with a budget. */
   public static List<String> space(
       String algorithm, List<Dimension> dimensions, @Nullable Integer maxTrials) {
     List<String> problems = new ArrayList<>();
     if (algorithm.equals("grid") && !dimensions.isEmpty()) {
-      for (Dimension dimension : dimensions) {
-        if (dimension.kind() == Dimension.Kind.DOUBLE && dimension.step() == null) {
-          problems.add(
-              "The grid algorithm needs a step for the parameter "
-                  + Names.quote(dimension.name())
-                  + ". Give it one, or list its values.");
-        }
-      }
       long points = Dimension.points(dimensions);
       if (maxTrials != null && points > 0 && maxTrials > points) {
         problems.add(

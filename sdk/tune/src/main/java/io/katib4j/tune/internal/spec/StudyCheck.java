@@ -83,6 +83,7 @@ public final class StudyCheck {
     problems.addAll(
         KatibRules.count(
             "The number of tryFirst calls", study.queued().size(), 0, "maxTrials", max));
+    problems.addAll(AlgorithmRules.parallel(study.algorithm(), budget.parallelTrials()));
     problems.addAll(KatibRules.space(study.algorithm().name(), study.dimensions(), max));
     return problems;
   }
@@ -96,6 +97,7 @@ public final class StudyCheck {
       String subject = "The parameter " + Names.quote(dimension.name());
       problems.addAll(KatibRules.uniqueParameter(dimension.name(), seen));
       problems.addAll(KatibRules.dimension(dimension));
+      problems.addAll(KatibRules.searchable(study.algorithm().name(), dimension));
       if (dimension.name().contains("${")) {
         problems.add(subject + " holds ${, which Katib reads as a placeholder. Rename it.");
       }

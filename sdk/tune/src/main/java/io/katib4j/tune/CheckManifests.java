@@ -1,0 +1,49 @@
+package io.katib4j.tune;
+
+import io.katib4j.KatibException;
+import io.katib4j.tune.internal.manifest.Manifest;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+
+/** {@link Manifests#check} as a command. */
+public final class CheckManifests {
+  private static final String USAGE =
+      """
+      Usage: CheckManifests FILE...
+      Checks Katib Experiments, with no cluster. The file - is standard input.
+      Exits with 1 if any has an error, and with 2 if one cannot be read.\
+      """;
+
+  private CheckManifests() {}
+
+  /** Prints each problem of the named files as {@code FILE:LINE: error: MESSAGE}. */
+  public static void main(String[] args) {
+    if (args.length == 0 || Arrays.stream(args).anyMatch(word -> word.matches("-.+"))) {
+      boolean asked = List.of(args).contains("--help") || List.of(args).contains("-h");
+      (asked ? System.out : System.err).println(USAGE);
+      System.exit(asked ? 0 : 2);
+    }
+    int status = Arrays.stream(args).mapToInt(CheckManifests::check).max().orElseThrow();
+    if (status != 0) {
+      System.exit(status);
+    }
+  }
+
+  private static int check(String file) {
+    try {
+      List<ManifestProblem> problems =
+          file.equals("-") ? Manifest.read(System.in).problems() : Manifests.check(Path.of(file));
+      problems.forEach(problem -> System.out.println(file + ":" + problem));
+      if (problems.isEmpty()) {
+        System.out.println(file + ": no problems");
+      }
+      return problems.stream().anyMatch(ManifestProblem::isError) ? 1 : 0;
+    } catch (IOException | KatibException | InvalidPathException e) {
+      System.err.println(e.getMessage());
+      return 2;
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package io.katib4j.tune.internal.manifest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
+import io.katib4j.internal.Log;
+import io.katib4j.tune.ManifestProblem;
+import io.katib4j.tune.internal.spec.KatibRules;
+import io.katib4j.tune.internal.spec.StudyCheck;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+
+/** A file that should hold Experiments, and all its problems. */
+public final class Manifest {
+  /** The largest request that an API server takes. */
+  static final int MAX_BYTES = 3 << 20;
+
+  private final Problems problems = new Problems();
+  private final List<Value> experiments = new ArrayList<>();
+  private final List<Value> others = new ArrayList<>();
+
+  private Manifest() {}
+
+  public static Manifest read(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
+      return read(in);
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot read the manifest " + file + ": " + e + ". Check its path and permissions.", e);
+    }
+  }
+
+  public static Manifest read(String text) {
+    return read(text.getBytes(UTF_8));
+  }
+
+  public static Manifest read(InputStream in) throws IOException {
+    return read(in.readNBytes(MAX_BYTES + 1));
+  }
+
+  private static Manifest read(byte[] bytes) {
+    Manifest manifest = new Manifest();
+    manifest.check(bytes);
+    return manifest;
+  }
+
+  public List<ManifestProblem> problems() {
+    return problems.byLine();
+  }
+
+  /**
+   * Logs the warnings, and returns the one Experiment without what a server has added to it.
+   *
+   * @throws IllegalArgumentException if there is an error, or anything else in the file
+   */
+  public ObjectNode toSubmit() {
+    if (problems().stream().anyMatch(ManifestProblem::isError)) {
+      StudyCheck.refuse(
+          "The manifest", problems().stream().map(problem -> "line " + problem).toList());
+    }
+    if (experiments.size() + others.size() > 1) {
+      throw new IllegalArgumentException(
+          "Cannot create the manifest: it holds "
+              + (experiments.size() + others.size())
+              + " objects, and create takes one Experiment alone. Split it, or use kubectl apply"
+              + " and then get(name).");
+    }
+    problems().forEach(problem -> Log.warn("The manifest's line " + problem));
+    ObjectNode experiment = experiments.get(0).json().deepCopy();
+    experiment.remove("status");
+    experiment
+        .withObject("/metadata")
+        .remove(
+            List.of(
+                "uid",
+                "resourceVersion",
+                "generation",
+                "creationTimestamp",
+                "managedFields",
+                "selfLink"));
+    return experiment;
+  }
+
+  private void check(byte[] bytes) {
+    if (bytes.length > MAX_BYTES) {
+      problems.add(
+          1, true, "The file is larger than the limit of " + (MAX_BYTES >> 20) + " MiB. Split it.");
+      return;
+    }
+    StringWriter text = new StringWriter();
+    try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
+      reader.transferTo(text);
+    } catch (IOException e) {
+      String lossy = new String(bytes, UTF_8);
+      problems.add(
+          (int) Math.max(1, lossy.substring(0, lossy.indexOf(0xfffd) + 1).lines().count()),
+          true,
+          "The file is not UTF-8 or UTF-16 text. Save it as UTF-8.");
+      return;
+    }
+    Documents.read(text.toString(), problems).forEach(this::sort);
+    experiments.forEach(experiment -> ExperimentRules.check(experiment, problems));
+    if (experiments.isEmpty() && problems().isEmpty()) {
+      problems.add(
+          1,
+          true,
+          "There is no Katib Experiment here. It needs apiVersion: "
+              + KatibRules.API_VERSION
+              + " and kind: Experiment.");
+    }
+  }
+
+  private void sort(Value document) {
+    String kind = document.get("kind").text();
+    String version = document.get("apiVersion").text();
+    if (kind.equals("List") || kind.equals("ExperimentList")) {
+      document.get("items").items().forEach(this::sort);
+    } else if (document.get("spec").get("trialTemplate").exists()
+        || (kind.equals("Experiment")
+            && (version.contains("kubeflow") || !version.contains("/")))) {
+      experiments.add(document);
+    } else if (document.exists()) {
+      others.add(document);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package io.katib4j.tune.internal.manifest;
+
+import io.katib4j.internal.Names;
+import io.katib4j.tune.ManifestProblem;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Collects what the rules find. */
+final class Problems {
+  private static final int MAX_PROBLEMS = 1_000;
+
+  private final Set<ManifestProblem> found = new LinkedHashSet<>();
+
+  void add(int line, boolean isError, String message) {
+    if (!isFull()) {
+      found.add(new ManifestProblem(line, isError, message));
+      if (isFull()) {
+        found.add(
+            new ManifestProblem(
+                line,
+                true,
+                "The check ends after "
+                    + MAX_PROBLEMS
+                    + " problems. Mend these, and check again."));
+      }
+    }
+  }
+
+  boolean isFull() {
+    return found.size() >= MAX_PROBLEMS;
+  }
+
+  /** Adds an error whose message goes on from the value's path. */
+  void error(Value at, String rest) {
+    add(at.line(), true, at.path() + " " + rest);
+  }
+
+  void warning(Value at, String rest) {
+    add(at.line(), false, at.path() + " " + rest);
+  }
+
+  /** Adds the sentences of a rule that specs share. */
+  void errors(Value at, List<String> sentences) {
+    sentences.forEach(sentence -> add(at.line(), true, sentence));
+  }
+
+  /** Returns whether the value is there, and otherwise adds an error. */
+  boolean require(Value value, String fix) {
+    if (value.isBlank()) {
+      error(value, "is missing. " + fix);
+    }
+    return !value.isBlank();
+  }
+
+  /** Adds an error if the value is there and is not one of these. */
+  void oneOf(Value value, String... allowed) {
+    List<String> names = List.of(allowed);
+    if (!value.text().isEmpty() && !names.contains(value.text())) {
+      error(
+          value,
+          "is "
+              + Names.quote(value.text())
+              + ", but must be one of "
+              + names
+              + "."
+              + Names.suggestion(value.text(), names));
+    }
+  }
+
+  void requireOneOf(Value value, String... allowed) {
+    require(value, "Set it to one of " + List.of(allowed) + ".");
+    oneOf(value, allowed);
+  }
+
+  List<ManifestProblem> byLine() {
+    return found.stream().sorted(Comparator.comparingInt(ManifestProblem::line)).toList();
+  }
+}

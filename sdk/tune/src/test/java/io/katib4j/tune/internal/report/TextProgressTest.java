@@ -1,0 +1,70 @@
+package io.katib4j.tune.internal.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.run.MetricSummary;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class TextProgressTest {
+  @Test
+  void aTerminalIsRedrawnAndALogGetsPlainLines() {
+    assertThat(printed(true))
+        .contains("\rp: 1/3 done, 1 running, 0 failed, best loss 0.5, about 3.0 s left")
+        .endsWith("\r");
+    assertThat(printed(false).lines())
+        .containsExactly(
+            "[katib4j] p-1 SUCCEEDED loss=0.5 (x=a [2J)",
+            "[katib4j] p: 1/3 done, 1 running, 0 failed, best loss 0.5, about 3.0 s left");
+  }
+
+  private static String printed(boolean terminal) {
+    Study study =
+        new Study(
+            "p",
+            List.of(Dimension.choice("x", List.of("a", "b", "c"), false)),
+            Map.of(),
+            new Goal("loss", false, null, List.of(), Map.of()),
+            new AlgorithmSpec("grid", Map.of()),
+            new Budget(3, 1, null),
+            new Limits(0, null, null),
+            null,
+            List.of(),
+            new Resources(null, null, Map.of(), List.of()));
+    List<TrialRecord> trials =
+        List.of(
+            new TrialRecord(
+                1,
+                "p-1",
+                TrialState.SUCCEEDED,
+                "",
+                Map.of("x", "a\u001b[2J"),
+                Map.of("loss", new MetricSummary(0.5, 1, 1)),
+                1,
+                3001,
+                Map.of()),
+            TrialRecord.open(2, "p-2", TrialState.RUNNING, "", Map.of(), 1));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (TextProgress view = new TextProgress(new PrintStream(bytes, true, UTF_8), terminal)) {
+      view.show(
+          new ProgressTracker()
+              .next(new Snapshot(study, ExperimentState.RUNNING, "", trials, List.of(), null)));
+    }
+    return bytes.toString(UTF_8);
+  }
+}
