@@ -246,7 +246,7 @@ class MetricValuesTest {
     assertReported(
         Map.of(
             "mse",
-            network.<RegressionEvaluation>evaluateRegression(batches(data)).meanSquaredError(0),
+            network.doEvaluation(batches(data), new RegressionEvaluation())[0].meanSquaredError(0),
             "val_loss",
             new DataSetLossCalculator(batches(data), true).calculateScore(network)));
   }
