@@ -118,4 +118,22 @@ class SchedulingTest {
     assertThat(result.trials().get(3).state()).isEqualTo(TrialState.EARLY_STOPPED);
     assertThat(result.trials().get(3).objective()).isEqualTo(25);
   }
+
+  @Test
+  void moreRoomForFailuresLetsAFailedExperimentGoOn() {
+    TuneSpec spec =
+        TuneSpec.builder("patient")
+            .parameter("x", Search.uniform(0, 1))
+            .minimize("loss")
+            .algorithm(Algorithm.bayesianOptimization())
+            .maxTrials(9)
+            .maxFailedTrials(1)
+            .build();
+    try (KatibClient katib = KatibClient.inProcess()) {
+      Experiment experiment = katib.tune(spec, trial -> {}).quiet();
+
+      assertThat(experiment.await().trials()).hasSize(1);
+      assertThat(experiment.setMaxFailedTrials(3).await().trials()).hasSize(3);
+    }
+  }
 }

@@ -95,8 +95,13 @@ final class PodTemplates {
     env.put(TrialPlan.RUNG_KEY_VARIABLE, key);
     jvm.environment().forEach((name, value) -> env.put(name, literal(value)));
     env.forEach(
-        (name, value) ->
-            container.withArray("/env").addObject().put("name", name).put("value", value));
+        (name, value) -> {
+          ObjectNode variable = container.withArray("/env").addObject().put("name", name);
+          // Katib's webhook refuses a Job that spells out an empty value.
+          if (!value.isEmpty()) {
+            variable.put("value", value);
+          }
+        });
 
     spec.withArray("/volumes").addObject().put("name", "tmp").putObject("emptyDir");
     ArrayNode mounts = container.putArray("volumeMounts");

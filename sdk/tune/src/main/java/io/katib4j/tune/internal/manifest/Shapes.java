@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.batch.v1.JobSchedulingConfiguration;
 import io.katib4j.internal.Names;
 import java.lang.reflect.Field;
 import java.lang.reflect.ParameterizedType;
@@ -117,7 +118,9 @@ final class Shapes {
     Map<String, Type> fields = new TreeMap<>();
     for (Field field : type.getDeclaredFields()) {
       JsonProperty property = field.getAnnotation(JsonProperty.class);
-      if (property != null || type.isRecord()) {
+      // A Job's scheduling is newer than Katib's Kubernetes types, and its models are not bundled.
+      if ((property != null || type.isRecord())
+          && field.getType() != JobSchedulingConfiguration.class) {
         fields.put(property != null ? property.value() : field.getName(), field.getGenericType());
       }
     }

@@ -137,6 +137,8 @@ final class Charts {
     int gap = (width - 140) / Math.max(1, parameters.size());
     out.open(
         "svg",
+        "class",
+        parameters.size() > 4 ? "wide" : "",
         "viewBox",
         "0 0 " + width + " 280",
         "role",
