@@ -3,25 +3,22 @@
 from concurrent import futures
 
 import grpc
-from kubeflow.katib import katib_api_pb2
-
-try:
-    from kubeflow.katib import katib_api_pb2_grpc as stubs
-except ImportError:
-    # Up to 0.17 the service is generated into the module of the messages.
-    stubs = katib_api_pb2
+from kubeflow.katib import katib_api_pb2 as api
 
 
-class Printer(stubs.DBManagerServicer):
-    def ReportObservationLog(self, request, context):
-        for row in request.observation_log.metric_logs:
-            point = f"{row.metric.name}={row.metric.value}"
-            print(request.trial_name, point, flush=True)
-        return katib_api_pb2.ReportObservationLogReply()
+def report(request, context):
+    for row in request.observation_log.metric_logs:
+        print(request.trial_name, f"{row.metric.name}={row.metric.value}", flush=True)
+    return api.ReportObservationLogReply()
 
 
-server = grpc.server(futures.ThreadPoolExecutor(1))
-stubs.add_DBManagerServicer_to_server(Printer(), server)
+# 0.17 ships no servicer that a current grpcio loads, so the service is built from its descriptor.
+service = api.DESCRIPTOR.services_by_name["DBManager"]
+handler = grpc.unary_unary_rpc_method_handler(
+    report, api.ReportObservationLogRequest.FromString, api.ReportObservationLogReply.SerializeToString
+)
+handlers = grpc.method_handlers_generic_handler(service.full_name, {service.methods[0].name: handler})
+server = grpc.server(futures.ThreadPoolExecutor(1), [handlers])
 port = server.add_insecure_port("127.0.0.1:0")
 server.start()
 print("port", port, flush=True)

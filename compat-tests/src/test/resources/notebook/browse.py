@@ -24,7 +24,7 @@ return {
 
 options = webdriver.ChromeOptions()
 options.binary_location = shutil.which("chromium")
-for flag in "headless disable-gpu disable-quic disable-background-networking disable-component-update".split():
+for flag in ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]:
     options.add_argument("--" + flag)
 options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
 options.add_argument("--window-size=1140,1500")

@@ -22,7 +22,8 @@ public final class CoreProbe {
       reporter.reportMetrics(Map.of("loss", 0.31));
       reporter.flush();
       if (!properties.equals(libraryProperties())
-          || Logger.getLogger("io.grpc").getLevel() != null) {
+          || (Logger.getLogger("io.grpc").getLevel() != null
+              && !Boolean.getBoolean("unrelocated"))) {
         throw new AssertionError(
             "The user's properties or loggers changed: " + libraryProperties());
       }

@@ -50,15 +50,11 @@ class DeliveryIT {
     Path source =
         Files.writeString(
             folder.resolve("TuneDigits.java"),
-            example.replace("KatibClient.local()", "KatibClient.connect()"));
-    Command.of(
-            Command.THIS_JDK.resolve("bin/javac"),
-            "-cp",
-            Command.join(Checkout.examplesPath()),
-            "-d",
-            folder.resolve("classes"),
-            source)
-        .succeed();
+            // The whole search runs once. The second delivery needs only a part of it.
+            example
+                .replace("KatibClient.local()", "KatibClient.connect()")
+                .replace("maxTrials(8)", repository.isEmpty() ? "maxTrials(8)" : "maxTrials(3)"));
+    Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
     List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
     Command run =
         Rig.onCluster(Command.java("-cp", Command.join(path), "io.katib4j.examples.TuneDigits"))
@@ -192,14 +188,7 @@ class DeliveryIT {
             folder.resolve("Edit.java"),
             Checkout.resource("outside/Edit.java.txt").replace("LOSS", loss));
     Path classes = folder.resolve("classes");
-    Command.of(
-            Command.THIS_JDK.resolve("bin/javac"),
-            "-cp",
-            Command.join(Checkout.TUNE_PATH),
-            "-d",
-            classes,
-            source)
-        .succeed();
+    Command.compile(source, Checkout.TUNE_PATH, classes);
     return FatJars.pack(
         folder.resolve("fat-" + loss + ".jar"),
         Checkout.concat(List.of(classes), Checkout.examplesPath()),

@@ -29,14 +29,7 @@ class LaunchModesIT {
     Path source =
         Files.writeString(folder.resolve("Job.java"), Checkout.resource("outside/Job.java.txt"));
     Files.writeString(folder.resolve("secret.txt"), "not for trials");
-    Command.of(
-            Command.THIS_JDK.resolve("bin/javac"),
-            "-cp",
-            Command.join(Checkout.TUNE_PATH),
-            "-d",
-            folder,
-            source)
-        .succeed();
+    Command.compile(source, Checkout.TUNE_PATH, folder);
     assertTuned(
         Command.java(
             "-cp", "." + File.pathSeparator + Command.join(Checkout.TUNE_PATH), "demo.Job"));

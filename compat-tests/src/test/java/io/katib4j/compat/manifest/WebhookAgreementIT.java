@@ -50,7 +50,7 @@ class WebhookAgreementIT {
     assertThat(dryRun.status() != 0)
         .as("refused: %s", dryRun.err())
         .isEqualTo(edit.fate() == Edit.Fate.REFUSED);
-    assertThat(dryRun.err()).doesNotContain("error parsing", "failed calling webhook");
+    assertThat(dryRun.err()).doesNotContain("converting YAML", "failed calling webhook");
     assertThat(Manifests.check(edit.yaml()).stream().anyMatch(ManifestProblem::isError))
         .isEqualTo(edit.fate().compareTo(Edit.Fate.REFUSED) >= 0);
     if (edit.fate() == Edit.Fate.VALID) {

@@ -3,7 +3,6 @@ package io.katib4j.compat.matrix;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.katib4j.compat.support.Command;
@@ -29,8 +28,8 @@ final class FakeCluster implements AutoCloseable {
   final Path kubeconfig;
   private final HttpsServer api =
       HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-  private final HttpServer registry =
-      HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+  private final HttpsServer registry =
+      HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
   private final Set<String> failedOnce = ConcurrentHashMap.newKeySet();
   private volatile String experiment = "{}";
 
@@ -59,6 +58,7 @@ final class FakeCluster implements AutoCloseable {
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(managers.getKeyManagers(), null, null);
     api.setHttpsConfigurator(new HttpsConfigurator(tls));
+    registry.setHttpsConfigurator(new HttpsConfigurator(tls));
     api.createContext("/", this::serveApi);
     registry.createContext("/", FakeCluster::serveRegistry);
     api.start();

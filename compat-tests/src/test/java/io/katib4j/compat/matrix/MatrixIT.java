@@ -121,7 +121,11 @@ class MatrixIT {
             THIS_JDK, property, Probes.onPath(concat(OURS, users, slf4j), CoreProbe.class));
     for (Command probe : List.of(after, before)) {
       assertThat(probe.out().lines()).filteredOn(("used " + userClass)::equals).hasSize(2);
-      assertThat(probe.err()).isEmpty();
+      // The user's own Netty starts SLF4J, which then says that it has no provider.
+      boolean netty = userClass.matches("UserGrpc|io\\.netty\\..*");
+      assertThat(probe.err().lines())
+          .filteredOn(line -> !(netty && line.startsWith("SLF4J")))
+          .isEmpty();
     }
   }
 
@@ -165,8 +169,6 @@ class MatrixIT {
             THIS_JDK.resolve("bin/javac"),
             "-p",
             path,
-            "--add-modules",
-            "ALL-MODULE-PATH",
             "-d",
             module,
             info,
@@ -235,7 +237,7 @@ class MatrixIT {
         concat(
             List.of(Checkout.CORE, unrelocated, Checkout.SLF4J),
             versions.get(versions.size() - 1).classPath());
-    probes.check(THIS_JDK, Probes.onPath(client, CoreProbe.class));
+    probes.check(THIS_JDK, "-Dunrelocated=true", Probes.onPath(client, CoreProbe.class));
     Command clash =
         probes
             .jvm(

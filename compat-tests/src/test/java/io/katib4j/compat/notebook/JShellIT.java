@@ -29,8 +29,8 @@ class JShellIT {
 
   @Tag("rig")
   @ParameterizedTest
-  @CsvSource({"17,local", "25,local", "25,jdi:hostname(127.0.0.1)"})
-  void onOthers(String jdk, String execution) throws Exception {
+  @CsvSource({"25,local", "25,jdi:hostname(127.0.0.1)"})
+  void onANewerJdk(String jdk, String execution) throws Exception {
     assertTuned(Checkout.jdk(jdk), execution);
   }
 

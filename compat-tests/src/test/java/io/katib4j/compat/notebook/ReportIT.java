@@ -73,7 +73,7 @@ class ReportIT {
   }
 
   private static TuneSpec spec(int trials) {
-    return TuneSpec.builder("report")
+    return TuneSpec.builder("trials-" + trials)
         .parameter("lr", Search.logUniform(1e-5, 1))
         .parameter("size", Search.integer(1, 100))
         .parameter(HOSTILE, Search.choice(HOSTILE, "plain"))

@@ -20,6 +20,10 @@ public final class Checkout {
   public static final Path TUNE = jar("sdk/tune", "tune");
   public static final Path DL4J = jar("dl4j-integration", "dl4j");
   public static final Path SLF4J = locationOf(org.slf4j.Logger.class);
+
+  /** The local Maven repository, in which slf4j-api lies five levels down. */
+  public static final Path REPOSITORY = SLF4J.resolve("../../../../..").normalize();
+
   public static final Path TEST_CLASSES = locationOf(Checkout.class);
   public static final List<Path> CORE_PATH = List.of(CORE, PROTO, SLF4J);
   public static final List<Path> TUNE_PATH = List.of(TUNE, CORE, PROTO, SLF4J);

@@ -43,6 +43,11 @@ public final class Command implements AutoCloseable {
         Stream.concat(Stream.of(THIS_JDK.resolve("bin/java")), Arrays.stream(words)).toArray());
   }
 
+  /** Compiles a source file into a folder. */
+  public static void compile(Path source, List<Path> path, Path classes) throws Exception {
+    of(THIS_JDK.resolve("bin/javac"), "-cp", join(path), "-d", classes, source).succeed();
+  }
+
   /** Runs a main class of these tests on {@code path}. */
   public static Command main(List<Path> path, Class<?> main, Object... arguments) {
     return java(

@@ -26,9 +26,7 @@ public final class OutsideProject {
           <mirrors><mirror><id>cache</id><mirrorOf>*,!deployed</mirrorOf><url>%s</url></mirror></mirrors>
         </settings>
         """
-            .formatted(
-                folder.resolve("repository"),
-                Path.of(System.getProperty("maven.repository")).toUri()));
+            .formatted(folder.resolve("repository"), Checkout.REPOSITORY.toUri()));
   }
 
   /** Makes one with this build's jars, and the POMs that it would publish, in its repository. */

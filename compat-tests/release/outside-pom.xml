@@ -1,0 +1,30 @@
+<!-- A user's project. `run` fills in the dependencies that the README and the DL4J page give. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>demo</groupId>
+  <artifactId>outside</artifactId>
+  <version>1</version>
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <exec.mainClass>io.katib4j.examples.TuneDigits</exec.mainClass>
+  </properties>
+  <dependencies>
+    <dependency><groupId>org.jspecify</groupId><artifactId>jspecify</artifactId><version>1.0.1</version></dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin><artifactId>maven-resources-plugin</artifactId><version>3.5.0</version></plugin>
+      <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.16.0</version></plugin>
+      <plugin><groupId>org.codehaus.mojo</groupId><artifactId>exec-maven-plugin</artifactId><version>3.6.4</version></plugin>
+    </plugins>
+  </build>
+  <profiles>
+    <profile>
+      <id>deployed</id>
+      <repositories>
+        <repository><id>files</id><url>file://${project.basedir}/../published</url></repository>
+      </repositories>
+    </profile>
+  </profiles>
+</project>

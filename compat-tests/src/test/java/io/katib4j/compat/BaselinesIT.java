@@ -1,0 +1,101 @@
+package io.katib4j.compat;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.katib4j.compat.support.Checkout;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TrialState;
+import japicmp.cmp.JApiCmpArchive;
+import japicmp.cmp.JarArchiveComparator;
+import japicmp.cmp.JarArchiveComparatorOptions;
+import japicmp.filter.JavadocLikePackageFilter;
+import japicmp.model.AccessModifier;
+import japicmp.model.JApiClass;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What was released keeps working. */
+class BaselinesIT {
+  private static final Path BASELINES = Checkout.ROOT.resolve("compat-tests/baselines");
+
+  @Test
+  void theRecordedApiIsUnbroken() throws IOException {
+    assertThat(broken(Checkout.CORE, Checkout.TUNE, Checkout.DL4J)).isEmpty();
+  }
+
+  @Test
+  void aBreakWouldBeSeen() throws IOException {
+    assertThat(broken(Checkout.CORE, Checkout.TUNE)).contains("io.katib4j.dl4j.KatibListener");
+  }
+
+  @Test
+  void anExperimentInFormatOneOpensWhole(@TempDir Path folder) throws Exception {
+    Path sample = BASELINES.resolve("format-1");
+    try (Stream<Path> files = Files.walk(sample.resolve("experiments"))) {
+      for (Path file : files.toList()) {
+        Files.copy(file, folder.resolve(sample.relativize(file)));
+      }
+    }
+
+    try (KatibClient katib = KatibClient.local(folder)) {
+      ExperimentResult result = katib.get("sample").result();
+
+      JsonNode read = new ObjectMapper().readTree(result.toJson());
+      JsonNode recorded = new ObjectMapper().readTree(sample.resolve("result.json").toFile());
+      assertHolds(read, recorded);
+      assertThat(result.trials())
+          .extracting(TrialResult::state)
+          .containsExactly(TrialState.SUCCEEDED, TrialState.EARLY_STOPPED, TrialState.FAILED);
+      assertThat(result.best().history("loss"))
+          .extracting(MetricPoint::value)
+          .containsExactly(3.0, 2.0, 1.0);
+      assertThat(result.best().log()).contains("training größe");
+      assertThat(result.best().outputDirectory().resolve("model.txt")).hasContent("weights");
+    }
+  }
+
+  /** Later releases may add fields. */
+  private static void assertHolds(JsonNode read, JsonNode recorded) {
+    if (recorded.isObject()) {
+      recorded
+          .properties()
+          .forEach(field -> assertHolds(read.path(field.getKey()), field.getValue()));
+    } else if (recorded.isArray()) {
+      assertThat(read).hasSameSizeAs(recorded);
+      IntStream.range(0, recorded.size()).forEach(i -> assertHolds(read.get(i), recorded.get(i)));
+    } else {
+      assertThat(read).isEqualTo(recorded);
+    }
+  }
+
+  private static List<String> broken(Path... jars) throws IOException {
+    JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
+    options.setAccessModifier(AccessModifier.PROTECTED);
+    options.getFilters().getExcludes().add(new JavadocLikePackageFilter("*.internal", false));
+    Checkout.examplesPath().forEach(jar -> options.getClassPathEntries().add(jar.toString()));
+    return new JarArchiveComparator(options)
+            .compare(
+                List.of(archive(BASELINES.resolve("api.jar"))),
+                Arrays.stream(jars).map(BaselinesIT::archive).toList())
+            .stream()
+            .filter(type -> !type.isBinaryCompatible() || !type.isSourceCompatible())
+            .map(JApiClass::getFullyQualifiedName)
+            .toList();
+  }
+
+  private static JApiCmpArchive archive(Path jar) {
+    return new JApiCmpArchive(jar.toFile(), Checkout.VERSION);
+  }
+}
