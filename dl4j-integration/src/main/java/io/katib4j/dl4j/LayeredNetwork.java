@@ -6,10 +6,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.util.ModelSerializer;
+import org.jspecify.annotations.Nullable;
 import org.nd4j.evaluation.IEvaluation;
+import org.nd4j.linalg.activations.IActivation;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.adapter.SingletonMultiDataSetIterator;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
@@ -33,6 +36,16 @@ final class LayeredNetwork implements Network {
     return model instanceof ComputationGraph
         ? ((ComputationGraph) model).getConfiguration().getNetworkOutputs()
         : List.of("output");
+  }
+
+  @Override
+  public @Nullable IActivation activation(int output) {
+    org.deeplearning4j.nn.api.Layer layer =
+        model instanceof ComputationGraph
+            ? ((ComputationGraph) model).getVertex(outputs().get(output)).getLayer()
+            : ((MultiLayerNetwork) model).getOutputLayer();
+    Object settings = layer == null ? null : layer.conf().getLayer();
+    return settings instanceof BaseLayer ? ((BaseLayer) settings).getActivationFn() : null;
   }
 
   @Override

@@ -7,11 +7,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 import org.nd4j.evaluation.IEvaluation;
 import org.nd4j.evaluation.classification.Evaluation;
 import org.nd4j.evaluation.classification.ROC;
 import org.nd4j.evaluation.classification.ROCMultiClass;
 import org.nd4j.evaluation.regression.RegressionEvaluation;
+import org.nd4j.linalg.activations.IActivation;
+import org.nd4j.linalg.activations.impl.ActivationIdentity;
+import org.nd4j.linalg.activations.impl.ActivationSoftmax;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
@@ -50,7 +54,8 @@ final class StandardMeasures {
     this.prefix = prefix;
   }
 
-  static List<Measure<?>> of(Options options, List<String> outputs, MultiDataSet batch) {
+  static List<Measure<?>> of(Options options, Network network, MultiDataSet batch) {
+    List<String> outputs = network.outputs();
     List<Measure<?>> all = new ArrayList<>();
     boolean several = outputs.size() > 1;
     // Metrics that were asked of the only output apply whatever its labels are.
@@ -58,7 +63,7 @@ final class StandardMeasures {
     for (int i = 0; i < outputs.size(); i++) {
       StandardMeasures one = new StandardMeasures(options, i, several ? outputs.get(i) + "_" : "");
       INDArray labels = batch.getLabels(i);
-      boolean classes = areClasses(labels);
+      boolean classes = classifies(network.activation(i), labels);
       if (classes || forced) {
         one.add(Evaluation::new, CLASSES);
         if (labels.rank() < 2 || labels.size(1) <= 2) {
@@ -88,6 +93,16 @@ final class StandardMeasures {
     if (!readings.isEmpty()) {
       measures.add(new Measure<>(output, evaluations, readings));
     }
+  }
+
+  /**
+   * One minibatch can mislead, as with smoothed labels or a run of zeros, so the model counts
+   * first.
+   */
+  private static boolean classifies(@Nullable IActivation activation, INDArray labels) {
+    boolean oneNumber =
+        activation instanceof ActivationIdentity && labels.rank() > 1 && labels.size(1) == 1;
+    return activation instanceof ActivationSoftmax || (!oneNumber && areClasses(labels));
   }
 
   /** One-hot rows, or one column of 0 and 1. */

@@ -37,8 +37,9 @@ final class Validation {
     }
   }
 
-  /** It leaves the data used up, as an epoch does, so the training iterator can serve. */
+  /** It leaves the data rewound or used up, as it was, so the training iterator can serve. */
   private void pass(MultiDataSetIterator data, Network network, Map<String, Double> values) {
+    boolean rewound = data.hasNext();
     data.reset();
     if (!data.hasNext()) {
       throw new KatibException(
@@ -65,6 +66,9 @@ final class Validation {
       values.put(options.name(Metric.VALIDATION_LOSS), loss.take());
     }
     readers.forEach(reader -> reader.accept(values));
+    if (rewound) {
+      data.reset();
+    }
   }
 
   private List<Measure<?>> measures(Network network, MultiDataSet batch) {
@@ -82,7 +86,7 @@ final class Validation {
                 + needed
                 + " outputs. Make them agree.");
       }
-      measures = new ArrayList<>(StandardMeasures.of(options, outputs, batch));
+      measures = new ArrayList<>(StandardMeasures.of(options, network, batch));
       measures.addAll(options.measures);
     }
     return measures;

@@ -36,6 +36,7 @@ final class Workers {
     synchronized (this) {
       ending = List.copyOf(threads);
       threads.clear();
+      firstId = Long.MAX_VALUE;
     }
     try {
       for (Thread thread : ending) {

@@ -36,6 +36,8 @@ import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.evaluation.classification.Evaluation;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
+import org.nd4j.linalg.factory.Nd4j;
 
 class WaysToTrainTest {
   private static final DataSet DATA = classes(3, 1);
@@ -221,6 +223,51 @@ class WaysToTrainTest {
     assertThatThrownBy(() -> BestModel.sameDiff(output))
         .isInstanceOf(KatibException.class)
         .hasMessageContaining("saveHighest");
+  }
+
+  @Test
+  void aLoopThatRewindsItsIteratorCanValidateOnIt() {
+    InMemoryReporter reported = new InMemoryReporter();
+    DataSetIterator data = batches(DATA);
+    MultiLayerNetwork network = Models.classifier(3);
+    KatibListener listener = KatibListener.builder().validation(data).reporter(reported).build();
+    network.addListeners(listener);
+
+    for (int epoch = 0; epoch < 3; epoch++) {
+      data.forEachRemaining(network::fit);
+      data.reset();
+      listener.endEpoch();
+    }
+
+    assertThat(reported.values("accuracy")).hasSize(3);
+  }
+
+  @Test
+  void aSharedListenerMeasuresTheModelThatTrainedLast() {
+    InMemoryReporter reported = new InMemoryReporter();
+    KatibListener listener = KatibListener.builder().validation(DATA).reporter(reported).build();
+    Way.PARALLEL_WRAPPER.train(Models.classifier(3), classes(3, 5), listener);
+    MultiLayerNetwork second = Models.classifier(3);
+
+    Way.PARALLEL_WRAPPER.train(second, DATA, listener);
+
+    assertThat(reported.last("val_loss")).isCloseTo(second.score(DATA), within(1e-6));
+  }
+
+  @Test
+  void theOutputLayerSaysWhatIsMeasuredWhereLabelsMislead() {
+    InMemoryReporter reported = new InMemoryReporter();
+    Map.of(
+            Models.regressor(0.1), new DataSet(DATA.getFeatures(), Nd4j.zeros(70, 1)),
+            Models.classifier(3),
+                new DataSet(DATA.getFeatures(), DATA.getLabels().mul(0.7).add(0.1)))
+        .forEach(
+            (network, data) -> {
+              network.addListeners(
+                  KatibListener.builder().validation(data).reporter(reported).build());
+              network.fit(batches(data));
+              assertThat(reported.values(data.numOutcomes() == 1 ? "mse" : "accuracy")).hasSize(1);
+            });
   }
 
   @Test
