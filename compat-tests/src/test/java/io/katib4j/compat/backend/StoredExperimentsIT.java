@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.KatibException;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
+import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -126,6 +128,30 @@ class StoredExperimentsIT {
           .hasSizeGreaterThanOrEqualTo(
               (int) told.lines().filter(line -> line.contains(" SUCCEEDED ")).count());
       assertWhole(experiment.resume().await(), 4);
+    }
+  }
+
+  @Test
+  void aTrialCutShortAfterTheGoalWasReachedRunsAgain() throws IOException {
+    String gate = gate().toString();
+    try (KatibClient katib = KatibClient.local(home())) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("goal", 9).parallelTrials(2).goal(1).build(),
+              trial -> {
+                while (!trial.name().endsWith("t1") && !Files.exists(Path.of(gate))) {
+                  Thread.sleep(50);
+                }
+                trial.reportMetric("loss", 0);
+              });
+      Waits.until(() -> assertThat(experiment.result().best().number()).isEqualTo(1));
+    }
+    Files.createFile(gate());
+
+    try (KatibClient katib = KatibClient.local(home())) {
+      assertThat(katib.get("goal").resume().await().trials())
+          .extracting(TrialResult::state)
+          .containsExactly(TrialState.SUCCEEDED, TrialState.SUCCEEDED);
     }
   }
 

@@ -3,6 +3,7 @@ package io.katib4j.compat.backend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.Trial;
+import io.katib4j.compat.support.Rig;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -67,6 +69,25 @@ class WorkerDeathsIT {
                 assertThat(trial.message()).contains(REASONS.get(trial.getString("fault")));
                 assertThat(trial.log()).startsWith("last words").hasSizeLessThan(64 << 20);
               });
+    }
+  }
+
+  @Test
+  void aStuckShutdownHookCostsNoResult() {
+    try (KatibClient katib = KatibClient.local(home)) {
+      TrialResult trial =
+          katib
+              .tune(
+                  Rig.spec("hooked", 1).env("KATIB4J_FLUSH_TIMEOUT", "8").build(),
+                  each -> {
+                    Runtime.getRuntime()
+                        .addShutdownHook(new Thread(new Semaphore(0)::acquireUninterruptibly));
+                    each.reportMetric("loss", 1);
+                  })
+              .await()
+              .best();
+
+      assertThat(trial.log()).contains("shutdown hook has not returned");
     }
   }
 

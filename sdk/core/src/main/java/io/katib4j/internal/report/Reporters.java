@@ -28,11 +28,14 @@ public final class Reporters {
     }
     Address target = address != null ? address : Address.configured();
     String trial = trialName != null ? trialName : Settings.get(Settings.TRIAL_NAME);
-    double seconds = Math.min(1e9, Settings.positive("KATIB4J_FLUSH_TIMEOUT", 30));
-    Duration timeout =
-        flushTimeout != null ? flushTimeout : Duration.ofNanos((long) (seconds * 1e9));
+    Duration timeout = flushTimeout != null ? flushTimeout : configuredFlushTimeout();
     return AsyncReporter.start(
         sink(wanted, trial, target), thinning != null ? thinning : configuredThinning(), timeout);
+  }
+
+  public static Duration configuredFlushTimeout() {
+    return Duration.ofNanos(
+        (long) (1e9 * Math.min(1e9, Settings.positive("KATIB4J_FLUSH_TIMEOUT", 30))));
   }
 
   public static boolean configuredThinning() {

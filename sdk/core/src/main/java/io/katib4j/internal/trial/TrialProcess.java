@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.report.Recorder;
+import io.katib4j.internal.report.Reporters;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,9 +31,7 @@ final class TrialProcess {
     Runtime.getRuntime().addShutdownHook(new Thread(process::onShutdown, "katib4j-trial-exit"));
     String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
     if (parent != null) {
-      Thread watch = new Thread(() -> dieWith(Long.parseLong(parent)), "katib4j-parent-watch");
-      watch.setDaemon(true);
-      watch.start();
+      daemon("katib4j-parent-watch", () -> dieWith(Long.parseLong(parent)));
     }
     return process;
   }
@@ -46,7 +45,26 @@ final class TrialProcess {
     if (decided.compareAndSet(false, true)) {
       record(failure);
     }
-    System.exit(failure == null ? 0 : 1);
+    int status = failure == null ? 0 : 1;
+    daemon("katib4j-exit-watch", () -> haltIfStuck(status));
+    System.exit(status);
+  }
+
+  private static void haltIfStuck(int status) {
+    try {
+      Thread.sleep(Reporters.configuredFlushTimeout().toMillis());
+    } catch (InterruptedException | IllegalArgumentException e) {
+      // The outcome is written, so ending now loses nothing.
+    }
+    Log.alert(
+        "A shutdown hook has not returned, so the trial's JVM is halted. Its result is kept.");
+    Runtime.getRuntime().halt(status);
+  }
+
+  private static void daemon(String name, Runnable task) {
+    Thread thread = new Thread(task, name);
+    thread.setDaemon(true);
+    thread.start();
   }
 
   /** An objective that calls System.exit(0) has not finished, so the status must not say it has. */

@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Bundles' files by digest. An experiment holds hard links to them, so it survives a rebuild of the
+ * Bundles' jars by digest. An experiment holds hard links to them, so it survives a rebuild of the
  * originals and costs no space for what an earlier one stored.
  */
 final class BlobStore {
@@ -29,8 +29,12 @@ final class BlobStore {
     for (BundleFile file : bundle.files()) {
       Path link = target.resolve(file.path());
       Path blob = directory.resolve(file.digest());
-      // A trial may have written to a shipped file, and so to its blob.
-      if (Files.exists(blob) && Digests.of(blob).equals(file.digest()) && link(link, blob)) {
+      // A trial may write to a shipped file, which must not reach other experiments.
+      boolean shared = file.layer() != BundleFile.Layer.DATA;
+      if (shared
+          && Files.exists(blob)
+          && Digests.of(blob).equals(file.digest())
+          && link(link, blob)) {
         continue;
       }
       try (InputStream in = Files.newInputStream(file.source());
@@ -38,8 +42,10 @@ final class BlobStore {
         in.transferTo(out);
         out.getFD().sync();
       }
-      Files.deleteIfExists(blob);
-      link(blob, link);
+      if (shared) {
+        Files.deleteIfExists(blob);
+        link(blob, link);
+      }
     }
   }
 

@@ -88,6 +88,11 @@ final class ChildProcess {
       if (killedBecause != null) {
         return killedBecause;
       }
+      if (process.exitValue() == 130 || process.exitValue() == 143) {
+        // Ctrl-C reaches the driver too. Let it stop first, so that this trial runs again on
+        // resume.
+        SECONDS.sleep(GRACE_SECONDS);
+      }
       if (outcome != null && !outcome.isEmpty()) {
         return outcome;
       }

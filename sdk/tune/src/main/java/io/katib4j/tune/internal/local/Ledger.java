@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.local;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.tune.ExperimentState;
@@ -7,6 +8,7 @@ import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A running experiment's trials, and Katib's rules for when it ends. Safe from any thread. */
 final class Ledger {
   private final Map<Integer, TrialRecord> trials = new TreeMap<>();
-  private final long startedNanos = System.nanoTime();
+  private final long startedNanos;
   private Study study;
   private int lastNumber;
   private int finished;
@@ -23,8 +25,18 @@ final class Ledger {
   private boolean goalReached;
   private String firstFailure = "";
 
-  Ledger(Study study) {
+  /** Goes on from stored trials, whose time counts against the time budget. */
+  Ledger(Study study, List<TrialRecord> stored) {
     this.study = study;
+    long spent = 0;
+    long until = 0;
+    for (TrialRecord trial :
+        stored.stream().sorted(Comparator.comparingLong(TrialRecord::startedMillis)).toList()) {
+      spent += Math.max(0, trial.finishedMillis() - Math.max(until, trial.startedMillis()));
+      until = Math.max(until, trial.finishedMillis());
+    }
+    this.startedNanos = System.nanoTime() - MILLISECONDS.toNanos(spent);
+    stored.forEach(this::put);
   }
 
   synchronized Study study() {

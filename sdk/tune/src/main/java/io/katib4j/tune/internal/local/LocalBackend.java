@@ -110,6 +110,7 @@ public final class LocalBackend implements Backend {
   }
 
   private void stopRuns() {
+    runs.values().forEach(LocalRun::askToStop);
     runs.values().forEach(LocalRun::close);
   }
 

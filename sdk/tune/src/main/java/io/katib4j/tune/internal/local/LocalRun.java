@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -107,6 +108,10 @@ final class LocalRun implements Run {
         });
     deleted = true;
     onDelete.run();
+  }
+
+  void askToStop() {
+    Optional.ofNullable(scheduler).ifPresent(Scheduler::askToStop);
   }
 
   /** Stops the experiment if it runs here, for good as far as this object goes. */

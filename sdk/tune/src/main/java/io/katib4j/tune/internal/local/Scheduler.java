@@ -55,10 +55,9 @@ final class Scheduler {
     this.archive = archive;
     this.launcher = launcher;
     this.lock = lock;
-    this.ledger = new Ledger(stored.study());
+    this.ledger = new Ledger(stored.study(), stored.trials());
     this.searcher = new Searcher(stored.study());
     for (TrialRecord trial : stored.trials()) {
-      ledger.put(trial);
       searcher.adopt(trial.parameters());
       if (trial.state().isFinished()) {
         tell(trial);
@@ -106,10 +105,15 @@ final class Scheduler {
     return accepting;
   }
 
-  /** Ends the running trials without recording them, and waits until they are gone. */
-  void stop() {
+  /** Starts to end the running trials, without recording them. */
+  void askToStop() {
     stopping = true;
     events.add(() -> {});
+  }
+
+  /** Does the same, and waits until they are gone. */
+  void stop() {
+    askToStop();
     boolean interruptedHere = Thread.interrupted();
     try {
       awaitEnd(Duration.ofSeconds(30));
@@ -168,12 +172,13 @@ final class Scheduler {
       Ledger.Ending ending;
       synchronized (this) {
         ending = ledger.ending(searcher.isExhausted());
-        if (ending != null && running.isEmpty()) {
+        if (ending != null && running.isEmpty() && interrupted.isEmpty()) {
           accepting = false;
           return ending;
         }
       }
-      if (ending == null && startOne()) {
+      // An ending lets running trials finish, and so also those that were cut short.
+      if ((ending == null || !interrupted.isEmpty()) && startOne()) {
         continue;
       }
       Event event = events.poll(killOverdue(), NANOSECONDS);

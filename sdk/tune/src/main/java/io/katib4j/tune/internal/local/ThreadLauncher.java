@@ -8,13 +8,17 @@ import io.katib4j.internal.trial.Failures;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.Observation;
+import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -32,6 +36,8 @@ final class ThreadLauncher implements Launcher {
   private final boolean thinning = Reporters.configuredThinning();
   private final Map<Integer, Attempt> attempts = new ConcurrentHashMap<>();
 
+  private final Set<Integer> started = new HashSet<>();
+
   /** Each trial's loss, by step and then by trial. */
   private final Map<Long, Map<Integer, Double>> board = new HashMap<>();
 
@@ -44,7 +50,11 @@ final class ThreadLauncher implements Launcher {
   }
 
   @Override
-  public Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done) {
+  public Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
+      throws IOException {
+    if (!started.add(trial.number())) {
+      Disk.deleteTree(archive.output(trial));
+    }
     Attempt attempt = new Attempt(trial, done);
     attempts.put(trial.number(), attempt);
     attempt.thread.start();
