@@ -157,7 +157,8 @@ class ClientIT {
           .add("-Dkatib4j.mode=stdout")
           .add("-cp")
           .add("/katib4j/bundle/trial.jar")
-          .add(ReportingProgram.class.getName());
+          .add(ReportingProgram.class.getName())
+          .add("linger");
       Rig.apply(printed.toString());
       assertThat(katib.get("printed").await().best().objective()).isEqualTo(0.1);
     }

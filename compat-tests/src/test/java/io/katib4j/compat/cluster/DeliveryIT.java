@@ -41,19 +41,29 @@ class DeliveryIT {
 
   @TempDir Path folder;
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(strings = {"", Rig.REGISTRY + "/digits"})
   void theDigitsExampleRunsWithOnlyItsClientChanged(String repository) throws Exception {
+    tuneDigits(repository, 8);
+  }
+
+  /** NotebookIT has a short search by volume. */
+  @Test
+  void aShortSearchOfTheDigitsRunsFromAnImage() throws Exception {
+    tuneDigits(Rig.REGISTRY + "/short", 3);
+  }
+
+  private void tuneDigits(String repository, int trials) throws Exception {
     String example =
         Files.readString(
             Checkout.ROOT.resolve("examples/src/main/java/io/katib4j/examples/TuneDigits.java"));
     Path source =
         Files.writeString(
             folder.resolve("TuneDigits.java"),
-            // The whole search runs once. The second delivery needs only a part of it.
             example
                 .replace("KatibClient.local()", "KatibClient.connect()")
-                .replace("maxTrials(8)", repository.isEmpty() ? "maxTrials(8)" : "maxTrials(3)"));
+                .replace("maxTrials(8)", "maxTrials(" + trials + ")"));
     Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
     List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
     Command run =
@@ -69,6 +79,7 @@ class DeliveryIT {
         .containsPattern("Best: trial \\d+, accuracy=0\\.9[5-9]");
   }
 
+  @Tag("slow")
   @Test
   void anEditInAFatJarSendsUnderOnePercentAgain() throws Exception {
     Rig.apply(

@@ -3,10 +3,15 @@ package io.katib4j.compat.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.compat.backend.BackendContract;
+import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Rig;
+import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.ClusterOptions;
 import io.katib4j.tune.Experiment;
@@ -21,6 +26,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each way that an experiment stalls or a trial dies is explained. The contract has two more. */
 @Tag("rig")
@@ -167,6 +174,53 @@ class DiagnosisIT {
         Rig.editor(),
         Rig.spec("refuses", 1).algorithm(Algorithm.named("multivariate-tpe")),
         "unsupported algorithm");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "outlived | exit 0 | [proxy] keeps its pod running",
+        "retried | echo no data; exit 3 | no data"
+      })
+  void aHandWrittenJobThatDoesNotEnd(String name, String script, String note) throws Exception {
+    ObjectNode experiment =
+        (ObjectNode)
+            new ObjectMapper()
+                .readTree(
+                    Rig.kubectl(
+                        "create",
+                        "--dry-run=client",
+                        "-ojson",
+                        "-f",
+                        Rig.file(Checkout.resource("manifests/base.yaml"))));
+    experiment.putObject("metadata").put("name", name);
+    experiment.withObject("/spec/metricsCollectorSpec/collector").put("kind", "Push");
+    ArrayNode containers =
+        experiment.withArray("/spec/trialTemplate/trialSpec/spec/template/spec/containers");
+    containers.withArray("/0/command").set(2, script + " # ${trialParameters.lr}");
+    if (name.equals("outlived")) {
+      ObjectNode proxy = containers.get(0).deepCopy();
+      containers.add(proxy.put("name", "proxy"));
+      proxy.putArray("command").add("sleep").add("600");
+    }
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      assertThat(Rig.awaitNote(katib, katib.create(experiment.toString()), note))
+          .doesNotContain("controller");
+    }
+  }
+
+  @Test
+  void trialsUnderWayAreNotGivenUp() {
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      Experiment experiment =
+          katib.tune(Rig.spec("lowered", 2).parallelTrials(2).cpu(1_000).build(), SLEEPS);
+      Waits.until(() -> assertThat(experiment.result().trials()).hasSize(2));
+
+      assertThatThrownBy(() -> experiment.setParallelTrials(1))
+          .hasMessageContaining("Katib would delete");
+      katib.delete("lowered");
+    }
   }
 
   private static void assertRefused(ClusterOptions.Builder options, String text) {

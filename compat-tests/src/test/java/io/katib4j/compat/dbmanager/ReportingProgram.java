@@ -39,6 +39,8 @@ public final class ReportingProgram {
         System.out.println("waiting");
         Thread.sleep(120_000);
       }
+      // Katib's sidecar fails if the program has ended before it starts.
+      case "linger" -> Thread.sleep(5_000);
       case "flood" -> {
         for (int i = 0; i < 10_000_000; i++) {
           Katib.reportMetric("m" + i % 100, i);

@@ -48,6 +48,13 @@ final class Claims {
     return !modes.contains("ReadWriteMany");
   }
 
+  static boolean isBound(Kube kube, String claim) {
+    return kube.get(Kube.Kind.PERSISTENTVOLUMECLAIMS, claim)
+        .at("/status/phase")
+        .asText()
+        .equals("Bound");
+  }
+
   private static JsonNode create(Kube kube, ClusterSettings.Storage storage) {
     ObjectNode claim = Json.object().put("apiVersion", "v1").put("kind", "PersistentVolumeClaim");
     claim

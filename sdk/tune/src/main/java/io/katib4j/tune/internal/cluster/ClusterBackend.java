@@ -89,6 +89,16 @@ public final class ClusterBackend implements Backend {
               + ". Remove one, or make them agree.");
     }
     Kube target = named.isEmpty() ? kube : kube.in(PodOptions.objectName("namespace", named));
+    if (!target.namespace.equals(kube.namespace)) {
+      Log.warn(
+          "The manifest's namespace is "
+              + named
+              + ", and this client's get, list and delete look in "
+              + kube.namespace
+              + ". To use them on it, connect with namespace(\""
+              + named
+              + "\").");
+    }
     try {
       return new ClusterRun(
           target, settings, target.create(Kube.Kind.EXPERIMENTS, experiment, false));

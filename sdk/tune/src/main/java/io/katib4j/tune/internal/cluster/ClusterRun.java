@@ -58,7 +58,7 @@ final class ClusterRun implements Run {
   private @Nullable Snapshot last;
   private long refreshedNanos;
   private long answeredNanos = System.nanoTime();
-  private long awayNanos = System.nanoTime() - REFUSAL_NANOS;
+  private long unrefusedNanos = System.nanoTime() - REFUSAL_NANOS;
   private boolean windingDown;
 
   ClusterRun(Kube kube, ClusterSettings settings, JsonNode experiment) {
@@ -97,6 +97,19 @@ final class ClusterRun implements Run {
 
   @Override
   public void setBudget(Budget budget) {
+    Snapshot now = snapshot();
+    int active = now.trials().size() - now.finished();
+    if (budget.parallelTrials() < Math.min(active, now.study().budget().parallelTrials())) {
+      throw new KatibException(
+          "Cannot lower the parallel trials of "
+              + name()
+              + " to "
+              + budget.parallelTrials()
+              + " while "
+              + active
+              + " are under way: Katib would delete its newest trials, finished ones too. Delete"
+              + " the experiment and start another, or let it run.");
+    }
     try {
       kube.patch(
           Kube.Kind.EXPERIMENTS,
@@ -226,12 +239,14 @@ final class ClusterRun implements Run {
     try {
       last = observer.snapshot(true);
       answeredNanos = System.nanoTime();
+      unrefusedNanos = answeredNanos;
       windDown(last);
     } catch (KubeException e) {
       if (e.mayHeal()) {
-        awayNanos = System.nanoTime();
+        unrefusedNanos = System.nanoTime();
       }
-      if (System.nanoTime() - awayNanos > REFUSAL_NANOS || now - answeredNanos > OUTAGE_NANOS) {
+      // From the start of this call, whose own retries may have spanned the restart.
+      if (now - unrefusedNanos > REFUSAL_NANOS || now - answeredNanos > OUTAGE_NANOS) {
         throw e;
       }
       Study study = last != null ? last.study() : observer.reader().study(created);
@@ -265,7 +280,7 @@ final class ClusterRun implements Run {
     if (budget.hopeless(snapshot.finished(), failed)) {
       lower = new Budget(budget.maxTrials(), budget.parallelTrials(), failed);
     } else if (timeBudget != null
-        && budget.equals(observer.reader().firstBudget())
+        && budget.maxTrials() == observer.reader().firstBudget().maxTrials()
         && System.currentTimeMillis() - Kube.millis(created.at("/metadata/creationTimestamp"))
             > timeBudget) {
       Integer maxFailed = budget.maxFailedTrials();

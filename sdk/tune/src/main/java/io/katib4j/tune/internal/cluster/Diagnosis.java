@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.spec.Limits;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -99,7 +100,26 @@ final class Diagnosis {
 
   private void examineRunning(
       TrialRecord trial, JsonNode pod, String container, List<Finding> findings) {
-    if (!pod.at("/status/phase").asText().equals("Running")) {
+    String phase = pod.at("/status/phase").asText();
+    List<String> outliving = PodDiagnosis.outliving(pod, container);
+    if (!outliving.isEmpty()) {
+      if (lasts("outlived " + trial.name())) {
+        findings.add(
+            Finding.note(
+                "A trial has ended, but "
+                    + outliving
+                    + " keeps its pod running. For Istio, put sidecar.istio.io/inject: \"false\" on"
+                    + " the pod template; otherwise make that container end."));
+      }
+    } else if (phase.equals("Failed")) {
+      if (lasts("failed " + trial.name())) {
+        findings.add(
+            Finding.note(
+                "A trial's pod has failed, and its Job may try again unless it has backoffLimit: 0."
+                    + " "
+                    + PodDiagnosis.failure(kube, pod, container, new Limits(0, null, null))));
+      }
+    } else if (!phase.equals("Running")) {
       if (lasts("ended " + trial.name())) {
         findings.add(
             Finding.note(

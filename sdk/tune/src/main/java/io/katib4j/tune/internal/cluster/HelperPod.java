@@ -42,7 +42,18 @@ final class HelperPod implements AutoCloseable {
   static HelperPod start(Kube kube, JsonNode template, Duration timeout) {
     HelperPod helper =
         new HelperPod(
-            kube, Kube.nameOf(kube.create(Kube.Kind.PODS, PodTemplates.helper(template), false)));
+            kube,
+            Kube.nameOf(
+                kube.create(
+                    Kube.Kind.PODS,
+                    PodTemplates.helper(
+                        template,
+                        !Claims.isBound(
+                            kube,
+                            template
+                                .at("/spec/volumes/0/persistentVolumeClaim/claimName")
+                                .asText())),
+                    false)));
     try {
       helper.awaitRunning(timeout);
       return helper;

@@ -14,7 +14,6 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.spec.KatibRules;
 import java.net.URLEncoder;
@@ -65,7 +64,7 @@ final class Kube implements AutoCloseable {
     client =
         new KubernetesClientBuilder()
             .withConfig(Logins.resolve(login))
-            .withHttpClientFactory(new JdkHttpClientFactory())
+            .withHttpClientFactory(PacedSockets.factory())
             .build();
     namespace = client.getNamespace();
   }

@@ -36,6 +36,15 @@ record Observed(
     return experiment.at("/spec/trialTemplate/primaryContainerName").asText();
   }
 
+  /**
+   * Katib reads a stopped trial's metrics only while its Job exists, which takes {@code retain}.
+   */
+  boolean awaitsStoppedTrials() {
+    return experiment.at("/spec/trialTemplate/retain").asBoolean()
+        && !Kube.is(experiment, "Succeeded")
+        && !Kube.is(experiment, "Failed");
+  }
+
   /** A distributed job has many pods, and the template's labels say which one reports. */
   private boolean runsPrimary(JsonNode pod) {
     return experiment.at("/spec/trialTemplate/primaryPodLabels").properties().stream()

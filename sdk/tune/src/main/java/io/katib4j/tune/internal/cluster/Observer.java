@@ -82,7 +82,8 @@ final class Observer implements AutoCloseable {
     String reason = ending.path("reason").asText();
     // Katib can end an experiment while trials run, and takes a moment to notice a larger budget.
     boolean restarting =
-        reason.contains("MaxTrialsReached") && running.finished() < study.budget().maxTrials();
+        reason.contains("MaxTrialsReached")
+            && experiment.at("/status/trials").asInt() < study.budget().maxTrials();
     if (ending.isMissingNode() || restarting || running.finished() < records.size()) {
       if (System.nanoTime() - examinedNanos >= EXAMINE_NANOS) {
         findings = diagnosis.examine(observed, records);

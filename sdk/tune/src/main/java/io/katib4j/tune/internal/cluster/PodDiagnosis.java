@@ -69,7 +69,9 @@ final class PodDiagnosis {
                 + container.at("/lastState/terminated/exitCode").asInt()
                 + ". Its log ends: "
                 + log.substring(Math.max(0, log.length() - 1000)),
-            container.path("restartCount").asInt() >= HOPELESS_RESTARTS);
+            // A trial's failure ends that trial alone.
+            container.path("restartCount").asInt() >= HOPELESS_RESTARTS
+                && Observed.label(pod, Observed.TRIAL_LABEL).isEmpty());
       }
     }
     return null;
@@ -107,6 +109,21 @@ final class PodDiagnosis {
     return reason.isEmpty()
         ? null
         : "The trial's pod failed with " + reason + ": " + pod.at("/status/message").asText();
+  }
+
+  /** Returns the containers that still run though the one that trains has ended. */
+  static List<String> outliving(JsonNode pod, String primary) {
+    List<JsonNode> statuses = pod.at("/status/containerStatuses").valueStream().toList();
+    boolean ended =
+        statuses.stream()
+            .anyMatch(
+                each ->
+                    each.path("name").asText().equals(primary)
+                        && each.at("/state/terminated").isObject());
+    return statuses.stream()
+        .filter(each -> ended && each.at("/state/running").isObject())
+        .map(each -> each.path("name").asText())
+        .toList();
   }
 
   static String evicted(String detail) {

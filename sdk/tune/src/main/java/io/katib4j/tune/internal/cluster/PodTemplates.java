@@ -132,8 +132,11 @@ final class PodTemplates {
 
   /**
    * Returns a pod that is placed like {@code template}, mounts its volume whole, and only waits.
+   *
+   * @param binds whether the claim will be bound where this pod runs, which must then have the
+   *     trials' GPUs
    */
-  static ObjectNode helper(JsonNode template) {
+  static ObjectNode helper(JsonNode template, boolean binds) {
     ObjectNode pod = template.deepCopy();
     pod.put("apiVersion", "v1").put("kind", "Pod");
     pod.withObject("/metadata")
@@ -154,6 +157,11 @@ final class PodTemplates {
     container.putArray("command").add("sleep").add(Integer.toString(HELPER_SECONDS));
     container.withObject("/resources/requests").put("cpu", "50m").put("memory", "64Mi");
     container.withObject("/resources/limits").put("cpu", "1").put("memory", "256Mi");
+    template.at("/spec/containers/0/resources/limits").properties().stream()
+        .filter(limit -> binds && limit.getKey().contains("/"))
+        .forEach(
+            limit ->
+                container.withObject("/resources/limits").set(limit.getKey(), limit.getValue()));
     container
         .putArray("volumeMounts")
         .addObject()

@@ -40,10 +40,12 @@ final class TrialReader {
                 records.size() + 1,
                 trial,
                 pods.getOrDefault(name, Json.MAPPER.missingNode()),
-                observed.primaryContainer(),
+                observed,
                 study);
       }
-      if (record.state().isFinished()) {
+      // Katib may still add the observation of a trial that it has stopped.
+      boolean settled = record.state() != TrialState.EARLY_STOPPED || !record.metrics().isEmpty();
+      if (record.state().isFinished() && settled) {
         finished.put(name, record);
       }
       records.add(record);
@@ -52,7 +54,7 @@ final class TrialReader {
   }
 
   private TrialRecord read(
-      int number, JsonNode trial, JsonNode pod, String container, Study study) {
+      int number, JsonNode trial, JsonNode pod, Observed observed, Study study) {
     String name = Kube.nameOf(trial);
     Map<String, String> parameters = experiment.parameters(trial.at("/spec/parameterAssignments"));
     long started =
@@ -78,9 +80,10 @@ final class TrialReader {
         || Kube.is(trial, "Killed")
         || Kube.is(trial, "MetricsUnavailable")) {
       state = TrialState.FAILED;
-      message = failure(trial, pod, container, study);
+      message = failure(trial, pod, observed.primaryContainer(), study);
       metrics.clear();
-    } else if (Kube.is(trial, "EarlyStopped") && !metrics.isEmpty()) {
+    } else if (Kube.is(trial, "EarlyStopped")
+        && !(metrics.isEmpty() && observed.awaitsStoppedTrials())) {
       state = TrialState.EARLY_STOPPED;
       message = Kube.condition(trial, "EarlyStopped").path("message").asText();
     } else if (Kube.is(trial, "Succeeded")) {

@@ -96,7 +96,7 @@ final class CollectorRules {
             .results()
             .mapToDouble(count -> Math.max(1, Integer.parseInt(count.group(1))))
             .reduce(1, (a, b) -> a * b);
-    if (text.length() > 1_000 || copies * text.length() > 1e6) {
+    if (text.length() > 1_000 || !problems.affords(100 * copies * text.length())) {
       problems.warning(
           format,
           "is too large an expression to check here. Try it with kubectl apply --dry-run=server.");

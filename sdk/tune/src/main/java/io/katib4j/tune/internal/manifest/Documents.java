@@ -97,18 +97,24 @@ final class Documents {
 
   private static void syntax(String text, MarkedYamlEngineException e, Problems problems) {
     int line = e.getProblemMark().map(Mark::getLine).orElse(0);
-    boolean tab = text.lines().skip(line).limit(1).anyMatch(each -> each.matches("[ -]*+\t.*"));
+    String written = text.lines().skip(line).findFirst().orElse("");
+    if (written.matches("[ -]*+\t.*")) {
+      problems.add(
+          line + 1, true, "This line is indented with a tab, which YAML forbids. Use spaces.");
+      return;
+    }
     problems.add(
         line + 1,
         true,
-        tab
-            ? "This line is indented with a tab, which YAML forbids. Use spaces."
-            : "This is not valid YAML: "
-                + Names.quote(e.getProblem())
-                + e.getContextMark()
-                    .map(mark -> ", in what starts on line " + (mark.getLine() + 1))
-                    .orElse("")
-                + ". Check the indentation, and quote text that holds : # { or [.");
+        "This is not valid YAML: "
+            + Names.quote(e.getProblem())
+            + e.getContextMark()
+                .map(mark -> ", in what starts on line " + (mark.getLine() + 1))
+                .orElse("")
+            + (text.indexOf(0xa0) >= 0
+                ? ". The file has no-break spaces, as text from a web page does. Replace them with"
+                      + " spaces."
+                : ". Check the indentation, and quote text that holds : # { or [."));
   }
 
   /** Reads the value that starts with an event. It is placed on its key's line, if it has one. */

@@ -32,8 +32,7 @@ final class JobRules {
 
   /** Fields of a Job that it writes even when they are empty. */
   private static final Pattern KEEPS_EMPTY =
-      Pattern.compile(
-          "(storage|runtime)ClassName|type|service|apiGroup|containers|sources|creationTimestamp");
+      Pattern.compile("(storage|runtime)ClassName|type|service|apiGroup|containers|sources");
 
   private JobRules() {}
 
@@ -70,10 +69,8 @@ final class JobRules {
         && (version.text().equals("batch/v1") || isWrong(version.text(), "batch/v1"))) {
       job(template, problems);
     } else if (hasDefaultConditions(kind) && !kind.equals("TrainJob")) {
-      primary(
-          template,
-          trial.all().flatMap(each -> each.get("containers").items().stream()).toList(),
-          problems);
+      // Katib's pod webhook refuses each pod that lacks it.
+      trial.all().forEach(each -> primary(template, each.get("containers").items(), problems));
     }
   }
 
@@ -178,7 +175,8 @@ final class JobRules {
           primary,
           "is "
               + Names.quote(primary.text())
-              + ", which no container has, so no pod would be created. Use one of "
+              + ", which no container has in one of the pods, so Katib would refuse that pod. Use"
+              + " one of "
               + names.stream().limit(10).map(Names::quote).toList()
               + ".");
     }

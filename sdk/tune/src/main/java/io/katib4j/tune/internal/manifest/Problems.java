@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.manifest;
 
 import io.katib4j.internal.Names;
 import io.katib4j.tune.ManifestProblem;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,6 +13,23 @@ final class Problems {
   private static final int MAX_PROBLEMS = 1_000;
 
   private final Set<ManifestProblem> found = new LinkedHashSet<>();
+
+  /** What is left of the steps that one file may spend on hints and regular expressions. */
+  private double work = 1e8;
+
+  /** Returns whether there is room for that many more steps, and takes them if so. */
+  boolean affords(double steps) {
+    if (steps > work) {
+      return false;
+    }
+    work -= steps;
+    return true;
+  }
+
+  /** Returns the names to look through for a near one: all of them, while there is room. */
+  Collection<String> candidates(String name, Collection<String> known) {
+    return affords(256.0 * name.length() * known.size()) ? known : List.of();
+  }
 
   void add(int line, boolean isError, String message) {
     if (!isFull()) {

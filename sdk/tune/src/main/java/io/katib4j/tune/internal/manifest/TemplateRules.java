@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.manifest;
 
 import io.katib4j.internal.Names;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -96,13 +97,14 @@ final class TemplateRules {
           && !parameters.isEmpty()
           && !parameters.containsKey(target)
           && !problems.isFull()) {
-        meant.add(Names.nearest(target, parameters.keySet()));
+        Collection<String> candidates = problems.candidates(target, parameters.keySet());
+        meant.add(Names.nearest(target, candidates));
         problems.error(
             reference,
             "is "
                 + Names.quote(target)
                 + ", which matches no parameter. Use a name from spec.parameters."
-                + Names.suggestion(target, parameters.keySet()));
+                + Names.suggestion(target, candidates));
       }
     }
     parameters.forEach(
@@ -172,7 +174,7 @@ final class TemplateRules {
               "uses the placeholder "
                   + Names.quote(name)
                   + ", which trialParameters does not list. Add it there."
-                  + Names.suggestion(name, declared.keySet()));
+                  + Names.suggestion(name, problems.candidates(name, declared.keySet())));
         }
       }
       if (value.text().contains("${trialSpec.")) {

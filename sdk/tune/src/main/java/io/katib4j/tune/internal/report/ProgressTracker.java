@@ -69,8 +69,10 @@ public final class ProgressTracker {
             .filter(trial -> trial.state() == TrialState.RUNNING)
             .mapToDouble(trial -> Math.min(mean, (double) trial.duration().toMillis()))
             .sum();
-    long remaining =
-        Math.min(budget.maxTrials(), Dimension.points(snapshot.study().dimensions())) - done;
+    // A local search ends with its space. Katib's may go over it again, and NAS has no dimensions.
+    long points = Dimension.points(snapshot.study().dimensions());
+    boolean repeats = snapshot.trials().size() > points;
+    long remaining = (repeats ? budget.maxTrials() : Math.min(budget.maxTrials(), points)) - done;
     double millis =
         Math.max(0, mean * (double) remaining - spent)
             / (double) Math.max(1, Math.min(budget.parallelTrials(), remaining));
