@@ -1,6 +1,5 @@
 package io.katib4j.examples;
 
-
 import java.util.ArrayList;
 import java.util.List;
 import org.deeplearning4j.datasets.iterator.utilty.ListDataSetIterator;

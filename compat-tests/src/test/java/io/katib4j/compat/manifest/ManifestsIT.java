@@ -101,13 +101,16 @@ class ManifestsIT {
 
   @Test
   void jsonMayHaveTabsAndEscapes() {
-    assertThat(
-            Manifests.check(
-                "{\n"
-                    + "\t\"apiVersion\":\"kubeflow.org\\/v1beta1\",\n"
-                    + "\t\"kind\":\t\"Experiment\",\n"
-                    + "\t\"metadata\":{\"name\":\"\\u0041\"}\n"
-                    + "}"))
+    String json =
+        """
+        {
+        \t"apiVersion":"kubeflow.org\\/v1beta1",
+        \t"kind":\t"Experiment",
+        \t"metadata":{"name":"\\u0041"}
+        }
+        """;
+
+    assertThat(Manifests.check(json))
         .extracting(problem -> problem.line() + problem.message().substring(0, 12))
         .containsExactly("1spec is miss", "4The name \"A\"");
   }

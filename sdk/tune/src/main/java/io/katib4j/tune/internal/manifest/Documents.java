@@ -113,7 +113,7 @@ final class Documents {
                 .orElse("")
             + (text.indexOf(0xa0) >= 0
                 ? ". The file has no-break spaces, as text from a web page does. Replace them with"
-                      + " spaces."
+                    + " spaces."
                 : ". Check the indentation, and quote text that holds : # { or [."));
   }
 

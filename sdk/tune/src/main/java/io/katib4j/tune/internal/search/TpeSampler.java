@@ -35,12 +35,8 @@ final class TpeSampler implements Sampler {
         (int)
             Math.min(
                 10_000, settings.number("n_EI_candidates", settings.number("n_ei_candidates", 24)));
-    this.gamma = settings.number("gamma", P("gamma", 0.15));
-    this.priorWeight = settings.number("prior_weight", P("prior", 1));
-  }
-
-  static double P(String n, double d) {
-    return Double.parseDouble(System.getProperty(n, "" + d));
+    this.gamma = settings.number("gamma", 0.1);
+    this.priorWeight = settings.number("prior_weight", 0.3);
   }
 
   @Override
@@ -67,10 +63,7 @@ final class TpeSampler implements Sampler {
     Arrays.stream(ranking.spread(count, MAX_BAD)).forEach(rank -> rest.add(ranking.point(rank)));
     double[] equal = new double[rest.size()];
     Arrays.fill(equal, 1);
-    double[] wide = widths.clone();
-    double bw = P("bad", 1);
-    Arrays.setAll(wide, i -> Math.min(1, widths[i] * bw));
-    Parzen bad = new Parzen(space, rest, equal, priorWeight, wide);
+    Parzen bad = new Parzen(space, rest, equal, priorWeight, widths);
 
     Candidates drawn = new Candidates();
     for (int i = 0; i < candidates; i++) {
@@ -82,10 +75,10 @@ final class TpeSampler implements Sampler {
 
   /** Weights by rank, which neither ties nor outliers can upset. */
   private static double[] byRank(int count) {
-    double pw = P("pow", 1);
+
     double[] weights =
         IntStream.range(0, count)
-            .mapToDouble(rank -> Math.pow(StrictMath.log((count + 1.0) / (rank + 1)), pw))
+            .mapToDouble(rank -> StrictMath.log((count + 1.0) / (rank + 1)))
             .toArray();
     double mean = Arrays.stream(weights).sum() / count;
     return Arrays.stream(weights).map(weight -> weight / mean).toArray();
@@ -94,14 +87,11 @@ final class TpeSampler implements Sampler {
   /** Widths follow the spread of the best points, above a floor that sinks as results come in. */
   private double[] widths(List<double[]> best, double[] weights) {
     double[] widths = new double[space.dimensions()];
-    double floor =
-        P("floor", 1)
-            / Math.pow(ranking.size(), P("fp", 1))
-            * Math.pow(widths.length, P("dp", 0.5));
+    double floor = Math.sqrt(widths.length) / ranking.size();
     for (int i = 0; i < widths.length; i++) {
       Axis axis = space.axis(i);
       if (axis.isCategorical()) {
-        widths[i] = Math.max(P("cat", 0.2), 2.0 / (best.size() + 2));
+        widths[i] = Math.max(0.3, 2.0 / (best.size() + 2));
         continue;
       }
       double mean = 0;
@@ -113,8 +103,7 @@ final class TpeSampler implements Sampler {
       }
       double spread = Math.sqrt(Math.max(0, square - mean * mean));
       widths[i] =
-          Math.min(
-              0.5, Math.max(P("sp", 0.6) * spread, Math.max(floor, 0.4 / (double) axis.size())));
+          Math.min(0.5, Math.max(0.75 * spread, Math.max(floor, 0.4 / (double) axis.size())));
     }
     return widths;
   }
