@@ -16,8 +16,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Callable;
+import java.util.Random;
 import java.util.concurrent.Executors;
+import java.util.function.IntToDoubleFunction;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.optimize.api.BaseTrainingListener;
@@ -37,7 +38,10 @@ public final class Dl4jBenchmarks {
     halving();
   }
 
-  /** The networks take turns, an epoch each. A second one with no listener shows the noise. */
+  /**
+   * One network trains an epoch under each set of listeners in turn, in shuffled order. A second
+   * empty set shows the noise.
+   */
   private static void overhead() throws Exception {
     try (MetricsReporter ours = reporter("ours");
         MetricsReporter peer = reporter("blocking")) {
@@ -49,26 +53,39 @@ public final class Dl4jBenchmarks {
               peer.flush();
             }
           };
-      List<Callable<Double>> epochs =
+      List<List<TrainingListener>> sets =
           List.of(
-              epoch(),
-              epoch(KatibListener.builder().reporter(ours).lossEvery(1).build()),
-              epoch(),
-              epoch(blocking));
-      Measure.medians(ROUNDS / 4, epochs);
-      double[] seconds = Measure.medians(ROUNDS, epochs);
-      double plain = (seconds[0] + seconds[2]) / 2;
+              List.of(),
+              List.of(KatibListener.builder().reporter(ours).lossEvery(1).build()),
+              List.of(blocking),
+              List.of());
+      MultiLayerNetwork network = Digits.network(1e-5, 128, "relu");
+      DataSetIterator data = Digits.training();
+      Random random = new Random(1);
+      List<Integer> order = new ArrayList<>(List.of(0, 1, 2, 3));
+      List<double[]> rounds = new ArrayList<>();
+      for (int round = 0; round < ROUNDS; round++) {
+        Collections.shuffle(order, random);
+        double[] seconds = new double[sets.size()];
+        for (int set : order) {
+          network.setListeners(sets.get(set));
+          seconds[set] = Measure.seconds(Executors.callable(() -> network.fit(data)));
+        }
+        rounds.add(seconds);
+      }
+      IntToDoubleFunction ratio =
+          set ->
+              Measure.median(
+                  rounds.stream().skip(ROUNDS / 5).map(each -> each[set] / each[0]).toList());
       Measure.row(
           "Epoch time with a report on every iteration",
-          percent(seconds[1] / plain)
-              + " of "
-              + digits(1e3 * plain)
-              + " ms; a blocking call "
-              + percent(seconds[3] / plain)
+          percent(ratio.applyAsDouble(1))
+              + "; with a blocking call "
+              + percent(ratio.applyAsDouble(2))
               + "; noise "
-              + percent(seconds[2] / seconds[0]),
+              + percent(ratio.applyAsDouble(3)),
           "under +1%",
-          seconds[1] < 1.01 * plain);
+          ratio.applyAsDouble(1) < 1.01);
     }
   }
 
@@ -77,13 +94,6 @@ public final class Dl4jBenchmarks {
         .trialName("listener-" + trial)
         .flushTimeout(Duration.ofMinutes(1))
         .build();
-  }
-
-  private static Callable<Double> epoch(TrainingListener... listeners) {
-    MultiLayerNetwork network = Digits.network(1e-4, 128, "relu");
-    network.addListeners(listeners);
-    DataSetIterator data = Digits.training();
-    return () -> Measure.seconds(Executors.callable(() -> network.fit(data)));
   }
 
   private static void halving() {

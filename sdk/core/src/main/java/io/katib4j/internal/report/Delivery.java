@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The background half of a reporter: one thread that sends, retries, and tells waiters. */
 final class Delivery implements Runnable {
-  /** How long points gather before a batch that is not full goes out. */
-  private static final long GATHER_NANOS = 100_000_000;
+  /** How long points gather for a batch: as long as storing them within 250 ms allows. */
+  private static final long GATHER_NANOS = 190_000_000;
 
   private static final long FIRST_PAUSE_NANOS = 50_000_000;
   private static final long LONGEST_PAUSE_NANOS = 1_000_000_000;
