@@ -162,7 +162,8 @@ class MatrixIT {
     Path info =
         Files.writeString(
             folder.resolve("module-info.java"),
-            "module app { requires io.katib4j.tune; requires java.logging; requires org.slf4j; }");
+            "module app { requires io.katib4j.tune; requires java.logging; requires org.slf4j;"
+                + " requires java.net.http; requires java.naming; }");
     String path = Command.join(Checkout.TUNE_PATH);
     Path sources = Checkout.ROOT.resolve("compat-tests/src");
     Command.of(

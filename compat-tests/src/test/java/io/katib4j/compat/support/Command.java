@@ -40,7 +40,10 @@ public final class Command implements AutoCloseable {
 
   public static Command java(Object... words) {
     return of(
-        Stream.concat(Stream.of(THIS_JDK.resolve("bin/java")), Arrays.stream(words)).toArray());
+        Stream.concat(
+                Stream.of(THIS_JDK.resolve("bin/java"), "-XX:TieredStopAtLevel=1"),
+                Arrays.stream(words))
+            .toArray());
   }
 
   /** Compiles a source file into a folder. */

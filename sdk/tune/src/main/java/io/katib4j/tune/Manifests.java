@@ -1,5 +1,6 @@
 package io.katib4j.tune;
 
+import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
 import io.katib4j.tune.internal.cluster.ClusterBackend;
