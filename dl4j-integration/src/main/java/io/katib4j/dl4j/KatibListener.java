@@ -1,8 +1,10 @@
 package io.katib4j.dl4j;
 
 import io.katib4j.Katib;
+import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.Trial;
+import io.katib4j.TrialStoppedException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.RunningTrial;
