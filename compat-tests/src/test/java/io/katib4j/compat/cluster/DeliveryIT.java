@@ -45,25 +45,14 @@ class DeliveryIT {
   @ParameterizedTest
   @ValueSource(strings = {"", Rig.REGISTRY + "/digits"})
   void theDigitsExampleRunsWithOnlyItsClientChanged(String repository) throws Exception {
-    tuneDigits(repository, 8);
-  }
 
-  /** NotebookIT has a short search by volume. */
-  @Test
-  void aShortSearchOfTheDigitsRunsFromAnImage() throws Exception {
-    tuneDigits(Rig.REGISTRY + "/short", 3);
-  }
-
-  private void tuneDigits(String repository, int trials) throws Exception {
     String example =
         Files.readString(
             Checkout.ROOT.resolve("examples/src/main/java/io/katib4j/examples/TuneDigits.java"));
     Path source =
         Files.writeString(
             folder.resolve("TuneDigits.java"),
-            example
-                .replace("KatibClient.local()", "KatibClient.connect()")
-                .replace("maxTrials(8)", "maxTrials(" + trials + ")"));
+            example.replace("KatibClient.local()", "KatibClient.connect()"));
     Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
     List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
     Command run =
