@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.cluster;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -117,7 +118,9 @@ final class Diagnosis {
             Finding.note(
                 "A trial's pod has failed, and its Job may try again unless it has backoffLimit: 0."
                     + " "
-                    + PodDiagnosis.failure(kube, pod, container, new Limits(0, null, null))));
+                    + requireNonNullElse(
+                        PodDiagnosis.failure(kube, pod, container, new Limits(0, null, null)),
+                        "It shows no reason; events() may.")));
       }
     } else if (!phase.equals("Running")) {
       if (lasts("ended " + trial.name())) {
