@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.Threads;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import java.io.IOException;
@@ -31,7 +32,7 @@ final class TrialProcess {
     Runtime.getRuntime().addShutdownHook(new Thread(process::onShutdown, "katib4j-trial-exit"));
     String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
     if (parent != null) {
-      daemon("katib4j-parent-watch", () -> dieWith(Long.parseLong(parent)));
+      Threads.daemon("katib4j-parent-watch", () -> dieWith(Long.parseLong(parent)));
     }
     return process;
   }
@@ -46,7 +47,7 @@ final class TrialProcess {
       record(failure);
     }
     int status = failure == null ? 0 : 1;
-    daemon("katib4j-exit-watch", () -> haltIfStuck(status));
+    Threads.daemon("katib4j-exit-watch", () -> haltIfStuck(status));
     System.exit(status);
   }
 
@@ -59,12 +60,6 @@ final class TrialProcess {
     Log.alert(
         "A shutdown hook has not returned, so the trial's JVM is halted. Its result is kept.");
     Runtime.getRuntime().halt(status);
-  }
-
-  private static void daemon(String name, Runnable task) {
-    Thread thread = new Thread(task, name);
-    thread.setDaemon(true);
-    thread.start();
   }
 
   /** An objective that calls System.exit(0) has not finished, so the status must not say it has. */

@@ -40,20 +40,9 @@ final class HelperPod implements AutoCloseable {
 
   /** Starts a pod that is placed like {@code template}, and says why while it does not start. */
   static HelperPod start(Kube kube, JsonNode template, Duration timeout) {
-    HelperPod helper =
-        new HelperPod(
-            kube,
-            Kube.nameOf(
-                kube.create(
-                    Kube.Kind.PODS,
-                    PodTemplates.helper(
-                        template,
-                        !Claims.isBound(
-                            kube,
-                            template
-                                .at("/spec/volumes/0/persistentVolumeClaim/claimName")
-                                .asText())),
-                    false)));
+    String claim = template.at("/spec/volumes/0/persistentVolumeClaim/claimName").asText();
+    JsonNode pod = PodTemplates.helper(template, !Claims.isBound(kube, claim));
+    HelperPod helper = new HelperPod(kube, Kube.nameOf(kube.create(Kube.Kind.PODS, pod, false)));
     try {
       helper.awaitRunning(timeout);
       return helper;

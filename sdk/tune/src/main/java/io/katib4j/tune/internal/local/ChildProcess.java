@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.katib4j.internal.Threads;
 import io.katib4j.tune.internal.run.Deaths;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,8 +42,8 @@ final class ChildProcess {
 
   /** Calls {@code done} with the failure, or with null, once the process has ended. */
   void watch(Consumer<@Nullable String> done) {
-    Thread pump = daemon("katib4j-trial-log", this::pump);
-    daemon("katib4j-trial-watch", () -> done.accept(awaitVerdict(pump)));
+    Thread pump = Threads.daemon("katib4j-trial-log", this::pump);
+    Threads.daemon("katib4j-trial-watch", () -> done.accept(awaitVerdict(pump)));
   }
 
   /** Asks the JVM to exit, which flushes its metrics, and kills it if it has not soon after. */
@@ -122,12 +123,5 @@ final class ChildProcess {
     } catch (IOException e) {
       terminate("Cannot read the trial's output: " + e);
     }
-  }
-
-  private static Thread daemon(String name, Runnable task) {
-    Thread thread = new Thread(task, name);
-    thread.setDaemon(true);
-    thread.start();
-    return thread;
   }
 }
