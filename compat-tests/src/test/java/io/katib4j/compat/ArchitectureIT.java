@@ -58,7 +58,7 @@ class ArchitectureIT {
 
   @Test
   void theSpecAndTheResultsKnowNoBackend() {
-    for (String neutral : List.of("spec", "run", "search", "report", "bundle")) {
+    for (String neutral : List.of("spec", "run", "search", "engine", "display", "bundle")) {
       forbid(TUNE + neutral, TUNE + "local..", TUNE + "cluster..", TUNE + "manifest..");
     }
   }

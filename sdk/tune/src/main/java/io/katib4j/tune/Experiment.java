@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Checks;
-import io.katib4j.tune.internal.report.ProgressTracker;
-import io.katib4j.tune.internal.report.ProgressView;
-import io.katib4j.tune.internal.report.Text;
-import io.katib4j.tune.internal.report.Update;
+import io.katib4j.tune.internal.display.ProgressTracker;
+import io.katib4j.tune.internal.display.ProgressView;
+import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.display.Update;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;

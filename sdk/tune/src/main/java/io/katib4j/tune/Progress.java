@@ -1,8 +1,8 @@
 package io.katib4j.tune;
 
-import io.katib4j.tune.internal.report.Update;
+import io.katib4j.tune.internal.display.Update;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
-import io.katib4j.tune.internal.run.TrialRecord;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Limits;
 import java.math.BigDecimal;
 import java.util.ArrayList;

@@ -11,7 +11,7 @@ import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
-import io.katib4j.tune.internal.report.Text;
+import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.spec.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -8,7 +8,7 @@ import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
-import io.katib4j.tune.internal.report.Text;
+import io.katib4j.tune.internal.display.Text;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.proto.Observation;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

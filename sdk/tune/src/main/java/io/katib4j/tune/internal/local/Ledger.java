@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Comparator;

@@ -9,7 +9,7 @@ import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.internal.Disk;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Path;

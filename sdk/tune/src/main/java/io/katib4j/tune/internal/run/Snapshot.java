@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.run;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

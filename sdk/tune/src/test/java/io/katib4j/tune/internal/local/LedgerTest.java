@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;

@@ -1,7 +1,7 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
-import io.katib4j.tune.internal.run.MetricSummary;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.MetricSummary;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;

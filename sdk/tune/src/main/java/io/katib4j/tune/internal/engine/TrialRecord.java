@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.run;
+package io.katib4j.tune.internal.engine;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.spec.Goal;

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.run;
+package io.katib4j.tune.internal.engine;
 
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.MetricPoint;

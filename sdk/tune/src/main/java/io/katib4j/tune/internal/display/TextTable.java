@@ -1,7 +1,7 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;

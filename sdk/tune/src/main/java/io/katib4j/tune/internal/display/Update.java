@@ -1,8 +1,8 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;

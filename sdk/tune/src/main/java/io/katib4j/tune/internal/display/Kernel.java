@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;

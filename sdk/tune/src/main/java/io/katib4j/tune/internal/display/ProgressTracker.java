@@ -1,9 +1,9 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.time.Duration;

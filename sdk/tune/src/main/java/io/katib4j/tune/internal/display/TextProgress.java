@@ -1,9 +1,9 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;

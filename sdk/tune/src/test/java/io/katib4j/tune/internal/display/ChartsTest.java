@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

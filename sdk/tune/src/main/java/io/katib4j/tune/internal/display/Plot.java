@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import static java.util.stream.Collectors.joining;
 

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Dimension;

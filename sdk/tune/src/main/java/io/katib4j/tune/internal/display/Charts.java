@@ -1,10 +1,10 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import io.katib4j.KatibException;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.hash.Hashing;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.run.TrialRecord;
 import io.katib4j.tune.internal.spec.Goal;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,8 +1,8 @@
-package io.katib4j.tune.internal.report;
+package io.katib4j.tune.internal.display;
 
 import static java.util.stream.Collectors.joining;
 
-import io.katib4j.tune.internal.run.TrialRecord;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Goal;
 import java.math.BigDecimal;
 import java.math.MathContext;
