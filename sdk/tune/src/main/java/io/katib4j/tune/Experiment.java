@@ -10,9 +10,9 @@ import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.display.Update;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
-import io.katib4j.tune.internal.spec.StudyCheck;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -68,7 +68,7 @@ public final class Experiment {
    * @throws KatibException also when the time is up; the experiment runs on
    */
   public ExperimentResult await(Duration timeout) {
-    long deadline = System.nanoTime() + Checks.positive("timeout", timeout).toNanos();
+    long deadline = run.clock().nanos() + Checks.positive("timeout", timeout).toNanos();
     ProgressTracker tracker = new ProgressTracker();
     try (ProgressView view = quiet ? ProgressView.NONE : ProgressView.forThisProcess()) {
       for (Duration wait = Duration.ZERO; ; ) {
@@ -84,7 +84,7 @@ public final class Experiment {
         if (snapshot.state() != ExperimentState.RUNNING) {
           return new ExperimentResult(run, snapshot);
         }
-        long left = deadline - System.nanoTime();
+        long left = deadline - run.clock().nanos();
         if (left <= 0) {
           throw new KatibException(
               "Gave up waiting after "
@@ -121,6 +121,17 @@ public final class Experiment {
   /** Changes how many trials may fail. */
   public Experiment setMaxFailedTrials(int count) {
     return changeBudget(now -> new Budget(now.maxTrials(), now.parallelTrials(), count));
+  }
+
+  /**
+   * Ends the running trials and starts no more. All results are kept, and the experiment is {@link
+   * ExperimentState#INTERRUPTED} until {@link #resume}. Does nothing to a finished experiment.
+   *
+   * @throws KatibException if it is a local experiment that another process is running
+   */
+  public Experiment stop() {
+    run.stop();
+    return this;
   }
 
   /**

@@ -8,6 +8,6 @@ public enum ExperimentState {
   SUCCEEDED,
   /** Too many trials failed. */
   FAILED,
-  /** Its driver was closed or died. {@link Experiment#resume} carries on. */
+  /** It was stopped, or its driver was closed or died. {@link Experiment#resume} carries on. */
   INTERRUPTED
 }

@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * One trial at one moment. Its components are part of the stored format.
+ * One trial at one moment.
  *
  * @param metrics the tracked metrics; none for a failed trial, as on Katib
  * @param startedMillis when it started, or 0
@@ -63,5 +63,10 @@ public record TrialRecord(
   public Duration duration() {
     long end = finishedMillis != 0 ? finishedMillis : System.currentTimeMillis();
     return Duration.ofMillis(startedMillis == 0 ? 0 : Math.max(0, end - startedMillis));
+  }
+
+  public TrialRecord withMessage(String other) {
+    return new TrialRecord(
+        number, name, state, other, parameters, metrics, startedMillis, finishedMillis, rungs);
   }
 }

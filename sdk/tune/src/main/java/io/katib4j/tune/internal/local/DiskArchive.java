@@ -1,9 +1,9 @@
 package io.katib4j.tune.internal.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.katib4j.KatibException;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Disk;
@@ -11,10 +11,13 @@ import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredExperiment;
+import io.katib4j.tune.internal.stored.StoredTrial;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,7 +31,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * and a trial's record is written after its history, so a crash leaves a readable experiment.
  */
 final class DiskArchive implements Archive {
-  static final int FORMAT = 1;
   static final String EXPERIMENT = "experiment.json";
 
   private static final String TRIAL = "trial.json";
@@ -57,28 +59,16 @@ final class DiskArchive implements Archive {
   public Snapshot load() throws IOException {
     // The lock first: a driver marks the experiment finished before it lets go.
     boolean driven = lock.isHeld();
-    Path file = directory.resolve(EXPERIMENT);
-    JsonNode root = read(file, new TypeReference<JsonNode>() {});
-    int format = root.path("format").asInt();
-    if (format > FORMAT) {
-      throw new KatibException(
-          "Cannot open "
-              + directory
-              + ": it is in format version "
-              + format
-              + ", and this Katib4j reads up to version "
-              + FORMAT
-              + ". Upgrade Katib4j. The experiment is unchanged.");
-    }
-    if (format < 1 || !root.has("spec")) {
-      throw new IOException(file + " is not a Katib4j experiment");
-    }
-    Header header = Json.MAPPER.treeToValue(root, Header.class);
+    Snapshot header =
+        read(
+            directory.resolve(EXPERIMENT),
+            json -> StoredExperiment.fromJson(directory.toString(), json));
+    Study study = header.study().withName(directory.getFileName().toString());
     List<TrialRecord> trials = new ArrayList<>();
     for (Path folder : Disk.list(directory.resolve("trials"))) {
       TrialRecord trial = finished.get(folder);
       if (trial == null && Files.exists(folder.resolve(TRIAL))) {
-        trial = read(folder.resolve(TRIAL), new TypeReference<TrialRecord>() {});
+        trial = read(folder.resolve(TRIAL), json -> StoredTrial.fromJson(json, study));
       }
       if (trial != null) {
         trials.add(trial);
@@ -88,10 +78,9 @@ final class DiskArchive implements Archive {
       }
     }
     trials.sort(Comparator.comparingInt(TrialRecord::number));
-    Study study = header.spec.withName(directory.getFileName().toString());
-    return header.state == ExperimentState.RUNNING && !driven
+    return header.state() == ExperimentState.RUNNING && !driven
         ? Archive.interrupted(study, trials)
-        : new Snapshot(study, header.state, header.message, trials, List.of(), null);
+        : new Snapshot(study, header.state(), header.message(), trials, List.of(), null);
   }
 
   @Override
@@ -102,7 +91,7 @@ final class DiskArchive implements Archive {
   @Override
   public void saveExperiment(Study study, ExperimentState state, String message)
       throws IOException {
-    writeReadable(directory.resolve(EXPERIMENT), new Header(FORMAT, state, message, study));
+    writeReadable(directory.resolve(EXPERIMENT), StoredExperiment.of(study, state, message));
   }
 
   @Override
@@ -113,7 +102,7 @@ final class DiskArchive implements Archive {
           rows.stream().map(row -> List.of(row.time(), row.name(), row.value())).toList();
       Disk.writeAtomically(folder.resolve(METRICS), Json.MAPPER.writeValueAsBytes(table));
     }
-    writeReadable(folder.resolve(TRIAL), trial);
+    writeReadable(folder.resolve(TRIAL), StoredTrial.of(trial));
   }
 
   @Override
@@ -122,7 +111,9 @@ final class DiskArchive implements Archive {
     if (!trial.state().isFinished() && !Files.exists(file)) {
       return List.of();
     }
-    return read(file, new TypeReference<List<List<String>>>() {}).stream()
+    return read(
+            file, json -> Json.MAPPER.readValue(json, new TypeReference<List<List<String>>>() {}))
+        .stream()
         .map(row -> new Observation(row.get(0), row.get(1), row.get(2)))
         .toList();
   }
@@ -146,12 +137,17 @@ final class DiskArchive implements Archive {
     Disk.deleteTree(directory);
   }
 
-  private static <T> T read(Path file, TypeReference<T> type) throws IOException {
+  private static <T> T read(Path file, Parser<T> parser) throws IOException {
+    byte[] bytes;
     try (InputStream in = new FileInputStream(file.toFile())) {
-      return Json.MAPPER.readValue(in, type);
-    } catch (JsonProcessingException e) {
-      throw new IOException(
-          file + " is damaged (" + e.getOriginalMessage() + "); restore or remove it", e);
+      bytes = in.readAllBytes();
+    }
+    try {
+      return parser.parse(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
+    } catch (IOException e) {
+      String cause =
+          e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
+      throw new IOException(file + " is damaged (" + cause + "); restore or remove it", e);
     }
   }
 
@@ -160,5 +156,7 @@ final class DiskArchive implements Archive {
         file, Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsBytes(value));
   }
 
-  private record Header(int format, ExperimentState state, String message, Study spec) {}
+  private interface Parser<T> {
+    T parse(String json) throws IOException;
+  }
 }

@@ -1,9 +1,10 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.Objective;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
-import io.katib4j.tune.internal.search.Searcher;
+import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,10 +15,19 @@ import org.jspecify.annotations.Nullable;
 /** Trials on threads, and experiments on the heap. */
 public final class InProcessBackend implements Backend {
   private final Map<String, LocalRun> runs = new ConcurrentHashMap<>();
+  private final Clock clock;
+
+  public InProcessBackend() {
+    this(Clock.SYSTEM);
+  }
+
+  public InProcessBackend(Clock clock) {
+    this.clock = clock;
+  }
 
   @Override
   public synchronized Run start(Study study, Map<String, Path> files, Objective objective) {
-    Searcher.checkLocal(study);
+    Algorithms.requireOurs(study);
     String name = study.claimName(candidate -> !runs.containsKey(candidate));
     MemoryArchive archive = new MemoryArchive(study.withName(name));
     LocalRun run =
@@ -25,7 +35,8 @@ public final class InProcessBackend implements Backend {
             name,
             archive,
             each -> new ThreadLauncher(each, files, objective, archive),
-            () -> runs.remove(name));
+            () -> runs.remove(name),
+            clock);
     runs.put(name, run);
     run.resume();
     return run;

@@ -3,12 +3,13 @@ package io.katib4j.tune.internal.local;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Bundler;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
-import io.katib4j.tune.internal.search.Searcher;
+import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -37,7 +38,7 @@ public final class LocalBackend implements Backend {
 
   @Override
   public Run start(Study study, Map<String, Path> files, Objective objective) {
-    Searcher.checkLocal(study);
+    Algorithms.requireOurs(study);
     try (Bundle bundle =
         Bundler.build(study, ProcessLauncher.codecs(study), files, objective, null)) {
       if (!Files.exists(root)) {
@@ -120,7 +121,11 @@ public final class LocalBackend implements Backend {
         key -> {
           DiskArchive archive = new DiskArchive(experiments.resolve(name));
           return new LocalRun(
-              name, archive, study -> new ProcessLauncher(study, archive), () -> forget(name));
+              name,
+              archive,
+              study -> new ProcessLauncher(study, archive),
+              () -> forget(name),
+              Clock.SYSTEM);
         });
   }
 

@@ -1,17 +1,18 @@
 package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.Closeable;
@@ -36,11 +37,14 @@ final class LocalRun implements Run {
   private final Archive archive;
   private final LauncherFactory launchers;
   private final Runnable onDelete;
+  private final Clock clock;
   private volatile @Nullable Scheduler scheduler;
   private boolean closed;
   private volatile boolean deleted;
 
-  LocalRun(String name, Archive archive, LauncherFactory launchers, Runnable onDelete) {
+  LocalRun(
+      String name, Archive archive, LauncherFactory launchers, Runnable onDelete, Clock clock) {
+    this.clock = clock;
     this.name = name;
     this.archive = archive;
     this.launchers = launchers;
@@ -73,7 +77,7 @@ final class LocalRun implements Run {
     }
     Snapshot snapshot = snapshot();
     if (snapshot.state() == ExperimentState.RUNNING) {
-      NANOSECONDS.sleep(wait.toNanos());
+      clock.sleep(wait);
     }
     return snapshot;
   }
@@ -95,6 +99,32 @@ final class LocalRun implements Run {
     if ((current == null || current.hasEnded()) && !hasFinished(snapshot())) {
       drive(null);
     }
+  }
+
+  @Override
+  public synchronized void stop() {
+    Scheduler current = scheduler;
+    if (current != null && !current.hasEnded()) {
+      current.stop();
+      if (!current.hasEnded()) {
+        throw new KatibException(
+            "The experiment "
+                + name
+                + " is stopping, but the wait for its trials to end was interrupted or timed out."
+                + " Wait for it with await().");
+      }
+    } else if (snapshot().state() == ExperimentState.RUNNING) {
+      throw new KatibException(
+          "Cannot stop the experiment "
+              + name
+              + ": another process or client is running it. Call stop() there, or end that"
+              + " process.");
+    }
+  }
+
+  @Override
+  public Clock clock() {
+    return clock;
   }
 
   @Override
@@ -204,10 +234,12 @@ final class LocalRun implements Run {
     Launcher launcher = null;
     try {
       Snapshot stored = archive.load();
-      Study study = budget == null ? stored.study() : stored.study().withBudget(budget);
+      Study study =
+          Algorithms.seeded(budget == null ? stored.study() : stored.study().withBudget(budget));
       archive.saveExperiment(study, ExperimentState.RUNNING, "");
       launcher = launchers.create(study);
-      return new Scheduler(Archive.interrupted(study, stored.trials()), archive, launcher, lock);
+      return new Scheduler(
+          Archive.interrupted(study, stored.trials()), archive, launcher, lock, clock);
     } catch (IOException | RuntimeException e) {
       if (launcher != null) {
         launcher.close();

@@ -6,26 +6,29 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Log;
-import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.engine.Ending;
+import io.katib4j.tune.internal.engine.Engine;
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.search.Searcher;
 import io.katib4j.tune.internal.spec.Budget;
-import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -40,27 +43,29 @@ final class Scheduler {
   private final Archive archive;
   private final Launcher launcher;
   private final Closeable lock;
-  private final Ledger ledger;
-  private final Searcher searcher;
+  private final Clock clock;
+  private final Engine engine;
+  private final Map<Integer, TrialRecord> trials = Collections.synchronizedMap(new TreeMap<>());
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final Deque<TrialRecord> interrupted = new ArrayDeque<>();
   private final Map<Integer, Attempt> running = new HashMap<>();
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean accepting = true;
+  private volatile Study study;
   private volatile boolean stopping;
   private volatile @Nullable Snapshot last;
 
   /** Takes over the lock and the launcher, and closes both when it ends. */
-  Scheduler(Snapshot stored, Archive archive, Launcher launcher, Closeable lock) {
+  Scheduler(Snapshot stored, Archive archive, Launcher launcher, Closeable lock, Clock clock) {
     this.archive = archive;
     this.launcher = launcher;
     this.lock = lock;
-    this.ledger = new Ledger(stored.study(), stored.trials());
-    this.searcher = new Searcher(stored.study());
+    this.clock = clock;
+    this.study = stored.study();
+    this.engine = new Engine(study, stored.trials(), Engine.busyMillis(stored.trials()), clock);
     for (TrialRecord trial : stored.trials()) {
-      searcher.adopt(trial.parameters());
+      trials.put(trial.number(), trial);
       if (trial.state().isFinished()) {
-        tell(trial);
         launcher.recall(trial);
       } else {
         interrupted.add(trial);
@@ -80,7 +85,7 @@ final class Scheduler {
     return end != null
         ? end
         : new Snapshot(
-            ledger.study(), ExperimentState.RUNNING, "", ledger.trials(), List.of(), null);
+            study, ExperimentState.RUNNING, "", List.copyOf(trials.values()), List.of(), null);
   }
 
   boolean hasEnded() {
@@ -99,13 +104,13 @@ final class Scheduler {
   /** Changes the budget, and returns false if the experiment had already decided to end. */
   synchronized boolean setBudget(Budget budget) {
     if (accepting) {
-      ledger.setBudget(budget);
-      events.add(() -> archive.saveExperiment(ledger.study(), ExperimentState.RUNNING, ""));
+      study = study.withBudget(budget);
+      events.add(() -> archive.saveExperiment(study, ExperimentState.RUNNING, ""));
     }
     return accepting;
   }
 
-  /** Starts to end the running trials, without recording them. */
+  /** Starts to end the running trials. Results that have already arrived are stored. */
   void askToStop() {
     stopping = true;
     events.add(() -> {});
@@ -126,17 +131,17 @@ final class Scheduler {
   }
 
   private void run() {
-    Ledger.Ending ending = null;
+    Ending ending = null;
     String obstacle = null;
     try {
       ending = loop();
       if (ending != null) {
-        archive.saveExperiment(ledger.study(), ending.state(), ending.message());
+        archive.saveExperiment(study, ending.state(), ending.message());
       }
     } catch (IOException | InterruptedException | RuntimeException | Error e) {
       obstacle =
           "The experiment "
-              + ledger.study().name()
+              + study.name()
               + " cannot go on: "
               + e
               + ". Its finished trials are kept. Mend the"
@@ -149,9 +154,9 @@ final class Scheduler {
       try (lock) {
         launcher.close();
       } catch (IOException | RuntimeException e) {
-        Log.warn("Cannot release the experiment " + ledger.study().name() + ": " + e);
+        Log.warn("Cannot release the experiment " + study.name() + ": " + e);
       }
-      Snapshot cut = Archive.interrupted(ledger.study(), ledger.trials());
+      Snapshot cut = Archive.interrupted(study, List.copyOf(trials.values()));
       last =
           ending != null && obstacle == null
               ? new Snapshot(
@@ -167,14 +172,22 @@ final class Scheduler {
     }
   }
 
-  private Ledger.@Nullable Ending loop() throws IOException, InterruptedException {
-    while (!stopping) {
-      Ledger.Ending ending;
+  private @Nullable Ending loop() throws IOException, InterruptedException {
+    while (true) {
+      boolean leaving = stopping;
+      if (leaving) {
+        for (Event event = events.poll(); event != null; event = events.poll()) {
+          event.handle();
+        }
+      }
+      Ending ending;
       synchronized (this) {
-        ending = ledger.ending(searcher.isExhausted());
-        if (ending != null && running.isEmpty() && interrupted.isEmpty()) {
+        engine.setBudget(study.budget());
+        ending = engine.ending();
+        boolean complete = ending != null && running.isEmpty() && interrupted.isEmpty();
+        if (complete || leaving) {
           accepting = false;
-          return ending;
+          return complete ? ending : null;
         }
       }
       // An ending lets running trials finish, and so also those that were cut short.
@@ -182,33 +195,31 @@ final class Scheduler {
         continue;
       }
       Event event = events.poll(killOverdue(), NANOSECONDS);
-      if (event != null && !stopping) {
+      if (event != null) {
         event.handle();
       }
     }
-    return null;
   }
 
   private boolean startOne() throws IOException {
-    Study study = ledger.study();
     if (running.size() >= study.budget().parallelTrials()) {
       return false;
     }
     TrialRecord again = interrupted.poll();
-    if (again == null && (ledger.size() >= study.budget().maxTrials() || searcher.isExhausted())) {
+    if (again == null && !engine.hasRoom()) {
       return false;
     }
-    int number = again != null ? again.number() : ledger.nextNumber();
+    int number = again != null ? again.number() : engine.nextNumber();
     TrialRecord trial =
         TrialRecord.open(
             number,
             study.name() + "-t" + number,
             TrialState.RUNNING,
             "",
-            again != null ? again.parameters() : searcher.ask(),
-            System.currentTimeMillis());
+            again != null ? again.parameters() : engine.propose(),
+            clock.millis());
     archive.saveTrial(trial, List.of());
-    ledger.put(trial);
+    put(trial);
     launch(trial, 1);
     return true;
   }
@@ -217,40 +228,33 @@ final class Scheduler {
     Consumer<String> kill =
         launcher.start(
             trial,
-            ledger.study().budget().parallelTrials(),
+            study.budget().parallelTrials(),
             outcome -> events.add(() -> finish(trial, attempt, outcome)));
-    running.put(trial.number(), new Attempt(kill));
+    running.put(trial.number(), new Attempt(kill, clock.nanos()));
   }
 
   private void finish(TrialRecord trial, int attempt, Launcher.Outcome outcome) throws IOException {
-    running.remove(trial.number());
     String failure = outcome.failure();
-    if (failure != null && attempt <= ledger.study().limits().retries()) {
+    if (failure != null && stopping) {
+      // The signal that stops this JVM may be what ended the trial, so it runs again on resume.
+      return;
+    }
+    running.remove(trial.number());
+    if (failure != null && attempt <= study.limits().retries()) {
       launch(trial, attempt + 1);
       return;
     }
-    Map<String, MetricSummary> metrics = MetricSummary.of(outcome.rows());
-    MetricSummary mark = metrics.get(TrialPlan.STOPPED_METRIC);
-    metrics.keySet().retainAll(failure == null ? ledger.study().goal().tracked() : List.of());
-    TrialState state =
-        failure != null
-            ? TrialState.FAILED
-            : mark != null ? TrialState.EARLY_STOPPED : TrialState.SUCCEEDED;
-    String message = failure != null ? failure : mark != null ? TrialRecord.stoppedAt(mark) : "";
-    if (attempt > 1) {
-      message = (message + "\nThis was attempt " + attempt + ".").strip();
-    }
     TrialRecord done =
-        new TrialRecord(
-            trial.number(),
-            trial.name(),
-            state,
-            message,
-            trial.parameters(),
-            metrics,
-            trial.startedMillis(),
-            System.currentTimeMillis(),
+        Judge.finish(
+            trial,
+            study.goal(),
+            failure,
+            MetricSummary.of(outcome.rows()),
+            clock.millis(),
             outcome.rungs());
+    if (attempt > 1) {
+      done = done.withMessage((done.message() + "\nThis was attempt " + attempt + ".").strip());
+    }
     try {
       archive.saveTrial(done, outcome.rows());
     } catch (IOException e) {
@@ -258,33 +262,32 @@ final class Scheduler {
           "cannot store "
               + done.name()
               + ", which gave "
-              + done.values(ledger.study().goal())
+              + done.values(study.goal())
               + " for "
               + done.parameters()
               + ": "
               + e,
           e);
     }
-    ledger.put(done);
-    tell(done);
+    put(done);
   }
 
-  private void tell(TrialRecord trial) {
-    Goal goal = ledger.study().goal();
-    searcher.tell(trial.parameters(), goal.loss(trial.objective(goal)));
+  private void put(TrialRecord trial) {
+    trials.put(trial.number(), trial);
+    engine.put(trial);
   }
 
   /**
    * Ends the attempts that have outlived their timeout, and returns the nanoseconds to the next.
    */
   private long killOverdue() {
-    Long timeout = ledger.study().limits().trialTimeoutMillis();
+    Long timeout = study.limits().trialTimeoutMillis();
     long next = SECONDS.toNanos(1);
     if (timeout == null) {
       return next;
     }
     for (Attempt attempt : running.values()) {
-      long left = MILLISECONDS.toNanos(timeout) - (System.nanoTime() - attempt.startedNanos);
+      long left = MILLISECONDS.toNanos(timeout) - (clock.nanos() - attempt.startedNanos);
       if (left > 0) {
         next = Math.min(next, left);
       } else if (!attempt.killed) {
@@ -301,10 +304,11 @@ final class Scheduler {
 
   private static final class Attempt {
     final Consumer<String> kill;
-    final long startedNanos = System.nanoTime();
+    final long startedNanos;
     boolean killed;
 
-    Attempt(Consumer<String> kill) {
+    Attempt(Consumer<String> kill, long startedNanos) {
+      this.startedNanos = startedNanos;
       this.kill = kill;
     }
   }

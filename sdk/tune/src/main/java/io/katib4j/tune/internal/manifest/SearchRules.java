@@ -1,7 +1,8 @@
 package io.katib4j.tune.internal.manifest;
 
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.spec.AlgorithmRules;
+import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.search.StockService;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.KatibRules;
@@ -37,9 +38,9 @@ final class SearchRules {
         Dimension dimension = Dimension.fromKatib(parameter.json());
         Value space = parameter.get("feasibleSpace");
         problems.errors(space, KatibRules.dimension(dimension));
-        problems.errors(space, KatibRules.searchable(algorithm, dimension));
+        problems.errors(space, Algorithms.searchable(algorithm, dimension));
         dimensions.add(dimension);
-        if (dimension.log() && Set.of("cmaes", "sobol").contains(algorithm)) {
+        if (dimension.log() && Algorithms.stockService(algorithm) == StockService.GOPTUNA) {
           problems.warning(
               space.get("distribution"),
               "is ignored by "
@@ -52,14 +53,14 @@ final class SearchRules {
       Value max = spec.get("maxTrialCount");
       problems.errors(
           algorithm.equals("grid") ? max : spec.get("algorithm").get("algorithmName"),
-          KatibRules.space(algorithm, dimensions, max.whole()));
+          Algorithms.space(algorithm, dimensions, max.whole()));
     }
     if (problems.require(spec.get("algorithm"), "Add it, with an algorithmName such as tpe.")) {
-      serviceName(spec.get("algorithm"), AlgorithmRules.STOCK, problems);
+      serviceName(spec.get("algorithm"), Algorithms.STOCK, problems);
       AlgorithmSpec settings = settings(spec.get("algorithm"), problems);
-      problems.errors(spec.get("algorithm"), AlgorithmRules.required(settings, names));
+      problems.errors(spec.get("algorithm"), Algorithms.required(settings, names));
       problems.errors(
-          spec.get("parallelTrialCount"), AlgorithmRules.parallel(settings, parallelTrials));
+          spec.get("parallelTrialCount"), StockService.parallel(settings, parallelTrials));
     }
   }
 
@@ -91,11 +92,14 @@ final class SearchRules {
       Value key = setting.get("name");
       Value value = setting.get("value");
       settings.put(key.text(), value.text());
-      AlgorithmRules.settingName(name, key.text())
+      Algorithms.settingName(name, key.text())
           .forEach(
               sentence ->
-                  problems.add(key.line(), !AlgorithmRules.ignoresUnknownSettings(name), sentence));
-      problems.errors(value, AlgorithmRules.settingValue(name, key.text(), value.text()));
+                  problems.add(
+                      key.line(),
+                      !Algorithms.stockService(name).ignoresUnknownSettings(),
+                      sentence));
+      problems.errors(value, Algorithms.settingValue(name, key.text(), value.text()));
     }
     return new AlgorithmSpec(name, settings);
   }

@@ -1,6 +1,8 @@
 package io.katib4j.tune.internal.run;
 
+import io.katib4j.KatibException;
 import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import java.nio.file.Path;
@@ -22,6 +24,20 @@ public interface Run {
   void setBudget(Budget budget);
 
   void resume();
+
+  /**
+   * Ends the running trials and keeps all results, until {@link #resume}. Does nothing once the
+   * experiment has finished.
+   */
+  default void stop() {
+    throw new KatibException(
+        "Cannot stop the experiment " + name() + " on this backend. Delete it instead.");
+  }
+
+  /** Returns the clock by which waits for this experiment are measured. */
+  default Clock clock() {
+    return Clock.SYSTEM;
+  }
 
   void delete();
 

@@ -2,8 +2,8 @@ package io.katib4j.tune.internal.run;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,17 +25,7 @@ public record Snapshot(
 
   /** Returns the trial with the best objective; the earliest among equals. */
   public @Nullable TrialRecord best() {
-    Goal goal = study.goal();
-    TrialRecord best = null;
-    double lowest = Double.POSITIVE_INFINITY;
-    for (TrialRecord trial : trials) {
-      double loss = goal.loss(trial.objective(goal));
-      if (loss < lowest) {
-        lowest = loss;
-        best = trial;
-      }
-    }
-    return best;
+    return Judge.best(study.goal(), trials);
   }
 
   public int count(TrialState wanted) {

@@ -67,10 +67,19 @@ final class Axis {
         : Double.toString(Math.max(dimension.min(), Math.min(dimension.max(), number(unit))));
   }
 
+  /** Returns the place nearest to a value, or NaN if it is not a number or one of the choices. */
   double encode(String value) {
-    return dimension.isChoice()
-        ? unitAt(dimension.choices().indexOf(value))
-        : unit(Double.parseDouble(value));
+    if (dimension.isChoice()) {
+      String choice = dimension.canonical(value);
+      return choice == null ? Double.NaN : unitAt(dimension.choices().indexOf(choice));
+    }
+    try {
+      double number =
+          Math.max(dimension.min(), Math.min(dimension.max(), Double.parseDouble(value)));
+      return Math.min(1, unit(number));
+    } catch (NumberFormatException e) {
+      return Double.NaN;
+    }
   }
 
   private double number(double unit) {

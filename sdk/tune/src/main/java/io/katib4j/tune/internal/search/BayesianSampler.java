@@ -11,6 +11,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.hipparchus.special.Erf;
+import org.jspecify.annotations.Nullable;
 
 /** Proposes the point that a Gaussian process of the results finds most promising. */
 final class BayesianSampler implements Sampler {
@@ -31,6 +32,11 @@ final class BayesianSampler implements Sampler {
   private double offset;
   private int fittedAt;
 
+  /**
+   * The results that the next fit is of. They are chosen as they come in, and fitted when needed.
+   */
+  private @Nullable Modelled unfitted;
+
   BayesianSampler(Space space, AlgorithmSpec settings, long seed) {
     this.space = space;
     this.startup = new SobolSampler(space, seed);
@@ -41,22 +47,21 @@ final class BayesianSampler implements Sampler {
   @Override
   public void tell(double[] point, double loss) {
     ranking.add(point, loss);
+    if (canModel() && ranking.size() >= fittedAt * 1.15) {
+      fittedAt = ranking.size();
+      unfitted = modelled();
+    }
   }
 
   @Override
   public double[] ask(
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
-    if (ranking.size() < startupTrials || !ranking.hasOrder()) {
+    if (!canModel()) {
       return startup.ask(number, pending, isNew, random);
     }
-    int top = Math.min(ranking.size(), MAX_MODELLED / 2);
-    int[] ranks =
-        IntStream.concat(
-                IntStream.range(0, top), Arrays.stream(ranking.spread(top, MAX_MODELLED - top)))
-            .toArray();
-    List<double[]> points = Arrays.stream(ranks).mapToObj(ranking::point).toList();
-    GaussianProcess model =
-        model(points, Arrays.stream(ranks).mapToDouble(ranking::loss).toArray(), pending);
+    Modelled modelled = modelled();
+    List<double[]> points = modelled.points;
+    GaussianProcess model = model(points, modelled.losses, pending);
     // The best mean and not the best loss, which may be luck.
     double incumbent =
         Stream.concat(points.stream().limit(10), pending.stream())
@@ -69,7 +74,8 @@ final class BayesianSampler implements Sampler {
     for (int i = 0; i < DRAWS; i++) {
       double[] point =
           i % 3 == 0
-              ? space.near(points.get(random.nextInt(Math.min(5, top))), widths(0.1), random)
+              ? space.near(
+                  points.get(random.nextInt(Math.min(5, points.size()))), widths(0.1), random)
               : space.snap(space.randomPoint(random));
       candidates.add(point, score.applyAsDouble(point));
     }
@@ -79,9 +85,25 @@ final class BayesianSampler implements Sampler {
     return candidates.bestNew(isNew);
   }
 
+  private boolean canModel() {
+    return ranking.size() >= startupTrials && ranking.hasOrder();
+  }
+
+  private Modelled modelled() {
+    int top = Math.min(ranking.size(), MAX_MODELLED / 2);
+    int[] ranks =
+        IntStream.concat(
+                IntStream.range(0, top), Arrays.stream(ranking.spread(top, MAX_MODELLED - top)))
+            .toArray();
+    return new Modelled(
+        Arrays.stream(ranks).mapToObj(ranking::point).toList(),
+        Arrays.stream(ranks).mapToDouble(ranking::loss).toArray());
+  }
+
   private GaussianProcess model(List<double[]> points, double[] losses, List<double[]> pending) {
-    if (ranking.size() >= fittedAt * 1.15) {
-      fit(points, losses);
+    if (unfitted != null) {
+      fit(unfitted.points, unfitted.losses);
+      unfitted = null;
     }
     double[] values = new Warp(losses, offset).values;
     GaussianProcess known = new GaussianProcess(space, points, values, parameters);
@@ -111,7 +133,6 @@ final class BayesianSampler implements Sampler {
         parameters = fitted.parameters();
       }
     }
-    fittedAt = ranking.size();
   }
 
   /** A (1+1) evolution strategy, which needs no gradient and so crosses steps and categories. */
@@ -158,5 +179,15 @@ final class BayesianSampler implements Sampler {
     return z < -5
         ? logDensity - StrictMath.log(z * z + 3)
         : StrictMath.log(StrictMath.exp(logDensity) + z * 0.5 * Erf.erfc(-z / Math.sqrt(2)));
+  }
+
+  private static final class Modelled {
+    final List<double[]> points;
+    final double[] losses;
+
+    Modelled(List<double[]> points, double[] losses) {
+      this.points = points;
+      this.losses = losses;
+    }
   }
 }

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.search;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import java.util.Arrays;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
@@ -20,13 +21,15 @@ final class CmaEsSampler implements Sampler {
   private final double sigma;
   private final String restarts;
   private final int firstPopulation;
+  private final RandomGenerator restartPlaces;
   private int population;
   private int restarted;
   private CmaState state;
   private Ranking generation = new Ranking();
   private List<double[]> parents = List.of();
 
-  CmaEsSampler(Space space, AlgorithmSpec settings) {
+  CmaEsSampler(Space space, AlgorithmSpec settings, long seed) {
+    this.restartPlaces = new SplittableRandom(seed);
     this.space = space;
     this.ordered =
         IntStream.range(0, space.dimensions())
@@ -44,9 +47,6 @@ final class CmaEsSampler implements Sampler {
   @Override
   public double[] ask(
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
-    if (state.hasCollapsed()) {
-      restart(random);
-    }
     double[] point = space.randomPoint(random);
     double stretch = 1;
     for (int draw = 0; draw < DRAWS; draw++) {
@@ -74,15 +74,18 @@ final class CmaEsSampler implements Sampler {
   public void tell(double[] point, double loss) {
     generation.add(point, loss);
     if (generation.size() >= population) {
-      if (generation.hasOrder() && !state.hasCollapsed()) {
+      if (generation.hasOrder()) {
         parents = IntStream.range(0, population / 2).mapToObj(generation::point).toList();
         state.update(parents.stream().map(this::orderedPart).toList());
       }
       generation = new Ranking();
+      if (state.hasCollapsed()) {
+        restart();
+      }
     }
   }
 
-  private void restart(RandomGenerator random) {
+  private void restart() {
     restarted++;
     int doublings =
         switch (restarts) {
@@ -91,8 +94,7 @@ final class CmaEsSampler implements Sampler {
           default -> 0;
         };
     population = Math.min(MAX_POPULATION, firstPopulation << Math.min(doublings, 8));
-    state = new CmaState(orderedPart(space.randomPoint(random)), sigma, population);
-    generation = new Ranking();
+    state = new CmaState(orderedPart(space.randomPoint(restartPlaces)), sigma, population);
   }
 
   private double[] orderedPart(double[] point) {

@@ -27,10 +27,13 @@ final class GridSampler implements Sampler {
   @Override
   public double[] ask(
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
-    double[] point;
-    do {
-      point = space.pointAt(stride.multiply(BigInteger.valueOf(visited++)).mod(points).longValue());
-    } while (!isNew.test(point) && visited < space.points());
-    return point;
+    while (visited + 1 < space.points() && !isNew.test(current())) {
+      visited++;
+    }
+    return current();
+  }
+
+  private double[] current() {
+    return space.pointAt(stride.multiply(BigInteger.valueOf(visited)).mod(points).longValue());
   }
 }

@@ -1,10 +1,15 @@
 package io.katib4j.tune.internal.search;
 
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
-/** A search algorithm over the unit cube. It minimizes. Called from one thread at a time. */
+/**
+ * A search algorithm over the unit cube. It minimizes. Called from one thread at a time. What it
+ * proposes depends on what it was told, and never on when or how often it was asked.
+ */
 interface Sampler {
   /**
    * Proposes a point.
@@ -21,4 +26,15 @@ interface Sampler {
    * Takes a result, which may be of a point it did not propose. The loss is NaN after a failure.
    */
   default void tell(double[] point, double loss) {}
+
+  /** Takes the same result by its exact values, if they all lie in the space. */
+  default void remember(Map<String, String> values, double loss) {}
+
+  /**
+   * Returns a variant of remembered values to try before asking, or null. A way through the cube
+   * would round them.
+   */
+  default @Nullable Map<String, String> revisit(Predicate<Map<String, String>> isNew) {
+    return null;
+  }
 }

@@ -1,9 +1,7 @@
 package io.katib4j.tune.internal.search;
 
-import static java.util.Objects.requireNonNull;
 
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
-import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -22,12 +20,14 @@ import java.util.random.RandomGenerator;
 public final class Searcher {
   private static final int REDRAWS = 32;
 
+  private final Points points;
   private final Space space;
   private final Sampler sampler;
   private final long seed;
-  private final Deque<Map<String, String>> queued = new ArrayDeque<>();
+  private final Deque<Map<String, String>> queued;
   private final Set<List<String>> seen = new HashSet<>();
   private final Map<List<String>, double[]> pending = new LinkedHashMap<>();
+  private long used;
 
   /**
    * Makes a searcher with no history.
@@ -35,56 +35,58 @@ public final class Searcher {
    * @throws IllegalArgumentException if the algorithm exists only on a cluster
    */
   public Searcher(Study study) {
-    this.space = new Space(study.dimensions());
-    this.seed =
-        (long)
-            study
-                .algorithm()
-                .number(AlgorithmSpec.SEED, new SplittableRandom().nextInt(Integer.MAX_VALUE));
-    this.sampler = Samplers.create(study.algorithm(), space, seed);
-    for (Map<String, String> given : study.queued()) {
-      Map<String, String> values = new LinkedHashMap<>();
-      for (Dimension dimension : study.dimensions()) {
-        values.put(
-            dimension.name(),
-            requireNonNull(dimension.canonical(requireNonNull(given.get(dimension.name())))));
-      }
-      queued.add(values);
-    }
-  }
-
-  /** Refuses an algorithm that exists only on a cluster, before anything is stored. */
-  public static void checkLocal(Study study) {
-    Samplers.create(study.algorithm(), new Space(study.dimensions()), 0);
+    this.points = new Points(study);
+    this.space = new Space(points.searched());
+    this.seed = (long) study.seeded().algorithm().number(AlgorithmSpec.SEED, 0);
+    this.sampler = Algorithms.sampler(study, space, seed);
+    this.queued = new ArrayDeque<>(points.queued());
   }
 
   public boolean isExhausted() {
-    return seen.size() >= space.points();
+    return used >= points.capacity();
   }
 
-  /** Returns the next trial's parameters. The space must not be exhausted. */
-  public Map<String, String> ask() {
-    Map<String, String> values = queued.poll();
-    while (values != null && !isNew(values)) {
-      values = queued.poll();
+  /**
+   * Returns the next trial's parameters, and the same again until a trial is adopted or told. The
+   * space must not be exhausted.
+   */
+  public Map<String, String> propose() {
+    while (!queued.isEmpty() && !isNew(queued.element())) {
+      queued.remove();
     }
-    if (values == null) {
-      values = sample();
-    }
-    adopt(values);
-    return values;
+    Map<String, String> values = queued.isEmpty() ? sampler.revisit(this::isNew) : queued.element();
+    return values != null ? values : sample();
   }
 
-  /** Notes a trial in flight that an earlier run of the experiment chose. */
+  /** Notes a trial in flight, whoever chose it. */
   public void adopt(Map<String, String> values) {
-    seen.add(key(values));
-    pending.put(key(values), space.encode(values));
+    List<String> key = points.key(values);
+    see(key, values);
+    double[] point = space.encode(values);
+    if (point != null) {
+      pending.put(key, point);
+    }
   }
 
   /** Takes a trial's loss, which is NaN if it failed. */
   public void tell(Map<String, String> values, double loss) {
-    pending.remove(key(values));
-    sampler.tell(space.encode(values), loss);
+    List<String> key = points.key(values);
+    see(key, values);
+    pending.remove(key);
+    double[] point = space.encode(values);
+    if (point != null) {
+      sampler.tell(point, loss);
+    }
+    Map<String, String> exact = points.inSpace(values);
+    if (exact != null) {
+      sampler.remember(exact, loss);
+    }
+  }
+
+  private void see(List<String> key, Map<String, String> values) {
+    if (seen.add(key) && points.capacity() != Long.MAX_VALUE && points.holds(values)) {
+      used++;
+    }
   }
 
   private Map<String, String> sample() {
@@ -112,10 +114,6 @@ public final class Searcher {
   }
 
   private boolean isNew(Map<String, String> values) {
-    return !seen.contains(key(values));
-  }
-
-  private static List<String> key(Map<String, String> values) {
-    return List.copyOf(values.values());
+    return !seen.contains(points.key(values));
   }
 }

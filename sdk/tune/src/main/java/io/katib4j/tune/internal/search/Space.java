@@ -1,13 +1,12 @@
 package io.katib4j.tune.internal.search;
 
-import static java.util.Objects.requireNonNull;
-
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** A search space as the unit cube, which is all that a sampler sees. */
 final class Space {
@@ -84,9 +83,16 @@ final class Space {
     return values;
   }
 
-  double[] encode(Map<String, String> values) {
+  /** Returns the place nearest to any values, or null if one is missing or cannot be placed. */
+  double @Nullable [] encode(Map<String, String> values) {
     double[] point = new double[dimensions()];
-    Arrays.setAll(point, i -> axis(i).encode(requireNonNull(values.get(axis(i).name()))));
+    for (int i = 0; i < point.length; i++) {
+      String value = values.get(axis(i).name());
+      point[i] = value == null ? Double.NaN : axis(i).encode(value);
+      if (Double.isNaN(point[i])) {
+        return null;
+      }
+    }
     return point;
   }
 }

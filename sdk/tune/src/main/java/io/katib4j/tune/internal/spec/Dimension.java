@@ -127,7 +127,10 @@ public record Dimension(
         return Double.toString(number);
       }
       double index = (number - min) / step;
-      return Math.abs(index - Math.rint(index)) < 1e-6 ? valueAt(Math.round(index)) : null;
+      String nearest = valueAt(Math.round(index));
+      return Math.abs(index - Math.rint(index)) < 1e-6 || Double.parseDouble(nearest) == number
+          ? nearest
+          : null;
     } catch (NumberFormatException e) {
       return null;
     }

@@ -112,40 +112,4 @@ public final class KatibRules {
     }
     return problems;
   }
-
-  /** Checks that an algorithm can search one parameter. */
-  public static List<String> searchable(String algorithm, Dimension dimension) {
-    return algorithm.equals("grid")
-            && dimension.kind() == Dimension.Kind.DOUBLE
-            && dimension.step() == null
-        ? List.of(
-            "The grid algorithm needs a step for the parameter "
-                + Names.quote(dimension.name())
-                + ". Give it one, or list its values.")
-        : List.of();
-  }
-
-  /** Checks that an algorithm can search a space with a budget. */
-  public static List<String> space(
-      String algorithm, List<Dimension> dimensions, @Nullable Integer maxTrials) {
-    List<String> problems = new ArrayList<>();
-    if (algorithm.equals("grid") && !dimensions.isEmpty()) {
-      long points = Dimension.points(dimensions);
-      if (maxTrials != null && points > 0 && maxTrials > points) {
-        problems.add(
-            "The grid has "
-                + points
-                + " points and the budget is "
-                + maxTrials
-                + " trials, which Katib refuses. Lower the budget to "
-                + points
-                + ".");
-      }
-    }
-    if (algorithm.equals("cmaes")
-        && dimensions.stream().filter(each -> !each.isChoice()).count() < 2) {
-      problems.add("The cmaes algorithm needs at least two numeric ranges. Add one, or use tpe.");
-    }
-    return problems;
-  }
 }

@@ -8,6 +8,7 @@ import io.katib4j.tune.MetricStrategy;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,21 @@ public record Study(
   public Study withBudget(Budget other) {
     return new Study(
         name, dimensions, constants, goal, algorithm, other, limits, stopping, queued, resources);
+  }
+
+  public Study withAlgorithm(AlgorithmSpec other) {
+    return new Study(
+        name, dimensions, constants, goal, other, budget, limits, stopping, queued, resources);
+  }
+
+  /** Returns the study with a random seed, unless it has one. Its algorithm must take a seed. */
+  public Study seeded() {
+    if (algorithm.settings().containsKey(AlgorithmSpec.SEED)) {
+      return this;
+    }
+    Map<String, String> settings = new LinkedHashMap<>(algorithm.settings());
+    settings.put(AlgorithmSpec.SEED, Integer.toString(new SplittableRandom().nextInt() >>> 1));
+    return withAlgorithm(new AlgorithmSpec(algorithm.name(), settings));
   }
 
   /** Returns the first of {@code NAME}, {@code NAME-2} and so on that {@code claim} accepts. */

@@ -78,7 +78,9 @@ class SearcherTest {
       Searcher searcher, int trials, int parallel, ToDoubleFunction<Map<String, String>> loss) {
     List<Map<String, String>> tried = new ArrayList<>();
     while (tried.size() < trials && !searcher.isExhausted()) {
-      tried.add(searcher.ask());
+      Map<String, String> next = searcher.propose();
+      searcher.adopt(next);
+      tried.add(next);
       if (tried.size() >= parallel) {
         Map<String, String> done = tried.get(tried.size() - parallel);
         searcher.tell(done, loss.applyAsDouble(done));

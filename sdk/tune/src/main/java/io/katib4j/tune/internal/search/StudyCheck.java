@@ -1,10 +1,18 @@
-package io.katib4j.tune.internal.spec;
+package io.katib4j.tune.internal.search;
 
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.KatibRules;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Stopping;
+import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,12 +53,12 @@ public final class StudyCheck {
         .settings()
         .forEach(
             (setting, value) -> {
-              problems.addAll(AlgorithmRules.settingName(algorithm.name(), setting));
-              problems.addAll(AlgorithmRules.settingValue(algorithm.name(), setting, value));
+              problems.addAll(Algorithms.settingName(algorithm.name(), setting));
+              problems.addAll(Algorithms.settingValue(algorithm.name(), setting, value));
             });
     problems.addAll(
-        AlgorithmRules.required(
-            algorithm, study.dimensions().stream().map(Dimension::name).toList()));
+        Algorithms.required(algorithm, study.dimensions().stream().map(Dimension::name).toList()));
+    resource(study, problems);
     stopping(study.stopping(), problems);
     resources(study.resources(), problems);
     files.forEach(
@@ -83,8 +91,7 @@ public final class StudyCheck {
     problems.addAll(
         KatibRules.count(
             "The number of tryFirst calls", study.queued().size(), 0, "maxTrials", max));
-    problems.addAll(AlgorithmRules.parallel(study.algorithm(), budget.parallelTrials()));
-    problems.addAll(KatibRules.space(study.algorithm().name(), study.dimensions(), max));
+    problems.addAll(Algorithms.space(study.algorithm().name(), study.dimensions(), max));
     return problems;
   }
 
@@ -97,13 +104,31 @@ public final class StudyCheck {
       String subject = "The parameter " + Names.quote(dimension.name());
       problems.addAll(KatibRules.uniqueParameter(dimension.name(), seen));
       problems.addAll(KatibRules.dimension(dimension));
-      problems.addAll(KatibRules.searchable(study.algorithm().name(), dimension));
+      problems.addAll(Algorithms.searchable(study.algorithm().name(), dimension));
       if (dimension.name().contains("${")) {
         problems.add(subject + " holds ${, which Katib reads as a placeholder. Rename it.");
       }
       if (Set.copyOf(dimension.choices()).size() < dimension.choices().size()) {
         problems.add(
             subject + " lists a value twice: " + dimension.choices() + ". Remove the repeat.");
+      }
+    }
+  }
+
+  private static void resource(Study study, List<String> problems) {
+    Map<String, String> settings = study.algorithm().settings();
+    String most = settings.getOrDefault(Rungs.MOST, "");
+    for (Dimension each : study.dimensions()) {
+      if (each.name().equals(settings.get(Rungs.RESOURCE))
+          && KatibRules.dimension(each).isEmpty()) {
+        String subject = "The resource " + Names.quote(each.name()) + " takes " + each.describe();
+        if (!Rungs.isNumeric(each)) {
+          problems.add(
+              subject + ", but hyperband needs numbers. Name a parameter such as the epochs.");
+        } else if (Setting.POSITIVE.accepts().test(most)
+            && Rungs.least(each) > Double.parseDouble(most)) {
+          problems.add(subject + ", but r_l allows " + most + " at most. Raise r_l.");
+        }
       }
     }
   }

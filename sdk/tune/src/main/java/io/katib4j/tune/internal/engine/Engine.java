@@ -1,0 +1,127 @@
+package io.katib4j.tune.internal.engine;
+
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.search.Points;
+import io.katib4j.tune.internal.search.Searcher;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to try next, and when to end. Both are functions of the study, its seed and the trials so
+ * far, so a driver may keep one engine or build one for each question. Not safe for use from
+ * several threads.
+ */
+public final class Engine {
+  private final NavigableMap<Integer, TrialRecord> trials = new TreeMap<>();
+  private final Clock clock;
+  private final long startedNanos;
+  private final long spentMillis;
+  private Study study;
+  private Searcher searcher;
+  private Tally tally;
+
+  /**
+   * Goes on from any trials, including those that another service proposed.
+   *
+   * @param spentMillis how much of the time budget is used by now
+   * @throws IllegalArgumentException if we have no sampler for the study
+   */
+  public Engine(Study study, List<TrialRecord> trials, long spentMillis, Clock clock) {
+    this.study = Algorithms.seeded(study);
+    this.clock = clock;
+    this.startedNanos = clock.nanos();
+    this.spentMillis = spentMillis;
+    trials.forEach(trial -> this.trials.put(trial.number(), trial));
+    replay();
+  }
+
+  /** Returns the number of distinct trials that a study can have, or Long.MAX_VALUE if endless. */
+  public static long capacity(Study study) {
+    return new Points(study).capacity();
+  }
+
+  /** Returns the time in which at least one of the finished trials ran. */
+  public static long busyMillis(List<TrialRecord> trials) {
+    long spent = 0;
+    long until = 0;
+    for (TrialRecord trial :
+        trials.stream()
+            .filter(each -> each.startedMillis() != 0)
+            .sorted(Comparator.comparingLong(TrialRecord::startedMillis))
+            .toList()) {
+      spent += Math.max(0, trial.finishedMillis() - Math.max(until, trial.startedMillis()));
+      until = Math.max(until, trial.finishedMillis());
+    }
+    return spent;
+  }
+
+  public void setBudget(Budget budget) {
+    study = study.withBudget(budget);
+  }
+
+  public int nextNumber() {
+    return trials.isEmpty() ? 1 : trials.lastKey() + 1;
+  }
+
+  /** Returns whether every point has a trial, finished or not, so that none can be proposed. */
+  public boolean isExhausted() {
+    return searcher.isExhausted();
+  }
+
+  /** Returns whether both the number of trials and the space allow one more. */
+  public boolean hasRoom() {
+    return trials.size() < study.budget().maxTrials() && !isExhausted();
+  }
+
+  /**
+   * Returns the next trial's parameters, and the same again until a trial is {@link #put}.
+   *
+   * @throws IllegalStateException if the space {@link #isExhausted}
+   */
+  public Map<String, String> propose() {
+    if (isExhausted()) {
+      throw new IllegalStateException(
+          "Every point of the space of " + study.name() + " has a trial.");
+    }
+    return searcher.propose();
+  }
+
+  /** Adds a trial, or replaces the one with its number. */
+  public void put(TrialRecord trial) {
+    TrialRecord old = trials.put(trial.number(), trial);
+    if (old == null || (!old.state().isFinished() && old.parameters().equals(trial.parameters()))) {
+      learn(trial);
+    } else if (!old.equals(trial)) {
+      // A sampler cannot forget.
+      replay();
+    }
+  }
+
+  /** Returns why no more trials should start, or null if they should. */
+  public @Nullable Ending ending() {
+    return tally.ending(study.budget(), spentMillis + clock.since(startedNanos).toMillis());
+  }
+
+  private void replay() {
+    searcher = new Searcher(study);
+    tally = new Tally(study);
+    trials.values().forEach(this::learn);
+  }
+
+  private void learn(TrialRecord trial) {
+    tally.add(trial);
+    if (trial.state().isFinished()) {
+      double loss = study.goal().loss(trial.objective(study.goal()));
+      searcher.tell(trial.parameters(), Double.isFinite(loss) ? loss : Double.NaN);
+    } else {
+      searcher.adopt(trial.parameters());
+    }
+  }
+}

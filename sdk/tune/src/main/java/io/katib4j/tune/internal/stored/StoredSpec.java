@@ -1,0 +1,195 @@
+package io.katib4j.tune.internal.stored;
+
+import static io.katib4j.tune.internal.stored.Formats.constant;
+import static io.katib4j.tune.internal.stored.Formats.need;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.katib4j.tune.MetricStrategy;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Stopping;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A study in format 1. Any field of what is read may be missing. */
+public record StoredSpec(
+    @Nullable String name,
+    @Nullable List<StoredDimension> dimensions,
+    @Nullable Map<String, String> constants,
+    @Nullable StoredGoal goal,
+    @Nullable StoredAlgorithm algorithm,
+    @Nullable StoredBudget budget,
+    @Nullable StoredLimits limits,
+    @Nullable StoredStopping stopping,
+    @Nullable List<Map<String, String>> queued,
+    @Nullable StoredResources resources) {
+
+  public static String toJson(Study study) {
+    try {
+      return Json.MAPPER.writeValueAsString(of(study));
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Reads a study, and refuses one that is damaged or lacks what it needs. */
+  public static Study fromJson(String json) throws IOException {
+    return Formats.read(json, StoredSpec.class).toStudy();
+  }
+
+  static StoredSpec of(Study study) {
+    Budget budget = study.budget();
+    Limits limits = study.limits();
+    Stopping stopping = study.stopping();
+    Resources resources = study.resources();
+    return new StoredSpec(
+        study.name(),
+        study.dimensions().stream().map(StoredDimension::of).toList(),
+        study.constants(),
+        StoredGoal.of(study.goal()),
+        new StoredAlgorithm(study.algorithm().name(), study.algorithm().settings()),
+        new StoredBudget(budget.maxTrials(), budget.parallelTrials(), budget.maxFailedTrials()),
+        new StoredLimits(limits.retries(), limits.trialTimeoutMillis(), limits.timeBudgetMillis()),
+        stopping == null
+            ? null
+            : new StoredStopping(stopping.rule().name(), stopping.firstStep(), stopping.number()),
+        study.queued(),
+        new StoredResources(
+            resources.cpu(), resources.memoryBytes(), resources.env(), resources.jvmOptions()));
+  }
+
+  Study toStudy() throws IOException {
+    List<Dimension> space = new ArrayList<>();
+    for (StoredDimension each : need("dimensions", dimensions)) {
+      space.add(each.toDimension());
+    }
+    return new Study(
+        need("name", name),
+        space,
+        need("constants", constants),
+        need("goal", goal).toGoal(),
+        need("algorithm", algorithm).toAlgorithm(),
+        need("budget", budget).toBudget(),
+        need("limits", limits).toLimits(),
+        stopping == null ? null : stopping.toStopping(),
+        need("queued", queued),
+        need("resources", resources).toResources());
+  }
+
+  record StoredDimension(
+      @Nullable String name,
+      @Nullable String kind,
+      @Nullable Double min,
+      @Nullable Double max,
+      @Nullable Double step,
+      @Nullable Boolean log,
+      @Nullable List<String> choices) {
+    static StoredDimension of(Dimension each) {
+      return new StoredDimension(
+          each.name(),
+          each.kind().name(),
+          each.min(),
+          each.max(),
+          each.step(),
+          each.log(),
+          each.choices());
+    }
+
+    Dimension toDimension() throws IOException {
+      return new Dimension(
+          need("dimensions.name", name),
+          constant("dimensions.kind", kind, Dimension.Kind.class),
+          need("dimensions.min", min),
+          need("dimensions.max", max),
+          step,
+          need("dimensions.log", log),
+          need("dimensions.choices", choices));
+    }
+  }
+
+  record StoredGoal(
+      @Nullable String metric,
+      @Nullable Boolean maximize,
+      @Nullable Double target,
+      @Nullable List<String> additional,
+      @Nullable Map<String, String> strategies) {
+    static StoredGoal of(Goal goal) {
+      Map<String, String> names = new LinkedHashMap<>();
+      goal.strategies().forEach((metric, strategy) -> names.put(metric, strategy.name()));
+      return new StoredGoal(
+          goal.metric(), goal.maximize(), goal.target(), goal.additional(), names);
+    }
+
+    Goal toGoal() throws IOException {
+      Map<String, MetricStrategy> known = new LinkedHashMap<>();
+      for (Map.Entry<String, String> each : need("goal.strategies", strategies).entrySet()) {
+        known.put(each.getKey(), constant("strategy", each.getValue(), MetricStrategy.class));
+      }
+      return new Goal(
+          need("goal.metric", metric),
+          need("goal.maximize", maximize),
+          target,
+          need("goal.additional", additional),
+          known);
+    }
+  }
+
+  record StoredAlgorithm(@Nullable String name, @Nullable Map<String, String> settings) {
+    AlgorithmSpec toAlgorithm() throws IOException {
+      return new AlgorithmSpec(need("algorithm.name", name), need("algorithm.settings", settings));
+    }
+  }
+
+  record StoredBudget(
+      @Nullable Integer maxTrials,
+      @Nullable Integer parallelTrials,
+      @Nullable Integer maxFailedTrials) {
+    Budget toBudget() throws IOException {
+      return new Budget(
+          need("budget.maxTrials", maxTrials),
+          need("budget.parallelTrials", parallelTrials),
+          maxFailedTrials);
+    }
+  }
+
+  record StoredLimits(
+      @Nullable Integer retries,
+      @Nullable Long trialTimeoutMillis,
+      @Nullable Long timeBudgetMillis) {
+    Limits toLimits() throws IOException {
+      return new Limits(need("limits.retries", retries), trialTimeoutMillis, timeBudgetMillis);
+    }
+  }
+
+  record StoredStopping(
+      @Nullable String rule, @Nullable Integer firstStep, @Nullable Integer number) {
+    Stopping toStopping() throws IOException {
+      return new Stopping(
+          constant("stopping.rule", rule, Stopping.Rule.class),
+          need("stopping.firstStep", firstStep),
+          need("stopping.number", number));
+    }
+  }
+
+  record StoredResources(
+      @Nullable Double cpu,
+      @Nullable Long memoryBytes,
+      @Nullable Map<String, String> env,
+      @Nullable List<String> jvmOptions) {
+    Resources toResources() throws IOException {
+      return new Resources(
+          cpu, memoryBytes, need("resources.env", env), need("resources.jvmOptions", jvmOptions));
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package io.katib4j.tune.internal.stored;
+
+import static io.katib4j.tune.internal.stored.Formats.constant;
+import static io.katib4j.tune.internal.stored.Formats.need;
+
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.MetricSummary;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A trial in format 1. Any field of what is read may be missing. */
+public record StoredTrial(
+    @Nullable Integer number,
+    @Nullable String name,
+    @Nullable String state,
+    @Nullable String message,
+    @Nullable Map<String, String> parameters,
+    @Nullable Map<String, StoredMetric> metrics,
+    @Nullable Long startedMillis,
+    @Nullable Long finishedMillis,
+    @Nullable Map<Long, Double> rungs) {
+
+  public static StoredTrial of(TrialRecord trial) {
+    Map<String, StoredMetric> metrics = new LinkedHashMap<>();
+    trial
+        .metrics()
+        .forEach(
+            (name, each) ->
+                metrics.put(name, new StoredMetric(each.min(), each.max(), each.latest())));
+    return new StoredTrial(
+        trial.number(),
+        trial.name(),
+        trial.state().name(),
+        trial.message(),
+        trial.parameters(),
+        metrics,
+        trial.startedMillis(),
+        trial.finishedMillis(),
+        trial.rungs());
+  }
+
+  /** Reads a trial of a study, and refuses one that is damaged or lacks what it needs. */
+  public static TrialRecord fromJson(String json, Study study) throws IOException {
+    TrialRecord trial = Formats.read(json, StoredTrial.class).toTrial();
+    for (Dimension each : study.dimensions()) {
+      need("value of the parameter " + each.name(), trial.parameters().get(each.name()));
+    }
+    return trial;
+  }
+
+  private TrialRecord toTrial() throws IOException {
+    Map<String, MetricSummary> summaries = new LinkedHashMap<>();
+    for (Map.Entry<String, StoredMetric> each : need("metrics", metrics).entrySet()) {
+      summaries.put(each.getKey(), each.getValue().toSummary());
+    }
+    return new TrialRecord(
+        need("number", number),
+        need("name", name),
+        constant("state", state, TrialState.class),
+        need("message", message),
+        need("parameters", parameters),
+        summaries,
+        need("startedMillis", startedMillis),
+        need("finishedMillis", finishedMillis),
+        need("rungs", rungs));
+  }
+
+  record StoredMetric(@Nullable Double min, @Nullable Double max, @Nullable Double latest) {
+    MetricSummary toSummary() throws IOException {
+      return new MetricSummary(
+          need("metrics.min", min), need("metrics.max", max), need("metrics.latest", latest));
+    }
+  }
+}
