@@ -1,23 +1,33 @@
 package io.katib4j.tune;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.Objective;
+import io.katib4j.tune.internal.FakeClock;
+import io.katib4j.tune.internal.local.InProcessBackend;
+import io.katib4j.tune.internal.run.Run;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** The scheduler's rules, which both local backends share. */
+@Timeout(60)
 class SchedulingTest {
   private final KatibClient katib = KatibClient.inProcess();
+  private final FakeClock clock = new FakeClock();
+  private final InProcessBackend backend = new InProcessBackend(clock);
 
   @AfterEach
   void close() {
     katib.close();
+    backend.close();
   }
 
   private static TuneSpec.Builder spec(int trials) {
@@ -25,6 +35,10 @@ class SchedulingTest {
         .parameter("x", Search.integer(1, 1000))
         .minimize("loss")
         .maxTrials(trials);
+  }
+
+  private Experiment onFakeClock(TuneSpec.Builder spec, Objective objective) {
+    return new Experiment(backend.start(spec.build().study, Map.of(), objective)).quiet();
   }
 
   private ExperimentResult run(TuneSpec.Builder spec, Objective objective) {
@@ -71,17 +85,83 @@ class SchedulingTest {
   @Test
   void theTimeBudgetStartsNoMoreTrials() {
     ExperimentResult result =
-        run(
-            spec(1000).timeBudget(Duration.ofMillis(500)),
-            trial -> {
-              Thread.sleep(100);
-              trial.reportMetric("loss", 1);
-            });
-
+        onFakeClock(
+                spec(1000).timeBudget(Duration.ofHours(5)),
+                trial -> {
+                  clock.advance(Duration.ofHours(1));
+                  trial.reportMetric("loss", 1);
+                })
+            .await();
     assertThat(result.trials())
-        .hasSizeBetween(1, 5)
-        .allMatch(trial -> trial.state() == TrialState.SUCCEEDED);
+        .hasSize(5)
+        .allMatch(trial -> trial.duration().equals(Duration.ofHours(1)));
     assertThat(result.message()).contains("time budget");
+  }
+
+  @Test
+  void aTrialThatOutlivesItsTimeoutFails() {
+    Experiment experiment =
+        onFakeClock(
+            spec(1).trialTimeout(Duration.ofHours(1)),
+            trial -> {
+              clock.advance(Duration.ofHours(1));
+              new CountDownLatch(1).await();
+            });
+    assertThat(experiment.await().trials())
+        .singleElement()
+        .matches(trial -> trial.state() == TrialState.FAILED);
+  }
+
+  @Test
+  void aWaitEndsByTheClockOfItsRun() {
+    Experiment experiment = onFakeClock(spec(1), trial -> new CountDownLatch(1).await());
+    experiment.onProgress(progress -> clock.advance(Duration.ofDays(2)));
+    assertThatThrownBy(() -> experiment.await(Duration.ofDays(1)))
+        .hasMessageContaining("Gave up waiting");
+  }
+
+  @Test
+  void stopKeepsResultsAndResumeTriesThePointsOfAnUnbrokenRun() throws InterruptedException {
+    CountDownLatch reached = new CountDownLatch(1);
+    CountDownLatch ended = new CountDownLatch(1);
+    TuneSpec.Builder spec = spec(16).algorithm(Algorithm.bayesianOptimization());
+    Run run =
+        backend.start(
+            spec.build().study,
+            Map.of(),
+            trial -> {
+              if (trial.name().endsWith("t13") && reached.getCount() > 0) {
+                reached.countDown();
+                try {
+                  new CountDownLatch(1).await();
+                } finally {
+                  ended.countDown();
+                }
+              }
+              trial.reportMetric("loss", Math.abs(trial.getInt("x") - 300));
+            });
+    Experiment experiment = new Experiment(run).quiet();
+    reached.await();
+
+    ExperimentResult stopped = experiment.stop().stop().await();
+    ended.await();
+    assertThat(stopped.state()).isEqualTo(ExperimentState.INTERRUPTED);
+    assertThat(stopped.trials())
+        .hasSize(13)
+        .filteredOn(trial -> trial.state() == TrialState.SUCCEEDED)
+        .hasSize(12);
+
+    assertThat(experiment.resume().await().trials())
+        .hasSize(16)
+        .allMatch(trial -> trial.state() == TrialState.SUCCEEDED);
+    assertThat(experiment.stop().result().state()).isEqualTo(ExperimentState.SUCCEEDED);
+    long seed = Long.parseLong(run.snapshot().study().algorithm().settings().get("random_state"));
+    Experiment unbroken =
+        onFakeClock(
+            spec.algorithm(Algorithm.bayesianOptimization().seed(seed)),
+            trial -> trial.reportMetric("loss", Math.abs(trial.getInt("x") - 300)));
+    unbroken.await();
+    assertThat(experiment.suggestions()).isEqualTo(unbroken.suggestions());
   }
 
   @Test

@@ -225,12 +225,13 @@ final class Scheduler {
   }
 
   private void launch(TrialRecord trial, int attempt) throws IOException {
+    long started = clock.nanos();
     Consumer<String> kill =
         launcher.start(
             trial,
             study.budget().parallelTrials(),
             outcome -> events.add(() -> finish(trial, attempt, outcome)));
-    running.put(trial.number(), new Attempt(kill, clock.nanos()));
+    running.put(trial.number(), new Attempt(kill, started));
   }
 
   private void finish(TrialRecord trial, int attempt, Launcher.Outcome outcome) throws IOException {

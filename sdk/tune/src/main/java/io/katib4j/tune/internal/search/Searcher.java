@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.search;
 
-
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayDeque;

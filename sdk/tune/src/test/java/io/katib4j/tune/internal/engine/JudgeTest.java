@@ -1,0 +1,62 @@
+package io.katib4j.tune.internal.engine;
+
+import static io.katib4j.tune.internal.engine.Studies.LOSS;
+import static io.katib4j.tune.internal.engine.Studies.done;
+import static io.katib4j.tune.internal.engine.Studies.open;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.spec.Goal;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class JudgeTest {
+  private static final MetricSummary THREE = new MetricSummary(3, 3, 3);
+
+  private static TrialRecord finish(String failure, Map<String, MetricSummary> reported) {
+    return Judge.finish(open(1, Map.of()), LOSS, failure, reported, 9, Map.of());
+  }
+
+  @Test
+  void aStoppedTrialKeepsOnlyItsTrackedMetrics() {
+    TrialRecord trial =
+        finish(null, Map.of("loss", THREE, "other", THREE, TrialPlan.STOPPED_METRIC, THREE));
+    assertThat(trial.state()).isEqualTo(TrialState.EARLY_STOPPED);
+    assertThat(trial.message()).isEqualTo("Stopped early at step 3.");
+    assertThat(trial.metrics()).containsOnlyKeys("loss");
+  }
+
+  @Test
+  void aFailureOutweighsTheMetrics() {
+    TrialRecord trial = finish("boom", Map.of("loss", THREE, TrialPlan.STOPPED_METRIC, THREE));
+    assertThat(trial.state()).isEqualTo(TrialState.FAILED);
+    assertThat(trial.message()).isEqualTo("boom");
+    assertThat(trial.metrics()).isEmpty();
+  }
+
+  @Test
+  void noFiniteObjectiveIsAFailure() {
+    assertThat(
+            List.of(
+                finish(null, Map.of("other", THREE)),
+                finish(null, Map.of("loss", new MetricSummary(Double.NaN, 1, 1)))))
+        .allMatch(
+            trial -> trial.state() == TrialState.FAILED && trial.message().contains("\"loss\""));
+  }
+
+  @Test
+  void theBestFollowsTheDirectionAndIsTheFirstAmongEquals() {
+    List<TrialRecord> trials =
+        List.of(
+            done(1, Map.of(), Double.NaN),
+            done(2, Map.of(), 1),
+            done(3, Map.of(), 1),
+            done(4, Map.of(), 2));
+    assertThat(Judge.best(LOSS, trials).number()).isEqualTo(2);
+    assertThat(Judge.best(new Goal("loss", true, null, List.of(), Map.of()), trials).number())
+        .isEqualTo(4);
+    assertThat(Judge.best(LOSS, trials.subList(0, 1))).isNull();
+  }
+}
