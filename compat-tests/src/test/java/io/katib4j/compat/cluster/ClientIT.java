@@ -17,6 +17,7 @@ import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TrialResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -111,9 +112,7 @@ class ClientIT {
 
   @Test
   void listsArePaged() throws Exception {
-    Rig.kubectl("create", "namespace", "crowded");
-    Rig.kubectl(
-        "label", "namespace", "crowded", "katib.kubeflow.org/metrics-collector-injection=enabled");
+    Rig.namespace("crowded");
     try (KatibClient katib = KatibClient.connect(Rig.as("admin").namespace("crowded").build())) {
       Experiment experiment = katib.tune(Rig.spec("paged", 1).build(), BackendContract::reportX);
       String event =
@@ -125,6 +124,21 @@ class ClientIT {
           Rig.file(IntStream.range(0, 210).mapToObj(event::formatted).collect(joining("\n---\n"))));
       assertThat(experiment.events()).filteredOn(line -> line.contains("Filler")).hasSize(210);
       katib.delete("paged");
+    }
+  }
+
+  @Test
+  void aNameThatAnotherNamespaceUsesWorksAndSharesNothing() throws Exception {
+    Rig.namespace("neighbour");
+    try (KatibClient here = KatibClient.connect(Rig.editor().build());
+        KatibClient there = KatibClient.connect(Rig.as("admin").namespace("neighbour").build())) {
+      here.tune(Rig.spec("twin", 1).build(), trial -> trial.reportMetric("loss", 1)).await();
+      ExperimentResult second =
+          there
+              .tune(Rig.spec("twin", 2).build(), trial -> trial.reportMetric("loss", 2))
+              .await(Duration.ofMinutes(2));
+      assertThat(second.trials()).extracting(TrialResult::objective).containsExactly(2.0, 2.0);
+      there.delete("twin");
     }
   }
 

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -71,9 +72,7 @@ class DeliveryIT {
   @Tag("slow")
   @Test
   void anEditInAFatJarSendsUnderOnePercentAgain() throws Exception {
-    Rig.apply(
-        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: fat}, spec: {accessModes:"
-            + " [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}");
+    Rig.claim("fat");
     List<Double> uploaded = new ArrayList<>();
     List<Map<String, Long>> layers = new ArrayList<>();
     for (String loss : List.of("1", "2")) {
@@ -130,7 +129,7 @@ class DeliveryIT {
     try (KatibClient katib = KatibClient.connect(Rig.editor().claim("shared").build())) {
       CompletableFuture<Experiment> doomed =
           CompletableFuture.supplyAsync(() -> katib.tune(spec, objective));
-      Path volume = hostPath("shared");
+      Path volume = hostPath("shared").resolve("io.katib4j");
       Waits.until(() -> assertThat(files(volume.resolve("incoming"))).isNotEmpty());
       Rig.kubectl("delete", "pods", "-l", "katib4j.io/helper,katib4j.io/claim=shared");
       assertThatThrownBy(doomed::join).hasCauseInstanceOf(KatibException.class);
@@ -155,6 +154,40 @@ class DeliveryIT {
       katib.clean();
       assertThat(files(volume)).isEmpty();
     }
+  }
+
+  @Test
+  void cleanLeavesTheUsersFilesOnTheirOwnClaim() throws Exception {
+    Rig.claim("mine");
+    Path volume = hostPath("mine");
+    String emptyDigest = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+    List<Path> theirs =
+        Stream.of(
+                "outputs/run-1/model",
+                "incoming/" + UUID.randomUUID() + "/rows.csv",
+                "bundles/" + "a".repeat(32) + "/notes",
+                "blobs/" + emptyDigest,
+                "io.katib4j/outputs/notes")
+            .map(volume::resolve)
+            .toList();
+    for (Path file : theirs) {
+      Files.createDirectories(file.getParent());
+      Files.createFile(file);
+    }
+    Command.of("chown", "-R", "1000", volume).succeed();
+    try (KatibClient katib = KatibClient.connect(Rig.editor().claim("mine").build())) {
+      katib
+          .tune(
+              Rig.spec("guest", 1).build(),
+              trial -> {
+                Files.writeString(trial.outputDirectory().resolve("model"), "weights");
+                trial.reportMetric("loss", 1);
+              })
+          .await();
+      katib.delete("guest");
+      katib.clean();
+    }
+    assertThat(files(volume)).containsExactlyInAnyOrderElementsOf(theirs);
   }
 
   @Test

@@ -138,9 +138,7 @@ class DiagnosisIT {
 
   @Test
   void overQuota() throws Exception {
-    Rig.kubectl("create", "namespace", "tight");
-    Rig.kubectl(
-        "label", "namespace", "tight", "katib.kubeflow.org/metrics-collector-injection=enabled");
+    Rig.namespace("tight");
     Rig.kubectl("create", "quota", "small", "-n", "tight", "--hard=requests.cpu=1");
     assertFatal(Rig.as("admin").namespace("tight"), Rig.spec("greedy", 1).cpu(1.5), "over quota");
   }

@@ -62,6 +62,19 @@ public final class Rig {
     kubectl("apply", "-f", file(yaml));
   }
 
+  public static void claim(String name) throws Exception {
+    apply(
+        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: "
+            + name
+            + "}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}");
+  }
+
+  /** Makes a namespace in which Katib runs experiments. */
+  public static void namespace(String name) throws Exception {
+    kubectl("create", "namespace", name);
+    kubectl("label", "namespace", name, "katib.kubeflow.org/metrics-collector-injection=enabled");
+  }
+
   public static Path file(String text) throws IOException {
     Path file = Files.writeString(Files.createTempFile("katib4j-test-", ".yaml"), text);
     file.toFile().deleteOnExit();

@@ -194,7 +194,10 @@ final class ClusterRun implements Run {
               + " the objective write to a claim that mountClaim(...) mounts.");
     }
     try (HelperPod helper = HelperPod.start(kube, template(), settings.startTimeout())) {
-      return new Volume(helper).download("outputs/" + key() + "/" + trial.name());
+      boolean atTheRoot = ExperimentReader.annotation(created, ExperimentWriter.FORMAT).equals("1");
+      return new Volume(helper)
+          .download(
+              (atTheRoot ? "" : Volume.FOLDER + "/") + "outputs/" + key() + "/" + trial.name());
     }
   }
 

@@ -29,7 +29,7 @@ final class ExperimentReader {
     String name = Kube.nameOf(experiment);
     String ours = annotation(experiment, ExperimentWriter.SPEC);
     String format = annotation(experiment, ExperimentWriter.FORMAT);
-    if (!format.isEmpty() && !format.equals(Integer.toString(ExperimentWriter.FORMAT_VERSION))) {
+    if (!format.matches("[12]?")) {
       throw new KatibException(
           "Cannot read the experiment "
               + name

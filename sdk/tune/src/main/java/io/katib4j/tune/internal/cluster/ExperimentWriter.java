@@ -35,7 +35,7 @@ final class ExperimentWriter {
   static final String KEY = "katib4j.io/key";
 
   static final String BUNDLE = "katib4j.io/bundle";
-  static final int FORMAT_VERSION = 1;
+  static final int FORMAT_VERSION = 2;
 
   private final Study study;
   private final ClusterSettings settings;
@@ -113,8 +113,10 @@ final class ExperimentWriter {
         Json.object().put("apiVersion", KatibRules.API_VERSION).put("kind", "Experiment");
     ObjectNode metadata = experiment.putObject("metadata").put("name", name);
     if (!settings.pod().labels().isEmpty()) {
-      metadata.set("labels", settings.pod().labels());
+      metadata.set("labels", settings.pod().labels().deepCopy());
     }
+    // Katib finds an experiment's trials by its name and labels, in every namespace.
+    metadata.withObject("/labels").put(KEY, key);
     ObjectNode encoded = Json.object();
     encodings.forEach(
         (parameter, encoding) -> encoded.put(parameter, encoding.name().toLowerCase(Locale.ROOT)));

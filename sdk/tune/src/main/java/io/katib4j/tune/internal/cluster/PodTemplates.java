@@ -111,13 +111,13 @@ final class PodTemplates {
           .addObject()
           .put("name", VOLUME)
           .put("mountPath", Placement.ROOT + "/bundles")
-          .put("subPath", "bundles")
+          .put("subPath", Volume.FOLDER + "/bundles")
           .put("readOnly", true);
       mounts
           .addObject()
           .put("name", VOLUME)
           .put("mountPath", Placement.ROOT + "/outputs")
-          .put("subPath", "outputs");
+          .put("subPath", Volume.FOLDER + "/outputs");
     }
     settings.pod().applyTo(pod);
     return pod;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
@@ -25,16 +26,35 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /**
- * The files on a claim: {@code blobs/DIGEST}, {@code bundles/ID/} as hard links to them, and {@code
- * outputs/KEY/TRIAL/}. A file gets its name by a rename, after its digest is checked, so an
- * interrupted or concurrent upload leaves nothing half-written.
+ * Our files on a claim, all in {@link #FOLDER}: {@code blobs/DIGEST}, {@code bundles/ID/} as hard
+ * links to them, and {@code outputs/KEY/TRIAL/}. A file gets its name by a rename, after its digest
+ * is checked, so an interrupted or concurrent upload leaves nothing half-written.
  */
 final class Volume {
+  /** The claim may be the user's own, so nothing of ours lies beside their files. */
+  static final String FOLDER = "io.katib4j";
+
+  private static final String ENTER =
+      "mkdir -p " + FOLDER + "; cd " + FOLDER + "; mkdir -p blobs bundles outputs incoming; ";
+
+  private static final String HEX = "[0-9a-f]";
+  private static final String UUID_GLOB =
+      IntStream.of(8, 4, 4, 4, 12).mapToObj(HEX::repeat).collect(joining("-"));
+
+  /**
+   * Format 1 shared its folders with the user, so a blob is ours only if our bundle links to it.
+   */
+  private static final String UNLINK_BLOBS =
+      "find \"$each\" -type f -links 2 -exec sh -c 'for file; do sum=$(sha256sum <\"$file\");"
+          + " blob=blobs/${sum%% *}; [ ! \"$file\" -ef \"$blob\" ] || rm -f \"$blob\"; done' - {}"
+          + " +";
+
   /** An interrupted upload loses at most one batch, or one larger file. */
   private static final long BATCH_BYTES = 32 << 20;
 
@@ -107,23 +127,47 @@ final class Volume {
     }
   }
 
-  /** Removes every bundle and output but those named, then the blobs that nothing links to. */
+  /**
+   * Removes our bundles and outputs but those named, and the blobs that nothing else links to. A
+   * file that does not have a name of our making stays, wherever it is.
+   */
   void clean(Set<String> bundles, Set<String> keys) {
+    String remove = "rm -rf \"$each\"";
+    String outputs = forEach("outputs", "katib4j-" + UUID_GLOB, keys, remove);
     helper.run(
         "clean the volume",
-        "mkdir -p blobs bundles outputs\nrm -rf incoming\n"
-            + removeAllBut("bundles", bundles)
-            + removeAllBut("outputs", keys)
-            + "find blobs -type f -links 1 -exec rm -f {} +\n");
+        outputs
+            + forEach(
+                "bundles",
+                HEX.repeat(32),
+                bundles,
+                "if [ -f \"$each/"
+                    + TrialPlan.LAUNCHER
+                    + "\" ]; then "
+                    + UNLINK_BLOBS
+                    + "; "
+                    + remove
+                    + "; fi")
+            + ENTER
+            + outputs
+            + forEach("bundles", HEX.repeat(32), bundles, remove)
+            + forEach("incoming", UUID_GLOB, Set.of(), remove)
+            + "find blobs -type f -links 1 -name '"
+            + HEX.repeat(64)
+            + "' -exec rm -f {} +\n");
   }
 
-  private static String removeAllBut(String folder, Set<String> names) {
-    String kept = names.stream().map(name -> "|" + quote(folder + "/" + name)).collect(joining());
+  private static String forEach(String folder, String glob, Set<String> but, String command) {
+    String kept = but.stream().map(name -> "|" + quote(folder + "/" + name)).collect(joining());
     return "for each in "
         + folder
-        + "/*; do case $each in ''"
+        + "/"
+        + glob
+        + "; do [ -d \"$each\" ] || continue; case $each in ''"
         + kept
-        + ") ;; *) rm -rf \"$each\" ;; esac; done\n";
+        + ") ;; *) "
+        + command
+        + " ;; esac; done\n";
   }
 
   private void checkJava(int needed) {
@@ -145,7 +189,7 @@ final class Volume {
     String sums =
         helper.run(
             "list the volume",
-            "mkdir -p blobs bundles outputs incoming\n"
+            ENTER
                 + "cd blobs\n"
                 + "xargs sha256sum 2>/dev/null <<END || true\n"
                 + String.join("\n", digests)
@@ -166,7 +210,8 @@ final class Volume {
     String folder = "incoming/" + UUID.randomUUID();
     helper.exec(
         "upload the bundle",
-        "mkdir "
+        ENTER
+            + "mkdir "
             + folder
             + "; cd "
             + folder
@@ -214,7 +259,7 @@ final class Volume {
                     .append(' ')
                     .append(quote(root + file.path()))
                     .append('\n'));
-    helper.run("assemble the bundle", script.toString());
+    helper.run("assemble the bundle", ENTER + script);
   }
 
   private static void unpack(Path archive, Path target) throws IOException {
