@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>katib4j-proto</artifactId>
-  <description>Katib's DB manager protocol: a client and an embedded server, with gRPC relocated inside.</description>
+  <description>Katib's protocols: a DB manager's client, and embedded servers, with gRPC relocated inside.</description>
 
   <properties>
     <maven.compiler.release>11</maven.compiler.release>

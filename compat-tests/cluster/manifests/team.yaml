@@ -16,8 +16,9 @@ rules:
     resources: [experiments, trials, suggestions]
     verbs: &manage [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [""]
-    resources: [pods, configmaps, secrets, persistentvolumeclaims]
+    resources: [pods, services, configmaps, secrets, persistentvolumeclaims]
     verbs: *manage
+  - {apiGroups: [apps], resources: [deployments], verbs: *manage}
   - {apiGroups: [batch], resources: [jobs], verbs: *manage}
   - {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
@@ -29,3 +30,17 @@ kind: RoleBinding
 metadata: {name: editor, namespace: team}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kubeflow-edit}
 subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: editor}]
+---
+# A user who may tune, but may not create Deployments, Services or Jobs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: limited, namespace: team}
+rules:
+  - {apiGroups: [kubeflow.org], resources: [experiments, trials, suggestions], verbs: ["*"]}
+  - {apiGroups: [""], resources: [pods, pods/exec, pods/log, events, persistentvolumeclaims], verbs: ["*"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: limited, namespace: team}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: limited}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: limited}]

@@ -57,6 +57,18 @@ class ArchitectureIT {
   }
 
   @Test
+  void theClustersJobsPointOneWay() {
+    forbid(TUNE + "cluster.kube", TUNE + "cluster.delivery", TUNE + "cluster.katib");
+    forbid(TUNE + "cluster.delivery", TUNE + "cluster.katib");
+    onlyIn(TUNE + "cluster.delivery", "com.google.cloud..");
+  }
+
+  @Test
+  void theEngineKnowsNoThreadsOrFiles() {
+    forbid(TUNE + "engine", "java.util.concurrent..", "java.nio.file..", "java.io..");
+  }
+
+  @Test
   void theSpecAndTheResultsKnowNoBackend() {
     for (String neutral : List.of("spec", "run", "search", "engine", "display", "bundle")) {
       forbid(TUNE + neutral, TUNE + "local..", TUNE + "cluster..", TUNE + "manifest..");

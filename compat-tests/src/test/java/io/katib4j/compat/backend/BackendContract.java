@@ -1,6 +1,5 @@
 package io.katib4j.compat.backend;
 
-import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +11,7 @@ import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
 import io.katib4j.compat.support.Rig;
+import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.EarlyStopping;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
@@ -29,6 +29,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -54,8 +55,25 @@ public abstract class BackendContract {
 
   protected abstract KatibClient connect() throws Exception;
 
+  /** Returns whether trials have a JVM of their own, to which the spec's environment applies. */
+  protected boolean startsJvms() {
+    return true;
+  }
+
+  /** Returns a file that a trial can wait for. */
+  protected Path gate(Path folder) {
+    return folder.resolve("gate");
+  }
+
+  /** Makes that file appear to one of the experiment's trials. */
+  protected void open(Experiment experiment, int trial, Path gate) throws Exception {
+    Files.createFile(gate);
+  }
+
+  protected abstract void assertNothingRuns(Experiment experiment) throws Exception;
+
   @BeforeAll
-  void open() throws Exception {
+  void start() throws Exception {
     katib = connect();
   }
 
@@ -73,6 +91,7 @@ public abstract class BackendContract {
     Files.writeString(Files.createDirectories(folder.resolve("sub dir")).resolve("a.txt"), "7");
     Files.createDirectories(folder.resolve("empty"));
     double captured = 100;
+    String expected = startsJvms() ? AWKWARD.get(0) : null;
     TuneSpec spec =
         spec("round-trip", 3)
             .parameter("lr", Search.logUniform(1e-6, 1e-2))
@@ -91,8 +110,8 @@ public abstract class BackendContract {
         katib.tune(
             spec,
             trial -> {
-              String greeting = requireNonNullElse(System.getenv("GREETING"), AWKWARD.get(0));
-              if (!greeting.equals(AWKWARD.get(0))
+              String greeting = System.getenv("GREETING");
+              if (!Objects.equals(greeting, expected)
                   || !trial.getString("fixed").equals(AWKWARD.get(1))
                   || trial.getEnum("shape", Shape.class) != Shape.ROUND
                   || !Files.isDirectory(trial.file("data").resolve("empty"))) {
@@ -100,6 +119,7 @@ public abstract class BackendContract {
               }
               double fromFile =
                   Double.parseDouble(Files.readString(trial.file("data").resolve("sub dir/a.txt")));
+              trial.reportMetric("undeclared", -7);
               trial.reportMetric("loss", trial.getDouble("x") + 1);
               Katib.reportMetric("loss", trial.getDouble("x"));
               trial.reportMetrics(
@@ -149,6 +169,7 @@ public abstract class BackendContract {
     assertThat(best.history("loss"))
         .extracting(MetricPoint::value)
         .containsExactly(best.objective() + 1, best.objective(), 5.0);
+    assertThat(best.history("undeclared")).extracting(MetricPoint::value).containsExactly(-7.0);
     assertThat(best.outputDirectory().resolve("model")).hasContent(best.name());
     assertThat(experiment.suggestions())
         .containsExactlyInAnyOrderElementsOf(
@@ -208,6 +229,7 @@ public abstract class BackendContract {
             .tune(
                 spec,
                 trial -> {
+                  // So that one is still running when the other reaches the goal.
                   Thread.sleep((long) (trial.getDouble("x") * 4_000));
                   reportX(trial);
                 })
@@ -264,10 +286,10 @@ public abstract class BackendContract {
             .tune(
                 spec,
                 trial -> {
+                  long began = nextMillisecond();
                   for (int epoch = 0; epoch < 10 && !trial.shouldStop(); epoch++) {
-                    // The clock makes the later trial the worse one.
-                    Thread.sleep(2);
-                    trial.reportMetric("loss", System.currentTimeMillis());
+                    // The later trial is the worse one.
+                    trial.reportMetric("loss", began);
                   }
                 })
             .await()
@@ -278,6 +300,53 @@ public abstract class BackendContract {
     assertThat(trials.get(1).objective()).isGreaterThan(trials.get(0).objective());
     assertThat(trials.get(1).message()).contains("step 2");
     assertThat(trials.get(1).metrics()).containsOnlyKeys("loss");
+  }
+
+  @Test
+  void stopEndsRunningTrialsAndKeepsResultsAndResumeGoesOn(@TempDir Path folder) throws Exception {
+    Path gate = gate(folder);
+    String waitFor = gate.toString();
+    Experiment experiment =
+        katib.tune(
+            spec("paused", 2).build(),
+            trial -> {
+              trial.reportMetric("loss", trial.getDouble("x"));
+              Katib.flush();
+              while (!Files.exists(Path.of(waitFor))) {
+                Thread.sleep(50);
+              }
+              Files.delete(Path.of(waitFor));
+            });
+    open(experiment, 0, gate);
+    Waits.until(() -> assertThat(experiment.result().trials().get(1).history("loss")).hasSize(1));
+    TrialResult cut = experiment.result().trials().get(1);
+
+    ExperimentResult stopped = experiment.stop().await();
+    assertThat(stopped.state()).isEqualTo(ExperimentState.INTERRUPTED);
+    assertThat(stopped.trials())
+        .extracting(TrialResult::state)
+        .containsExactly(TrialState.SUCCEEDED, TrialState.PENDING);
+    assertThat(katib.get("paused").result().best().objective())
+        .isEqualTo(stopped.trials().get(0).getDouble("x"));
+    assertNothingRuns(experiment);
+
+    katib.get("paused").resume();
+    open(experiment, 1, gate);
+    ExperimentResult result = experiment.await();
+    assertThat(result.state()).isEqualTo(ExperimentState.SUCCEEDED);
+    assertThat(result.trials())
+        .hasSize(2)
+        .allMatch(
+            trial -> trial.state() == TrialState.SUCCEEDED && trial.history("loss").size() == 1);
+    assertThat(result.trials().get(1).parameters()).isEqualTo(cut.parameters());
+  }
+
+  private static long nextMillisecond() {
+    long now = System.currentTimeMillis();
+    while (System.currentTimeMillis() == now) {
+      Thread.onSpinWait();
+    }
+    return now;
   }
 
   public static void reportX(Trial trial) {

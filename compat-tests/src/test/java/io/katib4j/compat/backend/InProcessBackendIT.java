@@ -3,6 +3,8 @@ package io.katib4j.compat.backend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.Katib;
+import io.katib4j.compat.support.Waits;
+import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import java.util.concurrent.CyclicBarrier;
@@ -15,6 +17,19 @@ class InProcessBackendIT extends BackendContract {
   @Override
   protected KatibClient connect() {
     return KatibClient.inProcess();
+  }
+
+  @Override
+  protected boolean startsJvms() {
+    return false;
+  }
+
+  @Override
+  protected void assertNothingRuns(Experiment experiment) {
+    Waits.until(
+        () ->
+            assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().startsWith("katib4j-" + experiment.name())));
   }
 
   @Test

@@ -19,6 +19,18 @@ class LocalBackendIT extends BackendContract {
     return KatibClient.local(home);
   }
 
+  @Override
+  protected void assertNothingRuns(Experiment experiment) {
+    assertThat(ProcessHandle.current().children())
+        .noneMatch(
+            child ->
+                child
+                    .info()
+                    .commandLine()
+                    .orElse("")
+                    .contains("/" + experiment.name() + "/bundle"));
+  }
+
   @Test
   void aTrialIsAnotherProcessWithALog() {
     Experiment experiment =

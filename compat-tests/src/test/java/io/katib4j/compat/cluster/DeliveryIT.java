@@ -12,9 +12,11 @@ import io.katib4j.Trial;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.FatJars;
+import io.katib4j.compat.support.Released;
 import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Experiment;
+import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TuneSpec;
 import java.io.IOException;
@@ -32,11 +34,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Getting code to the pods, by volume and by image. */
 @Tag("rig")
+@Execution(ExecutionMode.CONCURRENT)
 class DeliveryIT {
   private static final Pattern UPLOADED = Pattern.compile("Uploaded ([\\d.]+) ([kM])B");
 
@@ -53,7 +58,9 @@ class DeliveryIT {
     Path source =
         Files.writeString(
             folder.resolve("TuneDigits.java"),
-            example.replace("KatibClient.local()", "KatibClient.connect()"));
+            example.replace(
+                "KatibClient.local()",
+                "KatibClient.connect(io.katib4j.tune.ClusterOptions.builder().context(\"editor\").build())"));
     Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
     List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
     Command run =
@@ -188,6 +195,35 @@ class DeliveryIT {
       katib.clean();
     }
     assertThat(files(volume)).containsExactlyInAnyOrderElementsOf(theirs);
+  }
+
+  @Test
+  void anExperimentThatTheLastReleaseStartedFinishesAndGivesItsOutputs() throws Exception {
+    Rig.claim("released");
+    Path source =
+        Files.writeString(
+            folder.resolve("OnKatib.java"), Checkout.resource("outside/OnKatib.java.txt"));
+    Command.compile(source, Released.tunePath(), folder.resolve("classes"));
+    Rig.onCluster(
+            Command.java(
+                "-cp",
+                Command.join(
+                    Checkout.concat(List.of(folder.resolve("classes")), Released.tunePath())),
+                "OnKatib"))
+        .succeed();
+    try (KatibClient katib = KatibClient.connect(Rig.as("admin").claim("released").build())) {
+      ExperimentResult result = katib.get("released").await();
+      assertThat(result.trials())
+          .hasSize(2)
+          .allMatch(trial -> trial.objective() == trial.getDouble("lr"));
+      assertThat(result.best().history("epoch")).hasSize(1);
+      katib.clean();
+      assertThat(result.best().outputDirectory().resolve("model"))
+          .hasContent(result.best().getString("opt"));
+      katib.delete("released");
+      katib.clean();
+    }
+    assertThat(files(hostPath("released"))).isEmpty();
   }
 
   @Test

@@ -46,12 +46,15 @@ class DiagnosisIT {
       assertThatThrownBy(() -> katib.tune(Rig.spec("no-base", 1).build(), SLEEPS))
           .hasMessageContaining("cannot pull the image " + missing);
     }
-    assertFatal(
+    ClusterOptions.Builder patched =
         Rig.editor()
             .imageRepository(Rig.REGISTRY + "/unused")
-            .podPatch("spec: {containers: [{name: trial, image: '" + missing + "'}]}"),
+            .podPatch("spec: {containers: [{name: trial, image: '" + missing + "'}]}");
+    assertRefused(patched, "The suggestion service cannot pull the image " + missing);
+    assertFatal(
+        patched.katibSuggestions(true),
         Rig.spec("no-image", 1),
-        "cannot pull the image " + missing);
+        "A trial's pod cannot pull the image " + missing);
   }
 
   @Test
@@ -169,7 +172,7 @@ class DiagnosisIT {
   @Test
   void suggestionServiceRefuses() {
     assertFatal(
-        Rig.editor(),
+        Rig.editor().katibSuggestions(true),
         Rig.spec("refuses", 1).algorithm(Algorithm.named("multivariate-tpe")),
         "unsupported algorithm");
   }
@@ -205,6 +208,25 @@ class DiagnosisIT {
     try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
       assertThat(Rig.awaitNote(katib, katib.create(experiment.toString()), note))
           .doesNotContain("controller");
+    }
+  }
+
+  @Test
+  void aHandWrittenExperimentWithANamesakeElsewhere() throws Exception {
+    Rig.namespace("first");
+    String manifest =
+        Checkout.resource("manifests/base.yaml")
+            .replace("name: base", "name: namesake")
+            .replace("StdOut", "Push")
+            .replace("sleep 6; ", "exit 1; ")
+            .replace(
+                "      spec:\n        template:",
+                "      spec:\n        backoffLimit: 0\n        template:");
+    try (KatibClient there = KatibClient.connect(Rig.as("admin").namespace("first").build());
+        KatibClient here = KatibClient.connect(Rig.editor().build())) {
+      there.create(manifest).await();
+      assertThat(Rig.awaitNote(here, here.create(manifest), "another namespace"))
+          .contains("an experiment called namesake", "a label that no other has");
     }
   }
 

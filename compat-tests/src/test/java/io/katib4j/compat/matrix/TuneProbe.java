@@ -32,6 +32,7 @@ public final class TuneProbe {
             .baseImage("scratch")
             .imageRepository(System.getProperty("registry") + "/probe")
             .insecureRegistry(true)
+            .katibSuggestions(true)
             .architecture(
                 System.getProperty("os.arch")
                     .replace("aarch64", "arm64")

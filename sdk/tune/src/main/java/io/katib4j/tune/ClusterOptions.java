@@ -6,8 +6,10 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
-import io.katib4j.tune.internal.cluster.ClusterSettings;
-import io.katib4j.tune.internal.cluster.PodOptions;
+import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
+import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.cluster.katib.ClusterSettings;
+import io.katib4j.tune.internal.cluster.kube.Login;
 import io.katib4j.tune.internal.spec.Resources;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -44,6 +46,7 @@ public final class ClusterOptions {
     private boolean readWriteMany;
     private @Nullable String architecture;
     private boolean retain = true;
+    private boolean katibSuggestions;
     private ResumePolicy resumePolicy = ResumePolicy.NEVER;
     private Duration startTimeout = Duration.ofMinutes(10);
 
@@ -251,7 +254,19 @@ public final class ClusterOptions {
       return this;
     }
 
-    /** Sets how long to wait for the pod that uploads to the volume. Default: 10 minutes. */
+    /**
+     * Has Katib's own service suggest the trials, and not Katib4j's. That happens anyway, with a
+     * notice, for an algorithm that only Katib has, and for a user who may not create Deployments
+     * or Services.
+     */
+    public Builder katibSuggestions(boolean katibs) {
+      katibSuggestions = katibs;
+      return this;
+    }
+
+    /**
+     * Sets how long to wait for the pods that upload and that suggest trials. Default: 10 minutes.
+     */
     public Builder startTimeout(Duration timeout) {
       startTimeout = Checks.positive("startTimeout", timeout);
       return this;
@@ -261,18 +276,20 @@ public final class ClusterOptions {
     public ClusterOptions build() {
       return new ClusterOptions(
           new ClusterSettings(
-              new ClusterSettings.Login(kubeconfig, context, namespace),
+              new Login(kubeconfig, context, namespace),
               dbManager != null ? dbManager : Address.configured(),
-              new ClusterSettings.Images(
-                  baseImage,
-                  repository,
-                  insecureRegistry,
-                  requireNonNullElse(architecture, "amd64")),
-              new ClusterSettings.Storage(claim, storageClass, claimSize, readWriteMany),
-              pod.copy(),
+              new DeliverySettings(
+                  new DeliverySettings.Images(
+                      baseImage,
+                      repository,
+                      insecureRegistry,
+                      requireNonNullElse(architecture, "amd64")),
+                  new DeliverySettings.Storage(claim, storageClass, claimSize, readWriteMany),
+                  pod.copy(),
+                  startTimeout),
               retain,
               resumePolicy,
-              startTimeout));
+              katibSuggestions));
     }
   }
 }

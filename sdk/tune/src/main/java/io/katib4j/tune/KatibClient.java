@@ -7,8 +7,9 @@ import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Notices;
-import io.katib4j.tune.internal.cluster.ClusterBackend;
+import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
 import io.katib4j.tune.internal.local.InProcessBackend;
 import io.katib4j.tune.internal.local.LocalBackend;
 import io.katib4j.tune.internal.manifest.Manifest;
@@ -64,7 +65,8 @@ public final class KatibClient implements AutoCloseable {
 
   /** Like {@link #connect()}, with options for the login, the delivery of code and the pods. */
   public static KatibClient connect(ClusterOptions options) {
-    return new KatibClient(new ClusterBackend(Checks.notNull("options", options).settings));
+    return new KatibClient(
+        new ClusterBackend(Checks.notNull("options", options).settings, Clock.SYSTEM));
   }
 
   /**

@@ -3,7 +3,7 @@ package io.katib4j.tune;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
-import io.katib4j.tune.internal.cluster.ClusterBackend;
+import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
 import io.katib4j.tune.internal.manifest.Manifest;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,7 +29,8 @@ public final class Manifests {
 
   /**
    * Returns the Experiment that {@link KatibClient#tune} would create, as YAML. Nothing is
-   * uploaded, so an image is named by its tag and not its digest.
+   * uploaded, so an image is named by its tag and not its digest. Comments at its top say what must
+   * exist before it can run.
    */
   public static String render(TuneSpec spec, Objective objective, ClusterOptions options) {
     return ClusterBackend.render(

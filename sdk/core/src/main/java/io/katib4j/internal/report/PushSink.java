@@ -6,6 +6,9 @@ import io.katib4j.proto.DbManagerException;
 import io.katib4j.proto.Observation;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sends batches to the DB manager, and reads back before it sends one again. */
@@ -15,10 +18,18 @@ final class PushSink implements Sink {
 
   private final String trialName;
   private final Address address;
+  private final @Nullable KatibRows ownRows;
+  private boolean cleared;
   private @Nullable DbManagerClient client;
   private long deadlineSeconds = FIRST_DEADLINE_SECONDS;
 
   PushSink(String trialName, Address address) {
+    this(trialName, address, null);
+  }
+
+  /** With {@code ownRows}, this process is the trial's only one, and starts its history anew. */
+  PushSink(String trialName, Address address, @Nullable KatibRows ownRows) {
+    this.ownRows = ownRows;
     this.trialName = trialName;
     this.address = address;
   }
@@ -35,13 +46,18 @@ final class PushSink implements Sink {
 
   @Override
   public void send(Batch batch) throws Failure {
-    List<Observation> rows = batch.observations();
+
     Duration deadline = Duration.ofSeconds(deadlineSeconds);
     long start = System.nanoTime();
     try {
-      if (!batch.maybeStored || !isStored(rows.get(0), deadline)) {
-        batch.maybeStored = true;
-        client().report(trialName, rows, deadline);
+      clearEarlierRun(deadline);
+      boolean again = batch.maybeStored;
+      batch.maybeStored = true;
+      for (Map.Entry<String, List<Observation>> part :
+          byTrialName(batch.observations()).entrySet()) {
+        if (!again || !isStored(part.getKey(), part.getValue().get(0), deadline)) {
+          client().report(part.getKey(), part.getValue(), deadline);
+        }
       }
       deadlineSeconds = FIRST_DEADLINE_SECONDS;
     } catch (DbManagerException e) {
@@ -68,10 +84,34 @@ final class PushSink implements Sink {
     return client;
   }
 
+  private Map<String, List<Observation>> byTrialName(List<Observation> rows) {
+    KatibRows own = ownRows;
+    return own == null
+        ? Map.of(trialName, rows)
+        : rows.stream()
+            .collect(
+                Collectors.groupingBy(
+                    row -> own.nameFor(row.name()), TreeMap::new, Collectors.toList()));
+  }
+
+  /**
+   * A trial that was cut short runs again under its name. Deleting locks the table, so look first.
+   */
+  private void clearEarlierRun(Duration deadline) throws DbManagerException {
+    if (ownRows != null && !cleared) {
+      for (String name : ownRows.names()) {
+        if (!client().get(name, "", deadline).isEmpty()) {
+          client().delete(name, deadline);
+        }
+      }
+      cleared = true;
+    }
+  }
+
   /** A request is stored whole or not at all, so one of its points stands for the rest. */
-  private boolean isStored(Observation point, Duration deadline) throws DbManagerException {
-    for (Observation row :
-        client().get(trialName, point.name(), point.time(), point.time(), deadline)) {
+  private boolean isStored(String name, Observation point, Duration deadline)
+      throws DbManagerException {
+    for (Observation row : client().get(name, point.name(), point.time(), point.time(), deadline)) {
       if (row.name().equals(point.name()) && row.value().equals(point.value())) {
         return true;
       }

@@ -6,6 +6,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,14 @@ public final class Reporters {
     Duration timeout = flushTimeout != null ? flushTimeout : configuredFlushTimeout();
     return AsyncReporter.start(
         sink(wanted, trial, target), thinning != null ? thinning : configuredThinning(), timeout);
+  }
+
+  /** Makes the reporter of a trial that {@code tune()} runs on Katib. */
+  public static Recorder onKatib(String trialName, Address address, Collection<String> declared) {
+    return AsyncReporter.start(
+        new PushSink(trialName, address, new KatibRows(trialName, declared)),
+        configuredThinning(),
+        configuredFlushTimeout());
   }
 
   public static Duration configuredFlushTimeout() {

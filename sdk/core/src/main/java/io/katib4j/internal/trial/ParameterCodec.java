@@ -1,10 +1,12 @@
 package io.katib4j.internal.trial;
 
+import io.katib4j.internal.Names;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +56,33 @@ public final class ParameterCodec implements Serializable {
     return new ParameterCodec(choices, null, null, null, Carried.INDEX);
   }
 
+  /** One of {@code choices} is carried, as {@link #escape} writes it. */
+  public static ParameterCodec escaped(List<String> choices) {
+    return new ParameterCodec(choices, null, null, null, Carried.VALUE);
+  }
+
+  /**
+   * Writes what Katib cannot carry as in a URL. It pastes values into JSON unescaped, Kubernetes
+   * expands {@code $(NAME)} and {@code $$}, and its UI splits rows at commas.
+   */
+  public static String escape(String text) {
+    StringBuilder escaped = new StringBuilder();
+    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+      int c = text.codePointAt(i);
+      if (Character.getType(c) == Character.SURROGATE) {
+        escaped.append(String.format(Locale.ROOT, "%%u%04X", c));
+      } else if (Character.isISOControl(c)
+          || "\"\\,".indexOf(c) >= 0
+          || (c == '$' && text.substring(i).matches("(?s).[({$].*"))
+          || (c == '%' && text.substring(i).matches("(?s).u?[0-9A-F]{2}.*"))) {
+        escaped.append(String.format(Locale.ROOT, "%%%02X", c));
+      } else {
+        escaped.appendCodePoint(c);
+      }
+    }
+    return escaped.toString();
+  }
+
   /** The number of steps from {@code min} is carried. */
   public static ParameterCodec stepIndex(BigDecimal min, BigDecimal max, BigDecimal step) {
     return new ParameterCodec(List.of(), min, max, step, Carried.INDEX);
@@ -71,7 +100,9 @@ public final class ParameterCodec implements Serializable {
 
   public String decode(String text) {
     if (!choices.isEmpty()) {
-      return choices.get(new BigDecimal(text).intValueExact());
+      return carried == Carried.INDEX
+          ? choices.get(new BigDecimal(text).intValueExact())
+          : unescape(text);
     }
     if (min == null || max == null) {
       return text;
@@ -88,5 +119,18 @@ public final class ParameterCodec implements Serializable {
             carried == Carried.INDEX ? number : (value - min.doubleValue()) / step.doubleValue());
     long last = max.subtract(min).divideToIntegralValue(step).longValue();
     return onStep(min, step, Math.max(0, Math.min(last, index)));
+  }
+
+  private String unescape(String text) {
+    for (String choice : choices) {
+      if (escape(choice).equals(text)) {
+        return choice;
+      }
+    }
+    throw new IllegalArgumentException(
+        "The value "
+            + Names.quote(text)
+            + " is none of the parameter's choices. If it is one with its letters garbled, use a"
+            + " base image that has the locale C.UTF-8.");
   }
 }

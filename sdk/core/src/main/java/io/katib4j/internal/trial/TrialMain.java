@@ -34,7 +34,7 @@ public final class TrialMain {
     String failure;
     try {
       TrialPlan plan = (TrialPlan) read(TrialPlan.PLAN_RESOURCE);
-      if (List.of(args).equals(List.of(TrialPlan.CHECK_ARGUMENT))) {
+      if (Boolean.getBoolean(TrialPlan.CHECK_PROPERTY)) {
         loadObjective();
         failure = null;
       } else {
@@ -50,7 +50,10 @@ public final class TrialMain {
       throws IOException, ReflectiveOperationException, URISyntaxException {
     String name = required(Settings.TRIAL_NAME);
     Address address = Address.configured();
-    Recorder reporter = Reporters.create(name, address, ReportMode.PUSH, null, null);
+    Recorder reporter =
+        plan.declared.isEmpty()
+            ? Reporters.create(name, address, ReportMode.PUSH, null, null)
+            : Reporters.onKatib(name, address, plan.declared);
     process.flushBeforeHalt(reporter);
     RunningTrial trial =
         new RunningTrial(

@@ -2,6 +2,7 @@ package io.katib4j.internal.trial;
 
 import java.io.Serializable;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,13 +35,17 @@ public final class TrialPlan implements Serializable {
   /** The trial name under which an experiment's trials share their values at rungs. */
   public static final String RUNG_KEY_VARIABLE = "KATIB4J_RUNG_KEY";
 
-  /** The argument that makes a trial's JVM load the objective and exit. */
-  public static final String CHECK_ARGUMENT = "--check";
+  /** The system property that makes a trial's JVM load the objective and exit. */
+  public static final String CHECK_PROPERTY = "katib4j.rehearsal";
 
   private static final long serialVersionUID = 1L;
 
   final String objectiveMetric;
   final @Nullable StopRule stopRule;
+
+  /** The metrics that the Experiment declares; none if trials do not run on Katib. */
+  final ArrayList<String> declared = new ArrayList<>();
+
   private final LinkedHashMap<String, ParameterCodec> codecs;
   private final LinkedHashMap<String, String> constants;
   private final LinkedHashMap<String, String> files;
@@ -62,6 +67,13 @@ public final class TrialPlan implements Serializable {
     this.codecs = new LinkedHashMap<>(codecs);
     this.constants = new LinkedHashMap<>(constants);
     this.files = new LinkedHashMap<>(files);
+  }
+
+  /** Returns a copy for trials on Katib, whose Experiment declares these metrics. */
+  public TrialPlan onKatib(List<String> metrics) {
+    TrialPlan copy = new TrialPlan(objectiveMetric, stopRule, codecs, constants, files);
+    copy.declared.addAll(metrics);
+    return copy;
   }
 
   /** Decodes a trial's arguments, and adds the constants. */

@@ -21,6 +21,9 @@ public record Bundle(
   /** An empty file, present when the class path has JavaCPP, whose arrays live off the heap. */
   public static final String OFF_HEAP_MARK = "uses-javacpp";
 
+  /** On a cluster, the class path of Katib4j's own programs, which has none of the user's code. */
+  public static final String TOOLS = "katib4j.jar";
+
   /** Returns a digest of all its paths and contents. */
   public String id() {
     String listing =

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.jar.JarFile;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,7 @@ public final class Bundler {
    * Bundles an objective, and warns of what will not travel with it.
    *
    * @param codecs how the trial reads each of its arguments
-   * @param platform where trials run, or null for this machine
+   * @param cluster what trials on Katib need, or null if they run on this machine
    * @throws IllegalArgumentException if the objective cannot travel
    */
   public static Bundle build(
@@ -47,8 +48,9 @@ public final class Bundler {
       Map<String, ParameterCodec> codecs,
       Map<String, Path> data,
       Objective objective,
-      @Nullable Platform platform)
+      @Nullable Cluster cluster)
       throws IOException {
+    Platform platform = cluster == null ? null : cluster.platform();
     Path staging = Files.createTempDirectory("katib4j-bundle-");
     try {
       Class<?> anchor = Captures.anchor(objective);
@@ -69,7 +71,12 @@ public final class Bundler {
                   BundleFile.Layer.DEPENDENCIES,
                   Files.createFile(staging.resolve("empty"))));
         }
-        files.add(launcher(staging, libraries.files(), study.plan(codecs, locations), packed));
+        TrialPlan plan = study.plan(codecs, locations);
+        if (cluster != null) {
+          plan = plan.onKatib(cluster.declared());
+          files.add(toolLauncher(staging, libraries.files()));
+        }
+        files.add(launcher(staging, libraries.files(), plan, packed));
         return new Bundle(
             List.copyOf(files),
             folders,
@@ -105,6 +112,29 @@ public final class Bundler {
     return BundleFile.of(TrialPlan.LAUNCHER, BundleFile.Layer.OBJECTIVE, jar);
   }
 
+  /** Writes a jar whose class path has only the libraries that hold Katib4j. */
+  private static BundleFile toolLauncher(Path staging, List<BundleFile> libraries)
+      throws IOException {
+    String root = Objective.class.getPackageName().replace('.', '/');
+    Pattern ours =
+        Pattern.compile(Pattern.quote(root) + "/((tune|proto|internal)/.*|[^/]*)\\.class");
+    List<String> paths = new ArrayList<>();
+    for (BundleFile library : libraries) {
+      try (JarFile jar = new JarFile(library.source().toFile(), false)) {
+        if (jar.stream().anyMatch(entry -> ours.matcher(entry.getName()).matches())) {
+          paths.add(library.path());
+        }
+      }
+    }
+    Path jar =
+        Jars.write(
+            staging.resolve(Bundle.TOOLS),
+            Map.of(
+                JarFile.MANIFEST_NAME,
+                Jars.manifest(Map.of("Class-Path", String.join(" ", paths)))));
+    return BundleFile.of(Bundle.TOOLS, BundleFile.Layer.OBJECTIVE, jar);
+  }
+
   /** Adds the shipped files, each under its own file name, and returns where each lies. */
   private static Map<String, String> addData(
       Map<String, Path> data, List<BundleFile> files, Set<String> folders) throws IOException {
@@ -138,4 +168,11 @@ public final class Bundler {
     }
     return locations;
   }
+
+  /**
+   * What differs when trials run on Katib.
+   *
+   * @param declared the metrics that the Experiment names
+   */
+  public record Cluster(Platform platform, List<String> declared) {}
 }

@@ -38,7 +38,7 @@ public final class Rehearsal {
     resources.jvmOptions().stream()
         .filter(option -> option.matches("-D.*|--(add-opens|add-exports|enable-preview).*"))
         .forEach(command::add);
-    command.addAll(List.of("-jar", TrialPlan.LAUNCHER, TrialPlan.CHECK_ARGUMENT));
+    command.addAll(List.of("-D" + TrialPlan.CHECK_PROPERTY + "=true", "-jar", TrialPlan.LAUNCHER));
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(folder.toFile())

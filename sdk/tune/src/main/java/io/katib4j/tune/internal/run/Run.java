@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.run;
 
-import io.katib4j.KatibException;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -29,10 +28,7 @@ public interface Run {
    * Ends the running trials and keeps all results, until {@link #resume}. Does nothing once the
    * experiment has finished.
    */
-  default void stop() {
-    throw new KatibException(
-        "Cannot stop the experiment " + name() + " on this backend. Delete it instead.");
-  }
+  void stop();
 
   /** Returns the clock by which waits for this experiment are measured. */
   default Clock clock() {

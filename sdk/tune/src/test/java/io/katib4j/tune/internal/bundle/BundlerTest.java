@@ -142,7 +142,11 @@ class BundlerTest {
         Map.of(),
         Map.of(),
         objective,
-        new Platform(
-            System.getProperty("os.arch").replace("aarch64", "arm64").replace("x86_64", "amd64")));
+        new Bundler.Cluster(
+            new Platform(
+                System.getProperty("os.arch")
+                    .replace("aarch64", "arm64")
+                    .replace("x86_64", "amd64")),
+            List.of("loss")));
   }
 }

@@ -1,0 +1,193 @@
+package io.katib4j.tune.internal.cluster.delivery;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.ExecWatch;
+import io.katib4j.KatibException;
+import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.Lease;
+import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
+import io.katib4j.tune.internal.cluster.kube.Startup;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** A short-lived pod that mounts the volume and runs shell scripts on it. */
+final class HelperPod implements AutoCloseable {
+  static final String LABEL = "katib4j.io/helper";
+
+  /** The last resort for a helper whose client has died. */
+  private static final int LIFE_SECONDS = 6 * 3600;
+
+  private static final Duration SCRIPT_LIMIT = Duration.ofMinutes(30);
+
+  private final Kube kube;
+  private final String name;
+  private final Lease lease;
+  private final Thread hook = new Thread(this::remove, "katib4j-remove-helper");
+
+  private HelperPod(Kube kube, String name, Lease lease) {
+    this.kube = kube;
+    this.name = name;
+    this.lease = lease;
+    Runtime.getRuntime().addShutdownHook(hook);
+  }
+
+  /**
+   * Starts a pod that is placed like {@code template}, and says why while it does not start.
+   *
+   * @param anchors whether the trials must then run on its node, which must so have their GPUs
+   */
+  static HelperPod start(Kube kube, PodTemplate template, boolean anchors, Duration timeout) {
+    ObjectNode pod = describe(template, anchors);
+    Lease lease = Lease.take(kube, pod);
+    HelperPod helper = null;
+    try {
+      pod.withObject("/metadata").put("generateName", "katib4j-helper-");
+      helper =
+          new HelperPod(
+              kube, kube.create(Kind.POD, lease.own(Kind.POD.blank().setAll(pod))).name(), lease);
+      helper.awaitRunning(timeout);
+      return helper;
+    } catch (RuntimeException e) {
+      if (helper != null) {
+        helper.close();
+      } else {
+        lease.close();
+      }
+      throw e;
+    }
+  }
+
+  /** Returns a pod that mounts the volume whole, and only waits. */
+  static ObjectNode describe(PodTemplate template, boolean anchors) {
+    ObjectNode pod = template.companion(List.of("sleep", Integer.toString(LIFE_SECONDS)), 64, 256);
+    pod.withObject("/metadata/labels").put(LABEL, "true");
+    pod.withObject("/spec")
+        .put("activeDeadlineSeconds", LIFE_SECONDS)
+        .put("terminationGracePeriodSeconds", 0);
+    ObjectNode container = PodTemplate.containerOf(pod);
+    if (anchors) {
+      template.devices().forEach(container.withObject("/resources/limits")::put);
+    }
+    container
+        .putArray("volumeMounts")
+        .addObject()
+        .put("name", PodTemplate.VOLUME)
+        .put("mountPath", Placement.ROOT);
+    return pod;
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** Runs a script of any length in the volume's root, and returns what it printed. */
+  String run(String action, String script) {
+    byte[] bytes = script.getBytes(UTF_8);
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    exec(action, "head -c " + bytes.length + " | sh -e", in -> in.write(bytes), out);
+    return out.toString(UTF_8);
+  }
+
+  /**
+   * Runs a command line. The exec protocol cannot close standard input alone, so the command must
+   * read a known number of bytes.
+   */
+  void exec(String action, String command, Input input, OutputStream out) {
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    String problem;
+    try (ExecWatch watch =
+        kube.pod(name)
+            .inContainer(PodOptions.CONTAINER)
+            .redirectingInput()
+            .writingOutput(out)
+            .writingError(err)
+            .exec("sh", "-ec", "cd " + Placement.ROOT + "; " + command)) {
+      try {
+        input.writeTo(watch.getInput());
+        watch.getInput().flush();
+      } catch (IOException | KubernetesClientException e) {
+        // A command that failed early has more to say than the broken stream.
+        if (!watch.exitCode().isDone()) {
+          throw e;
+        }
+      }
+      Integer status = watch.exitCode().get(SCRIPT_LIMIT.toSeconds(), SECONDS);
+      if (status != null && status == 0) {
+        return;
+      }
+      problem =
+          status == null
+              ? "the connection was lost"
+              : "exit code " + status + ", " + err.toString(UTF_8).strip();
+    } catch (KubernetesClientException e) {
+      throw kube.failure("exec in", Kind.POD, e);
+    } catch (IOException | ExecutionException | TimeoutException e) {
+      problem = String.valueOf(requireNonNullElse(e.getCause(), e));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      problem = "interrupted";
+    }
+    throw new KatibException(
+        "Cannot "
+            + action
+            + " in the pod "
+            + name
+            + ": "
+            + problem
+            + ". The base image needs sh, tar and coreutils, and the volume must"
+            + " have room (clean() frees some) and be writable by user "
+            + PodTemplate.USER
+            + ". What has arrived is kept for the next try.");
+  }
+
+  @Override
+  public void close() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(hook);
+    } catch (IllegalStateException e) {
+      return;
+    }
+    remove();
+  }
+
+  private void remove() {
+    kube.discard(Kind.POD, name);
+    lease.close();
+  }
+
+  private void awaitRunning(Duration timeout) {
+    Startup startup = new Startup(kube, "reach the volume", "The volume's helper pod", timeout);
+    Pod pod = kube.get(Kind.POD, name);
+    for (; pod != null && pod.isPending(); pod = kube.get(Kind.POD, name)) {
+      startup.pause(pod);
+    }
+    if (pod == null) {
+      throw new KatibException("Cannot reach the volume: its helper pod was deleted. Try again.");
+    }
+    if (!pod.isRunning()) {
+      throw new KatibException(
+          "Cannot reach the volume: its helper pod ended at once. "
+              + requireNonNullElse(
+                  PodDiagnosis.failure(kube, pod, PodOptions.CONTAINER, null),
+                  "It shows no reason.")
+              + " The base image needs sleep, sh, tar and coreutils.");
+    }
+  }
+
+  /** Writes a command's standard input. */
+  interface Input {
+    void writeTo(OutputStream in) throws IOException;
+  }
+}

@@ -1,0 +1,198 @@
+package io.katib4j.tune.internal.cluster.delivery;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The user's additions to a pod template, kept as patches to it. */
+public final class PodOptions {
+  public static final String CONTAINER = "trial";
+
+  private final ObjectNode template;
+  private final List<JsonNode> patches;
+
+  public PodOptions() {
+    this(Json.object(), List.of());
+  }
+
+  private PodOptions(ObjectNode template, List<JsonNode> patches) {
+    this.template = template;
+    this.patches = new ArrayList<>(patches);
+  }
+
+  public static String objectName(String what, String name) {
+    if (!Checks.notNull(what, name).matches("[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?")) {
+      throw new IllegalArgumentException(
+          "The "
+              + what
+              + " "
+              + Names.quote(name)
+              + " is not a Kubernetes name: use lowercase letters, digits, - and .");
+    }
+    return name;
+  }
+
+  public PodOptions copy() {
+    return new PodOptions(template.deepCopy(), patches);
+  }
+
+  public void imagePullSecret(String secret) {
+    template
+        .withArray("/spec/imagePullSecrets")
+        .addObject()
+        .put("name", objectName("Secret", secret));
+  }
+
+  public void gpus(int count) {
+    container().withObject("/resources/limits").put("nvidia.com/gpu", Integer.toString(count));
+  }
+
+  public void env(String variable, String source, String name, String key) {
+    ObjectNode reference =
+        Json.object()
+            .put("name", objectName("source", name))
+            .put("key", Names.checkStorable("key", key));
+    container()
+        .withArray("/env")
+        .addObject()
+        .put("name", Names.checkStorable("variable", variable))
+        .putObject("valueFrom")
+        .set(source, reference);
+  }
+
+  public void envFrom(String source, String name) {
+    container()
+        .withArray("/envFrom")
+        .add(Json.tree(Map.of(source, Map.of("name", objectName("source", name)))));
+  }
+
+  public void mount(String kind, String field, String name, String path) {
+    if (!Checks.notNull("path", path).startsWith("/")) {
+      throw new IllegalArgumentException(
+          "The mount path " + Names.quote(path) + " must be absolute");
+    }
+    ObjectNode source = Json.object().put(field, objectName("volume source", name));
+    ArrayNode volumes = template.withArray("/spec/volumes");
+    String volume = "mount-" + volumes.size();
+    volumes.addObject().put("name", volume).set(kind, source);
+    container().withArray("/volumeMounts").addObject().put("name", volume).put("mountPath", path);
+  }
+
+  public void serviceAccount(String name) {
+    template
+        .withObject("/spec")
+        .put("serviceAccountName", objectName("service account", name))
+        .put("automountServiceAccountToken", true);
+  }
+
+  public void nodeSelector(String key, String value) {
+    template
+        .withObject("/spec/nodeSelector")
+        .put(Names.checkStorable("label key", key), labelValue(value));
+  }
+
+  public void toleration(String key, String value, String effect) {
+    if (!Set.of("", "NoSchedule", "PreferNoSchedule", "NoExecute")
+        .contains(Checks.notNull("effect", effect))) {
+      throw new IllegalArgumentException(
+          "The effect "
+              + Names.quote(effect)
+              + " must be NoSchedule, PreferNoSchedule, NoExecute or empty");
+    }
+    ObjectNode toleration = Json.object().put("key", Names.checkStorable("taint key", key));
+    toleration.put("operator", labelValue(value).isEmpty() ? "Exists" : "Equal");
+    if (!value.isEmpty()) {
+      toleration.put("value", value);
+    }
+    template
+        .withArray("/spec/tolerations")
+        .add(effect.isEmpty() ? toleration : toleration.put("effect", effect));
+  }
+
+  public void label(String key, String value) {
+    template
+        .withObject("/metadata/labels")
+        .put(Names.checkStorable("label key", key), labelValue(value));
+  }
+
+  public void patch(String text) {
+    JsonNode patch;
+    try {
+      patch =
+          Json.tree(
+              new org.snakeyaml.engine.v2.api.Load(
+                      org.snakeyaml.engine.v2.api.LoadSettings.builder()
+                          .setSchema(new org.snakeyaml.engine.v2.schema.CoreSchema())
+                          .build())
+                  .loadFromString(Checks.notNull("patch", text)));
+    } catch (org.snakeyaml.engine.v2.exceptions.YamlEngineException e) {
+      throw new IllegalArgumentException("The pod patch is not YAML or JSON: " + e.getMessage(), e);
+    }
+    if (!patch.isObject()
+        || !patch.properties().stream()
+            .allMatch(field -> Set.of("metadata", "spec").contains(field.getKey()))) {
+      throw new IllegalArgumentException(
+          "The pod patch must be a pod template, with only metadata and spec at its top");
+    }
+    patches.add(patch);
+  }
+
+  public JsonNode labels() {
+    return template.at("/metadata/labels");
+  }
+
+  public void applyTo(ObjectNode pod) {
+    merge(pod, template);
+    patches.forEach(patch -> merge(pod, patch));
+  }
+
+  private ObjectNode container() {
+    return template.withObject("/spec/containers/0").put("name", CONTAINER);
+  }
+
+  private static String labelValue(String value) {
+    if (!Checks.notNull("value", value)
+        .matches("([A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?)?")) {
+      throw new IllegalArgumentException(
+          "The label value "
+              + Names.quote(value)
+              + " must be up to 63 letters, digits, -, _ and .");
+    }
+    return value;
+  }
+
+  private static void merge(ObjectNode target, JsonNode patch) {
+    for (Map.Entry<String, JsonNode> field : patch.properties()) {
+      JsonNode old = target.path(field.getKey());
+      JsonNode value = field.getValue();
+      if (value.isNull()) {
+        target.remove(field.getKey());
+      } else if (old instanceof ObjectNode object && value.isObject()) {
+        merge(object, value);
+      } else if (old instanceof ArrayNode list && value.isArray()) {
+        value.forEach(item -> mergeItem(list, item));
+      } else {
+        target.set(field.getKey(), value.deepCopy());
+      }
+    }
+  }
+
+  private static void mergeItem(ArrayNode list, JsonNode item) {
+    for (JsonNode old : list) {
+      if (item.has("name")
+          && old.path("name").equals(item.get("name"))
+          && old.path("mountPath").equals(item.path("mountPath"))) {
+        merge((ObjectNode) old, item);
+        return;
+      }
+    }
+    list.add(item.<JsonNode>deepCopy());
+  }
+}

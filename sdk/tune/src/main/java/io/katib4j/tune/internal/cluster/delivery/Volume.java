@@ -1,0 +1,291 @@
+package io.katib4j.tune.internal.cluster.delivery;
+
+import static java.util.stream.Collectors.joining;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.BundleFile;
+import io.katib4j.tune.internal.display.Text;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+
+/**
+ * Our files on a claim, all in {@link #FOLDER}: {@code blobs/DIGEST}, {@code bundles/ID/} as hard
+ * links to them, and {@code outputs/KEY/TRIAL/}. A file gets its name by a rename, after its digest
+ * is checked, so an interrupted or concurrent upload leaves nothing half-written.
+ */
+final class Volume {
+  /** The claim may be the user's own, so nothing of ours lies beside their files. */
+  static final String FOLDER = "io.katib4j";
+
+  private static final String ENTER =
+      "mkdir -p " + FOLDER + "; cd " + FOLDER + "; mkdir -p blobs bundles outputs incoming; ";
+
+  private static final String HEX = "[0-9a-f]";
+  private static final String UUID_GLOB =
+      IntStream.of(8, 4, 4, 4, 12).mapToObj(HEX::repeat).collect(joining("-"));
+
+  /**
+   * Format 1 shared its folders with the user, so a blob is ours only if our bundle links to it.
+   */
+  private static final String UNLINK_BLOBS =
+      "find \"$each\" -type f -links 2 -exec sh -c 'for file; do sum=$(sha256sum <\"$file\");"
+          + " blob=blobs/${sum%% *}; [ ! \"$file\" -ef \"$blob\" ] || rm -f \"$blob\"; done' - {}"
+          + " +";
+
+  /** An interrupted upload loses at most one batch, or one larger file. */
+  private static final long BATCH_BYTES = 32 << 20;
+
+  private static final int BATCH_FILES = 1_000;
+  private static final int BLOCK = 512;
+
+  private final HelperPod helper;
+  private final Clock clock;
+
+  Volume(HelperPod helper, Clock clock) {
+    this.helper = helper;
+    this.clock = clock;
+  }
+
+  void upload(Bundle bundle) {
+    checkJava(bundle.javaVersion());
+    Map<String, BundleFile> missing = new LinkedHashMap<>();
+    bundle.files().forEach(file -> missing.putIfAbsent(file.digest(), file));
+    missing.keySet().removeAll(intactBlobs(missing.keySet()));
+    long total = missing.values().stream().mapToLong(BundleFile::size).sum();
+    long sent = 0;
+    long toldNanos = clock.nanos();
+    List<BundleFile> batch = new ArrayList<>();
+    long batchBytes = 0;
+    for (Iterator<BundleFile> files = missing.values().iterator(); files.hasNext(); ) {
+      BundleFile file = files.next();
+      batch.add(file);
+      batchBytes += file.size();
+      if (batchBytes >= BATCH_BYTES || batch.size() >= BATCH_FILES || !files.hasNext()) {
+        send(batch);
+        sent += batchBytes;
+        batch.clear();
+        batchBytes = 0;
+        if (files.hasNext() && clock.passed(toldNanos, Duration.ofSeconds(2))) {
+          Notices.say("Uploading: " + Text.bytes(sent) + " of " + Text.bytes(total) + ".");
+          toldNanos = clock.nanos();
+        }
+      }
+    }
+    link(bundle);
+    Notices.say(
+        "Uploaded "
+            + Text.bytes(total)
+            + " of the bundle's "
+            + Text.bytes(bundle.size())
+            + ", in "
+            + missing.size()
+            + " files.");
+  }
+
+  /** Copies a folder of the volume to a new temporary folder. */
+  Path download(String folder) {
+    try {
+      Path target = Files.createTempDirectory("katib4j-output-");
+      Path archive = Files.createTempFile("katib4j-output-", ".tar");
+      try {
+        try (OutputStream out = Files.newOutputStream(archive)) {
+          helper.exec(
+              "fetch a trial's output",
+              "[ ! -d " + quote(folder) + " ] || tar -chf - -C " + quote(folder) + " .",
+              in -> {},
+              out);
+        }
+        unpack(archive, target);
+      } finally {
+        Files.delete(archive);
+      }
+      return target;
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot fetch a trial's output: " + e + ". Check the room in java.io.tmpdir.", e);
+    }
+  }
+
+  /**
+   * Removes our bundles and outputs but those named, and the blobs that nothing else links to. A
+   * file that does not have a name of our making stays, wherever it is.
+   */
+  void clean(Set<String> bundles, Set<String> keys) {
+    helper.run("clean the volume", cleaning(bundles, keys));
+  }
+
+  static String cleaning(Set<String> bundles, Set<String> keys) {
+    String remove = "rm -rf \"$each\"";
+    String outputs = forEach("outputs", "katib4j-" + UUID_GLOB, keys, remove);
+    return outputs
+        + forEach(
+            "bundles",
+            HEX.repeat(32),
+            bundles,
+            "if [ -f \"$each/"
+                + TrialPlan.LAUNCHER
+                + "\" ]; then "
+                + UNLINK_BLOBS
+                + "; "
+                + remove
+                + "; fi")
+        + ENTER
+        + outputs
+        + forEach("bundles", HEX.repeat(32), bundles, remove)
+        + forEach("incoming", UUID_GLOB, Set.of(), remove)
+        + "find blobs -type f -links 1 -name '"
+        + HEX.repeat(64)
+        + "' -exec rm -f {} +\n";
+  }
+
+  private static String forEach(String folder, String glob, Set<String> but, String command) {
+    String kept = but.stream().map(name -> "|" + quote(folder + "/" + name)).collect(joining());
+    return "for each in "
+        + folder
+        + "/"
+        + glob
+        + "; do [ -d \"$each\" ] || continue; case $each in ''"
+        + kept
+        + ") ;; *) "
+        + command
+        + " ;; esac; done\n";
+  }
+
+  private void checkJava(int needed) {
+    String answer =
+        helper.run(
+            "check the base image's Java", "java -Xmx16m -version 2>&1 </dev/null || true\n");
+    Matcher version = Pattern.compile("version \"(?:1\\.)?(\\d+)").matcher(answer);
+    if (!version.find() || Integer.parseInt(version.group(1)) < needed) {
+      throw new KatibException(
+          "Cannot run on the base image: the bytecode needs Java "
+              + needed
+              + " or newer, and java -version there says "
+              + Names.quote(answer.strip())
+              + ". Choose another with baseImage(...).");
+    }
+  }
+
+  private Set<String> intactBlobs(Set<String> digests) {
+    String sums =
+        helper.run(
+            "list the volume",
+            ENTER
+                + "cd blobs\n"
+                + "xargs sha256sum 2>/dev/null <<END || true\n"
+                + String.join("\n", digests)
+                + "\nEND\n");
+    return sums.lines()
+        .map(line -> line.split(" +", 2))
+        .filter(parts -> parts.length == 2 && parts[0].equals(parts[1]))
+        .map(parts -> parts[0])
+        .collect(Collectors.toSet());
+  }
+
+  private void send(List<BundleFile> batch) {
+    long length =
+        2 * BLOCK
+            + batch.stream()
+                .mapToLong(file -> BLOCK + (file.size() + BLOCK - 1) / BLOCK * BLOCK)
+                .sum();
+    String folder = "incoming/" + UUID.randomUUID();
+    helper.exec(
+        "upload the bundle",
+        ENTER
+            + "mkdir "
+            + folder
+            + "; cd "
+            + folder
+            + "; head -c "
+            + length
+            + " | tar -xmf -; for each in *; do echo \"$each  $each\"; done | sha256sum -c - >&2;"
+            + " sync .; mv -f * ../../blobs; rmdir \"$PWD\"",
+        in -> {
+          BufferedOutputStream buffered = new BufferedOutputStream(in, 1 << 16);
+          TarArchiveOutputStream tar = new TarArchiveOutputStream(buffered, BLOCK);
+          tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
+          for (BundleFile file : batch) {
+            TarArchiveEntry entry = new TarArchiveEntry(file.digest());
+            entry.setSize(file.size());
+            entry.setMode(0444);
+            entry.setModTime(0);
+            tar.putArchiveEntry(entry);
+            Files.copy(file.source(), tar);
+            tar.closeArchiveEntry();
+          }
+          tar.finish();
+          buffered.flush();
+        },
+        OutputStream.nullOutputStream());
+  }
+
+  private void link(Bundle bundle) {
+    String root = "bundles/" + bundle.id() + "/";
+    String spare = "incoming/" + UUID.randomUUID();
+    // Some network file systems have no hard links, and get copies.
+    StringBuilder script =
+        new StringBuilder(
+            "put() { [ \"$1\" -ef \"$2\" ] || { { ln \"$1\" S 2>/dev/null || cp \"$1\" S; } && { mv -f S \"$2\" || [ \"$1\" -ef \"$2\" ]; } && rm -f S; }; }\n"
+                .replace("S", spare));
+    bundle
+        .folders()
+        .forEach(folder -> script.append("mkdir -p ").append(quote(root + folder)).append('\n'));
+    bundle
+        .files()
+        .forEach(
+            file ->
+                script
+                    .append("put blobs/")
+                    .append(file.digest())
+                    .append(' ')
+                    .append(quote(root + file.path()))
+                    .append('\n'));
+    helper.run("assemble the bundle", ENTER + script);
+  }
+
+  private static void unpack(Path archive, Path target) throws IOException {
+    try (TarArchiveInputStream tar =
+        new TarArchiveInputStream(
+            new BufferedInputStream(Files.newInputStream(archive)), "UTF-8")) {
+      for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
+        // resolveIn refuses a name that would leave the folder.
+        Path path = entry.resolveIn(target);
+        if (entry.isDirectory()) {
+          Files.createDirectories(path);
+        } else if (entry.isLink()) {
+          Files.copy(new TarArchiveEntry(entry.getLinkName()).resolveIn(target), path);
+        } else {
+          Files.copy(tar, path);
+        }
+      }
+    }
+  }
+
+  private static String quote(String word) {
+    return "'" + word.replace("'", "'\\''") + "'";
+  }
+}

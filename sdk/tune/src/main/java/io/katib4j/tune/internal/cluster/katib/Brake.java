@@ -1,0 +1,133 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import io.katib4j.KatibException;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.cluster.kube.Job;
+import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stops and resumes an experiment. Katib has no such thing, so its trials' Jobs are suspended:
+ * their pods end, and they keep the places that new trials would need.
+ */
+final class Brake {
+  private static final Duration LIMIT = Duration.ofMinutes(3);
+  private static final Duration QUIET = Duration.ofSeconds(10);
+
+  private final Kube kube;
+  private final Observer observer;
+
+  Brake(Kube kube, Observer observer) {
+    this.kube = kube;
+    this.observer = observer;
+  }
+
+  void stop() {
+    Standing standing = observer.look(false);
+    ExperimentView experiment = standing.experiment();
+    if (standing.hasEnded()) {
+      return;
+    }
+    if (!experiment.workloadKind().matches("(Job)?")) {
+      throw new KatibException(
+          "Cannot stop the experiment "
+              + experiment.name()
+              + ": its trials are of the kind "
+              + experiment.workloadKind()
+              + ", and only Jobs can be suspended. Let it run, or delete it.");
+    }
+    if (experiment.stoppedMillis() == 0) {
+      kube.annotate(
+          ExperimentView.KIND,
+          experiment.name(),
+          Map.of(Marks.STOPPED, Long.toString(kube.clock().millis())));
+    }
+    long start = kube.clock().nanos();
+    boolean told = false;
+    // Twice in a row, since a trial that ends this very moment frees a place.
+    for (int still = 0; still < 2; ) {
+      String moving = hold(observer.look(false));
+      still = moving == null ? still + 1 : 0;
+      if (moving != null && kube.clock().passed(start, LIMIT)) {
+        throw new KatibException(
+            "Cannot be sure that the experiment "
+                + experiment.name()
+                + " has stopped: "
+                + moving
+                + ". Call stop() again, or delete it.");
+      }
+      if (moving != null && !told && kube.clock().passed(start, QUIET)) {
+        Notices.say("Stopping " + experiment.name() + ": " + moving + ".");
+        told = true;
+      }
+      kube.pause(Duration.ofMillis(500));
+    }
+  }
+
+  void resume() {
+    Standing standing = observer.look(false);
+    ExperimentView experiment = standing.experiment();
+    if (experiment.stoppedMillis() == 0) {
+      return;
+    }
+    // The mark goes last, so that a client that dies here leaves something to resume.
+    standing
+        .observed()
+        .underWay()
+        .forEach(
+            trial -> {
+              if (kube.get(Kind.JOB, trial.name()) != null) {
+                suspend(trial, false);
+              }
+            });
+    long paused =
+        standing.observed().underWay().isEmpty()
+            ? 0
+            : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
+    ExperimentView resumed =
+        kube.annotate(
+            ExperimentView.KIND,
+            experiment.name(),
+            Map.of(
+                Marks.STOPPED,
+                "",
+                Marks.PAUSED,
+                Long.toString(experiment.pausedMillis() + paused)));
+    if (resumed.hasOwnService() && resumed.end() == null && !standing.hasEnded()) {
+      new OwnService(kube, resumed, standing.study()).ensure(1);
+    }
+  }
+
+  /** Suspends what runs, and returns why a trial may still be running or start, or null. */
+  private @Nullable String hold(Standing standing) {
+    Observed observed = standing.observed();
+    boolean mayGetMore = observed.wantsMore() && !standing.isOverUnknownToKatib();
+    String moving =
+        mayGetMore
+            ? "Katib is waiting for its suggestion service, and will then start a trial"
+            : null;
+    for (TrialView trial : observed.underWay()) {
+      Job job = kube.get(Kind.JOB, trial.name());
+      if (job != null && !job.isSuspended() && !job.hasEnded()) {
+        suspend(trial, true);
+      }
+      if (job == null
+          || !job.isSuspended()
+          || job.hasEnded()
+          || kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name())).stream()
+              .anyMatch(pod -> !pod.hasFailed())) {
+        moving = "the trial " + trial.name() + " has not ended yet";
+      }
+    }
+    return moving;
+  }
+
+  private void suspend(TrialView trial, boolean suspended) {
+    kube.patch(
+        Kind.JOB, trial.name(), Json.object().set("spec", Json.object().put("suspend", suspended)));
+  }
+}

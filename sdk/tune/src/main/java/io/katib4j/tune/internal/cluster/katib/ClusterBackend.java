@@ -1,0 +1,123 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.run.Backend;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.spec.Study;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Trials as Jobs on Katib, in one namespace. */
+public final class ClusterBackend implements Backend {
+  private final ClusterSettings settings;
+  private final Kube kube;
+
+  public ClusterBackend(ClusterSettings settings, Clock clock) {
+    this.settings = settings;
+    this.kube = new Kube(settings.login(), clock);
+  }
+
+  /** Returns the Experiment as YAML, as it would be for a current Katib. */
+  public static String render(
+      Study study, Map<String, Path> files, Objective objective, ClusterSettings settings) {
+    return new Launch(settings, study, files, objective).render();
+  }
+
+  @Override
+  public Run start(Study study, Map<String, Path> files, Objective objective) {
+    return new Launch(settings, study, files, objective).start(kube);
+  }
+
+  @Override
+  public Run create(ObjectNode experiment) {
+    ExperimentView wanted = new ExperimentView(experiment);
+    String named = wanted.namespace();
+    String chosen = settings.login().namespace();
+    if (!named.isEmpty() && chosen != null && !named.equals(chosen)) {
+      throw new IllegalArgumentException(
+          "The manifest's namespace is "
+              + Names.quote(named)
+              + ", but this client's is "
+              + chosen
+              + ". Remove one, or make them agree.");
+    }
+    Kube target = named.isEmpty() ? kube : kube.in(PodOptions.objectName("namespace", named));
+    if (!target.namespace().equals(kube.namespace())) {
+      Log.warn(
+          "The manifest's namespace is "
+              + named
+              + ", and this client's get, list and delete look in "
+              + kube.namespace()
+              + ". To use them on it, connect with namespace(\""
+              + named
+              + "\").");
+    }
+    try {
+      return new ClusterRun(target, settings, target.create(ExperimentView.KIND, experiment));
+    } catch (KubeException e) {
+      throw e.code == 409
+          ? new KatibException(
+              "Cannot create the experiment "
+                  + wanted.name()
+                  + ": the namespace "
+                  + target.namespace()
+                  + " has one of that name. Attach to it with get(name), delete it, or rename"
+                  + " yours.",
+              e)
+          : e;
+    }
+  }
+
+  @Override
+  public @Nullable Run find(String name) {
+    ExperimentView experiment = kube.get(ExperimentView.KIND, name);
+    return experiment == null || experiment.isDeleted()
+        ? null
+        : new ClusterRun(kube, settings, experiment);
+  }
+
+  @Override
+  public List<String> list() {
+    return kube.list(ExperimentView.KIND, Map.of()).stream()
+        .filter(each -> !each.isDeleted())
+        .map(KubeObject::name)
+        .toList();
+  }
+
+  @Override
+  public void clean() {
+    new Courier(kube, settings.delivery())
+        .clean(
+            () -> {
+              List<ExperimentView> all = kube.list(ExperimentView.KIND, Map.of());
+              return new Courier.InUse(
+                  all.stream()
+                      .map(each -> each.annotation(Marks.BUNDLE))
+                      .collect(Collectors.toSet()),
+                  all.stream().map(ExperimentView::key).collect(Collectors.toSet()));
+            });
+  }
+
+  @Override
+  public String location() {
+    return "in the namespace " + kube.namespace();
+  }
+
+  @Override
+  public void close() {
+    kube.close();
+  }
+}

@@ -1,0 +1,301 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Settings;
+import io.katib4j.internal.report.KatibRows;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.kube.Event;
+import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.engine.MetricSummary;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.search.StudyCheck;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An Experiment on Katib. */
+final class ClusterRun implements Run {
+  private static final Duration REFRESH = Duration.ofMillis(600);
+
+  /** A watch can fall silent without ending, so a list checks it now and then. */
+  private static final Duration RELIST = Duration.ofSeconds(30);
+
+  /** How long the API server may be away before a wait gives up. */
+  private static final Duration OUTAGE = Duration.ofMinutes(10);
+
+  /** A server that has just started refuses everyone until it has read its roles. */
+  private static final Duration REFUSAL = Duration.ofSeconds(10);
+
+  private final Kube kube;
+  private final Clock clock;
+  private final ClusterSettings settings;
+  private final ExperimentView created;
+  private final Observer observer;
+  private final Upkeep upkeep;
+  private final Brake brake;
+  private final TrialLogs logs;
+  private final DbManagerAccess dbManager;
+  private @Nullable Snapshot last;
+  private long refreshedNanos;
+  private long listedNanos;
+  private long answeredNanos;
+  private long unrefusedNanos;
+
+  ClusterRun(Kube kube, ClusterSettings settings, ExperimentView experiment) {
+    this.kube = kube;
+    this.clock = kube.clock();
+    this.settings = settings;
+    this.created = experiment;
+    this.observer = new Observer(kube, experiment);
+    this.upkeep = new Upkeep(kube, observer.reader());
+    this.brake = new Brake(kube, observer);
+    this.logs = new TrialLogs(kube, experiment);
+    String pushedTo =
+        experiment.isOurs() ? experiment.trialPod().variable(Settings.DB_MANAGER_ADDRESS) : null;
+    this.dbManager =
+        new DbManagerAccess(
+            kube, pushedTo == null ? settings.dbManager() : Address.parse(pushedTo));
+    this.listedNanos = clock.nanos();
+    this.answeredNanos = clock.nanos();
+    this.unrefusedNanos = clock.nanos() - REFUSAL.toNanos();
+  }
+
+  @Override
+  public String name() {
+    return created.name();
+  }
+
+  @Override
+  public Clock clock() {
+    return clock;
+  }
+
+  @Override
+  public Snapshot snapshot() {
+    return observer.snapshot(observer.look(false), List.of());
+  }
+
+  @Override
+  public Snapshot poll(Duration wait) throws InterruptedException {
+    clock.sleep(wait);
+    return refresh(wait.isZero());
+  }
+
+  @Override
+  public void setBudget(Budget wanted) {
+    Standing now = observer.look(false);
+    ExperimentView experiment = now.experiment();
+    Study study = now.study().withBudget(wanted);
+    if (experiment.isOurs() && !experiment.hasOwnService()) {
+      StudyCheck.refuse(
+          "The new budget of " + name(),
+          Algorithms.stockService(experiment.algorithm()).refusals(study));
+    }
+    Budget budget = experiment.hasOwnService() ? Budgets.forOwnService(study) : wanted;
+    int active = now.observed().underWay().size();
+    if (budget.parallelTrials() < Math.min(active, experiment.budget().parallelTrials())) {
+      throw new KatibException(
+          "Cannot lower the parallel trials of "
+              + name()
+              + " to "
+              + budget.parallelTrials()
+              + " while "
+              + active
+              + " are under way: Katib would delete its newest trials, finished ones too. Delete"
+              + " the experiment and start another, or let it run.");
+    }
+    send(experiment, study, budget);
+    resume();
+  }
+
+  @Override
+  public void stop() {
+    brake.stop();
+  }
+
+  @Override
+  public void resume() {
+    brake.resume();
+  }
+
+  @Override
+  public void delete() {
+    observer.close();
+    List<String> rows = ownRows();
+    kube.delete(ExperimentView.KIND, name());
+    // Its names stay taken until Katib has removed its finalizer, and Kubernetes what it owned.
+    for (int i = 0; i < 50 && isLeft(); i++) {
+      kube.pause(Duration.ofMillis(200));
+    }
+    dbManager.remove(created, rows);
+  }
+
+  @Override
+  public List<MetricPoint> history(TrialRecord trial, String metric) {
+    String storedAs =
+        created.format() < 2
+            ? trial.name()
+            : new KatibRows(trial.name(), created.goal().tracked()).nameFor(metric);
+    return MetricSummary.history(dbManager.read(trial.name(), storedAs, metric), metric);
+  }
+
+  @Override
+  public String log(TrialRecord trial) {
+    return logs.read(trial);
+  }
+
+  @Override
+  public void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException {
+    logs.follow(trial, this, lines);
+  }
+
+  @Override
+  public Path output(TrialRecord trial) {
+    if (!created.isOurs() || created.trialPod().claim() == null) {
+      throw new KatibException(
+          "Cannot fetch the output of "
+              + trial.name()
+              + ": only volume delivery keeps it. Leave imageRepository unset, or have the"
+              + " objective write to a claim that mountClaim(...) mounts.");
+    }
+    return new Courier(kube, settings.delivery())
+        .fetch(created.trialPod(), created.key(), trial.name());
+  }
+
+  @Override
+  public List<Map<String, String>> suggestions() {
+    return SuggestionView.of(kube, name()).assignments().stream()
+        .map(observer.reader()::parameters)
+        .toList();
+  }
+
+  @Override
+  public List<String> events() {
+    Observed observed = observer.look(false).observed();
+    return kube.list(Kind.EVENT, Map.of()).stream()
+        .filter(observed.concerns(observed.trials().stream().map(KubeObject::name).toList()))
+        .map(Event::toString)
+        .sorted()
+        .toList();
+  }
+
+  private synchronized Snapshot refresh(boolean newWait) {
+    long now = clock.nanos();
+    if (!newWait && last != null && !clock.passed(refreshedNanos, REFRESH)) {
+      return last;
+    }
+    if (newWait) {
+      answeredNanos = now;
+    }
+    try {
+      boolean relist = clock.passed(listedNanos, RELIST);
+      Standing standing = observer.look(!relist);
+      listedNanos = relist ? now : listedNanos;
+      last = observer.snapshot(standing, upkeep.tend(standing));
+      answeredNanos = clock.nanos();
+      unrefusedNanos = answeredNanos;
+    } catch (KubeException e) {
+      if (e.mayHeal()) {
+        unrefusedNanos = clock.nanos();
+      }
+      // From the start of this call, whose own retries may have spanned the restart.
+      if (now - unrefusedNanos >= REFUSAL.toNanos() || now - answeredNanos > OUTAGE.toNanos()) {
+        throw e;
+      }
+      Study study = last != null ? last.study() : observer.reader().study(created);
+      last =
+          new Snapshot(
+              study,
+              ExperimentState.RUNNING,
+              "",
+              last != null ? last.trials() : List.of(),
+              List.of(e.getMessage() + " Trying again."),
+              null);
+    }
+    refreshedNanos = clock.nanos();
+    return last;
+  }
+
+  private void send(ExperimentView experiment, Study study, Budget budget) {
+    // Katib has removed the service, and would make its own on a restart.
+    OwnService removed =
+        experiment.hasOwnService()
+                && experiment.end() != null
+                && experiment.resumesFromVolume()
+                && budget.maxTrials() > experiment.trialCount()
+            ? new OwnService(kube, experiment, study)
+            : null;
+    ExperimentView changed;
+    try {
+      if (removed != null) {
+        removed.restart(settings.delivery().startTimeout());
+      }
+      changed = Budgets.send(kube, name(), budget);
+    } catch (KatibException e) {
+      if (removed != null) {
+        removed.remove();
+      }
+      throw e instanceof KubeException refused && refused.reason.contains("resumePolicy")
+          ? new KatibException(
+              "Cannot change the budget of "
+                  + name()
+                  + ": it has finished, and Katib restarts only an experiment that used up its"
+                  + " trials and was created with resumePolicy(LONG_RUNNING) or FROM_VOLUME. Start"
+                  + " a new one.",
+              e)
+          : e;
+    }
+    if (changed.hasOwnService() && changed.end() == null) {
+      new OwnService(kube, changed, study).ensure(1);
+    }
+  }
+
+  /** Returns the names in Katib's database that Katib does not know of, and so would not delete. */
+  private List<String> ownRows() {
+    if (!created.isOurs()) {
+      return List.of();
+    }
+    Observed observed = observer.look(false).observed();
+    Map<String, Pod> pods = observed.podsByTrial();
+    List<String> ran =
+        observed.trials().stream()
+            .filter(
+                trial ->
+                    trial.hasEnded()
+                        || observed.experiment().stoppedMillis() != 0
+                        || (pods.containsKey(trial.name()) && !pods.get(trial.name()).isPending()))
+            .map(trial -> KatibRows.undeclared(trial.name()))
+            .toList();
+    List<String> names = new ArrayList<>(created.format() < 2 ? List.of() : ran);
+    if (!ran.isEmpty() && observer.reader().first().stopping() != null) {
+      names.add(created.key());
+    }
+    return names;
+  }
+
+  private boolean isLeft() {
+    return Stream.<Kind<?>>of(ExperimentView.KIND, SuggestionView.KIND)
+            .anyMatch(kind -> kube.get(kind, name()) != null)
+        || (created.hasOwnService()
+            && Stream.<Kind<?>>of(Kind.DEPLOYMENT, Kind.SERVICE)
+                .anyMatch(kind -> kube.get(kind, created.serviceName()) != null));
+  }
+}

@@ -1,0 +1,36 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+
+/** How each of a study's parameters is read from what Katib carries. */
+record Codecs(Map<String, ParameterCodec> byName) {
+  Codecs(Study study, Function<Dimension, ParameterCodec> codec) {
+    this(new LinkedHashMap<>());
+    study.dimensions().forEach(each -> byName.put(each.name(), codec.apply(each)));
+  }
+
+  /**
+   * Returns the values in the order of declaration. One that no trial could read stays as it is.
+   */
+  Map<String, String> decode(Map<String, String> carried) {
+    Map<String, String> values = new LinkedHashMap<>();
+    byName.forEach(
+        (name, codec) -> {
+          String text = carried.get(name);
+          if (text != null) {
+            try {
+              values.put(name, codec.decode(text));
+            } catch (IllegalArgumentException e) {
+              values.put(name, text);
+            }
+          }
+        });
+    carried.forEach(values::putIfAbsent);
+    return values;
+  }
+}

@@ -1,0 +1,78 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.KatibException;
+import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.Formats;
+import io.katib4j.tune.internal.stored.StoredSpec;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Reads a Katib Experiment back as a study, whoever made it. */
+final class ExperimentReader {
+  private final Study study;
+  private final Codecs codecs;
+
+  ExperimentReader(ExperimentView experiment) {
+    String name = experiment.name();
+    Formats.check("the experiment " + name, experiment.format(), Marks.FORMAT_VERSION);
+    String ours = experiment.annotation(Marks.SPEC);
+    try {
+      study = (ours.isEmpty() ? foreign(experiment) : StoredSpec.fromJson(ours)).withName(name);
+      JsonNode encodings = Json.MAPPER.readTree(experiment.annotation(Marks.ENCODING));
+      codecs =
+          new Codecs(
+              study,
+              each ->
+                  encodings.has(each.name())
+                      ? Encoding.valueOf(
+                              encodings.get(each.name()).asText().toUpperCase(Locale.ROOT))
+                          .codec(each)
+                      : ParameterCodec.plain());
+    } catch (IOException | IllegalArgumentException e) {
+      throw new KatibException(
+          "Cannot read the experiment "
+              + name
+              + ": its katib4j.io annotations are damaged: "
+              + e.getMessage(),
+          e);
+    }
+  }
+
+  /** Returns the study as it was created. */
+  Study first() {
+    return study;
+  }
+
+  /** Returns the study, with the budget that the Experiment has now. */
+  Study study(ExperimentView experiment) {
+    return experiment.hasOwnService()
+        ? Budgets.fromKatib(study, experiment.budget())
+        : study.withBudget(experiment.budget());
+  }
+
+  Map<String, String> parameters(Map<String, String> carried) {
+    return codecs.decode(carried);
+  }
+
+  private static Study foreign(ExperimentView experiment) {
+    return new Study(
+        experiment.name(),
+        experiment.dimensions(),
+        Map.of(),
+        experiment.goal(),
+        new AlgorithmSpec(experiment.algorithm(), Map.of()),
+        experiment.budget(),
+        new Limits(0, null, null),
+        null,
+        List.of(),
+        new Resources(null, null, Map.of(), List.of()));
+  }
+}

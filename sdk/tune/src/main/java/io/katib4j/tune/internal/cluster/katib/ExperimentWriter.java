@@ -1,0 +1,233 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.cluster.delivery.Placement;
+import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.search.StockService;
+import io.katib4j.tune.internal.search.StudyCheck;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/**
+ * Writes a study as a Katib Experiment.
+ *
+ * @param ownService whether our suggestion service answers for it, and not Katib's
+ * @param modern whether Katib is 0.18 or later, and so has the Push collector
+ * @param listedAs the algorithm's name in Katib's configuration
+ */
+record ExperimentWriter(
+    Study study,
+    ClusterSettings settings,
+    boolean ownService,
+    boolean modern,
+    String listedAs,
+    String key) {
+
+  /** What etcd holds in one object by default. */
+  private static final long OBJECT_BYTES = 1536 << 10;
+
+  static ExperimentWriter of(Study study, ClusterSettings settings, boolean ownService) {
+    return new ExperimentWriter(
+        study,
+        settings,
+        ownService,
+        true,
+        study.algorithm().name(),
+        "katib4j-" + UUID.randomUUID());
+  }
+
+  /** Returns the metrics that Katib keeps in a trial's status. */
+  static List<String> declared(Study study) {
+    return Stream.concat(
+            study.goal().tracked().stream(),
+            Stream.ofNullable(study.stopping() == null ? null : TrialPlan.STOPPED_METRIC))
+        .toList();
+  }
+
+  ExperimentWriter forOldKatib() {
+    return new ExperimentWriter(study, settings, ownService, false, listedAs, key);
+  }
+
+  ExperimentWriter listedAs(String other) {
+    return new ExperimentWriter(study, settings, ownService, modern, other, key);
+  }
+
+  Codecs codecs() {
+    return new Codecs(study, each -> encoding(each).codec(each));
+  }
+
+  /** Throws if the service is sure to hang or crash on the study. */
+  void refuseHopeless() {
+    if (!ownService) {
+      StudyCheck.refuse(
+          "On Katib's own service, the spec " + Names.quote(study.name()), stock().refusals(study));
+    }
+  }
+
+  /** hyperopt's tpe draws all the trials of one request from the same random numbers. */
+  boolean repeatsParallelTrials() {
+    return !ownService && listedAs.equals("tpe") && study.budget().parallelTrials() > 1;
+  }
+
+  /** Returns what Katib will not honour. */
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>(ownService ? List.of() : stock().warnings(study));
+    if (repeatsParallelTrials()) {
+      warnings.add(
+          "Katib's tpe gives trials that end together the same successor, which can make it worse"
+              + " than random. Run one trial at a time, or use sobol.");
+    }
+    if (study.limits().retries() > 0) {
+      warnings.add(
+          "Katib would merge the metrics of a trial's attempts, so retries is not applied on a"
+              + " cluster.");
+    }
+    long trialBytes =
+        80
+            + study.dimensions().stream()
+                .mapToLong(
+                    each -> each.name().length() + (each.size() == Long.MAX_VALUE ? 42L : 28L))
+                .sum();
+    if (trialBytes * budget().maxTrials() > OBJECT_BYTES) {
+      warnings.add(
+          "Katib keeps all of an experiment's parameters in one object, which most clusters limit"
+              + " to 1.5 MiB. No trial may start after about "
+              + OBJECT_BYTES / trialBytes
+              + ". Search in several experiments.");
+    }
+    return warnings;
+  }
+
+  ObjectNode write(String name, Placement placement) {
+    ObjectNode experiment = ExperimentView.KIND.blank();
+    ObjectNode metadata = experiment.putObject("metadata").put("name", name);
+    // Katib finds an experiment's trials by its name and labels, in every namespace.
+    ObjectNode labels = metadata.putObject("labels").put(Marks.KEY, key);
+    settings.delivery().pod().labels().forEachEntry(labels::set);
+    ObjectNode encoded = Json.object();
+    study
+        .dimensions()
+        .forEach(each -> encoded.put(each.name(), encoding(each).name().toLowerCase(Locale.ROOT)));
+    metadata
+        .putObject("annotations")
+        .put(Marks.FORMAT, Integer.toString(Marks.FORMAT_VERSION))
+        .put(Marks.KEY, key)
+        .put(Marks.BUNDLE, placement.bundleId())
+        .put(Marks.SERVICE, ownService ? Marks.OWN_SERVICE : "katib")
+        .put(Marks.ENCODING, encoded.toString())
+        .put(Marks.SPEC, StoredSpec.toJson(study));
+
+    ObjectNode spec = experiment.putObject("spec");
+    spec.setAll(Budgets.fields(budget()));
+    spec.put(
+        "resumePolicy",
+        switch (settings.resumePolicy()) {
+          case NEVER -> "Never";
+          case LONG_RUNNING -> "LongRunning";
+          case FROM_VOLUME -> "FromVolume";
+        });
+    objective(spec.putObject("objective"));
+    ObjectNode algorithm = spec.putObject("algorithm").put("algorithmName", listedAs);
+    study
+        .algorithm()
+        .settings()
+        .forEach(
+            (setting, value) ->
+                algorithm
+                    .withArray("/algorithmSettings")
+                    .addObject()
+                    .put("name", setting)
+                    .put("value", value));
+    // Before Push there was None, which also adds no sidecar. The trial pushes all the same.
+    spec.withObject("/metricsCollectorSpec/collector").put("kind", modern ? "Push" : "None");
+    study.dimensions().forEach(each -> spec.withArray("/parameters").add(parameter(each)));
+    template(spec.putObject("trialTemplate"), placement);
+    return experiment;
+  }
+
+  private Budget budget() {
+    return ownService ? Budgets.forOwnService(study) : study.budget();
+  }
+
+  private StockService stock() {
+    return Algorithms.stockService(study.algorithm().name());
+  }
+
+  private ObjectNode parameter(Dimension dimension) {
+    ObjectNode parameter = encoding(dimension).parameter(dimension, modern);
+    // Katib's hyperband reads a list of numbers as integers, and hangs on any other.
+    return !ownService
+            && stock() == StockService.HYPERBAND
+            && parameter.get("feasibleSpace").has("list")
+        ? parameter.put("parameterType", "categorical")
+        : parameter;
+  }
+
+  private void objective(ObjectNode objective) {
+    Goal goal = study.goal();
+    objective
+        .put("type", goal.maximize() ? "maximize" : "minimize")
+        .put("objectiveMetricName", goal.metric());
+    if (goal.target() != null) {
+      objective.put("goal", goal.target());
+    }
+    for (String metric : declared(study)) {
+      if (!metric.equals(goal.metric())) {
+        objective.withArray("/additionalMetricNames").add(metric);
+      }
+      objective
+          .withArray("/metricStrategies")
+          .addObject()
+          .put("name", metric)
+          .put("value", goal.strategy(metric).name().toLowerCase(Locale.ROOT));
+    }
+  }
+
+  private void template(ObjectNode template, Placement placement) {
+    template.put("primaryContainerName", PodOptions.CONTAINER).put("retain", settings.retain());
+    ArrayNode parameters = template.putArray("trialParameters");
+    for (Dimension each : study.dimensions()) {
+      String name = TrialPod.parameterName(parameters.size());
+      parameters.addObject().put("name", name).put("reference", each.name());
+    }
+    parameters
+        .addObject()
+        .put("name", TrialPod.TRIAL_NAME_PARAMETER)
+        .put("reference", "${trialSpec.Name}");
+    // A retry would run under the same trial name, and Katib would merge the attempts' metrics.
+    ObjectNode job =
+        template
+            .putObject("trialSpec")
+            .put("apiVersion", "batch/v1")
+            .put("kind", "Job")
+            .putObject("spec")
+            .put("backoffLimit", 0);
+    if (modern) {
+      // An evicted pod is deleted. This rule leaves the reason in the Job's status, and so in the
+      // Trial's.
+      job.withObject("/podFailurePolicy/rules/0")
+          .put("action", "FailJob")
+          .withObject("/onPodConditions/0")
+          .put("type", "DisruptionTarget")
+          .put("status", "True");
+    }
+    job.set("template", TrialPod.of(study, key, placement, settings));
+  }
+
+  private Encoding encoding(Dimension dimension) {
+    return ownService ? Encoding.REAL : Encoding.forStock(dimension, study.algorithm(), modern);
+  }
+}

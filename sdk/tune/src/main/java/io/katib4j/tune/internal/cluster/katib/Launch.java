@@ -1,0 +1,167 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.katib4j.KatibException;
+import io.katib4j.Objective;
+import io.katib4j.internal.Log;
+import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.Bundler;
+import io.katib4j.tune.internal.bundle.Platform;
+import io.katib4j.tune.internal.bundle.Rehearsal;
+import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.Placement;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a study from its objective to an Experiment that runs. */
+final class Launch {
+  private static final Duration VALIDATION = Duration.ofMinutes(1);
+
+  private final ClusterSettings settings;
+  private final Study study;
+  private final Map<String, Path> files;
+  private final Objective objective;
+
+  Launch(ClusterSettings settings, Study study, Map<String, Path> files, Objective objective) {
+    this.settings = settings;
+    this.study = Algorithms.seeded(study);
+    this.files = files;
+    this.objective = objective;
+  }
+
+  /** Returns the Experiment as YAML, below comments that say what it needs. */
+  String render() {
+    ExperimentWriter writer = Admission.ideal(study, settings);
+    writer.warnings().forEach(Log::warn);
+    return withBundle(
+        writer,
+        bundle -> {
+          Placement placement = Placement.planned(bundle, settings.delivery());
+          ObjectNode experiment = writer.write(study.name(), placement);
+          if (settings.login().namespace() != null) {
+            experiment.withObject("/metadata").put("namespace", settings.login().namespace());
+          }
+          String needs =
+              "# Nothing has been uploaded. Before this Experiment can run, there must be:\n# - "
+                  + (placement.claim() == null
+                      ? "the image " + placement.image()
+                      : "the claim "
+                          + placement.claim()
+                          + ", with the bundle "
+                          + placement.bundleId())
+                  + ",\n#   which tune() makes from the same spec, objective and options\n";
+          if (writer.ownService()) {
+            needs +=
+                "# - Katib4j's Deployment and Service "
+                    + new ExperimentView(experiment).serviceName()
+                    + ", which await() restores if they are missing.\n"
+                    + "#   To do without them, render with katibSuggestions(true).\n";
+          }
+          return needs + new KubernetesSerialization().asYaml(experiment);
+        });
+  }
+
+  ClusterRun start(Kube kube) {
+    Admission admission = new Admission(kube, settings);
+    ExperimentWriter writer = admission.admit(study);
+    ExperimentWriter other = admission.substitute(writer);
+    if (other != null) {
+      Notices.say(
+          "Katib's tpe repeats points when trials end together, so its multivariate-tpe is tried.");
+      ClusterRun run = start(kube, other);
+      if (!isRefused(kube, run.name())) {
+        return run;
+      }
+      run.delete();
+    }
+    return start(kube, writer);
+  }
+
+  private ClusterRun start(Kube kube, ExperimentWriter writer) {
+    writer.warnings().forEach(Log::warn);
+    return withBundle(
+        writer,
+        bundle -> {
+          Rehearsal.run(bundle, study.resources());
+          return new Courier(kube, settings.delivery())
+              .deliver(
+                  bundle,
+                  writer.ownService(),
+                  placement -> new ClusterRun(kube, settings, create(kube, writer, placement)));
+        });
+  }
+
+  private ExperimentView create(Kube kube, ExperimentWriter writer, Placement placement) {
+    Set<String> taken =
+        kube.list(ExperimentView.KIND, Map.of()).stream()
+            .map(KubeObject::name)
+            .collect(Collectors.toSet());
+    List<ExperimentView> created = new ArrayList<>();
+    study.claimName(
+        name ->
+            !taken.contains(name)
+                && Optional.ofNullable(tryCreate(kube, writer, writer.write(name, placement)))
+                    .map(created::add)
+                    .isPresent());
+    return created.get(0);
+  }
+
+  private @Nullable ExperimentView tryCreate(
+      Kube kube, ExperimentWriter writer, ObjectNode experiment) {
+    Supplier<@Nullable ExperimentView> creator =
+        () -> Creation.once(kube, ExperimentView.KIND, experiment);
+    return writer.ownService()
+        ? new OwnService(kube, new ExperimentView(experiment), study)
+            .startWith(creator, settings.delivery().startTimeout())
+        : creator.get();
+  }
+
+  /** Waits a while for the service's word on the algorithm. */
+  private static boolean isRefused(Kube kube, String name) {
+    long start = kube.clock().nanos();
+    SuggestionView suggestion = SuggestionView.NONE;
+    while (!suggestion.is("Running")
+        && !suggestion.is("Failed")
+        && !kube.clock().passed(start, VALIDATION)) {
+      kube.pause(Duration.ofMillis(500));
+      suggestion = SuggestionView.of(kube, name);
+    }
+    return suggestion.is("Failed");
+  }
+
+  private <T> T withBundle(ExperimentWriter writer, BundleUse<T> use) {
+    Bundler.Cluster cluster =
+        new Bundler.Cluster(
+            new Platform(settings.delivery().images().architecture()),
+            ExperimentWriter.declared(study));
+    try (Bundle bundle =
+        Bundler.build(study, writer.codecs().byName(), files, objective, cluster)) {
+      return use.apply(bundle);
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot bundle the objective: "
+              + e
+              + ". Check that its files can be read, and the room in java.io.tmpdir.",
+          e);
+    }
+  }
+
+  private interface BundleUse<T> {
+    T apply(Bundle bundle) throws IOException;
+  }
+}

@@ -1,0 +1,32 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+/** The annotations that Katib4j keeps on an Experiment. docs/stored-format.md describes them. */
+final class Marks {
+  static final int FORMAT_VERSION = 2;
+
+  static final String FORMAT = "katib4j.io/format";
+
+  /** The study, so that any client can decode the trials. */
+  static final String SPEC = "katib4j.io/spec";
+
+  /** Each parameter's {@link Encoding}, by name. */
+  static final String ENCODING = "katib4j.io/encoding";
+
+  /** A random name for what the experiment keeps in the DB manager and the volume. Also a label. */
+  static final String KEY = "katib4j.io/key";
+
+  static final String BUNDLE = "katib4j.io/bundle";
+
+  /** Who suggests the trials: {@link #OWN_SERVICE}, or else Katib. */
+  static final String SERVICE = "katib4j.io/service";
+
+  static final String OWN_SERVICE = "katib4j";
+
+  /** When it was stopped, in milliseconds since 1970. Absent unless it is stopped now. */
+  static final String STOPPED = "katib4j.io/stopped-at";
+
+  /** How long it was stopped before, in all. */
+  static final String PAUSED = "katib4j.io/paused-millis";
+
+  private Marks() {}
+}

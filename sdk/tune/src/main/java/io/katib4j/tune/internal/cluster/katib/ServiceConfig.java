@@ -1,0 +1,36 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import io.katib4j.tune.internal.spec.Study;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What our suggestion service knows beyond Katib's requests. Its pod has it as an annotation.
+ *
+ * @param spec the study as it is stored
+ * @param limitsFailures whether Katib has a limit on failures, which its requests leave out
+ */
+record ServiceConfig(
+    String name, String key, String spec, boolean limitsFailures, long pausedMillis) {
+  static ServiceConfig of(ExperimentView experiment, Study study) {
+    return new ServiceConfig(
+        experiment.name(),
+        experiment.key(),
+        experiment.annotation(Marks.SPEC),
+        experiment.budget().maxFailedTrials() != null,
+        // Any change restarts the pod.
+        study.limits().timeBudgetMillis() == null ? 0 : experiment.pausedMillis());
+  }
+
+  /** Katib's database knows no namespaces, so a trial's name has part of the experiment's key. */
+  String trialName(int number) {
+    return name + "-t" + number + "-" + key.substring(key.length() - 8);
+  }
+
+  /** Returns the number in a name from {@link #trialName}, or 0 for any other. */
+  int numberOf(String trial) {
+    Matcher parts = Pattern.compile(".*-t(\\d{1,9})-\\w{8}").matcher(trial);
+    int number = parts.matches() ? Integer.parseInt(parts.group(1)) : 0;
+    return trialName(number).equals(trial) ? number : 0;
+  }
+}

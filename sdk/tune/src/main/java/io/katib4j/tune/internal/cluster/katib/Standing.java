@@ -1,0 +1,151 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.cluster.kube.Finding;
+import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.engine.Ending;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an experiment on Katib stands, by the engine's rules where Katib has no word for it.
+ *
+ * @param ending why the engine would start no more trials; null too for another's experiment
+ */
+record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nullable Ending ending) {
+
+  static Standing of(
+      Observed observed, ExperimentReader reader, List<TrialRecord> trials, long nowMillis) {
+    ExperimentView experiment = observed.experiment();
+    Study study = reader.study(experiment);
+    if (!experiment.isOurs()) {
+      return new Standing(observed, study, trials, null);
+    }
+    long spent = observed.spentMillis(nowMillis);
+    Ending ending = Ending.of(study, trials, spent);
+    if (!experiment.hasOwnService()
+        && study.budget().maxTrials() < reader.first().budget().maxTrials()) {
+      // With Katib's services, time ends an experiment by way of a lower budget.
+      Ending unlowered = Ending.of(reader.first(), trials, spent);
+      ending = unlowered != null && unlowered.cause() == Ending.Cause.TIME ? unlowered : ending;
+    }
+    return new Standing(observed, study, trials, ending);
+  }
+
+  ExperimentView experiment() {
+    return observed.experiment();
+  }
+
+  boolean isRunning() {
+    return !hasEnded() && experiment().stoppedMillis() == 0;
+  }
+
+  boolean hasEnded() {
+    return isIdle() && (experiment().end() != null || isOverUnknownToKatib());
+  }
+
+  /** Returns whether our service has given its last trial, while Katib goes on asking. */
+  boolean isOverUnknownToKatib() {
+    return experiment().hasOwnService()
+        && experiment().end() == null
+        && ending != null
+        && Set.of(Ending.Cause.TIME, Ending.Cause.HOPELESS, Ending.Cause.SPACE)
+            .contains(ending.cause())
+        && trials.size() < experiment().budget().maxTrials()
+        && observed.hasAllTrials();
+  }
+
+  Snapshot snapshot(List<Finding> findings) {
+    if (hasEnded()) {
+      return ended();
+    }
+    if (!isRunning()) {
+      List<TrialRecord> shown =
+          trials.stream()
+              .map(
+                  trial ->
+                      trial.state().isFinished()
+                          ? trial
+                          : TrialRecord.open(
+                              trial.number(),
+                              trial.name(),
+                              TrialState.PENDING,
+                              "It was interrupted, and runs again on resume.",
+                              trial.parameters(),
+                              0))
+              .toList();
+      return new Snapshot(
+          study,
+          ExperimentState.INTERRUPTED,
+          "It was stopped. resume() carries on.",
+          shown,
+          List.of(),
+          null);
+    }
+    return new Snapshot(
+        study,
+        ExperimentState.RUNNING,
+        "",
+        trials,
+        findings.stream().filter(each -> !each.fatal()).map(Finding::text).toList(),
+        findings.stream()
+            .filter(Finding::fatal)
+            .findFirst()
+            .map(finding -> obstacle(finding.text()))
+            .orElse(null));
+  }
+
+  /** Katib can end an experiment while trials run. */
+  private boolean isIdle() {
+    return trials.stream().allMatch(trial -> trial.state().isFinished());
+  }
+
+  private Snapshot ended() {
+    if (observed.suggestion().is("Failed")) {
+      String why =
+          "The suggestion service failed: "
+              + observed.suggestion().message("Failed")
+              + ". Check the algorithm and its settings.";
+      return new Snapshot(
+          study,
+          ExperimentState.FAILED,
+          why,
+          trials,
+          List.of(),
+          trials.isEmpty() ? obstacle(why) : null);
+    }
+    List<TrialRecord> failed =
+        trials.stream().filter(trial -> trial.state() == TrialState.FAILED).toList();
+    boolean allFailed = !failed.isEmpty() && failed.size() == trials.size();
+    if (ending != null && (ending.state() == ExperimentState.FAILED || !allFailed)) {
+      return new Snapshot(study, ending.state(), ending.message(), trials, List.of(), null);
+    }
+    KubeObject.Condition end = experiment().end();
+    String message = (allFailed || end == null ? "Every trial failed" : end.message()) + ".";
+    if (allFailed || experiment().is("Failed")) {
+      return new Snapshot(
+          study,
+          ExperimentState.FAILED,
+          failed.isEmpty() ? message : message + " The first failure: " + failed.get(0).message(),
+          trials,
+          List.of(),
+          null);
+    }
+    return new Snapshot(study, ExperimentState.SUCCEEDED, message, trials, List.of(), null);
+  }
+
+  private String obstacle(String cause) {
+    return "The experiment "
+        + study.name()
+        + " cannot go on. "
+        + cause
+        + " It stays in the cluster until delete(\""
+        + study.name()
+        + "\").";
+  }
+}

@@ -1,0 +1,107 @@
+package io.katib4j.tune.internal.cluster.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pod's state. */
+public final class Pod extends KubeObject {
+  Pod(JsonNode json) {
+    super(json);
+  }
+
+  public boolean isPending() {
+    return phase().equals("Pending");
+  }
+
+  public boolean isRunning() {
+    return phase().equals("Running");
+  }
+
+  public boolean hasSucceeded() {
+    return phase().equals("Succeeded");
+  }
+
+  public boolean hasFailed() {
+    return phase().equals("Failed");
+  }
+
+  /** Returns whether it runs or will. */
+  public boolean isLive() {
+    return !isDeleted() && (isPending() || isRunning());
+  }
+
+  /** Returns whether it is meant to end, as the pods of any kind of job are. */
+  boolean belongsToJob() {
+    return !text("/spec/restartPolicy").equals("Always");
+  }
+
+  /** Returns when its node took it on, or 0. */
+  public long startedMillis() {
+    return millis("/status/startTime");
+  }
+
+  /** Returns why the pod as a whole ended, such as {@code Evicted}. */
+  Condition status() {
+    return new Condition(text("/status/reason"), text("/status/message"));
+  }
+
+  long deadlineSeconds() {
+    return json.at("/spec/activeDeadlineSeconds").asLong();
+  }
+
+  String memoryLimit() {
+    return json.at("/spec/containers/0/resources/limits/memory").asText("none");
+  }
+
+  /** Returns the init containers, then the others. */
+  List<Container> containers() {
+    return Stream.concat(items("/status/initContainerStatuses"), items("/status/containerStatuses"))
+        .map(Pod::container)
+        .toList();
+  }
+
+  /** Returns the containers that still run though {@code primary} has ended. */
+  public List<String> outliving(String primary) {
+    List<Container> all = items("/status/containerStatuses").map(Pod::container).toList();
+    boolean ended =
+        all.stream().anyMatch(each -> each.name().equals(primary) && each.ended() != null);
+    return all.stream().filter(each -> ended && each.running()).map(Container::name).toList();
+  }
+
+  private String phase() {
+    return text("/status/phase");
+  }
+
+  private static Container container(JsonNode status) {
+    JsonNode waiting = status.at("/state/waiting");
+    JsonNode ended = status.at("/state/terminated");
+    return new Container(
+        status.path("name").asText(),
+        status.path("image").asText(),
+        status.path("ready").asBoolean(),
+        status.at("/state/running").isObject(),
+        new Condition(waiting.path("reason").asText(), waiting.path("message").asText()),
+        ended.isObject()
+            ? new Exit(
+                ended.path("exitCode").asInt(),
+                ended.path("reason").asText(),
+                ended.path("message").asText())
+            : null,
+        status.path("restartCount").asInt(),
+        status.at("/lastState/terminated/exitCode").asInt());
+  }
+
+  record Container(
+      String name,
+      String image,
+      boolean ready,
+      boolean running,
+      Condition waiting,
+      @Nullable Exit ended,
+      int restarts,
+      int lastExitCode) {}
+
+  record Exit(int code, String reason, String message) {}
+}

@@ -1,0 +1,158 @@
+package io.katib4j.tune.internal.cluster.kube;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.tune.internal.run.Deaths;
+import java.math.BigDecimal;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Explains a pod that does not start, and one that ended badly. */
+public final class PodDiagnosis {
+  private static final Pattern HOPELESS_PULL =
+      Pattern.compile(
+          "(?i)not found|manifest unknown|name unknown|does not exist|denied|unauthorized|no match"
+              + " for platform");
+  private static final int HOPELESS_RESTARTS = 2;
+  private static final Pattern QUOTA =
+      Pattern.compile("requested: (\\S+), used: \\S+, limited: (\\S+)");
+
+  private PodDiagnosis() {}
+
+  /** Returns why a pod is not running, or null if it is, or may simply need a moment. */
+  public static @Nullable Finding waiting(Kube kube, Pod pod, String subject) {
+    KubeObject.Condition scheduling = pod.condition("PodScheduled", false);
+    String unscheduled = scheduling == null ? "" : scheduling.message();
+    if (unscheduled.matches("(?is).*persistentvolumeclaim.*")) {
+      return Finding.note(
+          subject
+              + " waits for a claim that is unbound: "
+              + unscheduled
+              + " See why with: kubectl describe pvc -n "
+              + kube.namespace()
+              + ". Check storageClass(...), or name a bound claim with claim(...).");
+    }
+    if (!unscheduled.isEmpty()) {
+      return Finding.note(
+          subject
+              + " is unschedulable: "
+              + unscheduled
+              + " Ask for less cpu, memory or GPU, or check the node selector and tolerations.");
+    }
+    for (Pod.Container container : pod.containers()) {
+      String message = container.waiting().message();
+      String reason = container.waiting().reason();
+      if (reason.matches("ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull")) {
+        return new Finding(
+            subject
+                + " cannot pull the image "
+                + container.image()
+                + ": "
+                + message
+                + ". Check the image's name, and imagePullSecret(...).",
+            reason.matches("InvalidImageName|ErrImageNeverPull")
+                || HOPELESS_PULL.matcher(message).find());
+      }
+      if (reason.startsWith("CreateContainer")) {
+        return Finding.note(
+            subject
+                + " cannot start: "
+                + message
+                + ". Create what is missing, or correct the option that names it.");
+      }
+      if (container.restarts() > 0 && !container.ready()) {
+        String log = kube.logTail(pod.name(), container.name()).strip();
+        return new Finding(
+            subject
+                + " keeps failing, with exit code "
+                + container.lastExitCode()
+                + ". Its log ends: "
+                + log.substring(Math.max(0, log.length() - 1000)),
+            // A Job's failure ends that Job alone.
+            container.restarts() >= HOPELESS_RESTARTS && !pod.belongsToJob());
+      }
+    }
+    return null;
+  }
+
+  /**
+   * Returns why a trial's pod failed, or null if it shows no reason.
+   *
+   * @param timeoutMillis the time limit as the user gave it, if known
+   */
+  public static @Nullable String failure(
+      Kube kube, Pod pod, String container, @Nullable Long timeoutMillis) {
+    String reason = pod.status().reason();
+    if (reason.equals("DeadlineExceeded")) {
+      return Deaths.timedOut(requireNonNullElse(timeoutMillis, 1000 * pod.deadlineSeconds()));
+    }
+    if (pod.is("DisruptionTarget")) {
+      return evicted(pod.message("DisruptionTarget"));
+    }
+    if (reason.equals("Evicted")) {
+      return evicted(pod.status().message());
+    }
+    for (Pod.Container each : pod.containers()) {
+      Pod.Exit exit = each.ended();
+      if (exit != null && exit.reason().equals("OOMKilled")) {
+        return "The trial was OOMKilled: it used more than its pod's memory limit of "
+            + pod.memoryLimit()
+            + ". Give it more with memory(...), or use less.";
+      }
+      if (exit != null && each.name().equals(container) && exit.code() != 0) {
+        return exit.message().isBlank()
+            ? Deaths.explain(exit.code(), kube.logTail(pod.name(), container))
+            : exit.message();
+      }
+    }
+    return reason.isEmpty()
+        ? null
+        : "The trial's pod failed with " + reason + ": " + pod.status().message();
+  }
+
+  /** Explains a controller's message that it may not create a pod. */
+  public static Finding cannotCreate(String told) {
+    String message = withoutPodName(told);
+    if (message.contains("exceeded quota")) {
+      return new Finding(
+          "The namespace is over quota: "
+              + message
+              + ". Ask for less, free some, or have the quota raised.",
+          exceedsWholeQuota(message));
+    }
+    return new Finding(
+        "A pod cannot be created: " + message + ". Mend that with podPatch(...).",
+        message.matches("(?s).*(PodSecurity|must specify|is invalid).*"));
+  }
+
+  /** Each retry names a new pod, which would make the same fault look new. */
+  public static String withoutPodName(String message) {
+    return message.replaceAll("pods \"[^\"]+\" is", "the pod is");
+  }
+
+  public static String evicted(String detail) {
+    return "The trial's pod was evicted ("
+        + detail
+        + "). Run on nodes that are not being drained, preempted or starved.";
+  }
+
+  /** Returns whether one pod asks for more than the quota holds, so that no wait would help. */
+  private static boolean exceedsWholeQuota(String message) {
+    Matcher parts = QUOTA.matcher(message);
+    if (!parts.find()) {
+      return false;
+    }
+    String[] requested = parts.group(1).split(",", -1);
+    String[] limited = parts.group(2).split(",", -1);
+    return IntStream.range(0, Math.min(requested.length, limited.length))
+        .anyMatch(i -> amount(requested[i]).compareTo(amount(limited[i])) > 0);
+  }
+
+  private static BigDecimal amount(String assignment) {
+    return io.fabric8.kubernetes.api.model.Quantity.parse(
+            assignment.substring(assignment.indexOf('=') + 1))
+        .getNumericalAmount();
+  }
+}

@@ -1,0 +1,103 @@
+package io.katib4j.tune.internal.cluster.delivery;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.tune.internal.bundle.Digests;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DeliveryTest {
+  private static final String USED = "katib4j-00000000-0000-4000-8000-000000000001";
+  private static final String UNUSED = "katib4j-00000000-0000-4000-8000-000000000002";
+
+  @TempDir Path volume;
+
+  @Test
+  void cleaningRemovesOnlyWhatIsOursAndUnusedInEitherLayout() throws Exception {
+    List<Path> kept = new ArrayList<>();
+    for (String root : List.of("", Volume.FOLDER + "/")) {
+      kept.add(file(root + "outputs/" + USED + "/t/model", ""));
+      file(root + "outputs/" + UNUSED + "/t/model", "");
+      kept.addAll(bundle(root, "a".repeat(32), "used"));
+      bundle(root, "b".repeat(32), "unused");
+      kept.add(file(root + "outputs/katib4j-notes/a b", ""));
+      kept.add(file(root + "blobs/notes", ""));
+    }
+    file(Volume.FOLDER + "/incoming/" + UUID.randomUUID() + "/half", "");
+    kept.add(file("incoming/" + UUID.randomUUID() + "/rows.csv", ""));
+    kept.add(file("bundles/" + "c".repeat(32) + "/theirs", ""));
+    kept.add(file("blobs/" + Digests.of("theirs".getBytes(UTF_8)), "theirs"));
+
+    Process shell =
+        new ProcessBuilder(
+                "sh", "-ec", Volume.cleaning(Set.of("a".repeat(32), ""), Set.of(USED, "")))
+            .directory(volume.toFile())
+            .redirectErrorStream(true)
+            .start();
+
+    assertThat(shell.getInputStream()).isEmpty();
+    assertThat(shell.waitFor()).isZero();
+    try (Stream<Path> left = Files.walk(volume)) {
+      assertThat(left.filter(Files::isRegularFile)).containsExactlyInAnyOrderElementsOf(kept);
+    }
+  }
+
+  @Test
+  void aHelperAsksForGpusOnlyWhenItDecidesTheTrialsNode() {
+    PodTemplate template = template();
+    assertThat(
+            HelperPod.describe(template, true)
+                .at("/spec/containers/0/resources/limits")
+                .path("nvidia.com/gpu")
+                .asText())
+        .isEqualTo("2");
+    assertThat(HelperPod.describe(template, false).toString()).doesNotContain("nvidia");
+  }
+
+  @Test
+  void aCompanionIsPlacedLikeATrialAndHasNothingOfTheUsers() {
+    ObjectNode pod = template().companion(List.of("true"), 1, 2);
+    assertThat(pod.toString())
+        .contains("\"pool\":\"big\"", "io.katib4j/bundles", "podAffinity")
+        .doesNotContain("s3cret", "outputs", "nvidia");
+    assertThat(pod.at("/spec/automountServiceAccountToken").asBoolean(true)).isFalse();
+  }
+
+  private static PodTemplate template() {
+    PodOptions options = new PodOptions();
+    options.gpus(2);
+    options.nodeSelector("pool", "big");
+    options.serviceAccount("trainer");
+    options.envFrom("secretRef", "s3cret");
+    options.mount("secret", "secretName", "s3cret", "/keys");
+    return PodTemplate.placed(
+        new Placement("image", "id", "claim", true, false),
+        new DeliverySettings(
+            new DeliverySettings.Images(null, null, false, "amd64"),
+            new DeliverySettings.Storage(null, null, "1Gi", false),
+            options,
+            Duration.ofMinutes(1)));
+  }
+
+  private List<Path> bundle(String root, String id, String content) throws IOException {
+    Path jar = file(root + "bundles/" + id + "/trial.jar", content);
+    Files.createDirectories(volume.resolve(root + "blobs"));
+    return List.of(jar, Files.createLink(volume.resolve(root + "blobs/" + Digests.of(jar)), jar));
+  }
+
+  private Path file(String path, String content) throws IOException {
+    Files.createDirectories(volume.resolve(path).getParent());
+    return Files.writeString(volume.resolve(path), content);
+  }
+}

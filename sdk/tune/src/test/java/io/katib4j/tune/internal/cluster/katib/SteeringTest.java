@@ -1,0 +1,209 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Study;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a client changes in the cluster: budgets, the service and the trials' Jobs. */
+@Timeout(60)
+class SteeringTest extends FakeKatib {
+  private static final long HOUR = 3_600_000;
+
+  @Test
+  void whenTheTimeIsUpOurServiceKeepsItsNameAndNoPod() throws Exception {
+    ClusterRun run = run(Fixtures.study(9, 1, HOUR), true);
+    startTrial(1);
+    api.clock.advance(Duration.ofHours(2));
+    assertThat(later(run).state()).isEqualTo(ExperimentState.RUNNING);
+    endTrial(1, "Succeeded");
+    Snapshot end = later(run);
+    assertThat(end.state()).isEqualTo(ExperimentState.SUCCEEDED);
+    assertThat(end.message()).contains("time budget");
+    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt()).isZero();
+  }
+
+  @Test
+  void withKatibsServiceTimeLowersTheBudgetUnlessTheUserHasChangedIt() throws Exception {
+    ClusterRun run = run(Fixtures.study(9, 1, HOUR), false);
+    startTrial(1);
+    api.clock.advance(Duration.ofHours(2));
+    later(run);
+    assertThat(run.snapshot().study().budget().maxTrials()).isEqualTo(2);
+    run.setBudget(new Budget(7, 1, null));
+    later(run);
+    assertThat(run.snapshot().study().budget().maxTrials()).isEqualTo(7);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void katibIsMadeToFailAHopelessExperiment(boolean ownService) throws Exception {
+    ClusterRun run = run(Fixtures.study(20, 1, null), ownService);
+    for (int number = 1; number <= 8; number++) {
+      assertThat(later(run).study().budget().maxFailedTrials()).isNull();
+      startTrial(number);
+      endTrial(number, "Failed");
+    }
+    later(run);
+    assertThat(api.get("experiments/e").at("/spec/maxFailedTrialCount").asInt()).isEqualTo(8);
+    api.apply("experiments/e", "status: {conditions: [{type: Failed, status: 'True'}]}");
+    assertThat(run.snapshot().message())
+        .contains("Every trial failed, so it ended after 8", "no luck");
+  }
+
+  @Test
+  void aFiniteSpaceCutsKatibsBudgetAndNotTheUsers() {
+    ClusterRun run =
+        run(Fixtures.study(20, 5, null, Dimension.choice("x", List.of("0.1", "0.2"), true)), true);
+    assertThat(kube.get(ExperimentView.KIND, "e").budget()).isEqualTo(new Budget(2, 2, null));
+    for (int number = 1; number <= 2; number++) {
+      startTrial(number);
+      endTrial(number, "Succeeded");
+    }
+    endExperiment();
+    run.setBudget(new Budget(30, 2, null));
+    assertThat(run.snapshot().message()).contains("every point");
+  }
+
+  @Test
+  void aServiceThatIsGoneIsRestoredAndKatibIsNudged() throws Exception {
+    ClusterRun run = run(Fixtures.study(9, 1, null), true);
+    assertThat(later(run).notes()).isEmpty();
+    api.remove("deployments/e-random");
+    api.apply("suggestions/e", "spec: {requests: 1}");
+    assertThat(later(run).notes())
+        .anyMatch(note -> note.contains("was gone, so it has been restored"));
+    assertThat(api.get("deployments/e-random").at("/metadata/ownerReferences/0/kind").asText())
+        .isEqualTo("Experiment");
+    later(run);
+    assertThat(api.requests).doesNotContain("PATCH suggestions/e");
+    api.apply(
+        "deployments/e-random",
+        "status: {readyReplicas: 1, conditions: [{type: Available, status: 'True'}]}");
+    later(run);
+    assertThat(api.requests).contains("PATCH suggestions/e");
+  }
+
+  @Test
+  void katibsServiceIsTurnedIntoOursInPlace() throws Exception {
+    ClusterRun run = run(Fixtures.study(9, 1, null), true);
+    JsonNode selector = api.get("services/e-random").at("/spec/selector");
+    api.remove("deployments/e-random");
+    api.remove("services/e-random");
+    api.apply(
+        "deployments/e-random",
+        "spec: {selector: {matchLabels: {by: katib}}, template: {spec: {serviceAccountName:"
+            + " theirs}}}");
+    api.apply("services/e-random", "spec: {selector: {by: katib}}");
+    assertThat(later(run).notes()).anyMatch(note -> note.contains("Katib had put its own"));
+    assertThat(api.get("services/e-random").at("/spec/selector")).isEqualTo(selector);
+    assertThat(api.get("deployments/e-random").at("/spec/template").toString())
+        .contains("SuggestionMain", "\"by\":\"katib\"")
+        .doesNotContain("theirs");
+    assertThat(api.requests).noneMatch(request -> request.startsWith("DELETE"));
+  }
+
+  @Test
+  void aServiceThatKatibRemovesAtTheEndStaysAway() throws Exception {
+    ClusterRun run = run(Fixtures.study(1, 1, null), true);
+    startTrial(1);
+    api.beforeReply(
+        request -> {
+          if (request.equals("GET deployments/e-random")) {
+            endExperiment();
+            api.remove("services/e-random");
+          }
+        });
+    assertThat(later(run).notes()).noneMatch(note -> note.contains("restored"));
+    assertThat(api.get("services/e-random")).isNull();
+  }
+
+  @Test
+  void stopAlsoHoldsTheTrialThatStartsMeanwhileAndItsPauseCostsNoTime() {
+    ClusterRun run = run(Fixtures.study(9, 1, HOUR), true);
+    startTrial(1);
+    api.apply("jobs/e-t1", "spec: {}");
+    api.beforeReply(
+        request -> {
+          if (request.equals("PATCH jobs/e-t1")) {
+            endTrial(1, "Succeeded");
+            startTrial(2);
+            api.apply("jobs/e-t2", "spec: {}");
+          }
+        });
+    run.stop();
+    assertThat(api.get("jobs/e-t2").at("/spec/suspend").asBoolean()).isTrue();
+    assertThat(run.snapshot().state()).isEqualTo(ExperimentState.INTERRUPTED);
+    assertThat(run.snapshot().trials())
+        .extracting(TrialRecord::state)
+        .containsExactly(TrialState.SUCCEEDED, TrialState.PENDING);
+
+    api.clock.advance(Duration.ofDays(1));
+    run.resume();
+    assertThat(api.get("jobs/e-t2").at("/spec/suspend").asBoolean()).isFalse();
+    assertThat(api.get("deployments/e-random").toString())
+        .containsPattern("pausedMillis.{3}864\\d{5}");
+    endTrial(2, "Succeeded");
+    assertThat(run.snapshot().state()).isEqualTo(ExperimentState.RUNNING);
+  }
+
+  @Test
+  void stopSaysWhatItCannotHold() {
+    ClusterRun run = run(Fixtures.study(9, 1, null), true);
+    assertThatThrownBy(run::stop)
+        .hasMessageContainingAll("Cannot be sure", "waiting for its suggestion service");
+    api.apply("experiments/e", "spec: {trialTemplate: {trialSpec: {kind: PyTorchJob}}}");
+    assertThatThrownBy(run::stop).hasMessageContaining("PyTorchJob");
+  }
+
+  @Test
+  void aServiceThatDoesNotStartLeavesNothingAndMakesNoExperiment() {
+    Study study = Fixtures.study(1, 1, null);
+    OwnService service =
+        new OwnService(kube, new ExperimentView(Fixtures.experiment(study, true)), study);
+    assertThatThrownBy(
+            () ->
+                service.startWith(
+                    () -> {
+                      throw new AssertionError();
+                    },
+                    Duration.ofSeconds(10)))
+        .hasMessageContainingAll("Cannot start the experiment", "no pod yet");
+    assertThat(
+            Stream.of(Kind.DEPLOYMENT, Kind.SERVICE, Kind.JOB)
+                .flatMap(kind -> kube.list(kind, Map.of()).stream()))
+        .isEmpty();
+  }
+
+  @Test
+  void anothersServiceOfTheSameNameIsLeftAlone() {
+    Study study = Fixtures.study(1, 1, null);
+    api.apply("deployments/e-random", "spec: {}");
+    assertThat(
+            new OwnService(kube, new ExperimentView(Fixtures.experiment(study, true)), study)
+                .startWith(
+                    () -> {
+                      throw new AssertionError();
+                    },
+                    Duration.ofSeconds(10)))
+        .isNull();
+    assertThat(api.get("deployments/e-random")).isNotNull();
+    assertThat(api.get("services/e-random")).isNull();
+  }
+}
