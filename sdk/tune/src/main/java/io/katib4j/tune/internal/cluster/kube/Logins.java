@@ -67,8 +67,7 @@ final class Logins {
     config.setRequestTimeout(TIMEOUT_MILLIS);
     config.setRequestRetryBackoffLimit(3);
     config.setWatchReconnectInterval(250);
-    // As kubectl's are. Where a proxy declines WebSockets, fabric8 would never count a watch as up.
-    config.setOnlyHttpWatches(true);
+
     // The JDK's HTTP/2 client can hang on a connection that the API server has closed.
     config.setHttp2Disable(true);
     return config;

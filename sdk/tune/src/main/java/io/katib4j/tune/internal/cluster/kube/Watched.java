@@ -34,13 +34,13 @@ public final class Watched<T extends KubeObject> implements AutoCloseable {
   /**
    * Returns the objects that exist.
    *
-   * @param watch whether to answer from the watch once it is up, and not from a new list
+   * @param watch whether to answer from the watch, which can lag, and not from a new list
    */
   public List<T> objects(boolean watch) {
     if (watch && (informer == null || informer.stopped().toCompletableFuture().isDone())) {
       informer = start();
     }
-    if (!watch || informer == null || !informer.isWatching() || !informer.hasSynced()) {
+    if (!watch || informer == null || !informer.hasSynced()) {
       return kube.list(kind, labels);
     }
     IdentityHashMap<GenericKubernetesResource, T> current = new IdentityHashMap<>();
@@ -67,7 +67,7 @@ public final class Watched<T extends KubeObject> implements AutoCloseable {
   }
 
   @SuppressWarnings(
-      "FutureReturnValueIgnored") // Until it is watching, objects() lists, and reports errors.
+      "FutureReturnValueIgnored") // Until it has synced, objects() lists, and reports errors.
   private SharedIndexInformer<GenericKubernetesResource> start() {
     ResourceDefinitionContext type =
         new ResourceDefinitionContext.Builder()

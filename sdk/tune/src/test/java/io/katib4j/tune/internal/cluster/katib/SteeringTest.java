@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a client changes in the cluster: budgets, the service and the trials' Jobs. */
-@Timeout(60)
+@Timeout(20)
 class SteeringTest extends FakeKatib {
   private static final long HOUR = 3_600_000;
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a client sees of an experiment while it waits. */
-@Timeout(60)
+@Timeout(20)
 class WaitingTest extends FakeKatib {
   @Test
   void aSlowListDoesNotUndoWhatTheWatchHasSeen() throws Exception {

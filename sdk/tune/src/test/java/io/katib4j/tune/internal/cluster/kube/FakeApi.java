@@ -178,10 +178,16 @@ public final class FakeApi implements AutoCloseable {
     exchange.close();
   }
 
+  /** A WebSocket is declined, so that the client asks for a stream. */
   private synchronized void watch(HttpExchange exchange, String plural) throws IOException {
-    exchange.sendResponseHeaders(200, 0);
-    exchange.getResponseBody().flush();
-    watches.put(plural, exchange.getResponseBody());
+    if ("websocket".equalsIgnoreCase(exchange.getRequestHeaders().getFirst("Upgrade"))) {
+      exchange.sendResponseHeaders(200, -1);
+      exchange.close();
+    } else {
+      exchange.sendResponseHeaders(200, 0);
+      exchange.getResponseBody().flush();
+      watches.put(plural, exchange.getResponseBody());
+    }
   }
 
   private JsonNode create(String plural, JsonNode object, boolean dryRun) {
