@@ -13,13 +13,14 @@ import io.katib4j.tune.TrialState;
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
 import japicmp.cmp.JarArchiveComparatorOptions;
+import japicmp.config.Options;
 import japicmp.filter.JavadocLikePackageFilter;
 import japicmp.model.AccessModifier;
 import japicmp.model.JApiClass;
+import japicmp.output.OutputFilter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -80,19 +81,34 @@ class BaselinesIT {
     }
   }
 
+  @Test
+  void aMissingMethodWouldBeSeen() throws IOException {
+    assertThat(broken(List.of(Checkout.TUNE), List.of(BASELINES.resolve("api.jar"))))
+        .contains("io.katib4j.tune.Experiment");
+  }
+
   private static List<String> broken(Path... jars) throws IOException {
+    return broken(List.of(BASELINES.resolve("api.jar")), List.of(jars));
+  }
+
+  private static List<String> broken(List<Path> before, List<Path> after) throws IOException {
     JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
     options.setAccessModifier(AccessModifier.PROTECTED);
     options.getFilters().getExcludes().add(new JavadocLikePackageFilter("*.internal", false));
     Checkout.examplesPath().forEach(jar -> options.getClassPathEntries().add(jar.toString()));
-    return new JarArchiveComparator(options)
+    List<JApiClass> types =
+        new JarArchiveComparator(options)
             .compare(
-                List.of(archive(BASELINES.resolve("api.jar"))),
-                Arrays.stream(jars).map(BaselinesIT::archive).toList())
-            .stream()
-            .filter(type -> !type.isBinaryCompatible() || !type.isSourceCompatible())
-            .map(JApiClass::getFullyQualifiedName)
-            .toList();
+                before.stream().map(BaselinesIT::archive).toList(),
+                after.stream().map(BaselinesIT::archive).toList());
+    // The comparison keeps the private members of public classes, which are no API.
+    Options visible = Options.newDefault();
+    visible.setAccessModifier(AccessModifier.PROTECTED);
+    new OutputFilter(visible).filter(types);
+    return types.stream()
+        .filter(type -> !type.isBinaryCompatible() || !type.isSourceCompatible())
+        .map(JApiClass::getFullyQualifiedName)
+        .toList();
   }
 
   private static JApiCmpArchive archive(Path jar) {

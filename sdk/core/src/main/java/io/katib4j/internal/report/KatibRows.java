@@ -1,7 +1,6 @@
 package io.katib4j.internal.report;
 
 import java.util.Collection;
-import java.util.List;
 import java.util.Set;
 
 /**
@@ -25,9 +24,5 @@ public final class KatibRows {
   /** Returns the trial name that a metric is stored under. */
   public String nameFor(String metric) {
     return declared.contains(metric) ? trialName : undeclared(trialName);
-  }
-
-  List<String> names() {
-    return List.of(trialName, undeclared(trialName));
   }
 }

@@ -19,7 +19,7 @@ final class PushSink implements Sink {
   private final String trialName;
   private final Address address;
   private final @Nullable KatibRows ownRows;
-  private boolean cleared;
+
   private @Nullable DbManagerClient client;
   private long deadlineSeconds = FIRST_DEADLINE_SECONDS;
 
@@ -27,7 +27,7 @@ final class PushSink implements Sink {
     this(trialName, address, null);
   }
 
-  /** With {@code ownRows}, this process is the trial's only one, and starts its history anew. */
+  /** With {@code ownRows}, undeclared metrics go under a name of their own. */
   PushSink(String trialName, Address address, @Nullable KatibRows ownRows) {
     this.ownRows = ownRows;
     this.trialName = trialName;
@@ -50,7 +50,7 @@ final class PushSink implements Sink {
     Duration deadline = Duration.ofSeconds(deadlineSeconds);
     long start = System.nanoTime();
     try {
-      clearEarlierRun(deadline);
+
       boolean again = batch.maybeStored;
       batch.maybeStored = true;
       for (Map.Entry<String, List<Observation>> part :
@@ -92,20 +92,6 @@ final class PushSink implements Sink {
             .collect(
                 Collectors.groupingBy(
                     row -> own.nameFor(row.name()), TreeMap::new, Collectors.toList()));
-  }
-
-  /**
-   * A trial that was cut short runs again under its name. Deleting locks the table, so look first.
-   */
-  private void clearEarlierRun(Duration deadline) throws DbManagerException {
-    if (ownRows != null && !cleared) {
-      for (String name : ownRows.names()) {
-        if (!client().get(name, "", deadline).isEmpty()) {
-          client().delete(name, deadline);
-        }
-      }
-      cleared = true;
-    }
   }
 
   /** A request is stored whole or not at all, so one of its points stands for the rest. */

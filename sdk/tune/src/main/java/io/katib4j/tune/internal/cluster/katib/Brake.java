@@ -1,18 +1,22 @@
 package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.report.KatibRows;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.kube.Job;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Stops and resumes an experiment. Katib has no such thing, so its trials' Jobs are suspended:
- * their pods end, and they keep the places that new trials would need.
+ * their pods end, and they keep the places that new trials would need. Our service loses its pod
+ * too.
  */
 final class Brake {
   private static final Duration LIMIT = Duration.ofMinutes(3);
@@ -20,8 +24,10 @@ final class Brake {
 
   private final Kube kube;
   private final Observer observer;
+  private final DbManagerAccess dbManager;
 
-  Brake(Kube kube, Observer observer) {
+  Brake(Kube kube, Observer observer, DbManagerAccess dbManager) {
+    this.dbManager = dbManager;
     this.kube = kube;
     this.observer = observer;
   }
@@ -46,11 +52,18 @@ final class Brake {
           experiment.name(),
           Map.of(Marks.STOPPED, Long.toString(kube.clock().millis())));
     }
+    OwnService service =
+        experiment.hasOwnService() && experiment.end() == null
+            ? new OwnService(kube, experiment, standing.study())
+            : null;
+    if (service != null) {
+      service.ensure(0);
+    }
     long start = kube.clock().nanos();
     boolean told = false;
     // Twice in a row, since a trial that ends this very moment frees a place.
     for (int still = 0; still < 2; ) {
-      String moving = hold(observer.look(false));
+      String moving = hold(service);
       still = moving == null ? still + 1 : 0;
       if (moving != null && kube.clock().passed(start, LIMIT)) {
         throw new KatibException(
@@ -58,7 +71,7 @@ final class Brake {
                 + experiment.name()
                 + " has stopped: "
                 + moving
-                + ". Call stop() again, or delete it.");
+                + ". It counts as stopped. Call stop() again, resume() or delete it.");
       }
       if (moving != null && !told && kube.clock().passed(start, QUIET)) {
         Notices.say("Stopping " + experiment.name() + ": " + moving + ".");
@@ -68,26 +81,32 @@ final class Brake {
     }
   }
 
-  void resume() {
+  void resume(Duration startTimeout) {
     Standing standing = observer.look(false);
     ExperimentView experiment = standing.experiment();
     if (experiment.stoppedMillis() == 0) {
       return;
     }
+    List<TrialView> held =
+        standing.observed().underWay().stream()
+            .filter(
+                trial -> {
+                  Job job = kube.get(Kind.JOB, trial.name());
+                  return job != null && job.isSuspended() && !job.hasEnded();
+                })
+            .toList();
+    if (experiment.isOurs()) {
+      // They run again under their names, and Katib would merge both runs.
+      dbManager.remove(
+          experiment,
+          held.stream()
+              .flatMap(trial -> Stream.of(trial.name(), KatibRows.undeclared(trial.name())))
+              .toList());
+    }
+    held.forEach(trial -> suspend(trial, false));
     // The mark goes last, so that a client that dies here leaves something to resume.
-    standing
-        .observed()
-        .underWay()
-        .forEach(
-            trial -> {
-              if (kube.get(Kind.JOB, trial.name()) != null) {
-                suspend(trial, false);
-              }
-            });
     long paused =
-        standing.observed().underWay().isEmpty()
-            ? 0
-            : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
+        held.isEmpty() ? 0 : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
     ExperimentView resumed =
         kube.annotate(
             ExperimentView.KIND,
@@ -98,16 +117,16 @@ final class Brake {
                 Marks.PAUSED,
                 Long.toString(experiment.pausedMillis() + paused)));
     if (resumed.hasOwnService() && resumed.end() == null && !standing.hasEnded()) {
-      new OwnService(kube, resumed, standing.study()).ensure(1);
+      new OwnService(kube, resumed, standing.study()).wake(startTimeout);
     }
   }
 
   /** Suspends what runs, and returns why a trial may still be running or start, or null. */
-  private @Nullable String hold(Standing standing) {
-    Observed observed = standing.observed();
-    boolean mayGetMore = observed.wantsMore() && !standing.isOverUnknownToKatib();
+  private @Nullable String hold(@Nullable OwnService service) {
+    boolean mayAnswer = service == null || service.hasPod();
+    Observed observed = observer.look(false).observed();
     String moving =
-        mayGetMore
+        observed.wantsMore() && (mayAnswer || !observed.hasAllTrials())
             ? "Katib is waiting for its suggestion service, and will then start a trial"
             : null;
     for (TrialView trial : observed.underWay()) {

@@ -9,7 +9,6 @@ import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.kube.Kube;
-import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
@@ -65,20 +64,16 @@ public final class ClusterBackend implements Backend {
               + named
               + "\").");
     }
-    try {
-      return new ClusterRun(target, settings, target.create(ExperimentView.KIND, experiment));
-    } catch (KubeException e) {
-      throw e.code == 409
-          ? new KatibException(
-              "Cannot create the experiment "
-                  + wanted.name()
-                  + ": the namespace "
-                  + target.namespace()
-                  + " has one of that name. Attach to it with get(name), delete it, or rename"
-                  + " yours.",
-              e)
-          : e;
+    ExperimentView created = new Submission(target, settings).submit(experiment);
+    if (created == null) {
+      throw new KatibException(
+          "Cannot create the experiment "
+              + wanted.name()
+              + ": the namespace "
+              + target.namespace()
+              + " has one of that name. Attach to it with get(name), delete it, or rename yours.");
     }
+    return new ClusterRun(target, settings, created);
   }
 
   @Override

@@ -13,7 +13,6 @@ import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
-import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
@@ -66,13 +65,14 @@ final class ClusterRun implements Run {
     this.created = experiment;
     this.observer = new Observer(kube, experiment);
     this.upkeep = new Upkeep(kube, observer.reader());
-    this.brake = new Brake(kube, observer);
+
     this.logs = new TrialLogs(kube, experiment);
     String pushedTo =
         experiment.isOurs() ? experiment.trialPod().variable(Settings.DB_MANAGER_ADDRESS) : null;
     this.dbManager =
         new DbManagerAccess(
             kube, pushedTo == null ? settings.dbManager() : Address.parse(pushedTo));
+    this.brake = new Brake(kube, observer, dbManager);
     this.listedNanos = clock.nanos();
     this.answeredNanos = clock.nanos();
     this.unrefusedNanos = clock.nanos() - REFUSAL.toNanos();
@@ -133,7 +133,7 @@ final class ClusterRun implements Run {
 
   @Override
   public void resume() {
-    brake.resume();
+    brake.resume(settings.delivery().startTimeout());
   }
 
   @Override
@@ -144,6 +144,10 @@ final class ClusterRun implements Run {
     // Its names stay taken until Katib has removed its finalizer, and Kubernetes what it owned.
     for (int i = 0; i < 50 && isLeft(); i++) {
       kube.pause(Duration.ofMillis(200));
+    }
+    // A trial that is told to stop still sends what it has.
+    for (int i = 0; i < 100 && !rows.isEmpty() && hasRunningTrial(); i++) {
+      kube.pause(Duration.ofMillis(500));
     }
     dbManager.remove(created, rows);
   }
@@ -263,7 +267,7 @@ final class ClusterRun implements Run {
               e)
           : e;
     }
-    if (changed.hasOwnService() && changed.end() == null) {
+    if (changed.hasOwnService() && changed.end() == null && observer.look(false).isRunning()) {
       new OwnService(kube, changed, study).ensure(1);
     }
   }
@@ -274,21 +278,24 @@ final class ClusterRun implements Run {
       return List.of();
     }
     Observed observed = observer.look(false).observed();
-    Map<String, Pod> pods = observed.podsByTrial();
-    List<String> ran =
-        observed.trials().stream()
-            .filter(
-                trial ->
-                    trial.hasEnded()
-                        || observed.experiment().stoppedMillis() != 0
-                        || (pods.containsKey(trial.name()) && !pods.get(trial.name()).isPending()))
-            .map(trial -> KatibRows.undeclared(trial.name()))
-            .toList();
-    List<String> names = new ArrayList<>(created.format() < 2 ? List.of() : ran);
-    if (!ran.isEmpty() && observer.reader().first().stopping() != null) {
+    boolean anyRan =
+        observed.experiment().stoppedMillis() != 0
+            || observed.trials().stream().anyMatch(TrialView::hasEnded)
+            || observed.pods().stream()
+                .anyMatch(pod -> !pod.isPending() && !pod.label(TrialView.LABEL).isEmpty());
+    List<String> names = new ArrayList<>();
+    if (anyRan && created.format() >= 2) {
+      observed.trials().forEach(trial -> names.add(KatibRows.undeclared(trial.name())));
+    }
+    if (anyRan && observer.reader().first().stopping() != null) {
       names.add(created.key());
     }
     return names;
+  }
+
+  private boolean hasRunningTrial() {
+    return kube.list(Kind.POD, Map.of(ExperimentView.LABEL, name())).stream()
+        .anyMatch(pod -> pod.isRunning() && !pod.label(TrialView.LABEL).isEmpty());
   }
 
   private boolean isLeft() {

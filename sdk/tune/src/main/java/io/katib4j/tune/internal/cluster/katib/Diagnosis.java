@@ -163,7 +163,7 @@ final class Diagnosis {
    */
   private @Nullable Finding namesake(Observed observed) {
     ExperimentView experiment = observed.experiment();
-    if (!experiment.label(Marks.KEY).isEmpty() || !observed.suggestion().is("DeploymentReady")) {
+    if (!observed.suggestion().is("DeploymentReady")) {
       return null;
     }
     String effect =
@@ -182,7 +182,9 @@ final class Diagnosis {
               other -> Finding.note("As the namespace " + other.namespace() + " also has" + effect))
           .orElse(null);
     } catch (KubeException e) {
-      return Finding.note("If another namespace has" + effect);
+      return experiment.label(Marks.KEY).isEmpty()
+          ? Finding.note("If another namespace has" + effect)
+          : null;
     }
   }
 

@@ -41,12 +41,11 @@ record ExperimentWriter(
 
   static ExperimentWriter of(Study study, ClusterSettings settings, boolean ownService) {
     return new ExperimentWriter(
-        study,
-        settings,
-        ownService,
-        true,
-        study.algorithm().name(),
-        "katib4j-" + UUID.randomUUID());
+        study, settings, ownService, true, study.algorithm().name(), newKey());
+  }
+
+  static String newKey() {
+    return "katib4j-" + UUID.randomUUID();
   }
 
   /** Returns the metrics that Katib keeps in a trial's status. */

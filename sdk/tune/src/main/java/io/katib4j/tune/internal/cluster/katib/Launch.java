@@ -24,9 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Takes a study from its objective to an Experiment that runs. */
 final class Launch {
@@ -69,9 +67,13 @@ final class Launch {
             needs +=
                 "# - Katib4j's Deployment and Service "
                     + new ExperimentView(experiment).serviceName()
-                    + ", which await() restores if they are missing.\n"
-                    + "#   To do without them, render with katibSuggestions(true).\n";
+                    + ", which KatibClient.create() starts.\n"
+                    + "#   For kubectl, tune and render with katibSuggestions(true), which needs"
+                    + " neither.\n";
           }
+          needs +=
+              "# Its key must be unique in the cluster, so with kubectl apply each rendering"
+                  + " once.\n";
           return needs + new KubernetesSerialization().asYaml(experiment);
         });
   }
@@ -115,20 +117,11 @@ final class Launch {
     study.claimName(
         name ->
             !taken.contains(name)
-                && Optional.ofNullable(tryCreate(kube, writer, writer.write(name, placement)))
+                && Optional.ofNullable(
+                        new Submission(kube, settings).create(writer.write(name, placement)))
                     .map(created::add)
                     .isPresent());
     return created.get(0);
-  }
-
-  private @Nullable ExperimentView tryCreate(
-      Kube kube, ExperimentWriter writer, ObjectNode experiment) {
-    Supplier<@Nullable ExperimentView> creator =
-        () -> Creation.once(kube, ExperimentView.KIND, experiment);
-    return writer.ownService()
-        ? new OwnService(kube, new ExperimentView(experiment), study)
-            .startWith(creator, settings.delivery().startTimeout())
-        : creator.get();
   }
 
   /** Waits a while for the service's word on the algorithm. */

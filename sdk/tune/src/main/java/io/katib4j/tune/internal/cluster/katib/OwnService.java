@@ -144,8 +144,29 @@ final class OwnService {
     for (int i = 0; i < 50 && kube.get(Kind.SERVICE, name) != null; i++) {
       kube.pause(Duration.ofMillis(200));
     }
+    wake(timeout);
+  }
+
+  /** Gives it a pod again, and returns once Katib can go on with no client. */
+  void wake(Duration timeout) {
     ensure(1);
     awaitReady(timeout);
+    nudge();
+  }
+
+  /** After an outage, Katib's pauses between tries have grown to minutes. Any change ends one. */
+  void nudge() {
+    SuggestionView suggestion = SuggestionView.of(kube, experiment.name());
+    if (suggestion.isUnanswered()) {
+      kube.annotate(
+          SuggestionView.KIND,
+          experiment.name(),
+          Map.of("katib4j.io/nudged-at", Long.toString(kube.clock().millis())));
+    }
+  }
+
+  boolean hasPod() {
+    return kube.list(Kind.POD, selector).stream().anyMatch(Pod::isRunning);
   }
 
   boolean isReady() {

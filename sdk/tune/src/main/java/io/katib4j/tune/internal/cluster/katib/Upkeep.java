@@ -9,7 +9,6 @@ import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.spec.Budget;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 
 /** What a waiting client does for one of our experiments: mends its service, and closes it down. */
 final class Upkeep {
@@ -62,11 +61,7 @@ final class Upkeep {
     SuggestionView suggestion = standing.observed().suggestion();
     boolean waits = suggestion.isUnanswered() && standing.ending() == null;
     if (waits && unansweredAt == suggestion.given() && service.isReady()) {
-      // After an outage, Katib's pauses between tries have grown to minutes. Any change ends one.
-      kube.annotate(
-          SuggestionView.KIND,
-          suggestion.name(),
-          Map.of("katib4j.io/nudged-at", Long.toString(kube.clock().millis())));
+      service.nudge();
     }
     unansweredAt = waits ? suggestion.given() : -1;
     return fault == null

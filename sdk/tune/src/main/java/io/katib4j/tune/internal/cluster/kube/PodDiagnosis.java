@@ -34,6 +34,15 @@ public final class PodDiagnosis {
               + kube.namespace()
               + ". Check storageClass(...), or name a bound claim with claim(...).");
     }
+    if (unscheduled.contains("pod affinity")) {
+      return Finding.note(
+          subject
+              + " is unschedulable: "
+              + unscheduled
+              + " A ReadWriteOnce claim keeps all the pods that use it on one node, the suggestion"
+              + " services of other experiments included. Use readWriteMany(true), another"
+              + " claim(...) or imageRepository(...).");
+    }
     if (!unscheduled.isEmpty()) {
       return Finding.note(
           subject

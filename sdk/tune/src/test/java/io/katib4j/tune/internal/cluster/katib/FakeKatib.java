@@ -16,6 +16,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A test with an experiment called e on a fake API server, whose Katib it plays. */
 abstract class FakeKatib {
+  static final String READY =
+      "status: {readyReplicas: 1, conditions: [{type: Available, status: 'True'}]}";
+
   FakeApi api;
   Kube kube;
 
@@ -34,9 +37,7 @@ abstract class FakeKatib {
     ClusterRun run = attach(Fixtures.experiment(study, ownService));
     if (ownService) {
       new OwnService(kube, kube.get(ExperimentView.KIND, "e"), study).ensure(1);
-      api.apply(
-          "deployments/e-random",
-          "status: {readyReplicas: 1, conditions: [{type: Available, status: 'True'}]}");
+      api.apply("deployments/e-random", READY);
     }
     return run;
   }

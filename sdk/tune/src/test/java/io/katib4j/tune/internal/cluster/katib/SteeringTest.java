@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -93,9 +95,7 @@ class SteeringTest extends FakeKatib {
         .isEqualTo("Experiment");
     later(run);
     assertThat(api.requests).doesNotContain("PATCH suggestions/e");
-    api.apply(
-        "deployments/e-random",
-        "status: {readyReplicas: 1, conditions: [{type: Available, status: 'True'}]}");
+    api.apply("deployments/e-random", READY);
     later(run);
     assertThat(api.requests).contains("PATCH suggestions/e");
   }
@@ -155,6 +155,9 @@ class SteeringTest extends FakeKatib {
         .containsExactly(TrialState.SUCCEEDED, TrialState.PENDING);
 
     api.clock.advance(Duration.ofDays(1));
+    api.refuse(
+        (request, body) ->
+            request.equals("POST pods") ? new FakeApi.Refusal(403, "no sweeper") : null);
     run.resume();
     assertThat(api.get("jobs/e-t2").at("/spec/suspend").asBoolean()).isFalse();
     assertThat(api.get("deployments/e-random").toString())
@@ -164,8 +167,35 @@ class SteeringTest extends FakeKatib {
   }
 
   @Test
-  void stopSaysWhatItCannotHold() {
+  void stopDoesNotWaitForOurServiceButTakesItsPod() {
     ClusterRun run = run(Fixtures.study(9, 1, null), true);
+    api.apply("suggestions/e", "spec: {requests: 1}");
+    run.stop();
+    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt()).isZero();
+    run.resume();
+    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt()).isOne();
+    assertThat(api.requests).contains("PATCH suggestions/e");
+  }
+
+  @Test
+  void aRenderedExperimentIsSubmittedAfterItsServiceAndUnderANewKey() {
+    ObjectNode rendered = Fixtures.experiment(Fixtures.study(1, 1, null), true);
+    api.beforeReply(
+        request -> {
+          if (request.equals("GET deployments/e-random")) {
+            api.apply("deployments/e-random", READY);
+          }
+        });
+    ExperimentView created = new Submission(kube, Fixtures.settings(false)).submit(rendered);
+    assertThat(api.requests).containsSubsequence("POST deployments", "POST experiments");
+    assertThat(api.get("experiments/e").toString())
+        .doesNotContain(new ExperimentView(rendered).key());
+    assertThat(kube.get(Kind.DEPLOYMENT, "e-random").ownerUid()).isEqualTo(created.uid());
+  }
+
+  @Test
+  void stopSaysWhatItCannotHold() {
+    ClusterRun run = run(Fixtures.study(9, 1, null), false);
     assertThatThrownBy(run::stop)
         .hasMessageContainingAll("Cannot be sure", "waiting for its suggestion service");
     api.apply("experiments/e", "spec: {trialTemplate: {trialSpec: {kind: PyTorchJob}}}");

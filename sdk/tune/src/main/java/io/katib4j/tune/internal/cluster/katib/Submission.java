@@ -1,0 +1,51 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
+import java.io.UncheckedIOException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Creates Experiments, after the suggestion service if they have ours. Null means a name in use.
+ */
+record Submission(Kube kube, ClusterSettings settings) {
+
+  /** Creates one of ours. */
+  @Nullable ExperimentView create(ObjectNode experiment) {
+    ExperimentView wanted = new ExperimentView(experiment);
+    Supplier<@Nullable ExperimentView> creator =
+        () -> Creation.once(kube, ExperimentView.KIND, experiment);
+    return wanted.hasOwnService()
+        ? new OwnService(kube, wanted, new ExperimentReader(wanted).first())
+            .startWith(creator, settings.delivery().startTimeout())
+        : creator.get();
+  }
+
+  /**
+   * Creates a manifest's. One that was rendered gets a new key, as it may have been used before.
+   */
+  @Nullable ExperimentView submit(ObjectNode manifest) {
+    ExperimentView wanted = new ExperimentView(manifest);
+    try {
+      return wanted.label(Marks.KEY).isEmpty()
+          ? kube.create(ExperimentView.KIND, manifest)
+          : create(
+              (ObjectNode)
+                  Json.MAPPER.readTree(
+                      manifest
+                          .toString()
+                          .replace(wanted.label(Marks.KEY), ExperimentWriter.newKey())));
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    } catch (KubeException e) {
+      if (e.code != 409) {
+        throw e;
+      }
+      return null;
+    }
+  }
+}
