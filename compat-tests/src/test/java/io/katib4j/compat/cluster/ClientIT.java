@@ -123,6 +123,8 @@ class ClientIT {
           "-f",
           Rig.file(IntStream.range(0, 210).mapToObj(event::formatted).collect(joining("\n---\n"))));
       assertThat(experiment.events()).filteredOn(line -> line.contains("Filler")).hasSize(210);
+      // Katib would spend a minute dialling a service that goes before its first call.
+      Waits.until(() -> assertThat(experiment.suggestions()).isNotEmpty());
       katib.delete("paged");
     }
   }

@@ -34,14 +34,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Getting code to the pods, by volume and by image. */
 @Tag("rig")
-@Execution(ExecutionMode.CONCURRENT)
 class DeliveryIT {
   private static final Pattern UPLOADED = Pattern.compile("Uploaded ([\\d.]+) ([kM])B");
 

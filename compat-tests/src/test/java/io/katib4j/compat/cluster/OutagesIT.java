@@ -16,9 +16,11 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Faults of the whole cluster, which nothing else may run beside. */
 @Tag("rig")
+@Isolated
 class OutagesIT {
   @Test
   void aWaitSurvivesARestartOfTheApiServer() throws Exception {
