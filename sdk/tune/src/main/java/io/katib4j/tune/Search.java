@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The values that a parameter may take. Ranges include both ends. A stepped range holds {@code
- * min}, {@code min + step} and so on, up to {@code max}. Faults are reported when the spec is
- * built.
+ * min}, {@code min + step} and so on, up to {@code max}. A step that misses {@code max} only by
+ * rounding, as {@code 1.0 / 11} and {@code 0.1f} do, ends on it. Faults are reported when the spec
+ * is built.
  */
 public final class Search {
   private final Function<String, Dimension> dimension;

@@ -3,6 +3,7 @@ package io.katib4j.tune;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.Checks;
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Parameters;
 import io.katib4j.tune.internal.search.StudyCheck;
@@ -17,9 +18,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +67,7 @@ public final class TuneSpec {
 
     private final String name;
     private final List<String> problems = new ArrayList<>();
+    private final Set<StudyCheck.Refused> refused = new HashSet<>();
     private final List<Dimension> dimensions = new ArrayList<>();
     private final Map<String, String> constants = new LinkedHashMap<>();
     private final List<String> additional = new ArrayList<>();
@@ -93,6 +97,7 @@ public final class TuneSpec {
     /** Adds a parameter to search. */
     public Builder parameter(String name, Search search) {
       return collect(
+          StudyCheck.Refused.PARAMETER,
           () ->
               dimensions.add(
                   Checks.notNull("The search of " + name, search)
@@ -248,13 +253,13 @@ public final class TuneSpec {
     }
 
     /**
-     * Checks the spec by the rules that Katib will apply.
+     * Checks the spec by the rules that Katib will apply, and logs a warning for a step that leaves
+     * a range one value.
      *
      * @throws IllegalArgumentException with every problem in one message
      */
     public TuneSpec build() {
-      long grid =
-          algorithm.spec.name().equals("grid") ? Dimension.points(dimensions) : Long.MAX_VALUE;
+      long grid = algorithm.spec.name().equals("grid") ? gridPoints() : Long.MAX_VALUE;
       int trials =
           requireNonNullElse(
               maxTrials, grid > 0 && grid <= Integer.MAX_VALUE ? (int) grid : DEFAULT_TRIALS);
@@ -272,9 +277,17 @@ public final class TuneSpec {
               List.copyOf(queued),
               new Resources(cpu, memory, new LinkedHashMap<>(env), List.copyOf(jvmOptions)));
       List<String> all = new ArrayList<>(problems);
-      all.addAll(StudyCheck.problems(study, files));
+      all.addAll(StudyCheck.problems(study, files, refused));
       StudyCheck.refuse("The spec " + Names.quote(name), all);
+      dimensions.forEach(each -> StudyCheck.warnings(each).forEach(Log::warn));
       return new TuneSpec(study, new LinkedHashMap<>(files));
+    }
+
+    /** A grid that lacks a refused parameter may be of any size. */
+    private long gridPoints() {
+      return refused.contains(StudyCheck.Refused.PARAMETER)
+          ? Integer.MAX_VALUE
+          : Dimension.points(dimensions);
     }
 
     private Builder objective(String name, boolean higherIsBetter) {
@@ -286,14 +299,20 @@ public final class TuneSpec {
         return this;
       }
       maximize = higherIsBetter;
-      return collect(() -> metric = Names.checkStorable("metric name", name));
+      return collect(
+          StudyCheck.Refused.OBJECTIVE, () -> metric = Names.checkStorable("metric name", name));
     }
 
     private Builder collect(Runnable step) {
+      return collect(StudyCheck.Refused.OTHER, step);
+    }
+
+    private Builder collect(StudyCheck.Refused part, Runnable step) {
       try {
         step.run();
       } catch (IllegalArgumentException e) {
         problems.add(e.getMessage() + ".");
+        refused.add(part);
       }
       return this;
     }

@@ -93,9 +93,40 @@ public final class ParameterCodec implements Serializable {
     return new ParameterCodec(List.of(), min, max, step, Carried.EXPONENT);
   }
 
-  /** Returns {@code min + index * step} in decimal arithmetic: 0.3, not 0.30000000000000004. */
-  public static String onStep(BigDecimal min, BigDecimal step, long index) {
-    return min.add(step.multiply(BigDecimal.valueOf(index))).stripTrailingZeros().toPlainString();
+  /**
+   * Returns {@code min + index * step} in decimal arithmetic: 0.3, not 0.30000000000000004. A step
+   * that only rounding keeps from {@code max} is {@code max}.
+   */
+  public static String onStep(BigDecimal min, BigDecimal max, BigDecimal step, long index) {
+    BigDecimal value = min.add(step.multiply(BigDecimal.valueOf(index)));
+    boolean top = index > 0 && value.subtract(max).abs().doubleValue() <= slack(min, max, step);
+    return (top ? max : value).stripTrailingZeros().toPlainString();
+  }
+
+  /** Returns the index of a range's last value, which is at most {@code Long.MAX_VALUE - 1}. */
+  public static long lastStep(BigDecimal min, BigDecimal max, BigDecimal step) {
+    return max.subtract(min)
+        .add(new BigDecimal(slack(min, max, step)))
+        .divideToIntegralValue(step)
+        .min(BigDecimal.valueOf(Long.MAX_VALUE - 1))
+        .longValue();
+  }
+
+  /** Returns how far rounding may have moved a range's steps, as with 1.0 / 11 or 0.1f. */
+  public static double slack(BigDecimal min, BigDecimal max, BigDecimal step) {
+    double drift =
+        Math.abs(min.doubleValue()) * relativeError(min)
+            + Math.abs(max.doubleValue()) * relativeError(max)
+            + max.subtract(min).doubleValue() * relativeError(step);
+    return Math.min(drift, step.doubleValue() / 10);
+  }
+
+  /** A fraction that fits a float, with more digits than a float is written with, was a float. */
+  private static double relativeError(BigDecimal number) {
+    double value = number.doubleValue();
+    boolean widened =
+        (double) (float) value == value && value != Math.rint(value) && number.precision() > 7;
+    return widened ? 2.5e-7 : 1e-13;
   }
 
   public String decode(String text) {
@@ -117,8 +148,7 @@ public final class ParameterCodec implements Serializable {
     long index =
         Math.round(
             carried == Carried.INDEX ? number : (value - min.doubleValue()) / step.doubleValue());
-    long last = max.subtract(min).divideToIntegralValue(step).longValue();
-    return onStep(min, step, Math.max(0, Math.min(last, index)));
+    return onStep(min, max, step, Math.max(0, Math.min(lastStep(min, max, step), index)));
   }
 
   private String unescape(String text) {

@@ -29,6 +29,13 @@ import org.jspecify.annotations.Nullable;
 public final class StudyCheck {
   private static final long LEAST_MEMORY = 128 << 20;
 
+  /** A part of a spec that was given but refused, so that what depends on it cannot be judged. */
+  public enum Refused {
+    PARAMETER,
+    OBJECTIVE,
+    OTHER
+  }
+
   private StudyCheck() {}
 
   /** Throws if there are problems, listing them all. */
@@ -43,11 +50,33 @@ public final class StudyCheck {
     }
   }
 
-  public static List<String> problems(Study study, Map<String, Path> files) {
+  /** Returns what is allowed, but can hardly be meant. */
+  public static List<String> warnings(Dimension dimension) {
+    return dimension.isChoice() || dimension.size() > 1 || dimension.min() == dimension.max()
+        ? List.of()
+        : List.of(
+            "The parameter "
+                + Names.quote(dimension.name())
+                + " takes "
+                + dimension.describe()
+                + ", so its only value is "
+                + dimension.valueAt(0)
+                + ". A step is the distance between values"
+                + (dimension.log() ? ", also on a log scale," : ",")
+                + " and not their number. Lower it, or remove it.");
+  }
+
+  public static List<String> problems(Study study, Map<String, Path> files, Set<Refused> refused) {
+    boolean wholeSpace = !refused.contains(Refused.PARAMETER);
     List<String> problems = new ArrayList<>(KatibRules.name(study.name()));
+    if (wholeSpace && study.dimensions().isEmpty()) {
+      problems.add("There is nothing to search. Add a parameter with parameter(name, search).");
+    }
     parameters(study, problems);
-    goal(study.goal(), problems);
-    problems.addAll(budgetProblems(study));
+    if (!refused.contains(Refused.OBJECTIVE)) {
+      goal(study.goal(), problems);
+    }
+    problems.addAll(wholeSpace ? budgetProblems(study) : counts(study));
     AlgorithmSpec algorithm = study.algorithm();
     algorithm
         .settings()
@@ -56,8 +85,11 @@ public final class StudyCheck {
               problems.addAll(Algorithms.settingName(algorithm.name(), setting));
               problems.addAll(Algorithms.settingValue(algorithm.name(), setting, value));
             });
-    problems.addAll(
-        Algorithms.required(algorithm, study.dimensions().stream().map(Dimension::name).toList()));
+    if (wholeSpace) {
+      problems.addAll(
+          Algorithms.required(
+              algorithm, study.dimensions().stream().map(Dimension::name).toList()));
+    }
     resource(study, problems);
     stopping(study.stopping(), problems);
     resources(study.resources(), problems);
@@ -72,13 +104,20 @@ public final class StudyCheck {
                     + ", which does not exist or cannot be read.");
           }
         });
-    if (problems.isEmpty()) {
+    if (problems.isEmpty() && refused.isEmpty()) {
       study.queued().forEach(values -> queued(study, values, problems));
     }
     return problems;
   }
 
   public static List<String> budgetProblems(Study study) {
+    List<String> problems = new ArrayList<>(counts(study));
+    problems.addAll(
+        Algorithms.space(study.algorithm().name(), study.dimensions(), study.budget().maxTrials()));
+    return problems;
+  }
+
+  private static List<String> counts(Study study) {
     Budget budget = study.budget();
     int max = budget.maxTrials();
     List<String> problems = new ArrayList<>(KatibRules.count("maxTrials", max, 1, "", null));
@@ -91,14 +130,11 @@ public final class StudyCheck {
     problems.addAll(
         KatibRules.count(
             "The number of tryFirst calls", study.queued().size(), 0, "maxTrials", max));
-    problems.addAll(Algorithms.space(study.algorithm().name(), study.dimensions(), max));
+
     return problems;
   }
 
   private static void parameters(Study study, List<String> problems) {
-    if (study.dimensions().isEmpty()) {
-      problems.add("There is nothing to search. Add a parameter with parameter(name, search).");
-    }
     Set<String> seen = new HashSet<>(study.constants().keySet());
     for (Dimension dimension : study.dimensions()) {
       String subject = "The parameter " + Names.quote(dimension.name());

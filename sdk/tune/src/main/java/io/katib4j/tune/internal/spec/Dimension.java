@@ -90,11 +90,9 @@ public record Dimension(
     if (step == null || !(step > 0 && min < max && Double.isFinite(max - min + step))) {
       return Long.MAX_VALUE;
     }
-    BigDecimal steps =
-        BigDecimal.valueOf(max)
-            .subtract(BigDecimal.valueOf(min))
-            .divideToIntegralValue(BigDecimal.valueOf(step));
-    return steps.min(BigDecimal.valueOf(Long.MAX_VALUE - 1)).longValue() + 1;
+    return ParameterCodec.lastStep(
+            BigDecimal.valueOf(min), BigDecimal.valueOf(max), BigDecimal.valueOf(step))
+        + 1;
   }
 
   /** Returns a value of a list or a stepped range, by its position. */
@@ -102,7 +100,10 @@ public record Dimension(
     return isChoice()
         ? choices.get((int) index)
         : ParameterCodec.onStep(
-            BigDecimal.valueOf(min), BigDecimal.valueOf(requireNonNullElse(step, 0.0)), index);
+            BigDecimal.valueOf(min),
+            BigDecimal.valueOf(max),
+            BigDecimal.valueOf(requireNonNullElse(step, 0.0)),
+            index);
   }
 
   /** Returns {@code text} as this dimension writes that value, or null if it has no such value. */
@@ -120,17 +121,16 @@ public record Dimension(
                 .findFirst()
                 .orElse(null);
       }
-      if (number < min || number > max) {
-        return null;
-      }
       if (step == null) {
-        return Double.toString(number);
+        return number < min || number > max ? null : Double.toString(number);
       }
-      double index = (number - min) / step;
-      String nearest = valueAt(Math.round(index));
-      return Math.abs(index - Math.rint(index)) < 1e-6 || Double.parseDouble(nearest) == number
-          ? nearest
-          : null;
+      String nearest =
+          valueAt(Math.max(0, Math.min(size() - 1, Math.round((number - min) / step))));
+      double slack =
+          ParameterCodec.slack(
+              BigDecimal.valueOf(min), BigDecimal.valueOf(max), BigDecimal.valueOf(step));
+      double allowed = kind == Kind.INT ? 0 : Math.max(slack, step * 1e-6);
+      return Math.abs(Double.parseDouble(nearest) - number) <= allowed ? nearest : null;
     } catch (NumberFormatException e) {
       return null;
     }

@@ -126,16 +126,17 @@ class HyperbandTest {
 
   @Test
   void aSpecNeedsANumericResourceWithinReachButNoParallelTrials() {
-    assertThat(StudyCheck.problems(hyperband("r_l=81", EPOCHS), Map.of())).isEmpty();
-    assertThat(StudyCheck.problems(hyperband("r_l=9", choice("n", "few")), Map.of()))
+    assertThat(StudyCheck.problems(hyperband("r_l=81", EPOCHS), Map.of(), Set.of())).isEmpty();
+    assertThat(StudyCheck.problems(hyperband("r_l=9", choice("n", "few")), Map.of(), Set.of()))
         .singleElement()
         .asString()
         .contains("needs numbers");
-    assertThat(StudyCheck.problems(hyperband("r_l=9", integers("n", 10, 20, 1)), Map.of()))
+    assertThat(
+            StudyCheck.problems(hyperband("r_l=9", integers("n", 10, 20, 1)), Map.of(), Set.of()))
         .singleElement()
         .asString()
         .contains("Raise r_l");
-    assertThat(StudyCheck.problems(hyperband("r_l=9 eta=1", EPOCHS), Map.of()))
+    assertThat(StudyCheck.problems(hyperband("r_l=9 eta=1", EPOCHS), Map.of(), Set.of()))
         .singleElement()
         .asString()
         .contains("above 1");
