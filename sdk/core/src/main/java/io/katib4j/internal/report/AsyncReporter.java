@@ -4,19 +4,24 @@ import io.katib4j.KatibException;
 import io.katib4j.ReportCounters;
 import io.katib4j.internal.Log;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /** A reporter that delivers in the background, and its life: flush, close and exit. */
 class AsyncReporter extends Recorder {
   private static final String PRINTED = " The points are printed to standard output.";
 
+  private static final String LOST =
+      " Standard output is blocked or closed, so not all of them could be printed.";
+
   private final Delivery delivery;
-  private final Duration timeout;
+  private final long timeoutNanos;
+  private final Console alerts = new Console(1_000_000_000);
   private final Object closing = new Object();
 
   AsyncReporter(Sink sink, boolean thinning, Duration timeout) {
     super(thinning);
-    this.timeout = timeout;
-    this.delivery = new Delivery(this, sink);
+    this.timeoutNanos = Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 8);
+    this.delivery = new Delivery(this, sink, timeoutNanos);
   }
 
   static AsyncReporter start(Sink sink, boolean thinning, Duration timeout) {
@@ -32,7 +37,7 @@ class AsyncReporter extends Recorder {
   @Override
   public void flush() {
     releaseExtremes(false);
-    String problem = delivery.awaitStored(timeout, true);
+    String problem = delivery.awaitStored(true);
     if (problem != null) {
       throw new KatibException(problem);
     }
@@ -41,10 +46,10 @@ class AsyncReporter extends Recorder {
   @Override
   public void finish() {
     releaseExtremes(true);
-    String problem = delivery.awaitStored(timeout, false);
+    String problem = delivery.awaitStored(false);
     if (problem != null) {
-      delivery.stop();
-      throw new KatibException(problem + PRINTED);
+      boolean printed = delivery.stop();
+      throw new KatibException(problem + (printed && delivery.canPrint() ? PRINTED : LOST));
     }
   }
 
@@ -70,6 +75,11 @@ class AsyncReporter extends Recorder {
     }
   }
 
+  /** Returns a time that is more than every wait of {@link #finishAtExit} together. */
+  final long longestExitNanos() {
+    return 2 * timeoutNanos + TimeUnit.SECONDS.toNanos(30);
+  }
+
   /** Delivers at exit, where nobody can catch an exception. */
   final void finishAtExit() {
     finishQuietly();
@@ -89,12 +99,14 @@ class AsyncReporter extends Recorder {
     try {
       if (delivery.isStopped()) {
         releaseExtremes(true);
-        delivery.stop();
+        if (!delivery.stop()) {
+          throw new KatibException("Could not store the points that were reported last." + LOST);
+        }
       } else {
         finish();
       }
     } catch (KatibException e) {
-      Log.alert(String.valueOf(e.getMessage()));
+      alerts.tell(() -> Log.alert(String.valueOf(e.getMessage())));
     }
   }
 }

@@ -33,6 +33,18 @@ final class Batch {
     size++;
   }
 
+  long stamp(int index) {
+    return points[2 * index];
+  }
+
+  long bits(int index) {
+    return points[2 * index + 1];
+  }
+
+  double value(int index) {
+    return Points.toDouble(Points.kind(stamp(index)), bits(index));
+  }
+
   int size() {
     return size;
   }

@@ -4,8 +4,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.ReportCounters;
 import io.katib4j.internal.Log;
-import io.katib4j.internal.Settings;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +17,19 @@ final class Delivery implements Runnable {
   private static final long LONGEST_PAUSE_NANOS = 1_000_000_000;
   private static final long WARN_AFTER_NANOS = 5_000_000_000L;
 
+  /** The longest wait for anything but the sink: a read, a print, a thread's end. */
+  private static final long LINGER_NANOS = 5_000_000_000L;
+
   private final Recorder recorder;
   private final Sink sink;
   private final Outbox outbox;
   private final Thread thread;
-  private @Nullable StdoutSink fallback;
+  private final long timeoutNanos;
+  private final EarlierHistory earlier;
+  private final Pace pace = new Pace();
+  private final StdoutSink fallback = new StdoutSink();
+  private final Console output;
+  private final Console log = new Console(LONGEST_PAUSE_NANOS);
   private long sendAtNanos = System.nanoTime();
   private long pauseNanos = FIRST_PAUSE_NANOS;
   private long failingSinceNanos;
@@ -34,11 +40,17 @@ final class Delivery implements Runnable {
   private int waiters;
   private boolean disconnectWanted;
   private boolean stopped;
+  private boolean printFailed;
 
-  Delivery(Recorder recorder, Sink sink) {
+  Delivery(Recorder recorder, Sink sink, long timeoutNanos) {
     this.recorder = recorder;
     this.sink = sink;
-    this.outbox = new Outbox(recorder.allSeries());
+    this.timeoutNanos = timeoutNanos;
+    this.output = new Console(Math.max(LONGEST_PAUSE_NANOS, Math.min(timeoutNanos, LINGER_NANOS)));
+    this.earlier =
+        new EarlierHistory(
+            recorder.allSeries(), sink, Math.min(timeoutNanos / 2, LINGER_NANOS), this::wake);
+    this.outbox = new Outbox(recorder.allSeries(), earlier::sendable);
     this.thread = new Thread(null, this, "katib4j-reporter", 0, false);
     thread.setDaemon(true);
   }
@@ -57,13 +69,14 @@ final class Delivery implements Runnable {
    * @param interruptible whether an interrupt ends the wait; the flag is kept either way
    * @return what went wrong, or null if everything is stored
    */
-  synchronized @Nullable String awaitStored(Duration timeout, boolean interruptible) {
+  synchronized @Nullable String awaitStored(boolean interruptible) {
     List<Series> series = new ArrayList<>(recorder.allSeries());
     long[] targets = new long[series.size()];
     for (int i = 0; i < targets.length; i++) {
       targets[i] = series.get(i).kept();
     }
-    long deadline = System.nanoTime() + timeout.toNanos();
+    long start = System.nanoTime();
+    long sentBefore = outbox.sent();
     long batches = -1;
     boolean interrupted = false;
     waiters++;
@@ -77,12 +90,14 @@ final class Delivery implements Runnable {
         if (batches >= 0 && outbox.isSettled(batches)) {
           return tellRefusals();
         }
-        long left = deadline - System.nanoTime();
+        long left = timeoutNanos - (System.nanoTime() - start) + earlier.heldSince(start);
         if (left <= 0 || stopped || (interrupted && interruptible)) {
           return undelivered(
               left <= 0
-                  ? "within " + timeout.toMillis() / 1000.0 + " s"
-                  : "before the wait was ended");
+                  ? "within " + NANOSECONDS.toMillis(timeoutNanos) / 1000.0 + " s"
+                  : "before the wait was ended",
+              outbox.sent() - sentBefore,
+              start);
         }
         interrupted |= !pause(left);
       }
@@ -104,23 +119,31 @@ final class Delivery implements Runnable {
     }
   }
 
-  /** Ends the thread, and prints what it has not delivered. Later calls print later points. */
-  void stop() {
+  /**
+   * Ends the thread, and prints what it has not delivered. Later calls print later points.
+   *
+   * @return whether standard output took all that it was given
+   */
+  boolean stop() {
+    boolean first;
+    boolean printed = true;
     synchronized (this) {
+      first = !stopped;
       stopped = true;
       notifyAll();
       if (counters().pending() > 0) {
         thread.interrupt();
       }
+      long deadline = System.nanoTime() + timeoutNanos + LINGER_NANOS;
       for (Batch batch = outbox.giveUpNext(); batch != null; batch = outbox.giveUpNext()) {
-        print(batch);
+        printed = printed && deadline - System.nanoTime() > 0 && print(batch);
       }
     }
-    try {
-      thread.join(5_000);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    if (first) {
+      earlier.stop();
+      Console.join(thread, printed || !(sink instanceof StdoutSink) ? LINGER_NANOS : 0);
     }
+    return printed;
   }
 
   @Override
@@ -153,8 +176,9 @@ final class Delivery implements Runnable {
       return;
     }
     try {
+      long sentNanos = System.nanoTime();
       sink.send(batch);
-      stored(batch);
+      stored(batch, sentNanos);
     } catch (Sink.Failure e) {
       if (e.refused) {
         refused(batch, String.valueOf(e.getMessage()));
@@ -182,13 +206,14 @@ final class Delivery implements Runnable {
     return batch;
   }
 
-  private synchronized void stored(Batch batch) {
+  private synchronized void stored(Batch batch, long sentNanos) {
     if (stopped) {
       return;
     }
     outbox.stored(batch);
+    pace.stored(batch.size(), sentNanos, System.nanoTime());
     if (warned) {
-      Log.info("Metrics reach " + sink.destination() + " again.");
+      log.tell(() -> Log.info("Metrics reach " + sink.destination() + " again."));
     }
     failure = null;
     warned = false;
@@ -203,11 +228,25 @@ final class Delivery implements Runnable {
     if (stopped) {
       return;
     }
+    if (sink instanceof StdoutSink) {
+      // A stream that has failed stays failed, and a retry could print a point twice.
+      outbox.giveUp(batch);
+      printFailed = true;
+      refusal = why;
+      refusedUntold += batch.size();
+      notifyAll();
+      return;
+    }
     failed("it refuses them with " + why);
     if (outbox.refused(batch, System.nanoTime())) {
       if (refusal.isEmpty()) {
-        Log.warn(
-            "Points that " + sink.destination() + " keeps refusing are printed instead: " + why);
+        log.tell(
+            () ->
+                Log.warn(
+                    "Points that "
+                        + sink.destination()
+                        + " keeps refusing are printed instead: "
+                        + why));
       }
       refusal = why;
       refusedUntold += batch.size();
@@ -230,16 +269,19 @@ final class Delivery implements Runnable {
     failure = why;
     if (!warned && !stopped && System.nanoTime() - failingSinceNanos >= WARN_AFTER_NANOS) {
       warned = true;
-      Log.warn(
-          "Cannot store metrics in "
-              + sink.destination()
-              + ": "
-              + why
-              + ". They are kept and retried.");
+      log.tell(
+          () ->
+              Log.warn(
+                  "Cannot store metrics in "
+                      + sink.destination()
+                      + ": "
+                      + why
+                      + ". They are kept and retried."));
     }
   }
 
-  private String undelivered(String when) {
+  private String undelivered(String when, long stored, long startNanos) {
+    long now = System.nanoTime();
     return "Could not store "
         + count(counters().pending())
         + " in "
@@ -247,35 +289,46 @@ final class Delivery implements Runnable {
         + " "
         + when
         + ": "
-        + (failure != null ? failure : "it has not answered yet")
-        + ". Check that it is running and that "
-        + Settings.DB_MANAGER_ADDRESS
-        + " and network policies let this process reach it.";
+        + pace.explain(sink, failure, stored, now - startNanos, now);
   }
 
   private @Nullable String tellRefusals() {
     long points = refusedUntold;
     refusedUntold = 0;
-    return points == 0
-        ? null
-        : "Could not store "
-            + count(points)
-            + ", because "
-            + sink.destination()
-            + " accepts other points and keeps refusing these: "
-            + refusal
-            + ". Check that its database can hold the metric's name.";
+    if (points == 0) {
+      return null;
+    }
+    return "Could not store "
+        + count(points)
+        + (sink instanceof StdoutSink
+            ? " in standard output: " + refusal + ". Check the file or the program that it goes to."
+            : ", because "
+                + sink.destination()
+                + " accepts other points and keeps refusing these: "
+                + refusal
+                + ". Check that its database can hold the metric's name.");
   }
 
   private static String count(long points) {
     return points + (points == 1 ? " point" : " points");
   }
 
-  private void print(Batch batch) {
-    if (fallback == null) {
-      fallback = new StdoutSink();
+  private boolean print(Batch batch) {
+    boolean printed = output.write(() -> fallback.print(batch));
+    printFailed |= !printed;
+    return printed;
+  }
+
+  /** Returns whether every write to standard output has succeeded. */
+  synchronized boolean canPrint() {
+    return !printFailed;
+  }
+
+  private synchronized void wake() {
+    if (failure == null) {
+      sendAtNanos = System.nanoTime();
+      notifyAll();
     }
-    fallback.send(batch);
   }
 
   private static boolean isDrawn(List<Series> series, long[] targets) {

@@ -51,17 +51,17 @@ final class ExitFlush implements Runnable {
   public void run() {
     // Side by side, so that one dead server does not add its deadline to the others'.
     List<Thread> threads = new ArrayList<>();
+    long start = System.nanoTime();
+    long longest = 0;
     for (AsyncReporter reporter : beginExit()) {
+      longest = Math.max(longest, reporter.longestExitNanos());
       Thread thread = new Thread(reporter::finishAtExit, "katib4j-exit-flush");
       thread.start();
       threads.add(thread);
     }
-    try {
-      for (Thread thread : threads) {
-        thread.join();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    // Bounded, because a logger that is stuck on a full pipe can hold a metric's lock.
+    for (Thread thread : threads) {
+      Console.join(thread, longest - (System.nanoTime() - start));
     }
   }
 }

@@ -4,19 +4,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.proto.Observation;
 
 /**
  * Keeps one metric's history within the 4 MiB that Katib's controller reads in one reply.
  *
  * <p>Every point is kept until the first share is spent. After that, each doubling of the number of
  * reports gets a shrinking part of the second share, so the parts never add up to more. The 320 KiB
- * that no share covers absorb batches that a late commit stores twice. The caller holds the lock.
+ * that no share covers absorb batches that a late commit stores twice, and what a restarted process
+ * sends before it knows of the earlier one. The caller holds the lock.
  */
 final class HistoryBudget {
   private static final int FULL_RATE_BYTES = 2816 << 10;
   private static final int THINNED_BYTES = 640 << 10;
   private static final int FLUSH_RESERVE_BYTES = 256 << 10;
   private static final int CLOSE_RESERVE_BYTES = 64 << 10;
+
+  private static final int ALL_BYTES =
+      FULL_RATE_BYTES + THINNED_BYTES + FLUSH_RESERVE_BYTES + CLOSE_RESERVE_BYTES;
+
+  /** What a process sends before it looks for an earlier one's points. */
+  private static final int UNCHECKED_BYTES = 32 << 10;
 
   /** The most that a point takes in the reply beside its name: tags, lengths, time and value. */
   private static final int POINT_BYTES = 64;
@@ -30,6 +38,12 @@ final class HistoryBudget {
   private long stride = 1;
   private long skipped;
   private long reserveSpent;
+
+  /** The part of each share that earlier processes have left. */
+  private double scale = 1;
+
+  /** The number of points that have left the queues. */
+  long drawn;
 
   HistoryBudget(String name, boolean enabled) {
     this.name = name;
@@ -51,7 +65,38 @@ final class HistoryBudget {
   }
 
   boolean hasReserve(boolean closing) {
-    return !enabled || reserveSpent < FLUSH_RESERVE_BYTES + (closing ? CLOSE_RESERVE_BYTES : 0);
+    double atClose = Math.max(scale * CLOSE_RESERVE_BYTES, 9.0 * pointBytes);
+    return !enabled || reserveSpent < scale * FLUSH_RESERVE_BYTES + (closing ? atClose : 0);
+  }
+
+  /** Returns how many more points may be sent without a look at what is stored. */
+  long uncheckedRoom() {
+    return enabled ? UNCHECKED_BYTES / pointBytes - drawn : Long.MAX_VALUE;
+  }
+
+  /**
+   * Starts afresh in the room that the stored history leaves, if another process wrote some of it.
+   *
+   * @return the number of points that are not this reporter's
+   */
+  long makeRoomFor(long storedPoints, long storedBytes) {
+    long earlier = storedPoints - drawn;
+    if (earlier <= 0) {
+      return 0;
+    }
+    scale = Math.max(0, 1 - (double) storedBytes / ALL_BYTES);
+    levelEnd = Math.max(1, (long) (scale * FULL_RATE_BYTES) / pointBytes);
+    offered = 0;
+    level = 0;
+    stride = 1;
+    skipped = 0;
+    reserveSpent = 0;
+    return earlier;
+  }
+
+  /** Returns the most that a row takes in the reply: five tags, and lengths of one or two bytes. */
+  static long bytesOf(Observation row) {
+    return 13L + row.time().length() + row.name().getBytes(UTF_8).length + row.value().length();
   }
 
   void spendReserve() {
@@ -59,7 +104,7 @@ final class HistoryBudget {
   }
 
   private void nextLevel() {
-    if (level == 0) {
+    if (level == 0 && scale == 1) {
       Log.warn(
           "The metric "
               + Names.quote(name)
@@ -70,7 +115,7 @@ final class HistoryBudget {
               + " exact. Report less often, or set KATIB4J_THINNING=false.");
     }
     // 4 / ((k + 4)(k + 5)) sums to 1 over all levels k.
-    long quota = 4L * THINNED_BYTES / pointBytes / ((level + 4L) * (level + 5L));
+    long quota = (long) (4 * scale * THINNED_BYTES) / pointBytes / ((level + 4L) * (level + 5L));
     stride = quota == 0 ? Long.MAX_VALUE : levelEnd / quota + 1;
     skipped = 0;
     level++;

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ final class Outbox {
   private static final int STRIKES = 5;
 
   private final List<Series> series;
+  private final ToLongFunction<Series> sendable;
   private final ArrayDeque<Suspect> suspects = new ArrayDeque<>();
   private @Nullable Batch fresh;
   private long batchesDrawn;
@@ -32,7 +34,13 @@ final class Outbox {
   private long givenUp;
 
   Outbox(List<Series> series) {
+    this(series, Series::queued);
+  }
+
+  /** With {@code sendable} to say how many of a metric's queued points may go now. */
+  Outbox(List<Series> series, ToLongFunction<Series> sendable) {
     this.series = series;
+    this.sendable = sendable;
   }
 
   long sent() {
@@ -78,7 +86,7 @@ final class Outbox {
     if (suspectPoints >= MAX_SUSPECT_POINTS || suspects.size() >= 2 * MAX_SUSPECTS) {
       suspects.forEach(suspect -> held.addAll(suspect.batch.metrics()));
     }
-    fresh = draw(held);
+    fresh = draw(each -> held.contains(each) ? 0 : sendable.applyAsLong(each));
     return fresh != null ? fresh : due;
   }
 
@@ -106,13 +114,19 @@ final class Outbox {
     return false;
   }
 
+  void giveUp(Batch batch) {
+    remove(batch);
+    givenUp += batch.size();
+  }
+
   /** Gives up one batch, oldest first, and returns it; or null if nothing is left. */
   @Nullable Batch giveUpNext() {
     Batch batch =
-        !suspects.isEmpty() ? suspects.getFirst().batch : fresh != null ? fresh : draw(Set.of());
+        !suspects.isEmpty()
+            ? suspects.getFirst().batch
+            : fresh != null ? fresh : draw(Series::queued);
     if (batch != null) {
-      remove(batch);
-      givenUp += batch.size();
+      giveUp(batch);
     }
     return batch;
   }
@@ -130,23 +144,22 @@ final class Outbox {
   }
 
   /** Draws from the series in turn, so that a busy metric cannot starve the others. */
-  private @Nullable Batch draw(Set<Series> held) {
+  private @Nullable Batch draw(ToLongFunction<Series> limit) {
     int count = series.size();
+    long[] limits = new long[count];
     long queued = 0;
     for (int i = 0; i < count; i++) {
-      Series each = series.get(i);
-      queued += held.contains(each) ? 0 : each.kept() - each.drawn();
+      limits[i] = limit.applyAsLong(series.get(i));
+      queued += limits[i];
     }
     if (queued == 0) {
       return null;
     }
     Batch batch = new Batch(batchesDrawn++, (int) Math.min(queued, Batch.MAX_POINTS));
     for (int i = 0; i < count && !batch.isFull(); i++) {
-      Series each = series.get(nextSeries % count);
-      nextSeries = (nextSeries + 1) % count;
-      if (!held.contains(each)) {
-        each.drawInto(batch);
-      }
+      int index = nextSeries % count;
+      nextSeries = (index + 1) % count;
+      series.get(index).drawInto(batch, limits[index]);
     }
     return batch;
   }

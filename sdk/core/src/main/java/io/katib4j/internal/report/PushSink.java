@@ -70,6 +70,24 @@ final class PushSink implements Sink {
   }
 
   @Override
+  public boolean keepsHistory() {
+    return true;
+  }
+
+  @Override
+  public List<Observation> history(String metric) throws Failure {
+    // A connection of its own, because a call that times out resets the one it used.
+    try (DbManagerClient reader = DbManagerClient.connect(address.host(), address.port())) {
+      return reader.get(
+          ownRows == null ? trialName : ownRows.nameFor(metric),
+          metric,
+          Duration.ofSeconds(LONGEST_DEADLINE_SECONDS));
+    } catch (DbManagerException e) {
+      throw new Failure(String.valueOf(e.getMessage()), false);
+    }
+  }
+
+  @Override
   public void disconnect() {
     if (client != null) {
       client.close();

@@ -24,6 +24,12 @@ final class Series {
   private long drawn;
   private long skippedInARow;
 
+  /** Points that were kept and then thinned in the queue. */
+  private long dropped;
+
+  /** The value of {@link #drawn} at which the queue that they were in has left. */
+  private long droppedBefore;
+
   /** The earliest time that the next kept point may have. */
   private long nextMicros;
 
@@ -98,13 +104,48 @@ final class Series {
     }
   }
 
-  /** Moves queued points into {@code batch} until it is full. */
-  void drawInto(Batch batch) {
+  /** Moves up to {@code most} queued points into {@code batch}, until it is full. */
+  void drawInto(Batch batch, long most) {
     synchronized (budget) {
-      while (drawn < kept && !batch.isFull()) {
+      for (long left = Math.min(most, queued()); left > 0 && !batch.isFull(); left--) {
         queue.moveFirstTo(batch, this);
         drawn++;
+        budget.drawn++;
       }
+    }
+  }
+
+  /** Puts the queue through a budget that has shrunk, but for its minimum, maximum and last. */
+  void thinQueued() {
+    synchronized (budget) {
+      Batch points = new Batch(0, (int) queued());
+      int least = 0;
+      int greatest = 0;
+      for (int i = 0; !points.isFull(); i++) {
+        queue.moveFirstTo(points, this);
+        least = points.value(i) < points.value(least) ? i : least;
+        greatest = points.value(i) > points.value(greatest) ? i : greatest;
+      }
+      for (int i = 0; i < points.size(); i++) {
+        if (budget.admit() || i == least || i == greatest || i == points.size() - 1) {
+          queue.add(points.stamp(i), points.bits(i));
+        } else {
+          dropped++;
+        }
+      }
+      droppedBefore = kept - dropped;
+    }
+  }
+
+  long queued() {
+    synchronized (budget) {
+      return kept - dropped - drawn;
+    }
+  }
+
+  long uncheckedRoom() {
+    synchronized (budget) {
+      return budget.uncheckedRoom();
     }
   }
 
@@ -126,16 +167,17 @@ final class Series {
     }
   }
 
+  /** Returns n where the first n of the {@link #kept} points have left the queue. */
   long drawn() {
     synchronized (budget) {
-      return drawn;
+      return drawn < droppedBefore ? drawn : drawn + dropped;
     }
   }
 
   void addTo(Counters counters) {
     synchronized (budget) {
-      counters.kept += kept;
-      counters.thinned += finite - kept;
+      counters.kept += kept - dropped;
+      counters.thinned += finite - kept + dropped;
       counters.notFinite += notFinite;
     }
   }

@@ -1,6 +1,9 @@
 package io.katib4j.internal.report;
 
-/** Where batches go. Only the delivery thread calls it. */
+import io.katib4j.proto.Observation;
+import java.util.List;
+
+/** Where batches go. Only the delivery thread calls it, but for {@link #history}. */
 interface Sink {
   /** Names the destination in messages. */
   String destination();
@@ -10,6 +13,16 @@ interface Sink {
 
   /** Stores a batch exactly once, as far as that can be known, or throws. */
   void send(Batch batch) throws Failure;
+
+  /** Returns whether earlier processes may have stored points here. */
+  default boolean keepsHistory() {
+    return false;
+  }
+
+  /** Reads a metric's stored points. It may be slow, and runs beside {@link #send}. */
+  default List<Observation> history(String metric) throws Failure {
+    return List.of();
+  }
 
   /** Lets go of threads and sockets. A later {@link #send} connects again. */
   default void disconnect() {}

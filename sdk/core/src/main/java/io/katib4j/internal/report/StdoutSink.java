@@ -3,6 +3,7 @@ package io.katib4j.internal.report;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.proto.Observation;
+import java.io.PrintStream;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +19,14 @@ final class StdoutSink implements Sink {
   }
 
   @Override
-  public void send(Batch batch) {
+  public void send(Batch batch) throws Failure {
+    if (!print(batch)) {
+      throw new Failure("it is closed, or its disk is full", true);
+    }
+  }
+
+  /** Returns whether the stream took the points. Once it has failed, it never says so again. */
+  boolean print(Batch batch) {
     List<Observation> rows = batch.observations();
     rows.sort(Comparator.comparing(Observation::time));
     StringBuilder lines = new StringBuilder();
@@ -27,8 +35,10 @@ final class StdoutSink implements Sink {
       lines.append(printedNames.computeIfAbsent(row.name(), StdoutSink::printable));
       lines.append('=').append(row.value()).append(System.lineSeparator());
     }
-    System.out.print(lines);
-    System.out.flush();
+    PrintStream out = System.out;
+    out.print(lines);
+    out.flush();
+    return !out.checkError();
   }
 
   /** The collector would read {@code val/loss=1} as {@code loss=1}, which is another metric. */

@@ -15,6 +15,7 @@ final class FaultyStore implements ObservationStore {
   final AtomicInteger inserts = new AtomicInteger();
   final AtomicInteger failAfterCommit = new AtomicInteger();
   volatile boolean down;
+  volatile Runnable beforeRead = () -> {};
   volatile Predicate<Observation> refuses = row -> false;
   volatile CountDownLatch stall = new CountDownLatch(0);
 
@@ -40,6 +41,7 @@ final class FaultyStore implements ObservationStore {
   @Override
   public List<Observation> select(String trial) {
     ping();
+    beforeRead.run();
     return rows.select(trial);
   }
 

@@ -1,0 +1,57 @@
+package io.katib4j.internal.report;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Writes on a thread of its own, because nothing interrupts a write to a pipe that is full. */
+final class Console {
+  private final long patienceNanos;
+  private @Nullable Thread writer;
+
+  Console(long patienceNanos) {
+    this.patienceNanos = patienceNanos;
+  }
+
+  /** Logs a message, unless the log is blocked. */
+  void tell(Runnable message) {
+    write(
+        () -> {
+          message.run();
+          return true;
+        });
+  }
+
+  /** Returns whether a write succeeded in time. While an earlier one is stuck, none is tried. */
+  synchronized boolean write(BooleanSupplier write) {
+    if (writer != null && writer.isAlive()) {
+      return false;
+    }
+    AtomicBoolean written = new AtomicBoolean();
+    Thread thread =
+        new Thread(null, () -> written.set(write.getAsBoolean()), "katib4j-console", 0, false);
+    thread.setDaemon(true);
+    writer = thread;
+    thread.start();
+    join(thread, patienceNanos);
+    return written.get();
+  }
+
+  /** Waits for a thread to end, through interrupts, whose flag is kept. */
+  static void join(Thread thread, long nanos) {
+    long deadline = System.nanoTime() + nanos;
+    boolean interrupted = false;
+    while (thread.isAlive() && deadline - System.nanoTime() > 0) {
+      try {
+        NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}
