@@ -125,9 +125,10 @@ class CurrentTest {
     BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
     Supplier<Runnable> mailbox = () -> next(queue);
     switch (kind) {
-      case "common":
+      case "common" -> {
         return ForkJoinPool.commonPool();
-      case "timer":
+      }
+      case "timer" -> {
         Timer timer = new Timer(true);
         cleanUps.add(timer::cancel);
         return task ->
@@ -139,7 +140,8 @@ class CurrentTest {
                   }
                 },
                 0);
-      case "homeMade":
+      }
+      case "homeMade" -> {
         cleanUps.add(
             Threads.daemon(
                     kind,
@@ -150,15 +152,16 @@ class CurrentTest {
                     })
                 ::interrupt);
         return queue::add;
-      case "values":
+      }
+      case "values" -> {
         cleanUps.add(
             Threads.daemon(
                     kind,
                     () -> {
                       while (!Thread.currentThread().isInterrupted()) {
                         Runnable next = next(queue);
-                        if (next instanceof Report) {
-                          ((Report) next).send();
+                        if (next instanceof Report report) {
+                          report.send();
                         } else {
                           next.run();
                         }
@@ -166,7 +169,8 @@ class CurrentTest {
                     })
                 ::interrupt);
         return queue::add;
-      default:
+      }
+      default -> {
         ExecutorService pool =
             kind.equals("fixed")
                 ? Executors.newFixedThreadPool(1)
@@ -175,6 +179,7 @@ class CurrentTest {
                     : new ForkJoinPool(1);
         cleanUps.add(pool::shutdownNow);
         return pool;
+      }
     }
   }
 

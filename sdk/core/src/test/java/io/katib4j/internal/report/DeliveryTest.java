@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -163,6 +164,22 @@ class DeliveryTest {
         .allMatch(line -> line.matches("\\S+Z val_loss=\\d"));
     assertThatThrownBy(() -> reporter.reportMetric("loss", 1)).hasMessageContaining("closed");
     reporter.close();
+  }
+
+  @Test
+  void closeSaysThatAServerIsStoringTooSlowly() throws Exception {
+    MetricsReporter reporter =
+        builder().thinning(false).flushTimeout(Duration.ofMillis(1_500)).build();
+    store.refuses =
+        row -> {
+          LockSupport.parkNanos(50_000);
+          return false;
+        };
+    report(reporter, "loss", 0, 100_000);
+    awaitTrue(() -> reporter.counters().sent() > 0);
+    assertThatThrownBy(reporter::close)
+        .hasMessageContainingAll("points a second", "KATIB4J_FLUSH_TIMEOUT")
+        .hasMessageNotContaining("has not answered");
   }
 
   @Test
