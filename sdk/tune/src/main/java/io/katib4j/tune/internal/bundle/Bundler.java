@@ -61,7 +61,7 @@ public final class Bundler {
       Map<String, String> locations = addData(data, files, folders);
       try (ClassFiles classes = new ClassFiles(libraries.files(), anchor)) {
         PackedObjective packed = PackedObjective.pack(objective, classes);
-        packed.warnings(platform != null).forEach(Log::warn);
+        packed.warnings(study.resources(), platform != null).forEach(Log::warn);
         libraries.addGenerated("snippets.jar", BundleFile.Layer.OBJECTIVE, packed.looseClasses());
         files.addAll(libraries.files());
         if (classes.isBundled("org/bytedeco/javacpp/Pointer")) {

@@ -38,15 +38,21 @@ final class Captures {
 
   /** Returns each carried value under a description such as {@code the variable "data"}. */
   static Map<String, @Nullable Object> of(Objective objective, ReachableCode code) {
-    Map<String, @Nullable Object> values = new LinkedHashMap<>();
     SerializedLambda lambda = asLambda(objective);
     if (lambda != null) {
+      Map<String, @Nullable Object> values = new LinkedHashMap<>();
       for (int i = 0; i < lambda.getCapturedArgCount(); i++) {
         values.put(describe(lambda, i, code), lambda.getCapturedArg(i));
       }
       return values;
     }
-    for (Class<?> type = objective.getClass(); type != null; type = type.getSuperclass()) {
+    return fields(objective);
+  }
+
+  /** Returns the values of an object's serialized fields, described. */
+  static Map<String, @Nullable Object> fields(Object owner) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (Class<?> type = owner.getClass(); type != null; type = type.getSuperclass()) {
       for (Field field : type.getDeclaredFields()) {
         if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
             && field.trySetAccessible()) {
@@ -55,7 +61,7 @@ final class Captures {
               name.startsWith("this$")
                   ? "its enclosing object, \"this\""
                   : "the field " + Names.quote(name.replace("val$", "")),
-              read(field, objective));
+              read(field, owner));
         }
       }
     }
@@ -89,7 +95,13 @@ final class Captures {
         .sorted(Comparator.comparingInt((LocalVariableNode variable) -> variable.index))
         .skip(index)
         .findFirst()
-        .map(variable -> "the variable " + Names.quote(variable.name))
+        // Kotlin names a captured x "$x", Scala "x$1", and both pass "this" like any other.
+        .map(variable -> variable.name.replaceAll("^\\$|\\$\\d+$", ""))
+        .map(
+            name ->
+                name.equals("this")
+                    ? "its enclosing object, \"this\""
+                    : "the variable " + Names.quote(name))
         .orElse("captured value " + (index + 1));
   }
 

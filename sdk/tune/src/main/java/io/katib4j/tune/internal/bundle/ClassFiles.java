@@ -1,15 +1,19 @@
 package io.katib4j.tune.internal.bundle;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
 import java.net.URL;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +31,7 @@ final class ClassFiles implements AutoCloseable {
   private final List<ZipFile> jars = new ArrayList<>();
   private final List<ZipFile> usersJars = new ArrayList<>();
   private final Map<String, Optional<byte[]>> loose = new HashMap<>();
+  private final Map<String, List<String>> mentions = new HashMap<>();
 
   ClassFiles(List<BundleFile> libraries, Class<?> anchor) throws IOException {
     this.anchor = anchor;
@@ -75,6 +80,30 @@ final class ClassFiles implements AutoCloseable {
       }
     }
     return loose(internalName);
+  }
+
+  /** Returns the user's classes whose bytecode names a class, among those that can be listed. */
+  List<String> mentioning(String internalName) {
+    return mentions.computeIfAbsent(
+        internalName,
+        wanted ->
+            Stream.of(
+                    usersJars.stream()
+                        .flatMap(ZipFile::stream)
+                        .map(ZipEntry::getName)
+                        .filter(name -> name.endsWith(".class"))
+                        .map(name -> name.substring(0, name.length() - ".class".length())),
+                    Arrays.stream(new Throwable().getStackTrace())
+                        .map(frame -> frame.getClassName().replace('.', '/')),
+                    List.copyOf(loose.keySet()).stream())
+                .flatMap(names -> names)
+                .distinct()
+                .filter(
+                    name -> {
+                      byte[] bytes = users(name);
+                      return bytes != null && new String(bytes, UTF_8).contains(wanted);
+                    })
+                .toList());
   }
 
   /** Returns the bytes of a loose class, or null if it is not one or they cannot be had. */

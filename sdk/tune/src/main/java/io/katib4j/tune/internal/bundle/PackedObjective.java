@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.katib4j.Objective;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.ShippedObjective;
+import io.katib4j.tune.internal.spec.Resources;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
-import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,9 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassWriter;
@@ -35,14 +32,19 @@ final class PackedObjective {
   private final Objective objective;
   private final ClassFiles classes;
   private final ReachableCode code;
+  private final StaticState state;
+  private final Language language;
   private final Map<String, @Nullable Object> statics = new TreeMap<>();
   private Serializer serializer = new Serializer();
   private byte[] bytes = new byte[0];
+  private List<Object> holders = List.of();
 
   private PackedObjective(Objective objective, ClassFiles classes) {
     this.objective = objective;
     this.classes = classes;
     this.code = new ReachableCode(classes);
+    this.state = new StaticState(code, classes);
+    this.language = Language.of(code.node(internalName(Captures.anchor(objective))));
   }
 
   /**
@@ -52,8 +54,36 @@ final class PackedObjective {
     PackedObjective packed = new PackedObjective(objective, classes);
     do {
       packed.serialize();
-    } while (packed.addNotebookVariables());
+    } while (packed.addScriptVariables());
+    packed.code.addInitializers();
+    packed.refuseWhatCannotLoad();
     return packed;
+  }
+
+  private void refuseWhatCannotLoad() {
+    if (LambdaCycles.remain(holders, bytes, classes)) {
+      throw new IllegalArgumentException(
+          "Cannot ship the objective: a lambda is kept in the fields of objects that it captures,"
+              + " and Java cannot read that back. Return the lambda from a method instead of"
+              + " keeping it in a field.");
+    }
+    for (String type : initializing()) {
+      if (requireNonNull(code.node(type)).interfaces.contains("scala/App")) {
+        throw new IllegalArgumentException(
+            "Cannot ship the objective: in Scala 3 the body of an App is its initializer, so each"
+                + " trial would run the whole program again. Replace \"extends App\" with \"def"
+                + " main(args: Array[String]): Unit\", or use @main.");
+      }
+    }
+  }
+
+  /** Returns the classes that a trial starts, and whose static initializer is calling tune. */
+  private List<String> initializing() {
+    return Arrays.stream(new Throwable().getStackTrace())
+        .filter(frame -> frame.getMethodName().equals("<clinit>"))
+        .map(frame -> frame.getClassName().replace('.', '/'))
+        .filter(type -> code.started.contains(type) && !ClassFiles.isSnippet(type))
+        .toList();
   }
 
   byte[] bytes() {
@@ -103,21 +133,35 @@ final class PackedObjective {
   }
 
   /** Returns what the objective relies on that a trial will not have. */
-  List<String> warnings(boolean remote) {
+  List<String> warnings(Resources resources, boolean remote) {
     List<String> warnings = new ArrayList<>();
     for (ReachableCode.StaticField field : code.read) {
-      boolean mutable =
-          field.constant()
-              ? isMutableHolder(value(field)) && code.isUsedElsewhere(field)
-              : !code.written.contains(field);
-      if (mutable && !statics.containsKey(key(field))) {
+      if (statics.containsKey(key(field)) || field.owner().endsWith("$Cancel$")) {
+        continue;
+      }
+      if (state.isAppField(field)) {
+        warnings.add(
+            "The objective reads "
+                + field.label()
+                + ", which is null in a trial: the body of an App does not run there, and the value"
+                + " cannot be serialized. Create it inside the objective, or make it a lazy val.");
+      } else if (state.differs(field)) {
         warnings.add(
             "The objective reads the mutable static "
                 + field.label()
                 + ". Its present value does not travel: each trial starts from the field's"
-                + " initializer. Copy it to a local variable, and use that in the objective.");
+                + " initializer. "
+                + language.copyToLocal);
       }
     }
+    for (String type : initializing()) {
+      warnings.add(
+          "tune() was called while "
+              + type.replace('/', '.')
+              + " was being initialized, and each trial initializes it again. Call tune() from a"
+              + " main method.");
+    }
+    warnings.addAll(new JvmSettings(code, resources, remote).warnings(serializer.paths, language));
     if (remote) {
       Stream.concat(serializer.paths.stream(), code.strings.stream())
           .distinct()
@@ -137,7 +181,11 @@ final class PackedObjective {
   private void serialize() {
     serializer = new Serializer();
     try {
-      bytes = serializer.serialize(new ShippedObjective(objective, statics));
+      bytes = serializer.serialize(new ShippedObjective(List.of(), objective, statics));
+      holders = LambdaCycles.holders(serializer.lambdas);
+      if (!holders.isEmpty()) {
+        bytes = new Serializer().serialize(new ShippedObjective(holders, objective, statics));
+      }
     } catch (IOException e) {
       throw blame(e);
     }
@@ -156,7 +204,8 @@ final class PackedObjective {
         .forEach(type -> code.addInstance(internalName(type)));
   }
 
-  private boolean addNotebookVariables() {
+  /** Adds the variables of a notebook or a Scala App, which are static only by compilation. */
+  private boolean addScriptVariables() {
     int before = statics.size();
     for (ReachableCode.StaticField field : code.read) {
       // JDK 25's JShell adds a class for cancelling a snippet, whose state is this JVM's alone.
@@ -164,9 +213,23 @@ final class PackedObjective {
           && !field.constant()
           && !field.owner().endsWith("$Cancel$")) {
         statics.put(key(field), value(field));
+      } else if (!field.constant()
+          && !statics.containsKey(key(field))
+          && state.isAppField(field)
+          && canSerialize(value(field))) {
+        statics.put(key(field), value(field));
       }
     }
     return statics.size() > before;
+  }
+
+  private static boolean canSerialize(@Nullable Object value) {
+    try {
+      new Serializer().serialize(value);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   /** Finds the value that the whole could not be serialized for. */
@@ -193,8 +256,7 @@ final class PackedObjective {
     return refusal("what it captures", null, whole);
   }
 
-  private static IllegalArgumentException refusal(
-      String what, @Nullable Object value, IOException cause) {
+  private IllegalArgumentException refusal(String what, @Nullable Object value, IOException cause) {
     String why;
     if (cause instanceof Serializer.TooLarge) {
       why =
@@ -207,42 +269,24 @@ final class PackedObjective {
           "is not serializable, and a trial may not have that path. Ship it with file(name, path),"
               + " and open trial.file(name).";
     } else {
-      why =
-          "is not serializable ("
-              + cause.getMessage()
-              + "). "
-              + (what.contains("\"this\"")
-                  ? "Copy the fields it needs to local variables, and call only static methods."
-                  : "Create it inside the objective, or make it Serializable.");
+      String fix = language.shipObject;
+      if (what.contains("\"this\"")) {
+        fix = language.dropThis;
+      } else if (String.valueOf(cause.getMessage()).contains("$$Lambda")) {
+        fix = language.shipLambda;
+      }
+      why = "is not serializable (" + cause.getMessage() + "). " + fix;
     }
     return new IllegalArgumentException("Cannot ship the objective: " + what + " " + why, cause);
   }
 
   private @Nullable Object value(ReachableCode.StaticField field) {
     try {
-      Field declared = classes.load(field.owner()).getDeclaredField(field.name());
-      // Reading a field initializes its class, so a constant is read only if it can hold others.
-      boolean holder =
-          Stream.of(
-                  Map.class,
-                  Collection.class,
-                  AtomicInteger.class,
-                  AtomicLong.class,
-                  AtomicReference.class)
-              .anyMatch(type -> type.isAssignableFrom(declared.getType()));
-      return !field.constant()
-              || (holder && code.isUsedElsewhere(field) && declared.trySetAccessible())
-          ? Captures.read(declared, null)
-          : null;
+      return state.value(field);
     } catch (ReflectiveOperationException e) {
       throw new IllegalArgumentException(
           "Cannot ship the objective: cannot read " + field.label() + ": " + e, e);
     }
-  }
-
-  private static boolean isMutableHolder(@Nullable Object value) {
-    return value != null
-        && !value.getClass().getName().matches(".*(Immutable|Unmodifiable|Empty|Singleton).*");
   }
 
   private static boolean isLocalPath(String text) {

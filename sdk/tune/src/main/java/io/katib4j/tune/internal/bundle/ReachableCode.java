@@ -3,14 +3,17 @@ package io.katib4j.tune.internal.bundle;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
@@ -33,7 +36,16 @@ final class ReachableCode {
   final Set<StaticField> written = new LinkedHashSet<>();
   final Set<String> strings = new LinkedHashSet<>();
 
+  final List<MethodInsnNode> calls = new ArrayList<>();
+
+  /** The classes whose static initializers a trial may run. */
+  final Set<String> started = new LinkedHashSet<>();
+
   private final ClassFiles classes;
+  private final Set<StaticField> direct = new HashSet<>();
+
+  private final Set<StaticField> explained = new HashSet<>();
+  private boolean initializing;
   private final Map<String, Optional<ClassNode>> nodes = new HashMap<>();
   private final Set<MethodNode> visited = new HashSet<>();
   private final Deque<MethodNode> waiting = new ArrayDeque<>();
@@ -47,7 +59,13 @@ final class ReachableCode {
     String label() {
       return ClassFiles.isSnippet(owner)
           ? name
-          : owner.substring(owner.lastIndexOf('/') + 1) + "." + name;
+          : owner.substring(owner.lastIndexOf('/') + 1).replaceAll("\\$$", "") + "." + name;
+    }
+
+    boolean is(AbstractInsnNode instruction) {
+      return instruction instanceof FieldInsnNode use
+          && use.owner.equals(owner)
+          && use.name.equals(name);
     }
   }
 
@@ -67,11 +85,52 @@ final class ReachableCode {
     return requireNonNull(node(field.owner())).methods.stream()
         .filter(method -> !visited.contains(method) && !method.name.equals("<clinit>"))
         .flatMap(method -> Arrays.stream(method.instructions.toArray()))
-        .anyMatch(
-            each ->
-                each instanceof FieldInsnNode use
-                    && use.owner.equals(field.owner())
-                    && use.name.equals(field.name()));
+        .anyMatch(field::is);
+  }
+
+  boolean runs(MethodNode method) {
+    return visited.contains(method);
+  }
+
+  /** Returns whether the objective reads a field itself, and not only through an initializer. */
+  boolean isReadDirectly(StaticField field) {
+    return direct.contains(field);
+  }
+
+  /**
+   * Returns the calls that a trial may make, with all those in its classes' static initializers.
+   */
+  Stream<MethodInsnNode> callsWithInitializers() {
+    return Stream.concat(
+        calls.stream(),
+        started.stream()
+            .flatMap(name -> Instructions.initializers(requireNonNull(node(name))).stream())
+            .flatMap(List::stream)
+            .filter(MethodInsnNode.class::isInstance)
+            .map(MethodInsnNode.class::cast));
+  }
+
+  /** Follows how each field that is read gets its first value, such as a lambda or a property. */
+  void addInitializers() {
+    initializing = true;
+    while (!explained.containsAll(read)) {
+      for (StaticField field : List.copyOf(read)) {
+        // Making a Kotlin or Scala object does not make all of its methods reachable.
+        if (explained.add(field) && !isObject(field)) {
+          Instructions.initializers(requireNonNull(node(field.owner()))).stream()
+              .filter(part -> part.stream().anyMatch(field::is))
+              .flatMap(List::stream)
+              .filter(each -> each.getOpcode() != Opcodes.PUTSTATIC)
+              .forEach(this::follow);
+          drain();
+        }
+      }
+    }
+  }
+
+  private boolean isObject(StaticField field) {
+    return field.name().matches("INSTANCE|MODULE\\$|Companion")
+        && Language.of(node(field.owner())) != Language.JAVA;
   }
 
   @Nullable ClassNode node(@Nullable String name) {
@@ -116,6 +175,7 @@ final class ReachableCode {
 
   /** A snippet's static initializers run again in the trial, and may read notebook variables. */
   private void reachInitializer(ClassNode type) {
+    started.add(type.name);
     if (ClassFiles.isSnippet(type.name)) {
       type.methods.stream().filter(method -> method.name.equals("<clinit>")).forEach(this::visit);
     }
@@ -135,11 +195,18 @@ final class ReachableCode {
 
   private void follow(AbstractInsnNode instruction) {
     if (instruction instanceof MethodInsnNode call) {
+      calls.add(call);
       reach(call.owner, call.name, call.desc);
     } else if (instruction instanceof InvokeDynamicInsnNode dynamic) {
       for (Object argument : dynamic.bsmArgs) {
         if (argument instanceof Handle handle) {
+          calls.add(
+              new MethodInsnNode(
+                  Opcodes.INVOKESTATIC, handle.getOwner(), handle.getName(), handle.getDesc()));
           reach(handle.getOwner(), handle.getName(), handle.getDesc());
+        } else if (argument instanceof String recipe && recipe.matches("[\\w.-]+\\.\\x01")) {
+          // The start of a name that is put together, as in "app." + key.
+          strings.add(recipe.substring(0, recipe.length() - 1));
         }
       }
     } else if (instruction instanceof LdcInsnNode constant && constant.cst instanceof String text) {
@@ -150,10 +217,12 @@ final class ReachableCode {
         reachInitializer(type);
         for (FieldNode field : type.fields) {
           if (field.name.equals(use.name) && (field.access & Opcodes.ACC_SYNTHETIC) == 0) {
-            (use.getOpcode() == Opcodes.GETSTATIC ? read : written)
-                .add(
-                    new StaticField(
-                        type.name, field.name, (field.access & Opcodes.ACC_FINAL) != 0));
+            StaticField found =
+                new StaticField(type.name, field.name, (field.access & Opcodes.ACC_FINAL) != 0);
+            (use.getOpcode() == Opcodes.GETSTATIC ? read : written).add(found);
+            if (!initializing) {
+              direct.add(found);
+            }
           }
         }
       }
