@@ -96,6 +96,7 @@ final class Captures {
         .skip(index)
         .findFirst()
         // Kotlin names a captured x "$x", Scala "x$1", and both pass "this" like any other.
+        .filter(variable -> !variable.name.matches("\\$?tmp\\d+"))
         .map(variable -> variable.name.replaceAll("^\\$|\\$\\d+$", ""))
         .map(
             name ->

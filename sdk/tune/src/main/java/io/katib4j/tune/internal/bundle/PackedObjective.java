@@ -8,7 +8,6 @@ import io.katib4j.internal.trial.ShippedObjective;
 import io.katib4j.tune.internal.spec.Resources;
 import java.io.File;
 import java.io.IOException;
-import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -199,8 +198,7 @@ final class PackedObjective {
     serializer.classes.stream()
         .filter(
             type ->
-                !capturing.contains(internalName(type))
-                    || Serializable.class.isAssignableFrom(type))
+                !capturing.contains(internalName(type)) || serializer.instantiated.contains(type))
         .forEach(type -> code.addInstance(internalName(type)));
   }
 
@@ -274,6 +272,9 @@ final class PackedObjective {
         fix = language.dropThis;
       } else if (String.valueOf(cause.getMessage()).contains("$$Lambda")) {
         fix = language.shipLambda;
+      } else if (code.node(String.valueOf(cause.getMessage()).replace('.', '/')) == null) {
+        // A library's class, which the user cannot change.
+        fix = "Create it inside the objective, from values that are serializable.";
       }
       why = "is not serializable (" + cause.getMessage() + "). " + fix;
     }

@@ -18,6 +18,7 @@ final class Serializer {
   static final int MAX_BYTES = 64 << 20;
 
   final Set<Class<?>> classes = new LinkedHashSet<>();
+  final Set<Class<?>> instantiated = new LinkedHashSet<>();
   final List<SerializedLambda> lambdas = new ArrayList<>();
 
   /** Files, and strings that are short enough to be paths. */
@@ -67,6 +68,9 @@ final class Serializer {
 
     @Override
     protected Object replaceObject(Object value) {
+      if (value != null) {
+        instantiated.add(value.getClass());
+      }
       if (value instanceof SerializedLambda lambda) {
         lambdas.add(lambda);
       } else if ((value instanceof File || value instanceof String)

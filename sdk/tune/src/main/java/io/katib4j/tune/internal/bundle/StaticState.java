@@ -33,6 +33,9 @@ final class StaticState {
       Pattern.compile(
           "\\[.*|L(java/util/(concurrent/(atomic/)?)?\\w*(Map|List|Set|Collection|Queue|Deque|Properties|Atomic\\w+)|java/lang/StringBu\\w+|scala/collection/mutable/.*);");
 
+  /** Scala's own bookkeeping for lazy vals. */
+  private static final Pattern LAZY = Pattern.compile("bitmap\\$.*|.*\\$lzy\\d+");
+
   private final ReachableCode code;
   private final ClassFiles classes;
 
@@ -62,8 +65,7 @@ final class StaticState {
   }
 
   private boolean isReassigned(StaticField field) throws ReflectiveOperationException {
-    // Scala's own bookkeeping for lazy vals.
-    if (field.name().matches("bitmap\\$.*|.*\\$lzy\\d+")) {
+    if (LAZY.matcher(field.name()).matches()) {
       return false;
     }
     boolean assigned =
@@ -103,7 +105,11 @@ final class StaticState {
         descriptor.startsWith("L") ? code.node(Type.getType(descriptor).getInternalName()) : null;
     boolean bean =
         type != null
-            && type.fields.stream().anyMatch(each -> (each.access & Opcodes.ACC_STATIC) == 0);
+            && type.fields.stream()
+                .anyMatch(
+                    each ->
+                        (each.access & Opcodes.ACC_STATIC) == 0
+                            && !LAZY.matcher(each.name).matches());
     if (!container && !bean) {
       return false;
     }

@@ -61,6 +61,24 @@ class PackedObjectiveTest {
     Objective objective = trial -> trial.reportMetric("loss", floor);
   }
 
+  /** Is Serializable, as every Scala 3 object is, but no instance of it travels. */
+  static final class Program implements Serializable {
+    private static final long serialVersionUID = 1L;
+    static int rounds = 1;
+
+    void configure() {
+      rounds = 2;
+    }
+
+    static Objective objective() {
+      return trial -> trial.reportMetric("loss", rounds);
+    }
+
+    int unrelated() {
+      return Integer.getInteger(KEY, 1);
+    }
+  }
+
   /** Has the shape that Scala 2 gives an App. */
   static final class App {
     static double target;
@@ -139,6 +157,15 @@ class PackedObjectiveTest {
         .hasSize(6)
         .asString()
         .contains("WEIGHTS", "SIZES", "BEAN", "Config.scale", "Config.counter", "Config.layers");
+  }
+
+  @Test
+  void onlyTheLambdaOfASerializableClassIsFollowed() throws Exception {
+    System.setProperty(KEY, "9");
+    Program program = new Program();
+    program.configure();
+    assertThat(program.unrelated()).isEqualTo(9);
+    assertThat(warnings(Program.objective())).singleElement().asString().contains("Program.rounds");
   }
 
   @Test
