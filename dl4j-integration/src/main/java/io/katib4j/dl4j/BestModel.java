@@ -2,13 +2,17 @@ package io.katib4j.dl4j;
 
 import io.katib4j.KatibException;
 import io.katib4j.Trial;
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.WeakHashMap;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.util.ModelSerializer;
@@ -16,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 import org.nd4j.autodiff.samediff.SameDiff;
 
 /**
- * The model that a {@link KatibListener} saved at its best epoch, with its updater.
+ * The model that a {@link KatibListener} saved at its best epoch, with its updater. Listeners that
+ * share a trial and a folder keep the best model of them all.
  *
  * <pre>{@code
  * MultiLayerNetwork winner = BestModel.multiLayerNetwork(result.best().outputDirectory());
@@ -26,15 +31,23 @@ public final class BestModel {
   private static final String LAYERED = "best-model.zip";
   private static final String SAME_DIFF = "best-model.fb";
 
-  private final Path directory;
-  private final String metric;
-  private final double sign;
-  private double lowest = Double.POSITIVE_INFINITY;
+  /** What each trial's listeners have saved. Outside tune(), the process is the trial. */
+  private static final Map<Object, Map<Path, Saved>> SAVED =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
-  private BestModel(Path directory, String metric, boolean highest) {
-    this.directory = directory;
+  private final Map<Path, Saved> saved;
+  private final String metric;
+  private final String criterion;
+  private final double sign;
+  private Path directory;
+
+  private BestModel(Path directory, String metric, Options options, @Nullable Trial trial) {
+    this.saved =
+        SAVED.computeIfAbsent(trial == null ? BestModel.class : trial, key -> new HashMap<>());
+    this.directory = directory.toAbsolutePath().normalize();
     this.metric = metric;
-    this.sign = highest ? -1 : 1;
+    this.criterion = (options.saveHighest ? "highest-" : "lowest-") + options.original(metric);
+    this.sign = options.saveHighest ? -1 : 1;
   }
 
   /** Loads {@code best-model.zip} from a trial's output folder. */
@@ -61,14 +74,14 @@ public final class BestModel {
       return null;
     }
     if (options.saveTo != null) {
-      return new BestModel(options.saveTo, options.saveBy, options.saveHighest);
+      return new BestModel(options.saveTo, options.saveBy, options, trial);
     }
     if (trial == null) {
       throw new IllegalArgumentException(
           "Outside tune() there is no output folder for the best model. Name one with"
               + " saveTo(...).");
     }
-    return new BestModel(trial.outputDirectory(), options.saveBy, options.saveHighest);
+    return new BestModel(trial.outputDirectory(), options.saveBy, options, trial);
   }
 
   void offer(Network network, Map<String, Double> values) {
@@ -82,9 +95,31 @@ public final class BestModel {
               + "."
               + Names.suggestion(metric, values.keySet()));
     }
-    if (Double.isFinite(value) && sign * value < lowest) {
-      lowest = sign * value;
-      Path file = directory.resolve(network.model() instanceof SameDiff ? SAME_DIFF : LAYERED);
+
+    if (Double.isFinite(value)) {
+      synchronized (saved) {
+        keepIfBest(network, sign * value);
+      }
+    }
+  }
+
+  private void keepIfBest(Network network, double cost) {
+    Path file = directory.resolve(network.model() instanceof SameDiff ? SAME_DIFF : LAYERED);
+    Saved before = Files.exists(file) ? saved.get(file) : null;
+    if (before != null && !before.criterion.equals(criterion)) {
+      directory = directory.resolve(criterion.replaceAll("[^\\w-]", "_"));
+      Log.warn(
+          "Another listener keeps "
+              + file
+              + " by "
+              + before.criterion
+              + ", so the best model by "
+              + Names.quote(metric)
+              + " goes to "
+              + directory
+              + ". Give each listener a folder with saveTo(...).");
+      keepIfBest(network, cost);
+    } else if (before == null || cost < before.cost) {
       try {
         // A trial that is killed while it saves keeps the model before.
         Path partial = Files.createDirectories(directory).resolve("best-model.tmp");
@@ -94,6 +129,7 @@ public final class BestModel {
         throw new KatibException(
             "Cannot save the model to " + file + ": " + e + ". Check the disk's free space.", e);
       }
+      saved.put(file, new Saved(criterion, cost));
     }
   }
 
@@ -108,6 +144,16 @@ public final class BestModel {
               + e
               + ". A listener writes it if it is built with saveHighest or saveLowest.",
           e);
+    }
+  }
+
+  private static final class Saved {
+    final String criterion;
+    final double cost;
+
+    Saved(String criterion, double cost) {
+      this.criterion = criterion;
+      this.cost = cost;
     }
   }
 

@@ -11,7 +11,6 @@ import io.katib4j.internal.trial.RunningTrial;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -94,6 +93,7 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
     // Pretraining passes a single layer, which has a loss and cannot be validated.
     boolean whole = model instanceof MultiLayerNetwork || model instanceof ComputationGraph;
     synchronized (training) {
+      training.trains(whole ? null : model);
       training.iteration(
           model.score(),
           model.batchSize(),
@@ -119,8 +119,9 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
 
     /**
      * Sets the data to measure on. By default that gives its loss, and accuracy, precision, recall
-     * and F1 where the labels are classes, or else MSE, MAE, RMSE and R². With several outputs,
-     * each name but the loss's starts with its output's: {@code digit_accuracy}.
+     * and F1 where the output layer classifies, or else MSE, MAE, RMSE and R². With several
+     * outputs, each name but the loss's starts with its output's: {@code digit_accuracy}. What
+     * cannot be measured is left out with a warning.
      */
     public Builder validation(DataSetIterator data) {
       return validation(new MultiDataSetIteratorAdapter(Checks.notNull("data", data)));
@@ -169,10 +170,10 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
         String name, int output, Supplier<E> evaluations, ToDoubleFunction<E> reading) {
       options.measures.add(
           new Measure<>(
+              Names.checkStorable("metric name", name),
               Checks.atLeast("output", output, 0),
               Checks.notNull("evaluations", evaluations),
-              Map.of(
-                  Names.checkStorable("metric name", name), Checks.notNull("reading", reading))));
+              Checks.notNull("reading", reading)));
       return this;
     }
 

@@ -3,29 +3,37 @@ package io.katib4j.dl4j;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.nd4j.evaluation.IEvaluation;
-import org.nd4j.linalg.activations.IActivation;
+import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
 
 /** What the listener needs of a model, whichever of DL4J's three kinds it is. */
 interface Network {
   Object model();
 
-  /** Returns the names of the outputs, in the order of the labels. */
-  List<String> outputs();
+  /** Returns the outputs, in the order of the labels. */
+  List<Output> outputs();
 
-  /** Returns an output's activation function, if the model tells it. */
-  default @Nullable IActivation activation(int output) {
-    return null;
+  /** Returns each output's predictions for a minibatch. */
+  INDArray[] predict(MultiDataSet batch);
+
+  /** Returns the mask that an output's loss is under. */
+  default @Nullable INDArray mask(MultiDataSet batch, int output) {
+    return at(batch.getLabelsMaskArrays(), output);
   }
-
-  /** Feeds a minibatch to each output's evaluations. */
-  void evaluate(MultiDataSet batch, Map<Integer, List<IEvaluation<?>>> evaluations);
 
   /** Returns a minibatch's mean loss. */
   double score(MultiDataSet batch);
 
+  /** Returns whether DL4J is known to compute a wrong score for this model. */
+  default boolean isMisscored() {
+    return false;
+  }
+
   void save(File file) throws IOException;
+
+  /** Returns one of a minibatch's labels or masks, if it has it. */
+  static @Nullable INDArray at(INDArray @Nullable [] arrays, int index) {
+    return arrays == null || index >= arrays.length ? null : arrays[index];
+  }
 }

@@ -49,6 +49,17 @@ final class Options {
     return names.getOrDefault(metric, metric.defaultName);
   }
 
+  /** Returns the name that a reported metric would have without {@code rename}. */
+  String original(String name) {
+    for (Map.Entry<Metric, String> renamed : names.entrySet()) {
+      if (name.equals(renamed.getValue()) || name.endsWith("_" + renamed.getValue())) {
+        return name.substring(0, name.length() - renamed.getValue().length())
+            + renamed.getKey().defaultName;
+      }
+    }
+    return name;
+  }
+
   /** An exact AUC holds every prediction in memory, so it has to be asked for. */
   boolean wants(Metric metric) {
     return metrics == null ? metric != Metric.AUC : metrics.contains(metric);
@@ -70,7 +81,7 @@ final class Options {
       throw new IllegalArgumentException("ITERATION_LOSS needs an interval. Call lossEvery(...).");
     }
     List<String> all = new ArrayList<>(functions.keySet());
-    measures.forEach(measure -> all.addAll(measure.readings.keySet()));
+    measures.forEach(measure -> all.add(measure.name));
     Arrays.stream(Metric.values())
         .filter(metric -> !isValidated(metric) || (validation != null && wants(metric)))
         .forEach(metric -> all.add(name(metric)));

@@ -26,6 +26,8 @@ final class Training {
   private long recentSinceNanos = System.nanoTime();
   private @Nullable Network network;
   private volatile @Nullable String divergence;
+  private @Nullable Object pretrained;
+  private boolean warnedOfPretraining;
   private long iterations;
   private boolean closed;
 
@@ -37,6 +39,22 @@ final class Training {
     this.best = BestModel.keeper(options, trial);
     this.iterationLoss = options.name(Metric.ITERATION_LOSS);
     this.unreported = new Unreported(trial == null);
+  }
+
+  /**
+   * Notes the layer that is pretrained, or null for a whole model. Their losses are of different
+   * things, so what is left of a layer's is reported apart when training moves on.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  synchronized void trains(@Nullable Object layer) {
+    if (layer != pretrained && epochLoss.count() > 0) {
+      if (pretrained != null) {
+        reporter.reportMetric("pretrain_" + options.name(Metric.LOSS), epochLoss.take());
+      } else {
+        reporter.reportMetric(options.name(Metric.LOSS), epochLoss.take());
+      }
+    }
+    pretrained = layer;
   }
 
   /** Takes a minibatch's loss, and the model to measure later unless that is null. */
@@ -98,9 +116,18 @@ final class Training {
     Map<String, Double> values = new LinkedHashMap<>();
     values.put(options.name(Metric.LOSS), epochLoss.take());
     endIfDiverged();
-    if (network != null) {
-      validation.measure(network, values);
-      if (best != null) {
+    if (pretrained != null) {
+      if (!warnedOfPretraining
+          && (options.validation != null || best != null || !options.functions.isEmpty())) {
+        warnedOfPretraining = true;
+        Log.warn(
+            "pretrain shows a KatibListener one layer and not the model, so it reports the training"
+                + " loss alone and saves nothing. Measure and save the model yourself after"
+                + " pretrain, or go on to fit.");
+      }
+    } else if (network != null) {
+      boolean whole = validation.measure(network, values);
+      if (best != null && (whole || values.containsKey(options.saveBy))) {
         // First, so that a reported best always has its model.
         best.offer(network, values);
       }

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 final class Unreported {
   static final String NO_TRAINING =
       "A KatibListener saw no training, so it reported nothing. Add it with addListeners before"
-          + " fit. setListeners replaces it, and a cloned or restored model does not have it.";
+          + " fit. setListeners replaces it, and a cloned or restored model does not have it. A"
+          + " MultiLayerNetwork's pretrain needs it added with setListeners. For fitFeaturized, add"
+          + " it to the helper's unfrozenMLN() or unfrozenGraph().";
 
   private static final AtomicInteger UNUSED = new AtomicInteger();
   private static final AtomicInteger BEHIND = new AtomicInteger();
@@ -57,8 +59,8 @@ final class Unreported {
     if (BEHIND.get() > 0) {
       Log.alert(
           "A KatibListener did not report its last training, because no epoch ended: fit(DataSet),"
-              + " fit on arrays and ParallelWrapper end none. Call endEpoch() after each pass, or"
-              + " close() after the last.");
+              + " fit on arrays, pretrain and ParallelWrapper end none. Call endEpoch() after each"
+              + " pass, or close() after the last.");
     }
   }
 }
