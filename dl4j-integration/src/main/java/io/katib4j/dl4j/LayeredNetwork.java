@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.layers.IOutputLayer;
-import org.deeplearning4j.nn.conf.RNNFormat;
+import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.deeplearning4j.nn.conf.layers.RnnLossLayer;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.layers.wrapper.BaseWrapperLayer;
@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
+import org.nd4j.linalg.lossfunctions.ILossFunction;
 
 /** A MultiLayerNetwork or a ComputationGraph. */
 final class LayeredNetwork implements Network {
@@ -66,6 +67,16 @@ final class LayeredNetwork implements Network {
   @Override
   public @Nullable INDArray mask(MultiDataSet batch, int output) {
     INDArray mask = Network.super.mask(batch, output);
+    INDArray labels = Network.at(batch.getLabels(), output);
+    if (mask != null
+        && labels != null
+        && mask.rank() == labels.rank()
+        && OutputLayers.axis(settings(output)) == -1) {
+      // The masks of sequences and images have their channels first, whatever the labels have.
+      return mask.rank() == 3
+          ? mask.permute(0, 2, 1)
+          : mask.rank() == 4 ? mask.permute(0, 2, 3, 1) : mask;
+    }
     return mask == null && batch.numFeatureArrays() == 1 && settings(output) instanceof RnnLossLayer
         ? batch.getFeaturesMaskArray(0)
         : mask;
@@ -74,20 +85,20 @@ final class LayeredNetwork implements Network {
   @Override
   public double score(MultiDataSet batch) {
     try {
-      if (model instanceof ComputationGraph) {
-        ComputationGraph graph = (ComputationGraph) model;
-        boolean plain =
-            IntStream.range(0, graph.getNumOutputArrays())
-                .allMatch(i -> graph.getOutputLayer(i) instanceof IOutputLayer);
-        return plain ? graph.score(batch) : scoreWrapped(graph, batch);
+      if (isMisscored()
+          || !IntStream.range(0, outputs().size())
+              .allMatch(i -> layer(i) instanceof IOutputLayer)) {
+        return scoreByLayer(batch);
       }
-      return ((MultiLayerNetwork) model)
-          .score(
-              new DataSet(
-                  batch.getFeatures(0),
-                  Network.at(batch.getLabels(), 0),
-                  batch.getFeaturesMaskArray(0),
-                  batch.getLabelsMaskArray(0)));
+      return model instanceof ComputationGraph
+          ? ((ComputationGraph) model).score(batch)
+          : ((MultiLayerNetwork) model)
+              .score(
+                  new DataSet(
+                      batch.getFeatures(0),
+                      Network.at(batch.getLabels(), 0),
+                      batch.getFeaturesMaskArray(0),
+                      batch.getLabelsMaskArray(0)));
     } finally {
       clear();
     }
@@ -95,38 +106,54 @@ final class LayeredNetwork implements Network {
 
   @Override
   public boolean isMisscored() {
-    int outputs =
-        model instanceof ComputationGraph ? ((ComputationGraph) model).getNumOutputArrays() : 1;
-    return IntStream.range(0, outputs)
+    return IntStream.range(0, outputs().size())
         .mapToObj(this::settings)
-        .anyMatch(
-            layer ->
-                layer instanceof RnnLossLayer
-                    && ((RnnLossLayer) layer).getRnnDataFormat() == RNNFormat.NWC);
+        .anyMatch(OutputLayers::isMisscored);
   }
 
-  /** A graph trains through a frozen output layer, but its score() is then 0. */
-  private static double scoreWrapped(ComputationGraph graph, MultiDataSet batch) {
-    graph.setLayerMaskArrays(batch.getFeaturesMaskArrays(), batch.getLabelsMaskArrays());
-    graph.feedForward(batch.getFeatures(), false, false);
-    double score = graph.calcRegularizationScore(true);
-    for (int i = 0; i < graph.getNumOutputArrays(); i++) {
-      Layer layer = graph.getOutputLayer(i);
+  /** For layers that DL4J scores wrongly, and for frozen outputs, whose graph it scores as 0. */
+  private double scoreByLayer(MultiDataSet batch) {
+    double score;
+    if (model instanceof ComputationGraph) {
+      ComputationGraph graph = (ComputationGraph) model;
+      graph.setLayerMaskArrays(batch.getFeaturesMaskArrays(), batch.getLabelsMaskArrays());
+      graph.feedForward(batch.getFeatures(), false, false);
+      score = graph.calcRegularizationScore(true);
+    } else {
+      MultiLayerNetwork network = (MultiLayerNetwork) model;
+      network.setInput(batch.getFeatures(0));
+      network.setLayerMaskArrays(batch.getFeaturesMaskArray(0), batch.getLabelsMaskArray(0));
+      network.feedForward(false, false);
+      score = network.calcRegularizationScore(true);
+    }
+    List<Output> outputs = outputs();
+    for (int i = 0; i < outputs.size(); i++) {
+      Layer layer = layer(i);
       while (layer instanceof BaseWrapperLayer) {
         layer = ((BaseWrapperLayer) layer).getUnderlying();
       }
-      ((IOutputLayer) layer).setLabels(batch.getLabels(i));
-      score += ((IOutputLayer) layer).computeScore(0, false, LayerWorkspaceMgr.noWorkspaces());
+      ILossFunction loss = OutputLayers.loss(settings(i));
+      if (loss != null && OutputLayers.isMisscored(settings(i))) {
+        Rows rows = new Rows(outputs.get(i), batch.getLabels(i), layer.input(), mask(batch, i));
+        score +=
+            rows.loss(loss, ((BaseLayer) settings(i)).getActivationFn(), layer.input().dataType())
+                / (double) layer.input().size(0);
+      } else {
+        ((IOutputLayer) layer).setLabels(batch.getLabels(i));
+        score += ((IOutputLayer) layer).computeScore(0, false, LayerWorkspaceMgr.noWorkspaces());
+      }
     }
     return score;
   }
 
+  private Layer layer(int output) {
+    return model instanceof ComputationGraph
+        ? ((ComputationGraph) model).getOutputLayer(output)
+        : ((MultiLayerNetwork) model).getOutputLayer();
+  }
+
   private org.deeplearning4j.nn.conf.layers.Layer settings(int output) {
-    Layer layer =
-        model instanceof ComputationGraph
-            ? ((ComputationGraph) model).getOutputLayer(output)
-            : ((MultiLayerNetwork) model).getOutputLayer();
-    return OutputLayers.unwrap(layer.conf().getLayer());
+    return OutputLayers.unwrap(layer(output).conf().getLayer());
   }
 
   /** Masks that are left on the layers would meet the next unmasked minibatch. */

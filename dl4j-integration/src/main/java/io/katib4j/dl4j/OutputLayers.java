@@ -72,7 +72,12 @@ final class OutputLayers {
     return new Output(name, Kind.NUMBERS, unit ? Scale.UNIT : other, axis);
   }
 
-  private static @Nullable ILossFunction loss(Layer layer) {
+  /** DL4J trains these two well with channels last, but its score mixes up their axes. */
+  static boolean isMisscored(Layer layer) {
+    return (layer instanceof RnnLossLayer || layer instanceof CnnLossLayer) && axis(layer) == -1;
+  }
+
+  static @Nullable ILossFunction loss(Layer layer) {
     if (layer instanceof BaseOutputLayer) {
       return ((BaseOutputLayer) layer).getLossFn();
     } else if (layer instanceof LossLayer) {
@@ -85,7 +90,7 @@ final class OutputLayers {
     return layer instanceof Cnn3DLossLayer ? ((Cnn3DLossLayer) layer).getLossFn() : null;
   }
 
-  private static int axis(Layer layer) {
+  static int axis(Layer layer) {
     if (layer instanceof RnnOutputLayer) {
       return ((RnnOutputLayer) layer).getRnnDataFormat() == RNNFormat.NWC ? -1 : 1;
     } else if (layer instanceof RnnLossLayer) {

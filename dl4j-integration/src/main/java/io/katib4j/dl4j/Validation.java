@@ -21,9 +21,9 @@ final class Validation {
   boolean measure(Network network, Map<String, Double> values) {
     if (network.isMisscored() && warned.add("score")) {
       Log.warn(
-          "DL4J scores an RnnLossLayer in NWC format against its input and not its labels, so the"
-              + " losses that are reported are wrong. Use RnnOutputLayer, or tune by another"
-              + " metric.");
+          "DL4J computes a wrong score for an RnnLossLayer or a CnnLossLayer with channels last, so"
+              + " the training loss that is reported is wrong too. Tune by val_loss or another"
+              + " validation metric, which are right.");
     }
     // Shuffling and users' functions may draw from the generator that dropout uses.
     org.nd4j.linalg.api.rng.Random random = Nd4j.getRandom();

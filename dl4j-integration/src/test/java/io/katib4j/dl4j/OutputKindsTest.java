@@ -75,7 +75,8 @@ class OutputKindsTest {
     // DL4J trains this one only on as many steps as columns.
     LOSS_NWC(2, 10, 3, 3),
     NCHW(1, 4, 3, 2, 5),
-    NHWC(3, 4, 2, 5, 3),
+    // DL4J masks this one only with as many rows as channels.
+    NHWC(3, 4, 3, 5, 3),
     NCDHW(1, 4, 3, 2, 4, 2),
     NDHWC(4, 4, 2, 4, 2, 3);
 
@@ -215,10 +216,14 @@ class OutputKindsTest {
     INDArray truth = noise(shape);
     INDArray some = fill(oneColumn, at -> random.nextInt(3) > 0 ? 1 : 0);
     // DL4J refuses class indices in these layers.
-    List<Boolean> sparseOrNot = shape.length == 4 ? List.of(false) : List.of(false, true);
+    List<Boolean> sparseOrNot =
+        shape.length == 4 || format == Format.LOSS_NWC ? List.of(false) : List.of(false, true);
     listener.evaluation("own", Evaluation::new, Evaluation::accuracy);
     for (boolean masked : List.of(false, true)) {
-      INDArray given = shape.length == 3 ? some.reshape(shape[0], -1) : some;
+      INDArray given =
+          shape.length == 3
+              ? some.reshape(shape[0], -1)
+              : format == Format.NHWC ? some.reshape(4, 1, 3, 5) : some;
       INDArray mask = masked ? given : null;
       Predicate<long[]> counts = at -> !masked || some.getDouble(with(at, axis, 0)) > 0;
       INDArray oneHot = fill(shape, at -> largest(truth, at, axis) == at[axis] ? 1 : 0);
@@ -240,6 +245,18 @@ class OutputKindsTest {
                 at -> largest(out, at, axis) == largest(truth, at, axis) ? 1 : 0);
         assertReported("accuracy", accuracy);
         assertReported("own", accuracy);
+        double cells = (double) out.length() / (double) shape[0];
+        assertThat(reported.last("val_loss"))
+            .isCloseTo(
+                cells
+                    * mean(
+                        shape,
+                        at -> true,
+                        at ->
+                            counts.test(at)
+                                ? -oneHot.getDouble(at) * Math.log(out.getDouble(at))
+                                : 0),
+                within(1e-3));
       }
       INDArray chances = trained.apply(format.network(LossFunction.XENT, Activation.SIGMOID), tags);
       assertReported(
@@ -409,7 +426,7 @@ class OutputKindsTest {
     assertThat(
             warnings(
                 () -> fit(Format.LOSS_NWC.network(LossFunction.MSE, Activation.IDENTITY), data)))
-        .containsOnlyOnce("Use RnnOutputLayer");
+        .containsOnlyOnce("Tune by val_loss");
   }
 
   @Test
@@ -428,6 +445,38 @@ class OutputKindsTest {
       graph.pretrain(once(new DataSet(noise(4, 3), noise(4, 3))));
     }
     assertReported("loss", graph.getLayer("code").score());
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "LOSS_NWC")
+  void aMaskByCellHidesWhatItHidesFromTheLoss(Format format) {
+    long[] shape = format.shape;
+    INDArray x = noise(shape);
+    INDArray y = noise(shape);
+    INDArray mask = fill(shape, at -> random.nextBoolean() ? 1 : 0);
+    INDArray given =
+        switch (format) {
+          case NWC -> mask.permute(0, 2, 1).dup();
+          case NHWC -> mask.permute(0, 3, 1, 2).dup();
+          default -> mask;
+        };
+    INDArray errors =
+        fit(format.network(LossFunction.MSE, Activation.IDENTITY), new DataSet(x, y, null, given))
+            .output(x)
+            .sub(y);
+    assertReported(
+        "mse",
+        IntStream.range(0, 3)
+                .mapToDouble(
+                    i ->
+                        mean(
+                            shape,
+                            at -> at[format.axis] == i && mask.getDouble(at) > 0,
+                            at -> Math.pow(errors.getDouble(at), 2)))
+                .sum()
+            / 3);
+    double masked = errors.mul(mask).mul(errors).sumNumber().doubleValue();
+    assertThat(reported.last("val_loss")).isCloseTo(masked / 3 / (double) shape[0], within(1e-3));
   }
 
   @Test
