@@ -46,11 +46,16 @@ class ManifestsIT {
     if (edit.fate() == Edit.Fate.VALID) {
       assertThat(problems).isEmpty();
     } else {
+      boolean isError = edit.fate() != Edit.Fate.WARNED;
       assertThat(problems)
-          .allMatch(problem -> problem.isError() == (edit.fate() != Edit.Fate.WARNED))
+          .allMatch(
+              problem ->
+                  problem.isError() == isError
+                      || problem.message().matches(".* stock (Katib|install) .*"))
           .anyMatch(
               problem ->
-                  problem.message().contains(edit.says())
+                  problem.isError() == isError
+                      && problem.message().contains(edit.says())
                       && (edit.line() == 0 || problem.line() == edit.line()));
     }
   }

@@ -14,11 +14,16 @@ final class CollectorRules {
 
   private CollectorRules() {}
 
+  static String kind(Value spec) {
+    Value collector = spec.get("metricsCollectorSpec").get("collector");
+    return collector.exists() ? collector.get("kind").text() : "StdOut";
+  }
+
   static void check(Value spec, Problems problems) {
     Value collector = spec.get("metricsCollectorSpec").get("collector");
     Value source = spec.get("metricsCollectorSpec").get("source");
     Value location = source.get("fileSystemPath");
-    String kind = collector.exists() ? collector.get("kind").text() : "StdOut";
+    String kind = kind(spec);
     if (kind.equals("None")) {
       problems.error(collector.get("kind"), "is None, which Katib 0.18 replaced. Use Push.");
     } else if (collector.exists()) {
@@ -48,6 +53,10 @@ final class CollectorRules {
         }
       }
       case "PrometheusMetric" -> {
+        problems.warning(
+            collector.get("kind"),
+            "is PrometheusMetric, which Katib refuses unless the cluster's katib-config lists it. A"
+                + " stock install lacks it: use Push, StdOut or File.");
         absolute(source.get("httpGet").get("path"), problems);
         Value port = source.get("httpGet").get("port");
         if (port.exists() && !port.text().matches("\\d{1,18}")) {
@@ -65,7 +74,13 @@ final class CollectorRules {
       default -> {}
     }
     if (!kind.equals("Push")) {
-      source.get("filter").get("metricsFormat").items().forEach(format -> filter(format, problems));
+      List<Value> formats = source.get("filter").get("metricsFormat").items();
+      long sound = formats.stream().filter(format -> filter(format, problems)).count();
+      if (sound == formats.size()
+          && (kind.equals("StdOut")
+              || (kind.equals("File") && !location.get("format").text().equals("JSON")))) {
+        FilterRules.check(spec.get("objective"), formats, problems);
+      }
     }
     Value stopping = spec.get("earlyStopping");
     if (stopping.exists()) {
@@ -87,7 +102,8 @@ final class CollectorRules {
     }
   }
 
-  private static void filter(Value format, Problems problems) {
+  /** Returns whether the expression is known to be sound. */
+  private static boolean filter(Value format, Problems problems) {
     String text = format.text();
     // Compiling copies a repeated part that many times, and nested repeats multiply.
     double copies =
@@ -100,19 +116,22 @@ final class CollectorRules {
       problems.warning(
           format,
           "is too large an expression to check here. Try it with kubectl apply --dry-run=server.");
-      return;
+      return false;
     }
     try {
       if (com.google.re2j.Pattern.compile(text).groupCount() < 2) {
         problems.error(
             format, "needs two groups in parentheses: the metric's name, then its value.");
+        return false;
       }
+      return true;
     } catch (PatternSyntaxException e) {
       problems.error(
           format,
           "is not a regular expression of Go: "
               + e.getDescription()
               + ". Mend it; Go has no look-around or back references.");
+      return false;
     }
   }
 }

@@ -35,9 +35,11 @@ final class ExperimentRules {
         spec, "Add the objective, algorithm, parameters and trial template under it.")) {
       objective(spec.get("objective"), problems);
       problems.oneOf(spec.get("resumePolicy"), "Never", "LongRunning", "FromVolume");
-      SearchRules.check(spec, budget(spec, problems), problems);
+      SearchRules.check(root, budget(spec, problems), problems);
       TemplateRules.check(spec, problems);
       CollectorRules.check(spec, problems);
+      PodRules.check(spec, problems);
+      NameRules.check(root, problems);
     }
   }
 

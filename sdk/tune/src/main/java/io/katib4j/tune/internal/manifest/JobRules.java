@@ -9,11 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The rules of what a trial runs: a Job, or another kind. */
 final class JobRules {
-  private static final String ISTIO = "sidecar.istio.io/inject";
+
   private static final Map<String, String> VERSIONS =
       Map.of(
           "Job", "batch/v1",
@@ -58,6 +57,20 @@ final class JobRules {
               + " is "
               + expected
               + ". Katib would accept it and never start a trial.");
+    }
+    if (!kind.isEmpty()
+        && !version.isBlank()
+        && !(expected != null && isWrong(version.text(), expected))
+        && !(hasDefaultConditions(kind) && version.text().equals(expected))) {
+      problems.warning(
+          trial.get("kind"),
+          "is "
+              + Names.quote(kind)
+              + " of "
+              + Names.quote(version.text())
+              + ", which a stock Katib neither watches nor may create, so no trial would finish."
+              + " Make sure that trialResources in katib-config and the controller's ClusterRole"
+              + " list it.");
     }
     for (String field : List.of("name", "namespace")) {
       if (!trial.get("metadata").get(field).isBlank()) {
@@ -139,7 +152,8 @@ final class JobRules {
       problems.require(container.get("image"), "Name the container's image.");
       Value name = container.get("name");
       if (!name.text().matches("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
-          && !name.text().contains("${")) {
+          && !name.text().contains("${")
+          && (name.isBlank() || NameRules.isObjectName(name.text()))) {
         problems.error(
             name,
             "must be up to 63 lowercase letters, digits and hyphens, or Kubernetes refuses each"
@@ -147,23 +161,6 @@ final class JobRules {
       }
     }
     primary(template, containers.items(), problems);
-    if (istio(pod).isEmpty()) {
-      istio(job)
-          .forEach(
-              value ->
-                  problems.warning(
-                      value,
-                      "does nothing on the Job: Istio reads it from the pod template, and its"
-                          + " sidecar keeps a Job from completing. Move it to"
-                          + " spec.template.metadata."));
-    }
-  }
-
-  private static List<Value> istio(Value object) {
-    return Stream.of("annotations", "labels")
-        .map(map -> object.get("metadata").get(map).get(ISTIO))
-        .filter(Value::exists)
-        .toList();
   }
 
   private static void primary(Value template, List<Value> containers, Problems problems) {

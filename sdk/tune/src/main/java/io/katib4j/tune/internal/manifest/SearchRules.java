@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.manifest;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.search.StockService;
+import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.KatibRules;
@@ -18,7 +19,9 @@ import java.util.stream.Stream;
 final class SearchRules {
   private SearchRules() {}
 
-  static void check(Value spec, int parallelTrials, Problems problems) {
+  static void check(Value root, int parallelTrials, Problems problems) {
+    Value spec = root.get("spec");
+    boolean stock = StockRules.apply(root);
     Value parameters = spec.get("parameters");
     Value nas = spec.get("nasConfig");
     if (parameters.items().isEmpty() && !nas.exists()) {
@@ -40,7 +43,13 @@ final class SearchRules {
         problems.errors(space, KatibRules.dimension(dimension));
         problems.errors(space, Algorithms.searchable(algorithm, dimension));
         dimensions.add(dimension);
-        if (dimension.log() && Algorithms.stockService(algorithm) == StockService.GOPTUNA) {
+        if (KatibRules.dimension(dimension).isEmpty()) {
+          StudyCheck.warnings(dimension)
+              .forEach(sentence -> problems.add(space.line(), false, sentence));
+        }
+        if (stock
+            && dimension.log()
+            && Algorithms.stockService(algorithm) == StockService.GOPTUNA) {
           problems.warning(
               space.get("distribution"),
               "is ignored by "
@@ -51,16 +60,21 @@ final class SearchRules {
     }
     if (!dimensions.isEmpty() && dimensions.size() == parameters.items().size()) {
       Value max = spec.get("maxTrialCount");
-      problems.errors(
-          algorithm.equals("grid") ? max : spec.get("algorithm").get("algorithmName"),
-          Algorithms.space(algorithm, dimensions, max.whole()));
+      if (stock && algorithm.equals("grid")) {
+        StockRules.grid(max, dimensions, problems);
+      } else {
+        problems.errors(
+            algorithm.equals("grid") ? max : spec.get("algorithm").get("algorithmName"),
+            Algorithms.space(algorithm, dimensions, max.whole()));
+      }
     }
     if (problems.require(spec.get("algorithm"), "Add it, with an algorithmName such as tpe.")) {
       serviceName(spec.get("algorithm"), Algorithms.STOCK, problems);
       AlgorithmSpec settings = settings(spec.get("algorithm"), problems);
       problems.errors(spec.get("algorithm"), Algorithms.required(settings, names));
-      problems.errors(
-          spec.get("parallelTrialCount"), StockService.parallel(settings, parallelTrials));
+      if (stock) {
+        StockRules.refusals(root, settings, dimensions, parallelTrials, problems);
+      }
     }
   }
 

@@ -13,8 +13,7 @@ import java.util.regex.Pattern;
 
 /** The rules of a trial template: where it comes from, and how parameters get into it. */
 final class TemplateRules {
-  private static final Pattern PLACEHOLDER =
-      Pattern.compile("\\$\\{trialParameters\\.([^}]{1,500})}");
+  static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{trialParameters\\.([^}]{1,500})}");
   private static final Pattern METADATA =
       Pattern.compile(
           "\\$\\{trialSpec\\.(?:Name|Namespace|Kind|APIVersion|(Labels|Annotations)\\[([^\\]]+)])}");

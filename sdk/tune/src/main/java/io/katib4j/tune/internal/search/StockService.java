@@ -29,14 +29,20 @@ public enum StockService {
 
   /** Returns what is sure to hang or crash there, as sentences with the cause and the fix. */
   public List<String> refusals(Study study) {
+    return refusals(study.name(), study.algorithm(), study.dimensions(), study.budget());
+  }
+
+  /** Returns the same for an experiment that has no study, such as a manifest. */
+  public List<String> refusals(
+      String name, AlgorithmSpec algorithm, List<Dimension> dimensions, Budget budget) {
     return switch (this) {
-      case SKOPT -> skoptRefusals(study.algorithm());
-      case HYPERBAND -> hyperbandRefusals(study);
-      case PBT -> pbtRefusals(study);
+      case SKOPT -> skoptRefusals(algorithm);
+      case HYPERBAND -> hyperbandRefusals(algorithm, dimensions, budget);
+      case PBT -> pbtRefusals(name, algorithm, dimensions);
       case NAS ->
           List.of(
               "The "
-                  + study.algorithm().name()
+                  + algorithm.name()
                   + " algorithm searches architectures, not parameters. Write an Experiment with"
                   + " nasConfig, and submit it with create(manifest).");
       default -> List.of();
@@ -100,7 +106,7 @@ public enum StockService {
   }
 
   /** Katib's hyperband starts its first bracket all at once, and refuses to run with less room. */
-  public static List<String> parallel(AlgorithmSpec algorithm, int parallelTrials) {
+  private static List<String> parallel(AlgorithmSpec algorithm, int parallelTrials) {
     String resource = algorithm.settings().getOrDefault(Rungs.MOST, "");
     if (Algorithms.stockService(algorithm.name()) != HYPERBAND
         || !Setting.POSITIVE.accepts().test(resource)) {
@@ -144,13 +150,25 @@ public enum StockService {
     return refusals;
   }
 
-  private static List<String> hyperbandRefusals(Study study) {
-    Budget budget = study.budget();
-    List<String> refusals = new ArrayList<>(parallel(study.algorithm(), budget.parallelTrials()));
+  private static List<String> hyperbandRefusals(
+      AlgorithmSpec algorithm, List<Dimension> dimensions, Budget budget) {
+    List<String> refusals = new ArrayList<>(parallel(algorithm, budget.parallelTrials()));
+    for (Dimension each : dimensions) {
+      if (each.kind() == Dimension.Kind.DISCRETE
+          && !each.choices().stream().allMatch(choice -> choice.matches("[-+]?\\d+"))) {
+        refusals.add(
+            "Katib's hyperband hangs on "
+                + subject(each)
+                + ", as it reads a list of numbers as whole numbers. Use a range, or list the"
+                + " values as categorical text.");
+      }
+    }
     if (budget.maxTrials() - 1 > budget.parallelTrials()) {
       refusals.add(
           "Katib's hyperband hangs after its first rung when maxTrials ("
-              + budget.maxTrials()
+              + (budget.maxTrials() == Integer.MAX_VALUE
+                  ? "no limit"
+                  : Integer.toString(budget.maxTrials()))
               + ") is above parallelTrials + 1. Lower maxTrials to "
               + (budget.parallelTrials() + 1)
               + ", or use Katib4j's own suggestion service.");
@@ -158,20 +176,21 @@ public enum StockService {
     return refusals;
   }
 
-  private static List<String> pbtRefusals(Study study) {
+  private static List<String> pbtRefusals(
+      String name, AlgorithmSpec algorithm, List<Dimension> dimensions) {
     List<String> refusals = new ArrayList<>();
-    for (Dimension each : study.dimensions()) {
+    for (Dimension each : dimensions) {
       if (!each.isChoice() && each.step() == null) {
         refusals.add("The pbt algorithm needs a step for " + subject(each) + ". Give it one.");
       }
     }
-    if (study.algorithm().settings().containsKey("resample_probability")) {
+    if (algorithm.settings().containsKey("resample_probability")) {
       refusals.add("Katib's pbt crashes on the setting resample_probability. Remove it.");
     }
-    if (study.name().length() > MAX_PBT_NAME) {
+    if (name.length() > MAX_PBT_NAME) {
       refusals.add(
           "The name "
-              + Names.quote(study.name())
+              + Names.quote(name)
               + " makes pbt's trial names too long. Shorten it to "
               + MAX_PBT_NAME
               + " characters.");
