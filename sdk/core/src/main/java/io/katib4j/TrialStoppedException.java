@@ -1,8 +1,9 @@
 package io.katib4j;
 
 /**
- * Leaves an objective from deep inside a training library, once {@link Trial#shouldStop} is true.
- * The trial ends as if the objective had returned, also when this is the cause of what was thrown.
+ * Leaves an objective from deep inside a training library, as when {@link Trial#shouldStop} is
+ * true. The trial counts as stopped early and keeps its metrics, also when this is the cause of
+ * what was thrown.
  */
 public final class TrialStoppedException extends RuntimeException {
   private static final long serialVersionUID = 1L;

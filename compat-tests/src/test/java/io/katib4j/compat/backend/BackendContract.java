@@ -10,6 +10,7 @@ import io.katib4j.Katib;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
+import io.katib4j.TrialStoppedException;
 import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.EarlyStopping;
@@ -347,6 +348,30 @@ public abstract class BackendContract {
       Thread.onSpinWait();
     }
     return now;
+  }
+
+  @Test
+  void aTrialTellsThatItStoppedOrDivergedAndHowItsBestStepLooked() {
+    TrialResult trial =
+        katib
+            .tune(
+                spec("marked", 1).additionalMetrics("f1").build(),
+                each -> {
+                  List<Double> losses = List.of(3.0, 1.0, 2.0, Double.NaN);
+                  for (int step = 0; step < losses.size(); step++) {
+                    each.reportMetric("loss", losses.get(step));
+                    each.reportMetric("f1", 10L * step);
+                  }
+                  throw new TrialStoppedException();
+                })
+            .await()
+            .best();
+    assertThat(trial.state()).isEqualTo(TrialState.EARLY_STOPPED);
+    assertThat(trial.message()).contains("Stopped early at step 4", "diverged at step 4");
+    assertThat(trial.metricsAtObjective()).containsExactly(entry("loss", 1.0), entry("f1", 10.0));
+    assertThat(trial.metrics()).containsExactly(entry("loss", 1.0), entry("f1", 30.0));
+    assertThat(katib.get("marked").result().best().metricsAtObjective())
+        .isEqualTo(trial.metricsAtObjective());
   }
 
   public static void reportX(Trial trial) {

@@ -26,11 +26,13 @@ public final class Experiment {
   private static final Duration TICK = Duration.ofMillis(200);
 
   private final Run run;
-  private final List<Consumer<Progress>> listeners = new CopyOnWriteArrayList<>();
+  private final ProgressTracker tracker;
+  private final List<Listener> listeners = new CopyOnWriteArrayList<>();
   private volatile boolean quiet;
 
   Experiment(Run run) {
     this.run = run;
+    this.tracker = new ProgressTracker(run.clock());
   }
 
   /** Returns the experiment's name. */
@@ -48,7 +50,8 @@ public final class Experiment {
    * Calls {@code listener} whenever progress changes during {@link #await}, on the waiting thread.
    */
   public Experiment onProgress(Consumer<Progress> listener) {
-    listeners.add(Checks.notNull("listener", listener));
+    listeners.add(
+        new Listener(Checks.notNull("listener", listener), new ProgressTracker(run.clock())));
     return this;
   }
 
@@ -69,14 +72,18 @@ public final class Experiment {
    */
   public ExperimentResult await(Duration timeout) {
     long deadline = run.clock().nanos() + Checks.positive("timeout", timeout).toNanos();
-    ProgressTracker tracker = new ProgressTracker();
+    tracker.restart();
+    listeners.forEach(listener -> listener.tracker().restart());
     try (ProgressView view = quiet ? ProgressView.NONE : ProgressView.forThisProcess()) {
       for (Duration wait = Duration.ZERO; ; ) {
         Snapshot snapshot = run.poll(wait);
         Update update = tracker.next(snapshot);
         view.show(update);
-        if (update.changed()) {
-          listeners.forEach(listener -> listener.accept(new Progress(run, update)));
+        for (Listener listener : listeners) {
+          Update own = listener.tracker().next(snapshot);
+          if (own.changed()) {
+            listener.consumer().accept(new Progress(run, own));
+          }
         }
         if (snapshot.obstacle() != null) {
           throw new KatibException(snapshot.obstacle());
@@ -172,4 +179,6 @@ public final class Experiment {
   private String stillThere() {
     return "The experiment runs on: await it again, or find it with get(\"" + name() + "\").";
   }
+
+  private record Listener(Consumer<Progress> consumer, ProgressTracker tracker) {}
 }

@@ -17,8 +17,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** An experiment's trials at one moment. Histories, logs and outputs are read on demand. */
+/**
+ * An experiment's trials at one moment. Histories, logs and outputs are read on demand. Two are
+ * equal if they show the same experiment in the same state.
+ */
 public final class ExperimentResult {
   static {
     Kernel.showAsPage(ExperimentResult.class, ExperimentResult::toHtml);
@@ -53,7 +58,8 @@ public final class ExperimentResult {
   }
 
   /**
-   * Returns the finished trial with the best objective; the earliest among equals.
+   * Returns the finished trial with the best objective; the earliest among equals. Where the latest
+   * value counts, a stopped trial is best only if no trial ran to its end.
    *
    * @throws KatibException if no trial has one, with the first failure's reason
    */
@@ -124,6 +130,20 @@ public final class ExperimentResult {
               + ". Check that its folder exists and can be written.",
           e);
     }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ExperimentResult that
+        && snapshot.study().equals(that.snapshot.study())
+        && state() == that.state()
+        && message().equals(that.message())
+        && snapshot.trials().equals(that.snapshot.trials());
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(name(), state(), snapshot.trials());
   }
 
   /** Returns a table of the trials, and the best one's parameters. */

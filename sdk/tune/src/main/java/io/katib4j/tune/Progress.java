@@ -32,9 +32,9 @@ public final class Progress {
     return update.failed();
   }
 
-  /** Returns the trial budget. */
+  /** Returns the trial budget, or the number of trials if more than that have started. */
   public int maxTrials() {
-    return update.snapshot().study().budget().maxTrials();
+    return update.total();
   }
 
   /** Returns the best trial so far. */
@@ -47,7 +47,10 @@ public final class Progress {
     return Optional.ofNullable(update.timeLeft());
   }
 
-  /** Returns the trials that have ended since the previous event. Each appears in one event. */
+  /**
+   * Returns the trials that have ended since the previous event. Each appears in one event, however
+   * often the experiment is awaited.
+   */
   public List<TrialResult> finished() {
     return update.finished().stream().map(this::view).toList();
   }

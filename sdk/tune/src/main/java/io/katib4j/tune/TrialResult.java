@@ -14,8 +14,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** One trial at one moment. The getters read parameters and constants, as a {@code Trial}'s do. */
+/**
+ * One trial at one moment. The getters read parameters and constants, as a {@code Trial}'s do. Two
+ * are equal if they show the same trial in the same state.
+ */
 public final class TrialResult {
   private final Run run;
   private final Study study;
@@ -59,6 +63,15 @@ public final class TrialResult {
   /** Returns the objective and the additional metrics that it reported, each by its strategy. */
   public Map<String, Double> metrics() {
     return Collections.unmodifiableMap(trial.values(study.goal()));
+  }
+
+  /**
+   * Returns the objective, and the additional metrics as they stood at the step that it is taken
+   * from: such as the f1 of the epoch with the best accuracy. It leaves out those that had no value
+   * then, and all for a trial that an earlier release or a hand-written Experiment ran.
+   */
+  public Map<String, Double> metricsAtObjective() {
+    return Collections.unmodifiableMap(trial.valuesAtObjective(study.goal()));
   }
 
   /** Returns how long it ran, or has been running. */
@@ -135,6 +148,19 @@ public final class TrialResult {
    */
   public Path outputDirectory() {
     return run.output(trial);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TrialResult that
+        && trial.equals(that.trial)
+        && study.goal().equals(that.study.goal())
+        && study.constants().equals(that.study.constants());
+  }
+
+  @Override
+  public int hashCode() {
+    return trial.hashCode();
   }
 
   @Override

@@ -8,7 +8,10 @@ public enum TrialState {
   RUNNING,
   /** It returned after reporting a finite objective. */
   SUCCEEDED,
-  /** The early-stopping rule ended it. It keeps its metrics. */
+  /**
+   * The early-stopping rule ended it, or it threw {@code TrialStoppedException}. It keeps its
+   * metrics.
+   */
   EARLY_STOPPED,
   /** It threw, died, ran out of time or reported no usable objective. Its message says which. */
   FAILED;

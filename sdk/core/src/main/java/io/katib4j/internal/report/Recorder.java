@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.DoubleConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The caller's half of every reporter: checks arguments and appends to the metric's series. */
 public abstract class Recorder implements MetricsReporter {
@@ -25,6 +26,7 @@ public abstract class Recorder implements MetricsReporter {
   private final Map<String, Series> byName = new ConcurrentHashMap<>();
   private final List<Series> all = new CopyOnWriteArrayList<>();
   private final boolean thinning;
+  private volatile @Nullable Series ofSteps;
 
   /** Set once reports can no longer be left to the background: at close and at exit. */
   volatile boolean ending;
@@ -80,10 +82,17 @@ public abstract class Recorder implements MetricsReporter {
       admit(entries, size);
     }
     long now = nowMicros();
+    Series last = ofSteps;
+    int lastAt = -1;
     for (int i = 0; i < size; i += 2) {
-      Number value = (Number) entries[i + 1];
-      int kind = Points.kindOf(value);
-      append((Series) entries[i], now, kind, Points.bitsOf(kind, value));
+      if (entries[i] == last) {
+        lastAt = i;
+      } else {
+        append(entries, i, now);
+      }
+    }
+    if (lastAt >= 0) {
+      append(entries, lastAt, now);
     }
     if (ending) {
       reportedWhileEnding();
@@ -106,6 +115,14 @@ public abstract class Recorder implements MetricsReporter {
    */
   public final void observe(String name, DoubleConsumer observer) {
     series(name).observe(observer);
+  }
+
+  /**
+   * Like {@link #observe}, but only after the other values of the same call, which are of its step.
+   */
+  public final void observeSteps(String name, DoubleConsumer observer) {
+    observe(name, observer);
+    ofSteps = series(name);
   }
 
   /** Stores everything, as {@link #close} does, but stays open for late reports. */
@@ -142,6 +159,12 @@ public abstract class Recorder implements MetricsReporter {
       series.addTo(counters);
     }
     return counters;
+  }
+
+  private void append(Object[] entries, int at, long nowMicros) {
+    Number value = (Number) entries[at + 1];
+    int kind = Points.kindOf(value);
+    append((Series) entries[at], nowMicros, kind, Points.bitsOf(kind, value));
   }
 
   private void report(String name, int kind, long bits) {

@@ -8,7 +8,7 @@ final class EarlyStopper {
   private final StopRule rule;
   private final RungBoard board;
   private final Queue<Rung> passed = new ConcurrentLinkedQueue<>();
-  private volatile long steps;
+  private long steps;
   private long nextRung;
   private long finite;
   private double best = Double.MAX_VALUE;
@@ -34,10 +34,6 @@ final class EarlyStopper {
       passed.add(new Rung(step, standing, rule.shared(standing, finite == 0 ? loss : mean)));
       nextRung = rule.nextRung(step);
     }
-  }
-
-  long steps() {
-    return steps;
   }
 
   boolean shouldStop() {

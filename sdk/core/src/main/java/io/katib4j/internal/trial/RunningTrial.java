@@ -1,7 +1,5 @@
 package io.katib4j.internal.trial;
 
-import static java.util.Objects.requireNonNull;
-
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
@@ -30,7 +28,6 @@ public final class RunningTrial implements Trial {
   private @Nullable Path outputDirectory;
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
-  private volatile boolean objectiveFinite;
 
   /**
    * Makes a trial.
@@ -60,7 +57,7 @@ public final class RunningTrial implements Trial {
     lastTasks.add(task);
   }
 
-  /** Runs the objective and then its last tasks. Being stopped early counts as returning. */
+  /** Runs the objective and then its last tasks. A thrown stop marks it as stopped. */
   public void call(Objective objective) throws Exception {
     try {
       objective.run(this);
@@ -68,6 +65,7 @@ public final class RunningTrial implements Trial {
       if (!Failures.isStop(e)) {
         throw e;
       }
+      stopped = true;
     }
     lastTasks.forEach(Runnable::run);
   }
@@ -83,12 +81,12 @@ public final class RunningTrial implements Trial {
     if (early != null) {
       stopWhen(early::shouldStop);
     }
-    reporter.observe(
+    Steps steps = new Steps(plan.pick);
+    plan.additional.forEach(metric -> reporter.observe(metric, steps.follow(metric)));
+    reporter.observeSteps(
         plan.objectiveMetric,
         value -> {
-          if (!objectiveFinite && Double.isFinite(value)) {
-            objectiveFinite = true;
-          }
+          steps.objective(value);
           if (early != null) {
             early.accept(value);
           }
@@ -96,12 +94,12 @@ public final class RunningTrial implements Trial {
     String failure;
     try {
       call(objective);
-      failure = checkObjective(plan.objectiveMetric);
+      failure = checkObjective(plan, steps);
       if (early != null) {
         early.shareRemaining();
       }
-      if (stopped && failure == null) {
-        reporter.reportMetric(TrialPlan.STOPPED_METRIC, requireNonNull(early).steps());
+      if (failure == null) {
+        mark(steps);
       }
     } catch (Throwable e) {
       failure = Failures.describe("The objective threw ", e);
@@ -114,9 +112,30 @@ public final class RunningTrial implements Trial {
     return failure;
   }
 
-  private @Nullable String checkObjective(String metric) {
-    if (objectiveFinite) {
-      return null;
+  private void mark(Steps steps) {
+    if (stopped) {
+      reporter.reportMetric(TrialMarks.STOPPED, steps.count());
+    }
+    if (steps.divergedAt() != 0) {
+      reporter.reportMetric(TrialMarks.DIVERGED, steps.divergedAt());
+    }
+    steps
+        .atObjective()
+        .forEach(
+            (metric, value) ->
+                reporter.reportMetric(TrialMarks.atObjective(metric), (double) value));
+  }
+
+  private @Nullable String checkObjective(TrialPlan plan, Steps steps) {
+    String metric = plan.objectiveMetric;
+    if (steps.wasEverFinite()) {
+      return plan.pick != Steps.Pick.LATEST || steps.divergedAt() == 0
+          ? null
+          : "The trial diverged: from step "
+              + steps.divergedAt()
+              + " on, the objective metric "
+              + Names.quote(metric)
+              + " was NaN or infinite, and its latest value counts.";
     }
     List<String> reported = reporter.names();
     if (reported.contains(metric)) {

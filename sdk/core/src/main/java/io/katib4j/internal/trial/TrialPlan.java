@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What every trial of an experiment needs to know. It travels in the bundle. */
 public final class TrialPlan implements Serializable {
-  /** The additional metric that marks a stopped trial. Its value is the step it stopped at. */
-  public static final String STOPPED_METRIC = "katib4j-stopped";
 
   /** The bundle's entry point, which holds the plan and the objective and lists the class path. */
   public static final String LAUNCHER = "trial.jar";
@@ -43,6 +41,11 @@ public final class TrialPlan implements Serializable {
   final String objectiveMetric;
   final @Nullable StopRule stopRule;
 
+  Steps.Pick pick = Steps.Pick.MIN;
+
+  /** The metrics to note at the step that stands for the trial. */
+  final ArrayList<String> additional = new ArrayList<>();
+
   /** The metrics that the Experiment declares; none if trials do not run on Katib. */
   final ArrayList<String> declared = new ArrayList<>();
 
@@ -69,11 +72,17 @@ public final class TrialPlan implements Serializable {
     this.files = new LinkedHashMap<>(files);
   }
 
-  /** Returns a copy for trials on Katib, whose Experiment declares these metrics. */
+  /** Sets which value stands for a trial and which metrics go with it, and returns this plan. */
+  public TrialPlan judgedBy(Steps.Pick pick, List<String> metrics) {
+    this.pick = pick;
+    additional.addAll(metrics);
+    return this;
+  }
+
+  /** Makes it a plan for Katib, whose Experiment declares these metrics, and returns it. */
   public TrialPlan onKatib(List<String> metrics) {
-    TrialPlan copy = new TrialPlan(objectiveMetric, stopRule, codecs, constants, files);
-    copy.declared.addAll(metrics);
-    return copy;
+    declared.addAll(metrics);
+    return this;
   }
 
   /** Decodes a trial's arguments, and adds the constants. */

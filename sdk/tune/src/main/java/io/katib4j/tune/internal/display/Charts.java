@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.display;
 import io.katib4j.KatibException;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Goal;
@@ -38,10 +39,7 @@ final class Charts {
     this.ranked =
         snapshot.trials().stream()
             .filter(trial -> Double.isFinite(trial.objective(goal)))
-            .sorted(
-                Comparator.comparingDouble(this::loss)
-                    .thenComparingInt(TrialRecord::number)
-                    .reversed())
+            .sorted(Judge.order(goal).thenComparingInt(TrialRecord::number).reversed())
             .toList();
     this.objective =
         Scale.of(goal.metric(), ranked.stream().mapToDouble(trial -> trial.objective(goal)));
@@ -53,9 +51,11 @@ final class Charts {
     Plot plot = new Plot(out, Scale.counting("trial", trialCount), objective, 520, 280);
     List<double[]> steps = new ArrayList<>();
     double best = Double.NaN;
+    TrialRecord leader = null;
     for (TrialRecord trial :
         ranked.stream().sorted(Comparator.comparingInt(TrialRecord::number)).toList()) {
-      if (steps.isEmpty() || loss(trial) < goal.loss(best)) {
+      if (leader == null || Judge.order(goal).compare(trial, leader) < 0) {
+        leader = trial;
         if (!steps.isEmpty()) {
           steps.add(new double[] {trial.number(), best});
         }

@@ -34,6 +34,7 @@ public final class Exports {
     goal.tracked().forEach(metric -> header.add("metric." + metric));
     parameters.forEach(name -> header.add("parameter." + name));
     header.addAll(List.of("started", "seconds", "message"));
+    goal.additional().forEach(metric -> header.add("at_objective." + metric));
     StringBuilder text = new StringBuilder(row(header));
     for (TrialRecord trial : snapshot.trials()) {
       List<String> cells =
@@ -47,6 +48,8 @@ public final class Exports {
               Objects.toString(started(trial), ""),
               Double.toString(seconds(trial)),
               trial.message()));
+      Map<String, Double> atObjective = trial.valuesAtObjective(goal);
+      goal.additional().forEach(metric -> cells.add(Objects.toString(atObjective.get(metric), "")));
       text.append(row(cells));
     }
     return text.toString();
@@ -77,6 +80,7 @@ public final class Exports {
               .put("seconds", seconds(trial))
               .put("message", trial.message());
       each.set("metrics", Json.tree(trial.values(study.goal())));
+      each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
       ObjectNode parameters = each.putObject("parameters");
       trial.parameters().forEach(parameters::put);
       for (Dimension dimension : study.dimensions()) {

@@ -14,8 +14,6 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -124,8 +122,13 @@ public final class HtmlReport {
 
   private void table() {
     List<String> parameters = Columns.parameters(snapshot);
+    List<Columns.Metric> metrics = Columns.metrics(snapshot);
     out.open("div", "class", "scroll").open("table").open("thead").open("tr");
-    Stream.of(List.of("trial", "state"), goal.tracked(), parameters, List.of("time", "message"))
+    Stream.of(
+            List.of("trial", "state"),
+            metrics.stream().map(metric -> metric.name() + metric.label()).toList(),
+            parameters,
+            List.of("time", "message"))
         .flatMap(List::stream)
         .forEach(name -> out.open("th").add("button", name).close());
     out.close().close().open("tbody");
@@ -133,13 +136,13 @@ public final class HtmlReport {
       out.open("tr", "class", trial.equals(best) ? "winner" : "");
       out.add("td", Integer.toString(trial.number()), "title", trial.name());
       out.add("td", trial.state().name(), "class", trial.state());
-      Map<String, Double> values = trial.values(goal);
-      for (String metric : goal.tracked()) {
+      for (Columns.Metric metric : metrics) {
+        double value = metric.value().applyAsDouble(trial);
         out.add(
             "td",
-            Text.number(values.getOrDefault(metric, Double.NaN)),
+            Text.number(value),
             "data-key",
-            Objects.toString(values.get(metric), ""));
+            Double.isNaN(value) ? "" : Double.toString(value));
       }
       for (String name : parameters) {
         String value = trial.parameters().getOrDefault(name, "");

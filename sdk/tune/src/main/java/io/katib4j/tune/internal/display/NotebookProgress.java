@@ -14,7 +14,7 @@ final class NotebookProgress implements ProgressView {
   @Override
   public void show(Update update) {
     Snapshot snapshot = update.snapshot();
-    int max = snapshot.study().budget().maxTrials();
+    int max = update.total();
     Markup out = new Markup().open("div");
     out.add("progress", "", "value", update.done(), "max", update.isLast() ? update.done() : max);
     out.text(" " + update.summary() + (update.isLast() ? ". " + snapshot.message() : ""));

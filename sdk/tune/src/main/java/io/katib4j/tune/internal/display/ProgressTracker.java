@@ -2,24 +2,41 @@ package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one wait's snapshots into updates. */
+/** Turns snapshots into updates for one listener, who hears of each trial once. */
 public final class ProgressTracker {
   private final Set<String> finishedNames = new HashSet<>();
   private final Set<String> toldNotes = new HashSet<>();
+  private final Clock clock;
   private @Nullable Update previous;
 
-  public Update next(Snapshot snapshot) {
+  public ProgressTracker(Clock clock) {
+    this.clock = clock;
+  }
+
+  /** Starts another wait, whose first update tells how things stand. */
+  public synchronized void restart() {
+    previous = null;
+    toldNotes.clear();
+  }
+
+  public synchronized Update next(Snapshot snapshot) {
     List<TrialRecord> finished = new ArrayList<>();
     for (TrialRecord trial : snapshot.trials()) {
       if (trial.state().isFinished() && finishedNames.add(trial.name())) {
@@ -48,8 +65,11 @@ public final class ProgressTracker {
     return previous;
   }
 
-  /** Assumes that the remaining trials take as long as the finished ones did on average. */
-  private static @Nullable Duration timeLeft(Snapshot snapshot) {
+  /**
+   * Assumes that trials take as long as those so far on average, and that one that has overrun that
+   * will take as much again as it has overrun.
+   */
+  private @Nullable Duration timeLeft(Snapshot snapshot) {
     Budget budget = snapshot.study().budget();
     int done = snapshot.finished();
     if (snapshot.state() != ExperimentState.RUNNING) {
@@ -58,26 +78,30 @@ public final class ProgressTracker {
     if (done == 0 || budget.maxTrials() == Integer.MAX_VALUE) {
       return null;
     }
-    double mean =
-        snapshot.trials().stream()
-            .filter(trial -> trial.state().isFinished())
-            .mapToLong(trial -> trial.duration().toMillis())
-            .average()
-            .orElse(0);
-    double spent =
-        snapshot.trials().stream()
-            .filter(trial -> trial.state() == TrialState.RUNNING)
-            .mapToDouble(trial -> Math.min(mean, (double) trial.duration().toMillis()))
-            .sum();
+    double usual = millis(snapshot, TrialState::isFinished).average().orElse(0);
+    double[] running = millis(snapshot, TrialState.RUNNING::equals).toArray();
+    double[] overrun = Arrays.stream(running).filter(each -> each > usual).toArray();
+    double mean = (usual * done + Arrays.stream(overrun).sum()) / (done + overrun.length);
+    DoubleSummaryStatistics rests =
+        Arrays.stream(running).map(each -> Math.abs(usual - each)).summaryStatistics();
     // A local search ends with its space. Katib's may go over it again, and NAS has no dimensions.
     long points = Dimension.points(snapshot.study().dimensions());
     boolean repeats = snapshot.trials().size() > points;
     long remaining = (repeats ? budget.maxTrials() : Math.min(budget.maxTrials(), points)) - done;
-    double millis =
-        Math.max(0, mean * (double) remaining - spent)
-            / (double) Math.max(1, Math.min(budget.parallelTrials(), remaining));
+    double work = rests.getSum() + mean * (double) Math.max(0, remaining - running.length);
+    double millis = work / (double) Math.max(1, Math.min(budget.parallelTrials(), remaining));
     Long limit = snapshot.study().limits().timeBudgetMillis();
-    return Duration.ofMillis(
-        (long) (limit == null ? millis : Math.min(millis, (double) limit + mean)));
+    if (limit != null) {
+      millis =
+          Math.min(
+              millis, (double) Math.max(0, limit - Engine.busyMillis(snapshot.trials())) + mean);
+    }
+    return Duration.ofMillis((long) Math.max(millis, rests.getMax()));
+  }
+
+  private DoubleStream millis(Snapshot snapshot, Predicate<TrialState> state) {
+    return snapshot.trials().stream()
+        .filter(trial -> state.test(trial.state()))
+        .mapToDouble(trial -> (double) trial.duration(clock).toMillis());
   }
 }

@@ -1,14 +1,13 @@
 package io.katib4j.tune.internal.display;
 
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 
 /** A result as a table of plain text. */
 public final class TextTable {
@@ -22,14 +21,11 @@ public final class TextTable {
     TrialRecord best = snapshot.best();
     List<TrialRecord> shown = snapshot.trials();
     if (shown.size() > MAX_ROWS) {
-      shown =
-          shown.stream()
-              .sorted(Comparator.comparingDouble(trial -> goal.loss(trial.objective(goal))))
-              .limit(MAX_ROWS)
-              .toList();
+      shown = shown.stream().sorted(Judge.order(goal)).limit(MAX_ROWS).toList();
     }
     List<String> header = new ArrayList<>(List.of("trial", "state"));
-    goal.tracked().forEach(metric -> header.add(Text.line(metric, 40)));
+    List<Columns.Metric> metrics = Columns.metrics(snapshot);
+    metrics.forEach(metric -> header.add(Text.line(metric.name(), 40) + metric.label()));
     List<String> parameters = Columns.parameters(snapshot);
     parameters.forEach(name -> header.add(Text.line(name, 40)));
     header.addAll(List.of("time", ""));
@@ -38,9 +34,7 @@ public final class TextTable {
       List<String> row =
           new ArrayList<>(
               List.of(trial.number() + (trial.equals(best) ? " *" : ""), trial.state().name()));
-      Map<String, Double> values = trial.values(goal);
-      goal.tracked()
-          .forEach(metric -> row.add(Text.number(values.getOrDefault(metric, Double.NaN))));
+      metrics.forEach(metric -> row.add(Text.number(metric.value().applyAsDouble(trial))));
       parameters.forEach(name -> row.add(Text.value(trial.parameters().getOrDefault(name, ""))));
       row.add(Text.duration(trial.duration()));
       row.add(Text.firstLine(trial.message(), 100));

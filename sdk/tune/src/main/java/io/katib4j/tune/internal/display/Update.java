@@ -26,9 +26,14 @@ public record Update(
     List<String> notes,
     boolean changed) {
 
+  /** Returns the budget, or the number of trials if the budget was lowered below it. */
+  public int total() {
+    return Math.max(snapshot.study().budget().maxTrials(), snapshot.trials().size());
+  }
+
   public String summary() {
     Study study = snapshot.study();
-    int max = study.budget().maxTrials();
+    int max = total();
     return study.name()
         + ": "
         + done

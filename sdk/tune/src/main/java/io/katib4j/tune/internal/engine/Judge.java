@@ -1,12 +1,14 @@
 package io.katib4j.tune.internal.engine;
 
 import io.katib4j.internal.Names;
-import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.spec.Goal;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How a trial went, and which is best. */
@@ -17,7 +19,7 @@ public final class Judge {
    * Returns a trial as it ended. One with no finite objective has failed.
    *
    * @param failure why its code or its process failed, or null
-   * @param reported all its metrics, with the mark of early stopping
+   * @param reported all its metrics, with its {@link TrialMarks}
    */
   public static TrialRecord finish(
       TrialRecord open,
@@ -27,7 +29,7 @@ public final class Judge {
       long finishedMillis,
       Map<Long, Double> rungs) {
     MetricSummary objective = reported.get(goal.metric());
-    MetricSummary mark = reported.get(TrialPlan.STOPPED_METRIC);
+    MetricSummary mark = reported.get(TrialMarks.STOPPED);
     Map<String, MetricSummary> kept = new LinkedHashMap<>();
     TrialState state = TrialState.FAILED;
     String message;
@@ -40,9 +42,19 @@ public final class Judge {
               + ". Report it with reportMetric.";
     } else {
       state = mark == null ? TrialState.SUCCEEDED : TrialState.EARLY_STOPPED;
-      message = mark == null ? "" : TrialRecord.stoppedAt(mark);
-      kept.putAll(reported);
-      kept.keySet().retainAll(goal.tracked());
+      MetricSummary diverged = reported.get(TrialMarks.DIVERGED);
+      message =
+          ((mark == null ? "" : "Stopped early at step " + (long) mark.latest() + ".")
+                  + (diverged == null
+                      ? ""
+                      : " It diverged at step "
+                          + (long) diverged.latest()
+                          + ", and keeps its best value from before."))
+              .strip();
+      Stream.concat(
+              goal.tracked().stream(), goal.additional().stream().map(TrialMarks::atObjective))
+          .filter(reported::containsKey)
+          .forEach(name -> kept.put(name, reported.get(name)));
     }
     return new TrialRecord(
         open.number(),
@@ -56,17 +68,23 @@ public final class Judge {
         rungs);
   }
 
-  /** Returns the trial with the best objective; the first in the list among equals. */
+  /** Returns the best of the trials that have an objective; the first in the list among equals. */
   public static @Nullable TrialRecord best(Goal goal, List<TrialRecord> trials) {
-    TrialRecord best = null;
-    double lowest = Double.POSITIVE_INFINITY;
-    for (TrialRecord trial : trials) {
-      double loss = goal.loss(trial.objective(goal));
-      if (loss < lowest) {
-        lowest = loss;
-        best = trial;
-      }
-    }
-    return best;
+    return trials.stream()
+        .filter(trial -> Double.isFinite(trial.objective(goal)))
+        .min(order(goal))
+        .orElse(null);
+  }
+
+  /** Orders trials from best to worst. Those with no objective come last. */
+  public static Comparator<TrialRecord> order(Goal goal) {
+    return Comparator.comparing((TrialRecord trial) -> Double.isNaN(trial.objective(goal)))
+        .thenComparing(trial -> isPartial(goal, trial))
+        .thenComparingDouble(trial -> goal.loss(trial.objective(goal)) + 0.0);
+  }
+
+  /** Returns whether a trial's objective is one that it would not have kept, had it gone on. */
+  static boolean isPartial(Goal goal, TrialRecord trial) {
+    return goal.countsLatest() && trial.state() == TrialState.EARLY_STOPPED;
   }
 }

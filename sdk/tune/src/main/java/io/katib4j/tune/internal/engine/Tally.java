@@ -40,7 +40,7 @@ final class Tally {
     }
     finished++;
     uncompared.add(trial);
-    goalReached |= goal.reachedBy(trial.objective(goal));
+    goalReached |= !Judge.isPartial(goal, trial) && goal.reachedBy(trial.objective(goal));
     if (trial.state() == TrialState.FAILED) {
       failed++;
       if (firstFailed == null || trial.number() < firstFailed.number()) {
@@ -94,8 +94,11 @@ final class Tally {
     return distinct.size() >= points.capacity();
   }
 
-  private static Ending success(Ending.Cause cause, String message) {
-    return new Ending(cause, ExperimentState.SUCCEEDED, message);
+  /** However an experiment ends, it has failed if no trial has worked. */
+  private Ending success(Ending.Cause cause, String message) {
+    return failed == finished
+        ? failure(cause, message + " No trial has succeeded.")
+        : new Ending(cause, ExperimentState.SUCCEEDED, message);
   }
 
   private Ending failure(Ending.Cause cause, String message) {

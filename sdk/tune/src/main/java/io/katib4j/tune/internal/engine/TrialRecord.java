@@ -1,6 +1,8 @@
 package io.katib4j.tune.internal.engine;
 
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.spec.Goal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -9,7 +11,8 @@ import java.util.Map;
 /**
  * One trial at one moment.
  *
- * @param metrics the tracked metrics; none for a failed trial, as on Katib
+ * @param metrics the tracked metrics, and the marks of their values at the objective's step; none
+ *     for a failed trial, as on Katib
  * @param startedMillis when it started, or 0
  * @param finishedMillis when it ended, or 0
  * @param rungs the loss that it showed other trials, by step
@@ -37,11 +40,6 @@ public record TrialRecord(
         number, name, state, message, parameters, Map.of(), startedMillis, 0, Map.of());
   }
 
-  /** Returns the message of a trial that the early-stopping rule ended. */
-  public static String stoppedAt(MetricSummary mark) {
-    return "Stopped early at step " + (long) mark.latest() + ".";
-  }
-
   /** Returns the value that stands for the objective, or NaN. */
   public double objective(Goal goal) {
     MetricSummary summary = metrics.get(goal.metric());
@@ -60,8 +58,27 @@ public record TrialRecord(
     return values;
   }
 
+  /** Returns the objective, and the additional metrics as they stood at its step, where known. */
+  public Map<String, Double> valuesAtObjective(Goal goal) {
+    Map<String, Double> values = new LinkedHashMap<>();
+    if (metrics.containsKey(goal.metric())) {
+      values.put(goal.metric(), objective(goal));
+    }
+    for (String metric : goal.additional()) {
+      MetricSummary mark = metrics.get(TrialMarks.atObjective(metric));
+      if (mark != null) {
+        values.put(metric, mark.latest());
+      }
+    }
+    return values;
+  }
+
   public Duration duration() {
-    long end = finishedMillis != 0 ? finishedMillis : System.currentTimeMillis();
+    return duration(Clock.SYSTEM);
+  }
+
+  public Duration duration(Clock clock) {
+    long end = finishedMillis != 0 ? finishedMillis : clock.millis();
     return Duration.ofMillis(startedMillis == 0 ? 0 : Math.max(0, end - startedMillis));
   }
 

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -189,9 +188,9 @@ public final class StudyCheck {
       problems.add(
           "additionalMetrics lists a name twice: " + goal.additional() + ". Remove the repeat.");
     }
-    if (seen.contains(TrialPlan.STOPPED_METRIC)) {
-      problems.add("The metric name " + TrialPlan.STOPPED_METRIC + " is reserved. Choose another.");
-    }
+    goal.marks().stream()
+        .filter(seen::contains)
+        .forEach(mark -> problems.add("The metric name " + mark + " is reserved. Choose another."));
     for (String metric : goal.strategies().keySet()) {
       if (!goal.tracked().contains(metric)) {
         problems.add(

@@ -2,9 +2,9 @@ package io.katib4j.tune.internal.spec;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.Steps;
 import io.katib4j.internal.trial.StopRule;
 import io.katib4j.internal.trial.TrialPlan;
-import io.katib4j.tune.MetricStrategy;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,7 +91,8 @@ public record Study(
                 stopping.firstStep(),
                 stopping.number(),
                 goal.maximize(),
-                goal.strategy(goal.metric()) == MetricStrategy.LATEST);
-    return new TrialPlan(goal.metric(), rule, codecs, constants, files);
+                goal.countsLatest());
+    return new TrialPlan(goal.metric(), rule, codecs, constants, files)
+        .judgedBy(Steps.Pick.valueOf(goal.strategy(goal.metric()).name()), goal.additional());
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -58,11 +59,12 @@ class TextProgressTest {
                 1,
                 3001,
                 Map.of()),
-            TrialRecord.open(2, "p-2", TrialState.RUNNING, "", Map.of(), 1));
+            TrialRecord.open(
+                2, "p-2", TrialState.RUNNING, "", Map.of(), FakeClock.START.toEpochMilli() - 3000));
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (TextProgress view = new TextProgress(new PrintStream(bytes, true, UTF_8), terminal)) {
       view.show(
-          new ProgressTracker()
+          new ProgressTracker(new FakeClock())
               .next(new Snapshot(study, ExperimentState.RUNNING, "", trials, List.of(), null)));
     }
     return bytes.toString(UTF_8);

@@ -84,4 +84,18 @@ class EndingTest {
     assertThat(Ending.of(study, trials, 0).cause()).isEqualTo(Ending.Cause.SPACE);
     assertThat(Ending.of(study, trials(2, 0), 0).cause()).isEqualTo(Ending.Cause.HOPELESS);
   }
+
+  @Test
+  void withNoSuccessEveryEndingIsAFailure() {
+    Study study =
+        Studies.with(
+            Studies.study("random", Studies.range("x", 0, 1)), Studies.LOSS, 10L, List.of());
+    List<TrialRecord> failed = List.of(Studies.done(1, Map.of("x", "0.5"), Double.NaN));
+    assertThat(Ending.of(study, failed, 10))
+        .extracting(Ending::cause, Ending::state)
+        .containsExactly(Ending.Cause.TIME, ExperimentState.FAILED);
+    assertThat(Ending.of(study, List.of(), 10).state()).isEqualTo(ExperimentState.FAILED);
+    assertThat(Ending.of(study.withBudget(new Budget(1, 1, 5)), failed, 0).state())
+        .isEqualTo(ExperimentState.FAILED);
+  }
 }

@@ -5,7 +5,7 @@ import static io.katib4j.tune.internal.engine.Studies.done;
 import static io.katib4j.tune.internal.engine.Studies.open;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.List;
@@ -22,7 +22,7 @@ class JudgeTest {
   @Test
   void aStoppedTrialKeepsOnlyItsTrackedMetrics() {
     TrialRecord trial =
-        finish(null, Map.of("loss", THREE, "other", THREE, TrialPlan.STOPPED_METRIC, THREE));
+        finish(null, Map.of("loss", THREE, "other", THREE, TrialMarks.STOPPED, THREE));
     assertThat(trial.state()).isEqualTo(TrialState.EARLY_STOPPED);
     assertThat(trial.message()).isEqualTo("Stopped early at step 3.");
     assertThat(trial.metrics()).containsOnlyKeys("loss");
@@ -30,7 +30,7 @@ class JudgeTest {
 
   @Test
   void aFailureOutweighsTheMetrics() {
-    TrialRecord trial = finish("boom", Map.of("loss", THREE, TrialPlan.STOPPED_METRIC, THREE));
+    TrialRecord trial = finish("boom", Map.of("loss", THREE, TrialMarks.STOPPED, THREE));
     assertThat(trial.state()).isEqualTo(TrialState.FAILED);
     assertThat(trial.message()).isEqualTo("boom");
     assertThat(trial.metrics()).isEmpty();

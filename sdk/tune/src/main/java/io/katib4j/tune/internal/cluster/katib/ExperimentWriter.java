@@ -3,7 +3,6 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
@@ -50,10 +49,7 @@ record ExperimentWriter(
 
   /** Returns the metrics that Katib keeps in a trial's status. */
   static List<String> declared(Study study) {
-    return Stream.concat(
-            study.goal().tracked().stream(),
-            Stream.ofNullable(study.stopping() == null ? null : TrialPlan.STOPPED_METRIC))
-        .toList();
+    return Stream.concat(study.goal().tracked().stream(), study.goal().marks().stream()).toList();
   }
 
   ExperimentWriter forOldKatib() {
@@ -180,7 +176,8 @@ record ExperimentWriter(
     objective
         .put("type", goal.maximize() ? "maximize" : "minimize")
         .put("objectiveMetricName", goal.metric());
-    if (goal.target() != null) {
+    // Katib would take the partial value of a stopped trial for reaching it.
+    if (goal.target() != null && !(ownService && goal.countsLatest() && study.stopping() != null)) {
       objective.put("goal", goal.target());
     }
     for (String metric : declared(study)) {

@@ -54,8 +54,9 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
     return experiment().hasOwnService()
         && experiment().end() == null
         && ending != null
-        && Set.of(Ending.Cause.TIME, Ending.Cause.HOPELESS, Ending.Cause.SPACE)
-            .contains(ending.cause())
+        && (Set.of(Ending.Cause.TIME, Ending.Cause.HOPELESS, Ending.Cause.SPACE)
+                .contains(ending.cause())
+            || (ending.cause() == Ending.Cause.GOAL && experiment().goal().target() == null))
         && trials.size() < experiment().budget().maxTrials()
         && observed.hasAllTrials();
   }
@@ -121,12 +122,12 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
     }
     List<TrialRecord> failed =
         trials.stream().filter(trial -> trial.state() == TrialState.FAILED).toList();
-    boolean allFailed = !failed.isEmpty() && failed.size() == trials.size();
-    if (ending != null && (ending.state() == ExperimentState.FAILED || !allFailed)) {
+    boolean allFailed = failed.size() == trials.size();
+    if (ending != null) {
       return new Snapshot(study, ending.state(), ending.message(), trials, List.of(), null);
     }
     KubeObject.Condition end = experiment().end();
-    String message = (allFailed || end == null ? "Every trial failed" : end.message()) + ".";
+    String message = (allFailed || end == null ? "No trial has succeeded" : end.message()) + ".";
     if (allFailed || experiment().is("Failed")) {
       return new Snapshot(
           study,

@@ -6,13 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;
@@ -235,5 +239,33 @@ class SteeringTest extends FakeKatib {
         .isNull();
     assertThat(api.get("deployments/e-random")).isNotNull();
     assertThat(api.get("services/e-random")).isNull();
+  }
+
+  @Test
+  void aGoalThatAStoppedTrialCouldFakeIsOurServicesToJudge() {
+    Study plain =
+        Studies.with(
+            Fixtures.study(9, 1, null),
+            new Goal("loss", false, 1.0, List.of(), Map.of("loss", MetricStrategy.LATEST)),
+            null,
+            List.of());
+    Study study =
+        new Study(
+            "e",
+            plain.dimensions(),
+            Map.of(),
+            plain.goal(),
+            plain.algorithm(),
+            plain.budget(),
+            plain.limits(),
+            new Stopping(Stopping.Rule.HALVING, 1, 3),
+            List.of(),
+            plain.resources());
+    assertThat(Fixtures.experiment(plain, true).at("/spec/objective").has("goal")).isTrue();
+    ClusterRun run = run(study, true);
+    assertThat(api.get("experiments/e").at("/spec/objective").has("goal")).isFalse();
+    startTrial(1);
+    endTrial(1, "Succeeded");
+    assertThat(run.snapshot().message()).contains("goal");
   }
 }
