@@ -29,7 +29,16 @@ public enum StockService {
 
   /** Returns what is sure to hang or crash there, as sentences with the cause and the fix. */
   public List<String> refusals(Study study) {
-    return refusals(study.name(), study.algorithm(), study.dimensions(), study.budget());
+    // A study's lists are declared to hyperband as text.
+    List<Dimension> declared =
+        study.dimensions().stream()
+            .map(
+                each ->
+                    this == HYPERBAND && each.isChoice()
+                        ? Dimension.choice(each.name(), each.choices(), false)
+                        : each)
+            .toList();
+    return refusals(study.name(), study.algorithm(), declared, study.budget());
   }
 
   /** Returns the same for an experiment that has no study, such as a manifest. */

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.tune.internal.search.StockService;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
@@ -90,6 +91,7 @@ class EncodingTest {
     Study hyperband =
         Fixtures.study(1, 1, null, Dimension.choice("x", List.of("0.5"), true))
             .withAlgorithm(new AlgorithmSpec("hyperband", Map.of()));
+    assertThat(StockService.HYPERBAND.refusals(hyperband)).isEmpty();
     assertThat(
             Fixtures.experiment(hyperband, false).at("/spec/parameters/0/parameterType").asText())
         .isEqualTo("categorical");
