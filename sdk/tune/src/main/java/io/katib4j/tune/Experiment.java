@@ -12,7 +12,6 @@ import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
-import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -168,11 +167,13 @@ public final class Experiment {
   }
 
   private Experiment changeBudget(UnaryOperator<Budget> change) {
-    Study study = run.snapshot().study();
-    Budget budget = change.apply(study.budget());
-    StudyCheck.refuse(
-        "The new budget of " + name(), StudyCheck.budgetProblems(study.withBudget(budget)));
-    run.setBudget(budget);
+    run.setBudget(
+        study -> {
+          Budget budget = change.apply(study.budget());
+          StudyCheck.refuse(
+              "The new budget of " + name(), StudyCheck.budgetProblems(study.withBudget(budget)));
+          return budget;
+        });
     return this;
   }
 

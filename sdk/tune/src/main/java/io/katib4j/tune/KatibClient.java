@@ -8,6 +8,7 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
 import io.katib4j.tune.internal.local.InProcessBackend;
@@ -36,13 +37,12 @@ public final class KatibClient implements AutoCloseable {
    * else in {@code .katib4j} under the working directory.
    */
   public static KatibClient local() {
-    return local(Path.of(requireNonNullElse(Settings.get("KATIB4J_HOME"), ".katib4j")));
+    return local(Disk.path(requireNonNullElse(Settings.get("KATIB4J_HOME"), ".katib4j")));
   }
 
   /** Runs each trial in a child JVM, and keeps experiments in {@code directory}. */
   public static KatibClient local(Path directory) {
-    return new KatibClient(
-        new LocalBackend(Checks.notNull("directory", directory).toAbsolutePath()));
+    return new KatibClient(new LocalBackend(Disk.absolute(Checks.notNull("directory", directory))));
   }
 
   /**
@@ -122,12 +122,15 @@ public final class KatibClient implements AutoCloseable {
   }
 
   /**
-   * Ends an experiment's trials, and deletes it with its results, logs and outputs.
+   * Ends an experiment's trials, and deletes it with its results, logs and outputs. A local one may
+   * be damaged or half stored.
    *
    * @throws KatibException if there is none of that name
    */
   public void delete(String name) {
-    find(name).delete();
+    if (!isName(name) || !backend().delete(name)) {
+      throw missing(name);
+    }
   }
 
   /**
@@ -149,23 +152,31 @@ public final class KatibClient implements AutoCloseable {
   }
 
   private Run find(String name) {
-    Run run = KatibRules.name(Checks.notNull("name", name)).isEmpty() ? backend().find(name) : null;
+    Run run = isName(name) ? backend().find(name) : null;
     if (run == null) {
-      throw new KatibException(
-          "There is no experiment "
-              + Names.quote(name)
-              + " "
-              + backend.location()
-              + "."
-              + Names.suggestion(name, list())
-              + " list() returns those that exist.");
+      throw missing(name);
     }
     return run;
   }
 
+  private static boolean isName(String name) {
+    return KatibRules.name(Checks.notNull("name", name)).isEmpty();
+  }
+
+  private KatibException missing(String name) {
+    return new KatibException(
+        "There is no experiment "
+            + Names.quote(name)
+            + " "
+            + backend.location()
+            + "."
+            + Names.suggestion(name, list())
+            + " list() returns those that exist.");
+  }
+
   private Backend backend() {
     if (closed) {
-      throw new KatibException("This KatibClient is closed. Make a new one.");
+      throw Backend.closedClient();
     }
     return backend;
   }

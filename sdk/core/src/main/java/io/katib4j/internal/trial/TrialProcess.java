@@ -13,8 +13,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How a trial's JVM ends: with its outcome written down, and never as an orphan. */
@@ -109,6 +111,15 @@ final class TrialProcess {
     byte[] bytes = requireNonNullElse(failure, "").getBytes(UTF_8);
     try {
       Files.write(Path.of(file), Arrays.copyOf(bytes, Math.min(bytes.length, OUTCOME_BYTES)));
+      if (System.getenv(Offspring.MARK_VARIABLE) != null) {
+        // The driver ends them, after the shutdown hooks that may need them.
+        List<String> ids =
+            ProcessHandle.current()
+                .descendants()
+                .map(each -> Long.toString(each.pid()))
+                .collect(Collectors.toList());
+        Files.write(Path.of(file + Offspring.LIST_SUFFIX), ids);
+      }
     } catch (IOException e) {
       Log.alert("Cannot write the trial's outcome to " + file + ": " + e);
     }
@@ -120,6 +131,10 @@ final class TrialProcess {
       try {
         if (ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(-1L) != parentPid) {
           ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+          String mark = System.getenv(Offspring.MARK_VARIABLE);
+          if (mark != null) {
+            Offspring.killMarked(mark, Offspring.start(ProcessHandle.current()));
+          }
           Runtime.getRuntime().halt(1);
         }
       } catch (OutOfMemoryError e) {

@@ -10,10 +10,12 @@ import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialMain;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.Meter;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
+import java.io.OutputStream;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -139,6 +141,8 @@ public final class Bundler {
   private static Map<String, String> addData(
       Map<String, Path> data, List<BundleFile> files, Set<String> folders) throws IOException {
     Map<String, String> locations = new LinkedHashMap<>();
+    Map<String, Path> found = new LinkedHashMap<>();
+    long total = 0;
     for (Map.Entry<String, Path> each : data.entrySet()) {
       Path root = each.getValue();
       String parent = TrialPlan.DATA + "/" + locations.size();
@@ -151,10 +155,12 @@ public final class Bundler {
           if (inside.substring(location.length()).matches("(?s).*/\\.katib4j(/.*)?")) {
             continue;
           }
+          Disk.absolute(path);
           if (Files.isDirectory(path)) {
             folders.add(inside);
           } else if (Files.isRegularFile(path)) {
-            files.add(BundleFile.of(inside, BundleFile.Layer.DATA, path));
+            found.put(inside, path);
+            total += Files.size(path);
           } else {
             throw new IllegalArgumentException(
                 "Cannot ship "
@@ -165,6 +171,13 @@ public final class Bundler {
           }
         }
       }
+    }
+    Meter meter = new Meter("Reading the files to ship", total);
+    for (Map.Entry<String, Path> each : found.entrySet()) {
+      Path path = each.getValue();
+      String digest = Disk.copy(path, OutputStream.nullOutputStream(), meter);
+      files.add(
+          new BundleFile(each.getKey(), BundleFile.Layer.DATA, path, digest, Files.size(path)));
     }
     return locations;
   }

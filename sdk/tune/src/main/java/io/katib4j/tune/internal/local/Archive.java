@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where one experiment is kept. */
 interface Archive {
+  /** Throws {@link Broken} if the experiment is gone, even if another has its name now. */
+  default void verify() throws IOException {}
+
   /** Reads the experiment. One that is marked as running but has no driver is interrupted. */
   Snapshot load() throws IOException;
 
@@ -24,9 +27,9 @@ interface Archive {
   void saveExperiment(Study study, ExperimentState state, String message) throws IOException;
 
   /** Stores a trial, and its history first if it has one. */
-  void saveTrial(TrialRecord trial, List<Observation> rows) throws IOException;
+  void saveTrial(TrialRecord trial, Rows rows) throws IOException;
 
-  List<Observation> rows(TrialRecord trial) throws IOException;
+  List<Observation> rows(TrialRecord trial, String metric) throws IOException;
 
   /** Returns the trial's log, which may not exist yet; or null if trials have none. */
   @Nullable Path log(TrialRecord trial);
@@ -57,5 +60,14 @@ interface Archive {
         shown,
         List.of(),
         null);
+  }
+
+  /** A fault of what is stored, whose message has the cause and the fix. */
+  final class Broken extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    Broken(String message) {
+      super(message);
+    }
   }
 }

@@ -1,17 +1,22 @@
 package io.katib4j.tune.internal.local;
 
+import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.Meter;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
-import io.katib4j.tune.internal.bundle.Digests;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.LongConsumer;
 
 /**
- * Bundles' jars by digest. An experiment holds hard links to them, so it survives a rebuild of the
+ * Bundles' files by digest. An experiment holds hard links to them, so it survives a rebuild of the
  * originals and costs no space for what an earlier one stored.
  */
 final class BlobStore {
@@ -21,50 +26,59 @@ final class BlobStore {
     this.directory = directory;
   }
 
-  void materialize(Bundle bundle, Path target) throws IOException {
-    Files.createDirectories(directory);
+  /**
+   * Writes a bundle out, and returns its data files by path. {@code check} may throw to end the
+   * work.
+   */
+  Map<String, Workspaces.Shipped> materialize(Bundle bundle, Path target, Runnable check)
+      throws IOException {
+    Disk.createFolder(directory);
+    Disk.createFolder(target);
     for (String folder : bundle.folders()) {
       Files.createDirectories(target.resolve(folder));
     }
+    LongConsumer progress =
+        new Meter("Storing the experiment's files", bundle.size()).andThen(bytes -> check.run());
+    Map<String, Workspaces.Shipped> shipped = new LinkedHashMap<>();
     for (BundleFile file : bundle.files()) {
       Path link = target.resolve(file.path());
       Path blob = directory.resolve(file.digest());
-      // A trial may write to a shipped file, which must not reach other experiments.
-      boolean shared = file.layer() != BundleFile.Layer.DATA;
-      if (shared
-          && Files.exists(blob)
-          && Digests.of(blob).equals(file.digest())
-          && link(link, blob)) {
-        continue;
+      boolean data = file.layer() == BundleFile.Layer.DATA;
+      // The link first, so that a clean() meanwhile takes nothing away.
+      if (!Disk.link(link, blob)
+          || !Disk.copy(link, OutputStream.nullOutputStream(), progress).equals(file.digest())) {
+        Disk.deleteTree(link);
+        try (FileOutputStream out = new FileOutputStream(link.toFile())) {
+          if (!Disk.copy(file.source(), out, progress).equals(file.digest()) && data) {
+            throw new KatibException(
+                "Cannot ship "
+                    + file.source()
+                    + ": it changed while it was read. Call tune() once it is written.");
+          }
+          out.getFD().sync();
+        }
+        Disk.deleteTree(blob);
+        Disk.link(blob, link);
       }
-      try (InputStream in = Files.newInputStream(file.source());
-          FileOutputStream out = new FileOutputStream(link.toFile())) {
-        in.transferTo(out);
-        out.getFD().sync();
-      }
-      if (shared) {
-        Files.deleteIfExists(blob);
-        link(blob, link);
+      if (data) {
+        link.toFile().setReadOnly();
+        shipped.put(file.path(), new Workspaces.Shipped(file.digest(), Disk.stamp(link)));
       }
     }
+    return shipped;
   }
 
   /** Deletes the blobs that no experiment links to. They are only a cache, so any may go. */
   void removeUnused() throws IOException {
     boolean counted = directory.getFileSystem().supportedFileAttributeViews().contains("unix");
     for (Path blob : Disk.list(directory)) {
-      if (!counted || Files.getAttribute(blob, "unix:nlink").equals(1)) {
-        Files.deleteIfExists(blob);
+      try {
+        if (!counted || Files.getAttribute(blob, "unix:nlink").equals(1)) {
+          Disk.deleteTree(blob);
+        }
+      } catch (NoSuchFileException e) {
+        // Another client has removed it.
       }
-    }
-  }
-
-  private static boolean link(Path link, Path existing) {
-    try {
-      Files.createLink(link, existing);
-      return true;
-    } catch (IOException | UnsupportedOperationException e) {
-      return false;
     }
   }
 }

@@ -2,8 +2,11 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Disk;
@@ -20,35 +23,91 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An experiment in a folder, in the format of docs/stored-format.md. Every file is replaced whole,
  * and a trial's record is written after its history, so a crash leaves a readable experiment.
  */
 final class DiskArchive implements Archive {
-  static final String EXPERIMENT = "experiment.json";
 
   private static final String TRIAL = "trial.json";
   private static final String METRICS = "metrics.json";
 
   private final Path directory;
+  private final String identity;
   private final ExperimentLock lock;
 
-  /** A finished trial never changes, so watching another process's run rereads only the rest. */
-  private final Map<Path, TrialRecord> finished = new ConcurrentHashMap<>();
+  /** Finished trials, so that watching another process's run rereads only what has changed. */
+  private final Map<Path, Known> finished = new ConcurrentHashMap<>();
 
-  DiskArchive(Path directory) {
+  DiskArchive(Path directory) throws IOException {
+    this.identity = Folders.identity(directory);
     this.directory = directory;
-    this.lock = new ExperimentLock(directory.resolve("lock"));
+    this.lock = new ExperimentLock(directory.resolve(Folders.LOCK));
+  }
+
+  @Override
+  public void verify() throws IOException {
+    if (!Folders.exists(directory) || !Folders.identity(directory).equals(identity)) {
+      throw new Broken(
+          "its folder "
+              + directory
+              + " is gone: it has been deleted or moved. If it was moved, open the new place with"
+              + " local(Path) and resume() it there. If its name is in use again, get(name) returns"
+              + " the new experiment.");
+    }
+  }
+
+  /** Returns the folder of what is needed only while trials run. */
+  Path scratch() {
+    return directory.resolve(Folders.SCRATCH);
+  }
+
+  void removeScratch() throws IOException {
+    Disk.deleteTree(scratch());
+  }
+
+  /** Completes a claimed folder whose bundle is written. */
+  void create(Study study, Map<String, Workspaces.Shipped> shipped) throws IOException {
+    if (!shipped.isEmpty()) {
+      writeReadable(directory.resolve(Folders.SHIPPED), shipped);
+    }
+    writeReadable(
+        directory.resolve(Folders.EXPERIMENT),
+        StoredExperiment.of(study, ExperimentState.RUNNING, ""));
+  }
+
+  Map<String, Workspaces.Shipped> shipped() throws IOException {
+    Path file = directory.resolve(Folders.SHIPPED);
+    return !Files.exists(file)
+        ? Map.of()
+        : read(
+            file,
+            json -> {
+              Map<String, Workspaces.Shipped> files = new HashMap<>();
+              for (Map.Entry<String, JsonNode> each : Json.MAPPER.readTree(json).properties()) {
+                files.put(
+                    each.getKey(),
+                    new Workspaces.Shipped(
+                        each.getValue().path("digest").asText(),
+                        each.getValue().path("stamp").asText()));
+              }
+              return files;
+            });
   }
 
   Path bundle() {
-    return directory.resolve("bundle");
+    return directory.resolve(Folders.BUNDLE);
   }
 
   Path folder(TrialRecord trial) {
@@ -57,24 +116,61 @@ final class DiskArchive implements Archive {
 
   @Override
   public Snapshot load() throws IOException {
+    return verified(this::readAll);
+  }
+
+  /** Reads, and makes sure that what was read, or failed to be, was still this experiment. */
+  private <T> T verified(Reading<T> reading) throws IOException {
+    verify();
+    T result;
+    try {
+      result = reading.get();
+    } catch (IOException e) {
+      verify();
+      throw e;
+    }
+    verify();
+    return result;
+  }
+
+  private Snapshot header() throws IOException {
+    return read(
+        directory.resolve(Folders.EXPERIMENT),
+        json -> StoredExperiment.fromJson(directory.toString(), json));
+  }
+
+  private TrialRecord trial(Path folder, Study study) throws IOException {
+    Path file = folder.resolve(TRIAL);
+    String stamp = Disk.stamp(file);
+    Known known = finished.get(folder);
+    if (known != null && known.stamp.equals(stamp)) {
+      return known.trial;
+    }
+    TrialRecord trial =
+        read(
+            file,
+            json -> {
+              TrialRecord parsed = StoredTrial.fromJson(json, study);
+              if (!folder(parsed).equals(folder)) {
+                throw new IOException("its number, " + parsed.number() + ", is not its folder's");
+              }
+              return parsed;
+            });
+    if (trial.state().isFinished()) {
+      finished.put(folder, new Known(stamp, trial));
+    }
+    return trial;
+  }
+
+  private Snapshot readAll() throws IOException {
     // The lock first: a driver marks the experiment finished before it lets go.
     boolean driven = lock.isHeld();
-    Snapshot header =
-        read(
-            directory.resolve(EXPERIMENT),
-            json -> StoredExperiment.fromJson(directory.toString(), json));
+    Snapshot header = header();
     Study study = header.study().withName(directory.getFileName().toString());
     List<TrialRecord> trials = new ArrayList<>();
     for (Path folder : Disk.list(directory.resolve("trials"))) {
-      TrialRecord trial = finished.get(folder);
-      if (trial == null && Files.exists(folder.resolve(TRIAL))) {
-        trial = read(folder.resolve(TRIAL), json -> StoredTrial.fromJson(json, study));
-      }
-      if (trial != null) {
-        trials.add(trial);
-        if (trial.state().isFinished()) {
-          finished.put(folder, trial);
-        }
+      if (Files.exists(folder.resolve(TRIAL))) {
+        trials.add(trial(folder, study));
       }
     }
     trials.sort(Comparator.comparingInt(TrialRecord::number));
@@ -85,37 +181,68 @@ final class DiskArchive implements Archive {
 
   @Override
   public Closeable lock() throws IOException {
+    verify();
     return lock.acquire();
   }
 
   @Override
   public void saveExperiment(Study study, ExperimentState state, String message)
       throws IOException {
-    writeReadable(directory.resolve(EXPERIMENT), StoredExperiment.of(study, state, message));
+    verify();
+    writeReadable(
+        directory.resolve(Folders.EXPERIMENT), StoredExperiment.of(study, state, message));
   }
 
   @Override
-  public void saveTrial(TrialRecord trial, List<Observation> rows) throws IOException {
-    Path folder = Files.createDirectories(folder(trial));
+  public void saveTrial(TrialRecord trial, Rows rows) throws IOException {
+    verify();
+    Disk.createFolder(directory.resolve("trials"));
+    Path folder = Disk.createFolder(folder(trial));
     if (trial.state().isFinished()) {
-      List<List<String>> table =
-          rows.stream().map(row -> List.of(row.time(), row.name(), row.value())).toList();
-      Disk.writeAtomically(folder.resolve(METRICS), Json.MAPPER.writeValueAsBytes(table));
+      Disk.writeAtomically(
+          folder.resolve(METRICS),
+          out -> {
+            try (JsonGenerator json =
+                Json.MAPPER.createGenerator(out).disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)) {
+              json.writeStartArray();
+              rows.each(
+                  row -> json.writeArray(new String[] {row.time(), row.name(), row.value()}, 0, 3));
+              json.writeEndArray();
+            }
+          });
     }
     writeReadable(folder.resolve(TRIAL), StoredTrial.of(trial));
   }
 
   @Override
-  public List<Observation> rows(TrialRecord trial) throws IOException {
+  public List<Observation> rows(TrialRecord trial, String metric) throws IOException {
     Path file = folder(trial).resolve(METRICS);
-    if (!trial.state().isFinished() && !Files.exists(file)) {
-      return List.of();
+    return verified(
+        () ->
+            trial.state().isFinished() || Files.exists(file) ? readRows(file, metric) : List.of());
+  }
+
+  private static List<Observation> readRows(Path file, String metric) throws IOException {
+    List<Observation> rows = new ArrayList<>();
+    try (JsonParser json = Json.MAPPER.createParser(file.toFile())) {
+      if (json.nextToken() != JsonToken.START_ARRAY) {
+        throw damaged(file, "it is not a list");
+      }
+      while (json.nextToken() != JsonToken.END_ARRAY) {
+        String[] row = json.readValueAs(String[].class);
+        if (row == null || row.length != 3 || Arrays.asList(row).contains(null)) {
+          throw damaged(file, "a point is not [time, name, value]");
+        }
+        if (row[1].equals(metric)) {
+          rows.add(new Observation(Instant.parse(row[0]).toString(), row[1], row[2]));
+        }
+      }
+    } catch (JsonProcessingException e) {
+      throw damaged(file, e.getOriginalMessage());
+    } catch (DateTimeParseException e) {
+      throw damaged(file, e.getMessage());
     }
-    return read(
-            file, json -> Json.MAPPER.readValue(json, new TypeReference<List<List<String>>>() {}))
-        .stream()
-        .map(row -> new Observation(row.get(0), row.get(1), row.get(2)))
-        .toList();
+    return rows;
   }
 
   @Override
@@ -130,11 +257,18 @@ final class DiskArchive implements Archive {
 
   @Override
   public void delete() throws IOException {
-    Closeable held = lock();
-    try (held) {
-      Files.delete(directory.resolve(EXPERIMENT));
+    try {
+      header();
+    } catch (IOException e) {
+      // A damaged experiment can be deleted. One of a newer format has been refused.
     }
-    Disk.deleteTree(directory);
+    Closeable held = lock.acquire();
+    if (!Folders.identity(directory).equals(identity)) {
+      try (held) {
+        verify();
+      }
+    }
+    Folders.remove(directory, held);
   }
 
   private static <T> T read(Path file, Parser<T> parser) throws IOException {
@@ -147,13 +281,24 @@ final class DiskArchive implements Archive {
     } catch (IOException e) {
       String cause =
           e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
-      throw new IOException(file + " is damaged (" + cause + "); restore or remove it", e);
+      throw damaged(file, cause);
     }
+  }
+
+  private static Broken damaged(Path file, @Nullable String cause) {
+    return new Broken(file + " is damaged (" + cause + "). Restore it, or delete the experiment.");
   }
 
   private static void writeReadable(Path file, Object value) throws IOException {
     Disk.writeAtomically(
-        file, Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsBytes(value));
+        file,
+        out -> out.write(Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsBytes(value)));
+  }
+
+  private record Known(String stamp, TrialRecord trial) {}
+
+  private interface Reading<T> {
+    T get() throws IOException;
   }
 
   private interface Parser<T> {

@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.local;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.katib4j.KatibException;
@@ -9,9 +8,11 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** The operating system's lock on a file, which a process loses when it dies. */
 final class ExperimentLock {
@@ -20,7 +21,7 @@ final class ExperimentLock {
   /**
    * Closing any channel to a file drops the process's lock on it, so a held one is never opened.
    */
-  private static final Set<Path> HELD_HERE = new HashSet<>();
+  private static final Set<Object> HELD_HERE = new HashSet<>();
 
   private final Path file;
 
@@ -28,19 +29,33 @@ final class ExperimentLock {
     this.file = file;
   }
 
-  Closeable acquire() throws IOException {
-    Path key = key();
+  /** Takes the lock, or returns null if another has it. */
+  @Nullable Closeable tryAcquire() throws IOException {
     synchronized (HELD_HERE) {
       // Another process holds the lock for an instant when it only looks.
-      for (int i = 0; i < TRIES && !HELD_HERE.contains(key); i++) {
+      for (int i = 0; i < TRIES; i++) {
+        file.toFile().createNewFile();
+        Object key = key();
+        if (HELD_HERE.contains(key)) {
+          return null;
+        }
         RandomAccessFile open = new RandomAccessFile(file.toFile(), "rw");
-        if (open.getChannel().tryLock() != null) {
+        // The last holder may have deleted the folder, and this file with it.
+        if (open.getChannel().tryLock() != null && Files.exists(file) && key().equals(key)) {
           HELD_HERE.add(key);
           return () -> release(key, open);
         }
         open.close();
         LockSupport.parkNanos(MILLISECONDS.toNanos(20));
       }
+    }
+    return null;
+  }
+
+  Closeable acquire() throws IOException {
+    Closeable held = tryAcquire();
+    if (held != null) {
+      return held;
     }
     throw new KatibException(
         "The experiment in "
@@ -63,11 +78,13 @@ final class ExperimentLock {
     }
   }
 
-  private Path key() throws IOException {
-    return requireNonNull(file.getParent()).toRealPath();
+  /** Names the file itself, which stays the same when its folder is moved. */
+  private Object key() throws IOException {
+    Object key = Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+    return key != null ? key : file.toRealPath();
   }
 
-  private static void release(Path key, RandomAccessFile open) throws IOException {
+  private static void release(Object key, RandomAccessFile open) throws IOException {
     synchronized (HELD_HERE) {
       HELD_HERE.remove(key);
       open.close();

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class InProcessBackend implements Backend {
   private final Map<String, LocalRun> runs = new ConcurrentHashMap<>();
   private final Clock clock;
+  private boolean closed;
 
   public InProcessBackend() {
     this(Clock.SYSTEM);
@@ -27,6 +28,9 @@ public final class InProcessBackend implements Backend {
 
   @Override
   public synchronized Run start(Study study, Map<String, Path> files, Objective objective) {
+    if (closed) {
+      throw Backend.closedClient();
+    }
     Algorithms.requireOurs(study);
     String name = study.claimName(candidate -> !runs.containsKey(candidate));
     MemoryArchive archive = new MemoryArchive(study.withName(name));
@@ -37,8 +41,8 @@ public final class InProcessBackend implements Backend {
             each -> new ThreadLauncher(each, files, objective, archive),
             () -> runs.remove(name),
             clock);
-    runs.put(name, run);
     run.resume();
+    runs.put(name, run);
     return run;
   }
 
@@ -64,6 +68,9 @@ public final class InProcessBackend implements Backend {
 
   @Override
   public void close() {
+    synchronized (this) {
+      closed = true;
+    }
     runs.values().forEach(LocalRun::close);
   }
 }

@@ -5,6 +5,7 @@ import io.katib4j.tune.internal.engine.TrialRecord;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -14,13 +15,13 @@ interface Launcher extends AutoCloseable {
    * Starts an attempt, and returns what ends it early with a given reason.
    *
    * @param parallel how many trials share the machine
-   * @param done called once, from any thread, when the attempt has ended
+   * @param done called once, from any thread, when the attempt has ended; it never throws
    */
   Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
       throws IOException;
 
   /** Returns what a running trial has reported so far, or null if it is not running. */
-  @Nullable List<Observation> rows(TrialRecord trial);
+  @Nullable List<Observation> rows(TrialRecord trial, String metric) throws IOException;
 
   /** Tells later trials what a trial of an earlier stretch showed at its rungs. */
   void recall(TrialRecord finished);
@@ -34,5 +35,38 @@ interface Launcher extends AutoCloseable {
    *
    * @param rows what it reported, in time order
    */
-  record Outcome(@Nullable String failure, List<Observation> rows, Map<Long, Double> rungs) {}
+  record Outcome(@Nullable String failure, Rows rows, Map<Long, Double> rungs) {}
+
+  /**
+   * Hands over an outcome whatever is thrown. It is made beforehand, as the heap may be full by
+   * then.
+   */
+  final class Handover {
+    private final Outcome lost = failed("an error, such as a full heap");
+    private final Consumer<Outcome> done;
+
+    Handover(Consumer<Outcome> done) {
+      this.done = done;
+    }
+
+    void deliver(Callable<Outcome> work) {
+      Outcome outcome = lost;
+      try {
+        outcome = work.call();
+      } catch (Throwable e) {
+        outcome = failed(e.toString());
+      } finally {
+        done.accept(outcome);
+      }
+    }
+
+    private static Outcome failed(String cause) {
+      return new Outcome(
+          "Cannot tell how the trial ended: the JVM that called tune() met "
+              + cause
+              + ". Check that JVM's memory and class path.",
+          Rows.of(List.of()),
+          Map.of());
+    }
+  }
 }

@@ -1,8 +1,10 @@
 package io.katib4j.tune.internal.local;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
-import io.katib4j.tune.ExperimentState;
+import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Bundle;
@@ -11,14 +13,17 @@ import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.spec.Study;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /** Trials in child JVMs, and experiments in a folder. */
@@ -27,6 +32,11 @@ public final class LocalBackend implements Backend {
   private final Path experiments;
   private final BlobStore blobs;
   private final Map<String, LocalRun> runs = new ConcurrentHashMap<>();
+
+  /** Shared by those who store an experiment, so that closing can wait for them to tidy up. */
+  private final ReadWriteLock storing = new ReentrantReadWriteLock();
+
+  private volatile boolean closed;
   private final Thread hook = new Thread(this::stopRuns, "katib4j-stop-trials");
 
   public LocalBackend(Path root) {
@@ -41,31 +51,67 @@ public final class LocalBackend implements Backend {
     Algorithms.requireOurs(study);
     try (Bundle bundle =
         Bundler.build(study, ProcessLauncher.codecs(study), files, objective, null)) {
-      if (!Files.exists(root)) {
-        Files.writeString(Files.createDirectories(root).resolve(".gitignore"), "*\n");
-      }
-      Files.createDirectories(experiments);
-      String name = study.claimName(this::claim);
-      DiskArchive archive = new DiskArchive(experiments.resolve(name));
+      storing.readLock().lock();
       try {
-        blobs.materialize(bundle, archive.bundle());
-        archive.saveExperiment(study.withName(name), ExperimentState.RUNNING, "");
-      } catch (IOException e) {
-        Disk.deleteTree(experiments.resolve(name));
-        throw e;
+        return store(study, bundle);
+      } finally {
+        storing.readLock().unlock();
       }
-      runs.remove(name);
-      LocalRun run = open(name);
-      run.resume();
-      return run;
     } catch (IOException | UncheckedIOException e) {
       throw failure("store the experiment " + study.name(), e);
     }
   }
 
+  private Run store(Study study, Bundle bundle) throws IOException {
+    requireOpen();
+    if (!Files.exists(root)) {
+      Files.writeString(Files.createDirectories(root).resolve(".gitignore"), "*\n");
+    }
+    Files.createDirectories(experiments);
+    List<Closeable> claimed = new ArrayList<>();
+    String name = study.claimName(candidate -> claim(candidate, claimed));
+    Path directory = experiments.resolve(name);
+    Closeable held = claimed.get(0);
+    try {
+      DiskArchive archive = new DiskArchive(directory);
+      archive.create(
+          study.withName(name), blobs.materialize(bundle, archive.bundle(), this::requireOpen));
+    } catch (IOException | RuntimeException | Error e) {
+      Folders.remove(directory, held);
+      blobs.removeUnused();
+      throw e;
+    }
+    held.close();
+    try {
+      LocalRun run = open(name);
+      run.resume();
+      return run;
+    } catch (RuntimeException e) {
+      // Unless another client has started it meanwhile, a refused call leaves nothing.
+      Closeable again = new ExperimentLock(directory.resolve(Folders.LOCK)).tryAcquire();
+      if (again != null) {
+        Folders.remove(directory, again);
+        blobs.removeUnused();
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public boolean delete(String name) {
+    Path directory = experiments.resolve(name);
+    if (!Files.exists(directory.resolve(Folders.EXPERIMENT))
+        && !Files.exists(directory.resolve(Folders.LOCK))
+        && !Files.exists(directory.resolve(Folders.BUNDLE))) {
+      return false;
+    }
+    open(name).delete();
+    return true;
+  }
+
   @Override
   public @Nullable Run find(String name) {
-    if (!exists(experiments.resolve(name))) {
+    if (!Folders.exists(experiments.resolve(name))) {
       return null;
     }
     LocalRun run = open(name);
@@ -78,7 +124,7 @@ public final class LocalBackend implements Backend {
   public List<String> list() {
     try {
       return Disk.list(experiments).stream()
-          .filter(LocalBackend::exists)
+          .filter(each -> Folders.exists(each) && !Folders.isTrash(each))
           .map(path -> path.getFileName().toString())
           .toList();
     } catch (IOException e) {
@@ -89,6 +135,9 @@ public final class LocalBackend implements Backend {
   @Override
   public void clean() {
     try {
+      for (Path directory : Disk.list(experiments)) {
+        Folders.sweep(directory);
+      }
       blobs.removeUnused();
     } catch (IOException e) {
       throw failure("remove unused files", e);
@@ -111,43 +160,68 @@ public final class LocalBackend implements Backend {
   }
 
   private void stopRuns() {
+    synchronized (this) {
+      closed = true;
+    }
     runs.values().forEach(LocalRun::askToStop);
+    try {
+      if (storing.writeLock().tryLock(10, SECONDS)) {
+        storing.writeLock().unlock();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
     runs.values().forEach(LocalRun::close);
   }
 
-  private LocalRun open(String name) {
-    return runs.computeIfAbsent(
-        name,
-        key -> {
-          DiskArchive archive = new DiskArchive(experiments.resolve(name));
-          return new LocalRun(
+  private void requireOpen() {
+    if (closed) {
+      throw Backend.closedClient();
+    }
+  }
+
+  /** Returns the experiment that has this name now. */
+  private synchronized LocalRun open(String name) {
+    requireOpen();
+    LocalRun known = runs.get(name);
+    if (known != null && !known.isGone()) {
+      return known;
+    }
+    if (known != null) {
+      known.askToStop();
+    }
+    try {
+      DiskArchive archive = new DiskArchive(experiments.resolve(name));
+      LocalRun run =
+          new LocalRun(
               name,
               archive,
               study -> new ProcessLauncher(study, archive),
               () -> forget(name),
               Clock.SYSTEM);
-        });
-  }
-
-  private void forget(String name) {
-    runs.remove(name);
-    clean();
-  }
-
-  /** Creating a folder is atomic, so two processes cannot claim one name. */
-  private boolean claim(String name) {
-    try {
-      Files.createDirectory(experiments.resolve(name));
-      return true;
-    } catch (FileAlreadyExistsException e) {
-      return false;
+      runs.put(name, run);
+      return run;
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw failure("open the experiment " + name, e);
     }
   }
 
-  private static boolean exists(Path directory) {
-    return Files.exists(directory.resolve(DiskArchive.EXPERIMENT));
+  private void forget(String name) {
+    runs.computeIfPresent(name, (key, run) -> run.isGone() ? null : run);
+    try {
+      blobs.removeUnused();
+    } catch (IOException e) {
+      Log.warn("Cannot remove unused files " + location() + ": " + e + ". Call clean().");
+    }
+  }
+
+  private boolean claim(String name, List<Closeable> claimed) {
+    try {
+      Closeable held = Folders.claim(experiments.resolve(name));
+      return held != null && claimed.add(held);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private KatibException failure(String action, Exception e) {

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment on this machine: an archive, and a scheduler while it runs in this JVM. */
@@ -58,14 +59,34 @@ final class LocalRun implements Run {
 
   @Override
   public Snapshot snapshot() {
+    requireKept();
+    Scheduler current = scheduler;
+    if (current != null && !current.hasEnded()) {
+      return current.snapshot();
+    }
+    Snapshot stored = io("read", archive::load);
+    String obstacle = current == null ? null : current.snapshot().obstacle();
+    // Another client may have got past the obstacle.
+    return obstacle == null || stored.state() != ExperimentState.INTERRUPTED
+        ? stored
+        : new Snapshot(
+            stored.study(), stored.state(), obstacle, stored.trials(), List.of(), obstacle);
+  }
+
+  /** Returns whether the experiment has been deleted or moved, by anyone. */
+  boolean isGone() {
+    try {
+      archive.verify();
+      return deleted;
+    } catch (IOException e) {
+      return true;
+    }
+  }
+
+  private void requireKept() {
     if (deleted) {
       throw new KatibException("The experiment " + name + " has been deleted.");
     }
-    Scheduler current = scheduler;
-    if (current != null && (!current.hasEnded() || current.snapshot().obstacle() != null)) {
-      return current.snapshot();
-    }
-    return io("read", archive::load);
   }
 
   @Override
@@ -83,13 +104,13 @@ final class LocalRun implements Run {
   }
 
   @Override
-  public synchronized void setBudget(Budget budget) {
+  public synchronized void setBudget(Function<Study, Budget> change) {
     Scheduler current = scheduler;
-    if (current == null || !current.setBudget(budget)) {
+    if (current == null || !io("change", () -> current.setBudget(change))) {
       if (current != null) {
         current.stop();
       }
-      drive(budget);
+      drive(change);
     }
   }
 
@@ -128,8 +149,8 @@ final class LocalRun implements Run {
   }
 
   @Override
-  public void delete() {
-    close();
+  public synchronized void delete() {
+    Optional.ofNullable(scheduler).ifPresent(Scheduler::stop);
     io(
         "delete",
         () -> {
@@ -156,17 +177,28 @@ final class LocalRun implements Run {
   @Override
   public List<MetricPoint> history(TrialRecord trial, String metric) {
     Scheduler current = scheduler;
-    List<Observation> live = current == null ? null : current.liveRows(trial);
     return MetricSummary.history(
-        live != null ? live : io("read", () -> archive.rows(trial)), metric);
+        io(
+            "read",
+            () -> {
+              archive.verify();
+              List<Observation> live = current == null ? null : current.liveRows(trial, metric);
+              return live != null ? live : archive.rows(trial, metric);
+            }),
+        metric);
   }
 
   @Override
   public String log(TrialRecord trial) {
-    Path file = archive.log(trial);
-    return file == null || !Files.exists(file)
-        ? ""
-        : io("read", () -> new String(Files.readAllBytes(file), UTF_8));
+    return io(
+        "read",
+        () -> {
+          archive.verify();
+          Path file = archive.log(trial);
+          return file == null || !Files.exists(file)
+              ? ""
+              : new String(Files.readAllBytes(file), UTF_8);
+        });
   }
 
   @Override
@@ -188,7 +220,12 @@ final class LocalRun implements Run {
 
   @Override
   public Path output(TrialRecord trial) {
-    return io("open the output of", () -> Files.createDirectories(archive.output(trial)));
+    return io(
+        "open the output of",
+        () -> {
+          archive.verify();
+          return Files.createDirectories(archive.output(trial));
+        });
   }
 
   @Override
@@ -219,28 +256,46 @@ final class LocalRun implements Run {
         .toList();
   }
 
-  private void drive(@Nullable Budget budget) {
+  private void drive(@Nullable Function<Study, Budget> change) {
     if (closed) {
       throw new KatibException(
           "Cannot run the experiment " + name + ": its client is closed. Get it from a new one.");
     }
-    Scheduler started = io("start", () -> prepare(budget));
+    Scheduler started = io("start", () -> prepare(change));
     scheduler = started;
     started.start();
   }
 
-  private Scheduler prepare(@Nullable Budget budget) throws IOException {
+  private Scheduler prepare(@Nullable Function<Study, Budget> change) throws IOException {
     Closeable lock = archive.lock();
     Launcher launcher = null;
     try {
       Snapshot stored = archive.load();
       Study study =
-          Algorithms.seeded(budget == null ? stored.study() : stored.study().withBudget(budget));
+          change == null ? stored.study() : stored.study().withBudget(change.apply(stored.study()));
+      Scheduler prepared;
+      try {
+        study = Algorithms.seeded(study);
+        launcher = launchers.create(study);
+        prepared =
+            new Scheduler(
+                Archive.interrupted(study, stored.trials()), archive, launcher, lock, clock);
+      } catch (IllegalArgumentException e) {
+        if (stored.trials().isEmpty()) {
+          throw e;
+        }
+        throw new KatibException(
+            "Cannot start the experiment "
+                + name
+                + ": "
+                + e.getMessage()
+                + ". If its records were edited, restore them.",
+            e);
+      }
+      // Last, so that a refusal changes nothing.
       archive.saveExperiment(study, ExperimentState.RUNNING, "");
-      launcher = launchers.create(study);
-      return new Scheduler(
-          Archive.interrupted(study, stored.trials()), archive, launcher, lock, clock);
-    } catch (IOException | RuntimeException e) {
+      return prepared;
+    } catch (IOException | RuntimeException | Error e) {
       if (launcher != null) {
         launcher.close();
       }
@@ -255,8 +310,12 @@ final class LocalRun implements Run {
   }
 
   private <T> T io(String action, Io<T> work) {
+    requireKept();
     try {
       return work.get();
+    } catch (Archive.Broken e) {
+      throw new KatibException(
+          "Cannot " + action + " the experiment " + name + ": " + e.getMessage(), e);
     } catch (IOException e) {
       throw new KatibException(
           "Cannot "

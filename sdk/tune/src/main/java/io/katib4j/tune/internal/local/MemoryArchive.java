@@ -51,14 +51,16 @@ final class MemoryArchive implements Archive {
   }
 
   @Override
-  public synchronized void saveTrial(TrialRecord trial, List<Observation> rows) {
+  public synchronized void saveTrial(TrialRecord trial, Rows rows) throws IOException {
+    histories.put(trial.number(), rows.select(row -> true));
     trials.put(trial.number(), trial);
-    histories.put(trial.number(), rows);
   }
 
   @Override
-  public synchronized List<Observation> rows(TrialRecord trial) {
-    return histories.getOrDefault(trial.number(), List.of());
+  public synchronized List<Observation> rows(TrialRecord trial, String metric) {
+    return histories.getOrDefault(trial.number(), List.of()).stream()
+        .filter(row -> row.name().equals(metric))
+        .toList();
   }
 
   @Override

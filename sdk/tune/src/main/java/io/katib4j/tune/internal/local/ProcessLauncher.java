@@ -3,13 +3,14 @@ package io.katib4j.tune.internal.local;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.Threads;
 import io.katib4j.internal.trial.DbRungBoard;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.EmbeddedDbManager;
 import io.katib4j.proto.Observation;
-import io.katib4j.proto.ObservationStore;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.TrialJvm;
@@ -21,11 +22,11 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,8 @@ final class ProcessLauncher implements Launcher {
   private final boolean offHeap;
   private final long outputLimit =
       (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
-  private final ObservationStore store = ObservationStore.inMemory();
+  private final Spools store = new Spools();
+  private final Workspaces workspaces;
   private final EmbeddedDbManager server;
   private final Map<Integer, ChildProcess> children = new ConcurrentHashMap<>();
 
@@ -50,6 +52,17 @@ final class ProcessLauncher implements Launcher {
     this.study = study;
     this.archive = archive;
     this.offHeap = Files.exists(archive.bundle().resolve(Bundle.OFF_HEAP_MARK));
+    if (!Files.exists(archive.bundle().resolve(TrialPlan.LAUNCHER))) {
+      throw new Archive.Broken(
+          "its code is missing from "
+              + archive.bundle()
+              + ". Restore that folder, or start a new experiment.");
+    }
+    archive.removeScratch();
+    this.workspaces =
+        new Workspaces(
+            archive.bundle(), archive.scratch(), archive.shipped(), Workspaces.COPY_LIMIT);
+    workspaces.verify();
     this.server = EmbeddedDbManager.start(0, store);
   }
 
@@ -70,28 +83,38 @@ final class ProcessLauncher implements Launcher {
     Path outcome = archive.folder(trial).resolve("outcome.tmp");
     Files.deleteIfExists(outcome);
     Disk.deleteTree(archive.output(trial));
-    store.delete(trial.name());
+    Spool rows =
+        store.open(
+            trial.name(), Disk.createFolder(archive.scratch()).resolve("points-" + trial.number()));
+    Workspaces.View view = workspaces.take();
     ChildProcess child =
         new ChildProcess(
-            command(trial, parallel, outcome), archive.log(trial), outputLimit, outcome);
+            command(trial, parallel, view.root(), outcome),
+            archive.log(trial),
+            outputLimit,
+            outcome);
     children.put(trial.number(), child);
-    child.watch(
-        failure -> {
-          Outcome ended =
-              new Outcome(
-                  failure,
-                  stored(trial),
-                  DbRungBoard.lossesOf(trial.name(), store.select(RUNG_KEY)));
+    Handover handover = new Handover(done);
+    Callable<Outcome> watch =
+        () -> {
+          String failure = child.await();
           children.remove(trial.number());
-          store.delete(trial.name());
-          done.accept(ended);
-        });
+          workspaces.giveBack(view);
+          try {
+            workspaces.verify();
+          } catch (Archive.Broken e) {
+            failure = "The trial's result cannot be trusted: " + e.getMessage();
+          }
+          return new Outcome(
+              failure, rows, DbRungBoard.lossesOf(trial.name(), store.select(RUNG_KEY)));
+        };
+    Threads.daemon("katib4j-trial-watch", () -> handover.deliver(watch));
     return child::terminate;
   }
 
   @Override
-  public @Nullable List<Observation> rows(TrialRecord trial) {
-    return children.containsKey(trial.number()) ? stored(trial) : null;
+  public @Nullable List<Observation> rows(TrialRecord trial, String metric) throws IOException {
+    return store.live(trial.name(), row -> row.name().equals(metric));
   }
 
   @Override
@@ -107,18 +130,16 @@ final class ProcessLauncher implements Launcher {
   public void close() {
     List.copyOf(children.values()).forEach(ChildProcess::kill);
     server.close();
+    store.discardAll();
+    try {
+      archive.verify();
+      archive.removeScratch();
+    } catch (IOException e) {
+      Log.info("Working files are left for clean(): " + e);
+    }
   }
 
-  private List<Observation> stored(TrialRecord trial) {
-    return store.select(trial.name()).stream()
-        .distinct()
-        .map(row -> Map.entry(Instant.parse(row.time()), row))
-        .sorted(Map.Entry.comparingByKey())
-        .map(Map.Entry::getValue)
-        .toList();
-  }
-
-  private ProcessBuilder command(TrialRecord trial, int parallel, Path outcome) {
+  private ProcessBuilder command(TrialRecord trial, int parallel, Path bundle, Path outcome) {
     Resources resources = study.resources();
     double cpu =
         requireNonNullElse(
@@ -135,7 +156,7 @@ final class ProcessLauncher implements Launcher {
                 TrialJvm.localJava(),
                 "-XX:ErrorFile="
                     + archive.folder(trial).resolve("crash.log").toString().replace("%", "%%")));
-    command.addAll(jvm.arguments(archive.bundle().resolve(TrialPlan.LAUNCHER).toString()));
+    command.addAll(jvm.arguments(bundle.resolve(TrialPlan.LAUNCHER).toString()));
     for (Dimension each : study.dimensions()) {
       String value = requireNonNull(trial.parameters().get(each.name()));
       command.add(each.isChoice() ? Integer.toString(each.choices().indexOf(value)) : value);

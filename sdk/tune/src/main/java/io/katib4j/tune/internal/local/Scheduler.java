@@ -13,7 +13,6 @@ import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Judge;
-import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -25,19 +24,18 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs an experiment until it ends or is stopped. One thread makes every decision and every write;
- * other threads reach it through a queue that holds at most a few events per running trial.
+ * Runs an experiment until it ends or is stopped. One thread makes every decision. Other threads
+ * leave it an outcome or a budget and wake it, which needs no memory and so cannot fail.
  */
 final class Scheduler {
   private final Archive archive;
@@ -46,14 +44,15 @@ final class Scheduler {
   private final Clock clock;
   private final Engine engine;
   private final Map<Integer, TrialRecord> trials = Collections.synchronizedMap(new TreeMap<>());
-  private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+  private final Semaphore news = new Semaphore(0);
   private final Deque<TrialRecord> interrupted = new ArrayDeque<>();
-  private final Map<Integer, Attempt> running = new HashMap<>();
+  private final Map<Integer, Attempt> running = new TreeMap<>();
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean accepting = true;
   private volatile Study study;
   private volatile boolean stopping;
-  private volatile @Nullable Snapshot last;
+  private volatile @Nullable Ending result;
+  private volatile @Nullable Throwable fault;
 
   /** Takes over the lock and the launcher, and closes both when it ends. */
   Scheduler(Snapshot stored, Archive archive, Launcher launcher, Closeable lock, Clock clock) {
@@ -75,21 +74,39 @@ final class Scheduler {
 
   void start() {
     // Not a daemon: a program that forgets to wait still gets its results stored.
-    Thread thread = new Thread(null, this::run, "katib4j-scheduler", 0, false);
-    thread.setDaemon(false);
-    thread.start();
+    try {
+      Thread thread = new Thread(null, this::run, "katib4j-scheduler", 0, false);
+      thread.setDaemon(false);
+      thread.start();
+    } catch (Error e) {
+      fault = e;
+      release();
+      throw e;
+    }
   }
 
   Snapshot snapshot() {
-    Snapshot end = last;
-    return end != null
-        ? end
+    List<TrialRecord> all = List.copyOf(trials.values());
+    if (!hasEnded()) {
+      return new Snapshot(study, ExperimentState.RUNNING, "", all, List.of(), null);
+    }
+    Snapshot cut = Archive.interrupted(study, all);
+    Ending ending = result;
+    Throwable cause = fault;
+    String obstacle = cause == null ? null : obstacle(cause);
+    return ending != null
+        ? new Snapshot(study, ending.state(), ending.message(), cut.trials(), List.of(), null)
         : new Snapshot(
-            study, ExperimentState.RUNNING, "", List.copyOf(trials.values()), List.of(), null);
+            study,
+            cut.state(),
+            requireNonNullElse(obstacle, cut.message()),
+            cut.trials(),
+            List.of(),
+            obstacle);
   }
 
   boolean hasEnded() {
-    return last != null;
+    return ended.getCount() == 0;
   }
 
   void awaitEnd(Duration wait) throws InterruptedException {
@@ -97,15 +114,17 @@ final class Scheduler {
   }
 
   /** Returns what a running trial has reported so far, or null if it is not running. */
-  @Nullable List<Observation> liveRows(TrialRecord trial) {
-    return launcher.rows(trial);
+  @Nullable List<Observation> liveRows(TrialRecord trial, String metric) throws IOException {
+    return launcher.rows(trial, metric);
   }
 
   /** Changes the budget, and returns false if the experiment had already decided to end. */
-  synchronized boolean setBudget(Budget budget) {
+  synchronized boolean setBudget(Function<Study, Budget> change) throws IOException {
     if (accepting) {
-      study = study.withBudget(budget);
-      events.add(() -> archive.saveExperiment(study, ExperimentState.RUNNING, ""));
+      Study changed = study.withBudget(change.apply(study));
+      archive.saveExperiment(changed, ExperimentState.RUNNING, "");
+      study = changed;
+      news.release();
     }
     return accepting;
   }
@@ -113,7 +132,7 @@ final class Scheduler {
   /** Starts to end the running trials. Results that have already arrived are stored. */
   void askToStop() {
     stopping = true;
-    events.add(() -> {});
+    news.release();
   }
 
   /** Does the same, and waits until they are gone. */
@@ -131,55 +150,55 @@ final class Scheduler {
   }
 
   private void run() {
-    Ending ending = null;
-    String obstacle = null;
     try {
-      ending = loop();
+      Ending ending = loop();
       if (ending != null) {
         archive.saveExperiment(study, ending.state(), ending.message());
+        result = ending;
       }
-    } catch (IOException | InterruptedException | RuntimeException | Error e) {
-      obstacle =
-          "The experiment "
-              + study.name()
-              + " cannot go on: "
-              + e
-              + ". Its finished trials are kept. Mend the"
-              + " cause, such as a full disk, and call resume().";
-      Log.warn(obstacle);
+    } catch (Throwable e) {
+      fault = e;
+      Log.warn(obstacle(e));
     } finally {
-      synchronized (this) {
-        accepting = false;
-      }
-      try (lock) {
-        launcher.close();
-      } catch (IOException | RuntimeException e) {
-        Log.warn("Cannot release the experiment " + study.name() + ": " + e);
-      }
-      Snapshot cut = Archive.interrupted(study, List.copyOf(trials.values()));
-      last =
-          ending != null && obstacle == null
-              ? new Snapshot(
-                  cut.study(), ending.state(), ending.message(), cut.trials(), List.of(), null)
-              : new Snapshot(
-                  cut.study(),
-                  cut.state(),
-                  requireNonNullElse(obstacle, cut.message()),
-                  cut.trials(),
-                  List.of(),
-                  obstacle);
+      release();
+    }
+  }
+
+  private void release() {
+    synchronized (this) {
+      accepting = false;
+    }
+    try (lock) {
+      launcher.close();
+    } catch (IOException | RuntimeException e) {
+      Log.warn("Cannot release the experiment " + study.name() + ": " + e);
+    } finally {
       ended.countDown();
     }
+  }
+
+  private String obstacle(Throwable cause) {
+    return "The experiment "
+        + study.name()
+        + " cannot go on: "
+        + (cause instanceof Archive.Broken
+            ? cause.getMessage()
+            : cause
+                + ". Its finished trials are kept. Mend the cause, such as a full disk or heap, and"
+                + " call resume().");
   }
 
   private @Nullable Ending loop() throws IOException, InterruptedException {
     while (true) {
       boolean leaving = stopping;
-      if (leaving) {
-        for (Event event = events.poll(); event != null; event = events.poll()) {
-          event.handle();
+      news.drainPermits();
+      for (Attempt attempt : List.copyOf(running.values())) {
+        Launcher.Outcome outcome = attempt.outcome;
+        if (outcome != null) {
+          finish(attempt.trial, attempt.count, outcome);
         }
       }
+      archive.verify();
       Ending ending;
       synchronized (this) {
         engine.setBudget(study.budget());
@@ -194,9 +213,8 @@ final class Scheduler {
       if ((ending == null || !interrupted.isEmpty()) && startOne()) {
         continue;
       }
-      Event event = events.poll(killOverdue(), NANOSECONDS);
-      if (event != null) {
-        event.handle();
+      if (!stopping) {
+        news.tryAcquire(killOverdue(), NANOSECONDS);
       }
     }
   }
@@ -218,20 +236,24 @@ final class Scheduler {
             "",
             again != null ? again.parameters() : engine.propose(),
             clock.millis());
-    archive.saveTrial(trial, List.of());
+    archive.saveTrial(trial, Rows.of(List.of()));
     put(trial);
     launch(trial, 1);
     return true;
   }
 
-  private void launch(TrialRecord trial, int attempt) throws IOException {
-    long started = clock.nanos();
-    Consumer<String> kill =
+  private void launch(TrialRecord trial, int count) throws IOException {
+    Attempt attempt = new Attempt(trial, count);
+    attempt.kill =
         launcher.start(
             trial,
             study.budget().parallelTrials(),
-            outcome -> events.add(() -> finish(trial, attempt, outcome)));
-    running.put(trial.number(), new Attempt(kill, started));
+            outcome -> {
+              attempt.outcome = outcome;
+              news.release();
+            });
+    attempt.startedNanos = clock.nanos();
+    running.put(trial.number(), attempt);
   }
 
   private void finish(TrialRecord trial, int attempt, Launcher.Outcome outcome) throws IOException {
@@ -242,6 +264,8 @@ final class Scheduler {
     }
     running.remove(trial.number());
     if (failure != null && attempt <= study.limits().retries()) {
+      outcome.rows().discard();
+      archive.verify();
       launch(trial, attempt + 1);
       return;
     }
@@ -250,7 +274,7 @@ final class Scheduler {
             trial,
             study.goal(),
             failure,
-            MetricSummary.of(outcome.rows()),
+            outcome.rows().summaries(),
             clock.millis(),
             outcome.rungs());
     if (attempt > 1) {
@@ -259,17 +283,19 @@ final class Scheduler {
     try {
       archive.saveTrial(done, outcome.rows());
     } catch (IOException e) {
-      throw new IOException(
+      String loss =
           "cannot store "
               + done.name()
               + ", which gave "
               + done.values(study.goal())
               + " for "
               + done.parameters()
-              + ": "
-              + e,
-          e);
+              + ": ";
+      throw e instanceof Archive.Broken
+          ? new Archive.Broken(loss + e.getMessage())
+          : new IOException(loss + e, e);
     }
+    outcome.rows().discard();
     put(done);
   }
 
@@ -299,18 +325,17 @@ final class Scheduler {
     return next;
   }
 
-  private interface Event {
-    void handle() throws IOException;
-  }
-
   private static final class Attempt {
-    final Consumer<String> kill;
-    final long startedNanos;
+    final TrialRecord trial;
+    final int count;
+    Consumer<String> kill = reason -> {};
+    long startedNanos;
     boolean killed;
+    volatile Launcher.@Nullable Outcome outcome;
 
-    Attempt(Consumer<String> kill, long startedNanos) {
-      this.startedNanos = startedNanos;
-      this.kill = kill;
+    Attempt(TrialRecord trial, int count) {
+      this.trial = trial;
+      this.count = count;
     }
   }
 }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs each attempt on a thread of its own. */
 final class ThreadLauncher implements Launcher {
+  private static final String UNDESCRIBED =
+      "The trial ended with an error that cannot be described.";
+
   private final Study study;
   private final Map<String, Path> files;
   private final Objective objective;
@@ -62,7 +66,7 @@ final class ThreadLauncher implements Launcher {
   }
 
   @Override
-  public @Nullable List<Observation> rows(TrialRecord trial) {
+  public @Nullable List<Observation> rows(TrialRecord trial, String metric) {
     Attempt attempt = attempts.get(trial.number());
     return attempt == null ? null : attempt.reporter.observations();
   }
@@ -89,13 +93,15 @@ final class ThreadLauncher implements Launcher {
     final Thread thread;
     final MemoryReporter reporter = new MemoryReporter(thinning);
     private final TrialRecord record;
-    private final Consumer<Outcome> done;
+    private final Handover handover;
+    private final Callable<Outcome> collect = this::collect;
+    private volatile @Nullable String reason;
     private final Map<Long, Double> rungs = new ConcurrentSkipListMap<>();
     private final AtomicBoolean ended = new AtomicBoolean();
 
     Attempt(TrialRecord record, Consumer<Outcome> done) {
       this.record = record;
-      this.done = done;
+      this.handover = new Handover(done);
       this.thread = new Thread(this::run, "katib4j-" + record.name());
       thread.setDaemon(true);
     }
@@ -107,7 +113,7 @@ final class ThreadLauncher implements Launcher {
     }
 
     private void run() {
-      String failure;
+      String failure = UNDESCRIBED;
       try {
         RunningTrial trial =
             new RunningTrial(
@@ -120,10 +126,11 @@ final class ThreadLauncher implements Launcher {
         try (binding) {
           failure = trial.run(objective, plan, this::post);
         }
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) {
         failure = Failures.describe("The trial ended with ", e);
+      } finally {
+        end(failure);
       }
-      end(failure);
     }
 
     private List<Double> post(long step, double loss) {
@@ -133,16 +140,20 @@ final class ThreadLauncher implements Launcher {
 
     private void end(@Nullable String failure) {
       if (ended.compareAndSet(false, true)) {
-        List<Observation> rows = List.of();
-        String reason = failure;
-        try {
-          reporter.close();
-          rows = reporter.observations();
-        } catch (OutOfMemoryError e) {
-          reason = "The JVM ran out of memory while it stored the trial's metrics.";
-        }
+        reason = failure;
+        handover.deliver(collect);
+      }
+    }
+
+    private Outcome collect() {
+      try {
+        reporter.close();
+        return new Outcome(
+            reason,
+            Rows.of(reporter.observations()),
+            rungs.isEmpty() ? Map.of() : new TreeMap<>(rungs));
+      } finally {
         attempts.remove(record.number(), this);
-        done.accept(new Outcome(reason, rows, rungs.isEmpty() ? Map.of() : new TreeMap<>(rungs)));
       }
     }
   }

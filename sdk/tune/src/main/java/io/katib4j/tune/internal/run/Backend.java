@@ -24,6 +24,19 @@ public interface Backend extends AutoCloseable {
 
   @Nullable Run find(String name);
 
+  /** Deletes an experiment, and returns false if there is none. */
+  default boolean delete(String name) {
+    Run run = find(name);
+    if (run != null) {
+      run.delete();
+    }
+    return run != null;
+  }
+
+  static KatibException closedClient() {
+    return new KatibException("This KatibClient is closed. Make a new one.");
+  }
+
   List<String> list();
 
   /** Removes the stored bundles and outputs that no experiment uses. */

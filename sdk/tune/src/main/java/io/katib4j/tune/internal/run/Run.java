@@ -4,11 +4,13 @@ import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** One experiment on a backend. */
 public interface Run {
@@ -19,8 +21,11 @@ public interface Run {
   /** Waits until the experiment ends or {@code wait} has passed, and returns its state then. */
   Snapshot poll(Duration wait) throws InterruptedException;
 
-  /** Applies a budget that has been checked. */
-  void setBudget(Budget budget);
+  /**
+   * Sets the budget that {@code change} gives for the study as it is then. If that throws, nothing
+   * changes.
+   */
+  void setBudget(Function<Study, Budget> change);
 
   void resume();
 

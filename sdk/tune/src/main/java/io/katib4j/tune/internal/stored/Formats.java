@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.stored;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Json;
@@ -12,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** What all readers of stored records share. They pass over unknown fields. */
 public final class Formats {
   private static final ObjectMapper READER =
-      Json.MAPPER.copy().setDefaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL));
+      Json.MAPPER
+          .copy()
+          .setDefaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
   private Formats() {}
 
@@ -43,6 +47,12 @@ public final class Formats {
       throw new IOException("it has no " + field);
     }
     return value;
+  }
+
+  static void possible(String field, boolean holds) throws IOException {
+    if (!holds) {
+      throw new IOException("its " + field + " is impossible");
+    }
   }
 
   static <E extends Enum<E>> E constant(String field, @Nullable String name, Class<E> type)

@@ -6,6 +6,10 @@ import static io.katib4j.tune.internal.stored.Formats.need;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.util.List;
@@ -33,11 +37,48 @@ public record StoredExperiment(
     }
     StoredExperiment stored = Formats.read(json, StoredExperiment.class);
     return new Snapshot(
-        need("spec", stored.spec).toStudy(),
+        checked(need("spec", stored.spec).toStudy()),
         constant("state", stored.state, ExperimentState.class),
         need("message", stored.message),
         List.of(),
         List.of(),
         null);
+  }
+
+  /** Refuses what no release has written, and what would hang or mislead a run. */
+  private static Study checked(Study study) throws IOException {
+    Budget budget = study.budget();
+    Limits limits = study.limits();
+    Stopping stopping = study.stopping();
+    Formats.possible("maxTrials", budget.maxTrials() > 0);
+    Formats.possible("parallelTrials", budget.parallelTrials() > 0);
+    Formats.possible(
+        "maxFailedTrials", budget.maxFailedTrials() == null || budget.maxFailedTrials() >= 0);
+    Formats.possible("retries", limits.retries() >= 0);
+    Formats.possible("trialTimeoutMillis", isPositive(limits.trialTimeoutMillis()));
+    Formats.possible("timeBudgetMillis", isPositive(limits.timeBudgetMillis()));
+    Formats.possible("cpu", isPositive(study.resources().cpu()));
+    Formats.possible("memoryBytes", isPositive(study.resources().memoryBytes()));
+    Formats.possible(
+        "stopping",
+        stopping == null
+            || (stopping.firstStep() >= 0
+                && stopping.number() > (stopping.rule() == Stopping.Rule.HALVING ? 1 : 0)));
+    Formats.possible("metric", !study.goal().metric().isEmpty());
+    Formats.possible("list of dimensions", !study.dimensions().isEmpty());
+    for (Dimension each : study.dimensions()) {
+      Formats.possible(
+          "parameter " + each.name(),
+          each.isChoice()
+              ? !each.choices().isEmpty()
+              : each.min() <= each.max()
+                  && isPositive(each.step())
+                  && (!each.log() || each.min() > 0));
+    }
+    return study;
+  }
+
+  private static boolean isPositive(@Nullable Number value) {
+    return value == null || value.doubleValue() > 0;
   }
 }

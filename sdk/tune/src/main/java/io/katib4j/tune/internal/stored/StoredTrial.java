@@ -48,7 +48,17 @@ public record StoredTrial(
   public static TrialRecord fromJson(String json, Study study) throws IOException {
     TrialRecord trial = Formats.read(json, StoredTrial.class).toTrial();
     for (Dimension each : study.dimensions()) {
-      need("value of the parameter " + each.name(), trial.parameters().get(each.name()));
+      String value =
+          need("value of the parameter " + each.name(), trial.parameters().get(each.name()));
+      Formats.possible(
+          "value of the parameter " + each.name(),
+          each.isChoice()
+              ? each.choices().contains(value)
+              : Double.isFinite(MetricSummary.parse(value)));
+    }
+    Formats.possible("number", trial.number() > 0);
+    if (trial.state() == TrialState.SUCCEEDED) {
+      need("value of the objective", trial.metrics().get(study.goal().metric()));
     }
     return trial;
   }

@@ -37,16 +37,17 @@ class SchedulerTest {
                   .accept(
                       new Outcome(
                           null,
-                          List.of(new Observation(FakeClock.START.toString(), "loss", "1")),
+                          Rows.of(
+                              List.of(new Observation(FakeClock.START.toString(), "loss", "1"))),
                           Map.of()));
-              done.accept(new Outcome("It got SIGINT.", List.of(), Map.of()));
+              done.accept(new Outcome("It got SIGINT.", Rows.of(List.of()), Map.of()));
               scheduler.get().askToStop();
             }
             return reason -> {};
           }
 
           @Override
-          public List<Observation> rows(TrialRecord trial) {
+          public List<Observation> rows(TrialRecord trial, String metric) {
             return null;
           }
 

@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,7 @@ final class ClusterRun implements Run {
   private final Brake brake;
   private final TrialLogs logs;
   private final DbManagerAccess dbManager;
+  private final Object budgetChange = new Object();
   private @Nullable Snapshot last;
   private long refreshedNanos;
   private long listedNanos;
@@ -100,8 +102,15 @@ final class ClusterRun implements Run {
   }
 
   @Override
-  public void setBudget(Budget wanted) {
+  public void setBudget(Function<Study, Budget> change) {
+    synchronized (budgetChange) {
+      changeBudget(change);
+    }
+  }
+
+  private void changeBudget(Function<Study, Budget> change) {
     Standing now = observer.look(false);
+    Budget wanted = change.apply(now.study());
     ExperimentView experiment = now.experiment();
     Study study = now.study().withBudget(wanted);
     if (experiment.isOurs() && !experiment.hasOwnService()) {

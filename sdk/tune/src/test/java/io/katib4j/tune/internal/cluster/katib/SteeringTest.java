@@ -52,7 +52,7 @@ class SteeringTest extends FakeKatib {
     api.clock.advance(Duration.ofHours(2));
     later(run);
     assertThat(run.snapshot().study().budget().maxTrials()).isEqualTo(2);
-    run.setBudget(new Budget(7, 1, null));
+    run.setBudget(current -> new Budget(7, 1, null));
     later(run);
     assertThat(run.snapshot().study().budget().maxTrials()).isEqualTo(7);
   }
@@ -83,7 +83,7 @@ class SteeringTest extends FakeKatib {
       endTrial(number, "Succeeded");
     }
     endExperiment();
-    run.setBudget(new Budget(30, 2, null));
+    run.setBudget(current -> new Budget(30, 2, null));
     assertThat(run.snapshot().message()).contains("every point");
   }
 

@@ -1,0 +1,65 @@
+package io.katib4j.internal.trial;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+
+/** Finds the processes that a local trial started, even those whose parent has died. */
+public final class Offspring {
+  /** Has a value for each attempt, which all its processes inherit. */
+  public static final String MARK_VARIABLE = "KATIB4J_ATTEMPT";
+
+  /** Added to the outcome file's name, it names the list of the ids of the trial's processes. */
+  public static final String LIST_SUFFIX = ".pids";
+
+  private static final int ROUNDS = 20;
+
+  private Offspring() {}
+
+  /** Returns when a process started, or the earliest time if that is unknown. */
+  public static Instant start(ProcessHandle process) {
+    return process.info().startInstant().orElse(Instant.MIN);
+  }
+
+  /**
+   * Kills the other processes that started since then and carry the mark. Only Linux shows marks.
+   */
+  public static void killMarked(String mark, Instant since) {
+    if (!Files.exists(Path.of("/proc/self/environ"))) {
+      return;
+    }
+    // One may start another while it is being killed.
+    for (int i = 0; i < ROUNDS; i++) {
+      List<ProcessHandle> marked =
+          ProcessHandle.allProcesses()
+              .filter(
+                  each ->
+                      !each.equals(ProcessHandle.current())
+                          && !start(each).isBefore(since)
+                          && carries(each, mark))
+              .collect(Collectors.toList());
+      if (marked.isEmpty()) {
+        return;
+      }
+      marked.forEach(ProcessHandle::destroyForcibly);
+      LockSupport.parkNanos(MILLISECONDS.toNanos(10));
+    }
+  }
+
+  private static boolean carries(ProcessHandle process, String mark) {
+    try (InputStream in = new FileInputStream("/proc/" + process.pid() + "/environ")) {
+      return new String(in.readAllBytes(), UTF_8).contains(MARK_VARIABLE + "=" + mark + "\0");
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}
