@@ -6,6 +6,7 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.Map;
 
 /**
  * A budget as Katib has it. A service cannot tell Katib that a space is used up, so with ours the
@@ -50,7 +51,15 @@ final class Budgets {
         : fields.put("maxFailedTrialCount", budget.maxFailedTrials());
   }
 
-  static ExperimentView send(Kube kube, String experiment, Budget budget) {
-    return kube.patch(ExperimentView.KIND, experiment, Json.object().set("spec", fields(budget)));
+  /** Sends only the counts that change, so as not to undo another client's change of the rest. */
+  static ExperimentView send(Kube kube, ExperimentView experiment, Budget budget) {
+    ObjectNode changed = fields(budget);
+    ObjectNode now = fields(experiment.budget());
+    changed.remove(
+        now.propertyStream()
+            .filter(field -> field.getValue().equals(changed.get(field.getKey())))
+            .map(Map.Entry::getKey)
+            .toList());
+    return kube.patch(ExperimentView.KIND, experiment.name(), Json.object().set("spec", changed));
   }
 }

@@ -261,7 +261,7 @@ final class ClusterRun implements Run {
       if (removed != null) {
         removed.restart(settings.delivery().startTimeout());
       }
-      changed = Budgets.send(kube, name(), budget);
+      changed = Budgets.send(kube, experiment, budget);
     } catch (KatibException e) {
       if (removed != null) {
         removed.remove();

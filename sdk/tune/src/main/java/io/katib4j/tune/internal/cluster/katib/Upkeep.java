@@ -91,14 +91,14 @@ final class Upkeep {
                   .count();
       Budgets.send(
           kube,
-          standing.study().name(),
+          standing.experiment(),
           new Budget(budget.maxTrials(), budget.parallelTrials(), failed));
     } else if (ending.cause() == Ending.Cause.TIME
         && !standing.experiment().hasOwnService()
         && least < budget.maxTrials()
         // A budget that the user has changed since lifts the limit.
         && budget.maxTrials() == reader.first().budget().maxTrials()) {
-      Budgets.send(kube, standing.study().name(), Budgets.atMost(budget, least));
+      Budgets.send(kube, standing.experiment(), Budgets.atMost(budget, least));
     }
   }
 }

@@ -268,4 +268,15 @@ class SteeringTest extends FakeKatib {
     endTrial(1, "Succeeded");
     assertThat(run.snapshot().message()).contains("goal");
   }
+
+  @Test
+  void aBudgetChangeLeavesAnotherClientsAlone() {
+    run(Fixtures.study(9, 1, null), false)
+        .setBudget(
+            study -> {
+              api.apply("experiments/e", "spec: {parallelTrialCount: 4}");
+              return new Budget(20, 1, null);
+            });
+    assertThat(kube.get(ExperimentView.KIND, "e").budget()).isEqualTo(new Budget(20, 4, null));
+  }
 }
