@@ -1,0 +1,153 @@
+package io.katib4j.tune;
+
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.local.Ledger;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The search alone, for a program that runs trials itself. Proposals may be told in any order. Safe
+ * for use from many threads. It keeps its trials in memory, and holds nothing that needs closing.
+ *
+ * <pre>{@code
+ * Optimizer optimizer = Optimizer.create(spec);
+ * for (int i = 0; i < 20; i++) {
+ *   Proposal next = optimizer.ask();
+ *   optimizer.tell(next, train(next.getDouble("lr")));
+ * }
+ * }</pre>
+ *
+ * <p>The spec's space, objectives, algorithm and budget apply. What it says about running trials,
+ * such as {@code parallelTrials}, retries, timeouts and early stopping, is left to the caller.
+ */
+public final class Optimizer {
+  private final Ledger ledger;
+
+  Optimizer(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  /**
+   * Starts a search. Its time budget counts from now.
+   *
+   * @throws IllegalArgumentException if the algorithm runs only on a cluster
+   */
+  public static Optimizer create(TuneSpec spec) {
+    return new Optimizer(new Ledger(Checks.notNull("spec", spec).study, Clock.SYSTEM));
+  }
+
+  /**
+   * Returns the parameters to try next, which no other proposal has had. It does not wait for
+   * earlier proposals to be told. Each counts towards {@code maxTrials}.
+   *
+   * @throws IllegalStateException with the reason, if {@link #tryAsk} would return nothing
+   */
+  public Proposal ask() {
+    synchronized (ledger) {
+      return tryAsk()
+          .orElseThrow(
+              () ->
+                  new IllegalStateException(
+                      "Cannot ask "
+                          + ledger.study().name()
+                          + " for another trial. "
+                          + ledger.whyNoMore()
+                          + " To end a loop here, use tryAsk()."));
+    }
+  }
+
+  /**
+   * Like {@link #ask}, but returns nothing once the trials, the time or the space are used up, the
+   * goal is reached, or too many trials have failed. Open proposals can still be told.
+   */
+  public Optional<Proposal> tryAsk() {
+    return Optional.ofNullable(ledger.open()).map(trial -> new Proposal(ledger, trial));
+  }
+
+  /** Like {@link #tell(Proposal, Map)}, with only the value of the first objective. */
+  public void tell(Proposal proposal, double objective) {
+    tell(proposal, Map.of(ledger.study().goal().metric(), objective));
+  }
+
+  /**
+   * Ends a proposal's trial with its metrics. If an objective or a constrained metric is NaN or
+   * infinite, the trial has failed. Any other such value is left out.
+   *
+   * @throws IllegalArgumentException if an objective or a constrained metric is missing, or the
+   *     proposal is another optimizer's; it stays open
+   * @throws IllegalStateException if it has been told or failed before; that first outcome stands
+   */
+  public void tell(Proposal proposal, Map<String, ? extends Number> metrics) {
+    TrialRecord trial = own(proposal);
+    Map<String, Double> values = new LinkedHashMap<>();
+    Checks.notNull("The map of metrics", metrics)
+        .forEach(
+            (name, value) ->
+                values.put(Names.checkStorable("metric name", name), number(name, value)));
+    String failure = null;
+    for (String metric : List.of(ledger.study().goal().metric())) {
+      Double value = values.get(metric);
+      if (value == null) {
+        throw new IllegalArgumentException(
+            "Cannot tell how "
+                + trial.name()
+                + " went: the spec needs the metric "
+                + Names.quote(metric)
+                + ", and was given only "
+                + values.keySet()
+                + ". Add it, or call fail(proposal, reason).");
+      }
+      if (failure == null && !Double.isFinite(value)) {
+        failure = "The metric " + Names.quote(metric) + " was " + value + ", but must be finite.";
+      }
+    }
+    values.values().removeIf(value -> !Double.isFinite(value));
+    ledger.finish(trial, values, failure);
+  }
+
+  /**
+   * Ends a proposal's trial as failed, with {@code reason} as its message. It counts towards the
+   * budget, and is not proposed again.
+   *
+   * @throws IllegalArgumentException if the proposal is another optimizer's
+   * @throws IllegalStateException if it has been told or failed before; that first outcome stands
+   */
+  public void fail(Proposal proposal, String reason) {
+    ledger.finish(own(proposal), Map.of(), Checks.notNull("reason", reason));
+  }
+
+  /**
+   * Returns the trials so far. Open proposals are {@link TrialState#RUNNING}, and so is the
+   * experiment until none is open and no more can be asked for.
+   */
+  public ExperimentResult result() {
+    return new ExperimentResult(ledger.reader(), ledger.snapshot());
+  }
+
+  @Override
+  public String toString() {
+    return "Optimizer " + ledger.study().name();
+  }
+
+  private TrialRecord own(Proposal proposal) {
+    if (Checks.notNull("proposal", proposal).ledger != ledger) {
+      throw new IllegalArgumentException(
+          "Cannot tell how "
+              + proposal.name()
+              + " went: another optimizer proposed it. Tell that one.");
+    }
+    return proposal.trial;
+  }
+
+  /** A float keeps its digits, as when it is reported: 0.9f is 0.9. */
+  private static double number(String name, @Nullable Number given) {
+    Number value = Checks.notNull("The metric " + Names.quote(name), given);
+    return value instanceof Float ? Double.parseDouble(value.toString()) : value.doubleValue();
+  }
+}
