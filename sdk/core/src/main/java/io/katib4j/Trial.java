@@ -13,8 +13,16 @@ public interface Trial {
   /** Returns the trial's name, which is unique in its experiment. */
   String name();
 
-  /** Returns every parameter and constant as text, in the order they were declared. */
+  /** Returns every active parameter and constant as text, in the order they were declared. */
   Map<String, String> parameters();
+
+  /**
+   * Returns whether this trial has a parameter or constant. It lacks one whose condition does not
+   * hold.
+   */
+  default boolean has(String name) {
+    return parameters().containsKey(name);
+  }
 
   /** Returns a number. */
   double getDouble(String name);

@@ -1,5 +1,6 @@
 package io.katib4j.internal;
 
+import io.katib4j.internal.trial.Conditions;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Collections;
@@ -11,7 +12,15 @@ import org.jspecify.annotations.Nullable;
 public final class Parameters {
   private final Map<String, String> values;
 
+  private final Conditions conditions;
+
   public Parameters(Map<String, String> values) {
+    this(values, new Conditions());
+  }
+
+  /** With {@code conditions}, reading an inactive parameter names its condition. */
+  public Parameters(Map<String, String> values, Conditions conditions) {
+    this.conditions = conditions;
     this.values = Collections.unmodifiableMap(new LinkedHashMap<>(values));
   }
 
@@ -40,8 +49,22 @@ public final class Parameters {
     return values;
   }
 
+  public boolean has(String name) {
+    return values.containsKey(Checks.notNull("The parameter name", name));
+  }
+
   public String getString(String name) {
     String value = values.get(Checks.notNull("The parameter name", name));
+    if (value == null && !conditions.describe(name).isEmpty()) {
+      throw new IllegalArgumentException(
+          "The parameter "
+              + Names.quote(name)
+              + " is inactive in this trial: it exists only when "
+              + conditions.describe(name)
+              + ". Ask has("
+              + Names.quote(name)
+              + ") first.");
+    }
     if (value == null) {
       throw new IllegalArgumentException(
           "There is no parameter "

@@ -14,7 +14,15 @@ public final class Algorithm {
     this.spec = spec;
   }
 
-  /** The tree-structured Parzen estimator: the default, and a good one for mixed spaces. */
+  /**
+   * The default: picks and blends samplers by the space and the results so far. Only it learns
+   * several objectives and constraints in full.
+   */
+  public static Algorithm auto() {
+    return named(AlgorithmSpec.AUTO);
+  }
+
+  /** The tree-structured Parzen estimator, a cheap one for mixed spaces. */
   public static Algorithm tpe() {
     return named("tpe");
   }

@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.display.Exports;
 import io.katib4j.tune.internal.display.HtmlReport;
 import io.katib4j.tune.internal.display.Kernel;
 import io.katib4j.tune.internal.display.TextTable;
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -30,7 +31,7 @@ public final class ExperimentResult {
   }
 
   private final Run run;
-  private final Snapshot snapshot;
+  final Snapshot snapshot;
 
   ExperimentResult(Run run, Snapshot snapshot) {
     this.run = run;
@@ -58,8 +59,9 @@ public final class ExperimentResult {
   }
 
   /**
-   * Returns the finished trial with the best objective; the earliest among equals. Where the latest
-   * value counts, a stopped trial is best only if no trial ran to its end.
+   * Returns the trial with the best first objective, of those that meet every constraint; the
+   * earliest among equals. Where the latest value counts, a stopped trial is best only if no trial
+   * ran to its end.
    *
    * @throws KatibException if no trial has one, with the first failure's reason
    */
@@ -71,7 +73,10 @@ public final class ExperimentResult {
               + name()
               + " has no best trial, because none of its "
               + snapshot.trials().size()
-              + " trials has finished with an objective. "
+              + " trials has finished with an objective"
+              + (snapshot.study().goal().constraints().isEmpty()
+                  ? ". "
+                  : " and met the constraints. ")
               + snapshot.trials().stream()
                   .filter(trial -> trial.state() == TrialState.FAILED)
                   .findFirst()
@@ -79,6 +84,16 @@ public final class ExperimentResult {
                   .orElse(message()));
     }
     return view(best);
+  }
+
+  /**
+   * Returns the trials that meet every constraint and that no other beats in one objective without
+   * being worse in another, in order of the first objective.
+   */
+  public List<TrialResult> paretoFront() {
+    return Judge.front(snapshot.study().goal(), snapshot.trials()).stream()
+        .map(this::view)
+        .toList();
   }
 
   /**

@@ -7,7 +7,9 @@ import io.katib4j.tune.internal.spec.Dimension;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +77,33 @@ public final class Search {
                     .map(value -> Parameters.text("A choice of " + Names.quote(name), value))
                     .toList(),
                 copy.stream().allMatch(Number.class::isInstance)));
+  }
+
+  /**
+   * Returns a copy that is searched only when another parameter is active and has one of these
+   * values. Otherwise a trial does not have it: see {@code trial.has(name)}. After several calls,
+   * all must hold.
+   *
+   * @param parent a parameter with a list of values or a stepped range
+   */
+  public Search when(String parent, Object... values) {
+    Checks.notNull("parent", parent);
+    List<Object> copy = new ArrayList<>(Arrays.asList(Checks.notNull("values", values)));
+    return new Search(
+        name -> {
+          Dimension plain = named(name);
+          Map<String, List<String>> parents = new LinkedHashMap<>(plain.when());
+          parents.merge(
+              parent,
+              copy.stream()
+                  .map(
+                      value ->
+                          Parameters.text(
+                              "A value in the condition of " + Names.quote(name), value))
+                  .toList(),
+              (some, others) -> some.stream().filter(others::contains).toList());
+          return plain.when(parents);
+        });
   }
 
   Dimension named(String name) {

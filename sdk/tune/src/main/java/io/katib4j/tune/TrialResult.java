@@ -5,6 +5,7 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Parameters;
 import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.spec.Study;
@@ -30,7 +31,7 @@ public final class TrialResult {
     this.run = run;
     this.study = study;
     this.trial = trial;
-    this.values = new Parameters(study.withConstants(trial.parameters()));
+    this.values = study.values(trial.parameters());
   }
 
   /** Returns the trial's name. */
@@ -79,9 +80,27 @@ public final class TrialResult {
     return trial.duration();
   }
 
-  /** Returns the searched parameters as text, in the order they were declared. */
+  /** Returns the active parameters as text, in the order they were declared. */
   public Map<String, String> parameters() {
     return Collections.unmodifiableMap(trial.parameters());
+  }
+
+  /** Returns the experiment's constants as text. */
+  public Map<String, String> constants() {
+    return Collections.unmodifiableMap(study.constants());
+  }
+
+  /** Returns whether it has a parameter or constant. It lacks one whose condition does not hold. */
+  public boolean has(String name) {
+    return values.has(name);
+  }
+
+  /**
+   * Returns whether it has an objective, and meets every constraint. Its message names those that
+   * it breaks.
+   */
+  public boolean isFeasible() {
+    return Judge.isFeasible(study.goal(), trial);
   }
 
   /** Returns a number. */

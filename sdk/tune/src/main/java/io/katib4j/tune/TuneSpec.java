@@ -6,6 +6,9 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Parameters;
+import io.katib4j.tune.internal.engine.Engine;
+import io.katib4j.tune.internal.engine.WarmStart;
+import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -23,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +36,10 @@ public final class TuneSpec {
   final Study study;
   final Map<String, Path> files;
 
-  private TuneSpec(Study study, Map<String, Path> files) {
+  private final Builder source;
+
+  private TuneSpec(Study study, Map<String, Path> files, Builder source) {
+    this.source = source;
     this.study = study;
     this.files = files;
   }
@@ -44,6 +51,14 @@ public final class TuneSpec {
    */
   public static Builder builder(String name) {
     return new Builder(Checks.notNull("The experiment's name", name));
+  }
+
+  /**
+   * Returns a builder that has all of this spec. A parameter, constant, file or variable that is
+   * set again replaces this spec's.
+   */
+  public Builder toBuilder() {
+    return new Builder(source);
   }
 
   /** Returns the name that the experiment gets, unless another has it. */
@@ -64,6 +79,10 @@ public final class TuneSpec {
   /** Collects a spec. {@link #build} reports all its faults at once. */
   public static final class Builder {
     private static final int DEFAULT_TRIALS = 20;
+    private static final String PARAMETER = "parameter";
+    private static final String CONSTANT = "constant";
+    private static final String FILE = "file";
+    private static final String VARIABLE = "environment variable";
 
     private final String name;
     private final List<String> problems = new ArrayList<>();
@@ -76,9 +95,14 @@ public final class TuneSpec {
     private final Map<String, Path> files = new LinkedHashMap<>();
     private final Map<String, String> env = new LinkedHashMap<>();
     private final List<String> jvmOptions = new ArrayList<>();
-    private Algorithm algorithm = Algorithm.tpe();
-    private String metric = "";
-    private boolean maximize;
+    private final List<Goal.Aim> aims = new ArrayList<>();
+    private final List<Goal.Constraint> constraints = new ArrayList<>();
+    private final List<Snapshot> earlier = new ArrayList<>();
+
+    /** What came from another spec, and so may be set once more. */
+    private final Set<List<String>> inherited = new HashSet<>();
+
+    private Algorithm algorithm = Algorithm.auto();
     private @Nullable Double goal;
     private @Nullable Integer maxTrials;
     private int parallelTrials = 1;
@@ -94,31 +118,100 @@ public final class TuneSpec {
       this.name = name;
     }
 
+    private Builder(Builder other) {
+      name = other.name;
+      dimensions.addAll(other.dimensions);
+      constants.putAll(other.constants);
+      additional.addAll(other.additional);
+      strategies.putAll(other.strategies);
+      queued.addAll(other.queued);
+      files.putAll(other.files);
+      env.putAll(other.env);
+      jvmOptions.addAll(other.jvmOptions);
+      aims.addAll(other.aims);
+      constraints.addAll(other.constraints);
+      earlier.addAll(other.earlier);
+      algorithm = other.algorithm;
+      goal = other.goal;
+      maxTrials = other.maxTrials;
+      parallelTrials = other.parallelTrials;
+      maxFailedTrials = other.maxFailedTrials;
+      retries = other.retries;
+      trialTimeout = other.trialTimeout;
+      timeBudget = other.timeBudget;
+      stopping = other.stopping;
+      cpu = other.cpu;
+      memory = other.memory;
+      dimensions.forEach(each -> inherited.add(List.of(PARAMETER, each.name())));
+      Map.of(CONSTANT, constants, FILE, files, VARIABLE, env)
+          .forEach((what, map) -> map.keySet().forEach(key -> inherited.add(List.of(what, key))));
+    }
+
     /** Adds a parameter to search. */
     public Builder parameter(String name, Search search) {
       return collect(
           StudyCheck.Refused.PARAMETER,
-          () ->
-              dimensions.add(
-                  Checks.notNull("The search of " + name, search)
-                      .named(Names.checkStorable("parameter name", name))));
+          () -> {
+            Dimension dimension =
+                Checks.notNull("The search of " + name, search)
+                    .named(Names.checkStorable("parameter name", name));
+            if (inherited.remove(List.of(CONSTANT, name))) {
+              constants.remove(name);
+            }
+            if (inherited.remove(List.of(PARAMETER, name))) {
+              dimensions.replaceAll(each -> each.name().equals(name) ? dimension : each);
+            } else {
+              dimensions.add(dimension);
+            }
+          });
     }
 
     /** Adds a string, number, boolean or enum that every trial reads like a parameter. */
     public Builder constant(String name, Object value) {
       return collect(
-          () ->
-              putOnce(constants, "constant", name, Parameters.text("The constant " + name, value)));
+          () -> {
+            putOnce(constants, CONSTANT, name, Parameters.text("The constant " + name, value));
+            if (inherited.remove(List.of(PARAMETER, name))) {
+              dimensions.removeIf(each -> each.name().equals(name));
+            }
+          });
     }
 
-    /** Names the metric to make as high as possible. */
+    /**
+     * Adds a metric to make as high as possible. With several objectives the search aims at their
+     * Pareto front, and {@code best()}, the goal and early stopping follow the first.
+     */
     public Builder maximize(String metric) {
       return objective(metric, true);
     }
 
-    /** Names the metric to make as low as possible. */
+    /** Adds a metric to make as low as possible; see {@link #maximize}. */
     public Builder minimize(String metric) {
       return objective(metric, false);
+    }
+
+    /**
+     * Adds a constraint. A trial whose metric is above the bound is not the best, nor on the front.
+     */
+    public Builder requireAtMost(String metric, double bound) {
+      return require(metric, true, bound);
+    }
+
+    /**
+     * Adds a constraint. A trial whose metric is below the bound is not the best, nor on the front.
+     */
+    public Builder requireAtLeast(String metric, double bound) {
+      return require(metric, false, bound);
+    }
+
+    /**
+     * Lets the search learn from an earlier result, of any backend, at no cost to the budget. Its
+     * ranges and parameters may differ. Its trials are not run again, and are not among the new
+     * result's.
+     */
+    public Builder startFrom(ExperimentResult result) {
+      earlier.add(Checks.notNull("result", result).snapshot);
+      return this;
     }
 
     /** Ends the experiment once a trial's objective is at least this good. */
@@ -144,7 +237,7 @@ public final class TuneSpec {
       return this;
     }
 
-    /** Sets the search algorithm. Default: {@link Algorithm#tpe}. */
+    /** Sets the search algorithm. Default: {@link Algorithm#auto}. */
     public Builder algorithm(Algorithm algorithm) {
       this.algorithm = Checks.notNull("algorithm", algorithm);
       return this;
@@ -156,7 +249,9 @@ public final class TuneSpec {
       return this;
     }
 
-    /** Queues a value for every parameter, to be tried before the algorithm chooses. */
+    /**
+     * Queues a point to be tried first. The algorithm chooses the parameters that it leaves out.
+     */
     public Builder tryFirst(Map<String, ?> parameters) {
       Map<String, String> values = new LinkedHashMap<>();
       return collect(
@@ -214,7 +309,7 @@ public final class TuneSpec {
           () ->
               putOnce(
                   files,
-                  "file",
+                  FILE,
                   name,
                   Checks.notNull("The path of " + name, path).toAbsolutePath().normalize()));
     }
@@ -236,12 +331,7 @@ public final class TuneSpec {
     /** Sets an environment variable of each trial's JVM. It is stored with the experiment. */
     public Builder env(String name, String value) {
       return collect(
-          () ->
-              putOnce(
-                  env,
-                  "environment variable",
-                  name,
-                  Checks.notNull("The value of " + name, value)));
+          () -> putOnce(env, VARIABLE, name, Checks.notNull("The value of " + name, value)));
     }
 
     /** Adds options to each trial's JVM. They come last, so they override Katib4j's. */
@@ -259,17 +349,17 @@ public final class TuneSpec {
      * @throws IllegalArgumentException with every problem in one message
      */
     public TuneSpec build() {
-      long grid = algorithm.spec.name().equals("grid") ? gridPoints() : Long.MAX_VALUE;
+      List<Dimension> space = dimensions.stream().map(each -> each.among(dimensions)).toList();
+      long grid = algorithm.spec.name().equals("grid") ? gridPoints(space) : Long.MAX_VALUE;
       int trials =
           requireNonNullElse(
               maxTrials, grid > 0 && grid <= Integer.MAX_VALUE ? (int) grid : DEFAULT_TRIALS);
       Study study =
           new Study(
               name,
-              List.copyOf(dimensions),
+              space,
               new LinkedHashMap<>(constants),
-              new Goal(
-                  metric, maximize, goal, List.copyOf(additional), new LinkedHashMap<>(strategies)),
+              buildGoal(),
               algorithm.spec,
               new Budget(trials, parallelTrials, maxFailedTrials),
               new Limits(retries, trialTimeout, timeBudget),
@@ -278,29 +368,76 @@ public final class TuneSpec {
               new Resources(cpu, memory, new LinkedHashMap<>(env), List.copyOf(jvmOptions)));
       List<String> all = new ArrayList<>(problems);
       all.addAll(StudyCheck.problems(study, files, refused));
+      if (all.isEmpty() && !earlier.isEmpty()) {
+        study = warmed(study, all);
+      }
       StudyCheck.refuse("The spec " + Names.quote(name), all);
       dimensions.forEach(each -> StudyCheck.warnings(each).forEach(Log::warn));
-      return new TuneSpec(study, new LinkedHashMap<>(files));
+      return new TuneSpec(study, new LinkedHashMap<>(files), new Builder(this));
+    }
+
+    private Goal buildGoal() {
+      Goal.Aim first = aims.isEmpty() ? new Goal.Aim("", false) : aims.get(0);
+      List<String> tracked = new ArrayList<>(additional);
+      Stream.concat(
+              aims.stream().map(Goal.Aim::metric),
+              constraints.stream().map(Goal.Constraint::metric))
+          .distinct()
+          .filter(metric -> !metric.equals(first.metric()) && !additional.contains(metric))
+          .forEach(tracked::add);
+      return new Goal(
+          first.metric(),
+          first.maximize(),
+          goal,
+          List.copyOf(tracked),
+          new LinkedHashMap<>(strategies),
+          aims.stream().skip(1).toList(),
+          List.copyOf(constraints));
+    }
+
+    private Study warmed(Study study, List<String> problems) {
+      WarmStart start = new WarmStart(study);
+      for (Snapshot result : earlier) {
+        try {
+          start.add(result.study(), result.trials());
+        } catch (IllegalArgumentException e) {
+          problems.add(e.getMessage() + ".");
+        }
+      }
+      Study warm = study.withPriors(start.priors());
+      if (Engine.capacity(warm) == 0) {
+        problems.add("startFrom's experiment has tried every point of this space. Widen it.");
+      }
+      return warm;
     }
 
     /** A grid that lacks a refused parameter may be of any size. */
-    private long gridPoints() {
+    private long gridPoints(List<Dimension> space) {
       return refused.contains(StudyCheck.Refused.PARAMETER)
           ? Integer.MAX_VALUE
-          : Dimension.points(dimensions);
+          : Dimension.points(space);
     }
 
     private Builder objective(String name, boolean higherIsBetter) {
-      if (!metric.isEmpty() && !(metric.equals(name) && maximize == higherIsBetter)) {
-        problems.add(
-            "Katib optimizes one metric, and it is already "
-                + Names.quote(metric)
-                + ". List others in additionalMetrics.");
-        return this;
-      }
-      maximize = higherIsBetter;
       return collect(
-          StudyCheck.Refused.OBJECTIVE, () -> metric = Names.checkStorable("metric name", name));
+          StudyCheck.Refused.OBJECTIVE,
+          () -> {
+            Goal.Aim aim = new Goal.Aim(Names.checkStorable("metric name", name), higherIsBetter);
+            if (aims.contains(new Goal.Aim(name, !higherIsBetter))) {
+              throw new IllegalArgumentException(
+                  "The metric " + Names.quote(name) + " is both maximized and minimized");
+            }
+            if (!aims.contains(aim)) {
+              aims.add(aim);
+            }
+          });
+    }
+
+    private Builder require(String metric, boolean atMost, double bound) {
+      return collect(
+          () ->
+              constraints.add(
+                  new Goal.Constraint(Names.checkStorable("metric name", metric), atMost, bound)));
     }
 
     private Builder collect(Runnable step) {
@@ -317,8 +454,9 @@ public final class TuneSpec {
       return this;
     }
 
-    private static <V> void putOnce(Map<String, V> map, String what, String name, V value) {
-      if (map.putIfAbsent(Names.checkStorable(what + " name", name), value) != null) {
+    private <V> void putOnce(Map<String, V> map, String what, String name, V value) {
+      if (map.put(Names.checkStorable(what + " name", name), value) != null
+          && !inherited.remove(List.of(what, name))) {
         throw new IllegalArgumentException(
             "The " + what + " " + Names.quote(name) + " is set twice");
       }

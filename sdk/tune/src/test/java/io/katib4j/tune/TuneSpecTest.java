@@ -19,7 +19,7 @@ class TuneSpecTest {
             .parameter("array", Search.choice((Object) new int[] {1}))
             .parameter("wide", Search.uniform(0, Double.POSITIVE_INFINITY))
             .maximize("accuracy")
-            .minimize("loss")
+            .requireAtMost("size", Double.NaN)
             .additionalMetrics("accuracy", "Accuracy")
             .metricStrategy("acuracy", MetricStrategy.LATEST)
             .algorithm(Algorithm.tpe().setting("gama", 0.5).seed(-1))
@@ -41,7 +41,7 @@ class TuneSpecTest {
             "lists a value twice",
             "a int[]",
             "finite range",
-            "one metric",
+            "bound on \"size\"",
             "also an additional metric",
             "only by case",
             "\"acuracy\"",

@@ -28,6 +28,7 @@ public final class RunningTrial implements Trial {
   private @Nullable Path outputDirectory;
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
+  private volatile @Nullable String objectiveMetric;
 
   /**
    * Makes a trial.
@@ -40,11 +41,26 @@ public final class RunningTrial implements Trial {
       Recorder reporter,
       Map<String, Path> files,
       Supplier<Path> output) {
+    this(name, new Parameters(values), reporter, files, output);
+  }
+
+  /** Makes a trial whose parameters may have conditions. */
+  public RunningTrial(
+      String name,
+      Parameters parameters,
+      Recorder reporter,
+      Map<String, Path> files,
+      Supplier<Path> output) {
     this.name = name;
-    this.parameters = new Parameters(values);
+    this.parameters = parameters;
     this.reporter = reporter;
     this.files = files;
     this.output = output;
+  }
+
+  /** Returns the name of the first objective, or null if no experiment runs this trial. */
+  public @Nullable String objectiveMetric() {
+    return objectiveMetric;
   }
 
   /** Sets what answers {@link #shouldStop}. Its first true is final. */
@@ -76,6 +92,7 @@ public final class RunningTrial implements Trial {
    * @return why the trial failed, or null if it did not
    */
   public @Nullable String run(Objective objective, TrialPlan plan, RungBoard board) {
+    objectiveMetric = plan.objectiveMetric;
     StopRule rule = plan.stopRule;
     EarlyStopper early = rule == null ? null : new EarlyStopper(rule, board);
     if (early != null) {
@@ -95,6 +112,9 @@ public final class RunningTrial implements Trial {
     try {
       call(objective);
       failure = checkObjective(plan, steps);
+      if (failure == null && !stopped) {
+        failure = checkRequired(plan.required);
+      }
       if (early != null) {
         early.shareRemaining();
       }
@@ -124,6 +144,20 @@ public final class RunningTrial implements Trial {
         .forEach(
             (metric, value) ->
                 reporter.reportMetric(TrialMarks.atObjective(metric), (double) value));
+  }
+
+  private @Nullable String checkRequired(List<String> metrics) {
+    List<String> reported = reporter.names();
+    return metrics.stream()
+        .filter(metric -> !reported.contains(metric))
+        .findFirst()
+        .map(
+            metric ->
+                "The metric "
+                    + Names.quote(metric)
+                    + " was never reported, and an objective or a constraint needs it."
+                    + Names.suggestion(metric, reported))
+        .orElse(null);
   }
 
   private @Nullable String checkObjective(TrialPlan plan, Steps steps) {

@@ -1,5 +1,8 @@
 package io.katib4j.internal.trial;
 
+import static java.util.Objects.requireNonNull;
+
+import io.katib4j.internal.Parameters;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,6 +49,11 @@ public final class TrialPlan implements Serializable {
   /** The metrics to note at the step that stands for the trial. */
   final ArrayList<String> additional = new ArrayList<>();
 
+  /** The further objectives and the constrained metrics. */
+  final ArrayList<String> required = new ArrayList<>();
+
+  private Conditions conditions = new Conditions();
+
   /** The metrics that the Experiment declares; none if trials do not run on Katib. */
   final ArrayList<String> declared = new ArrayList<>();
 
@@ -73,9 +81,16 @@ public final class TrialPlan implements Serializable {
   }
 
   /** Sets which value stands for a trial and which metrics go with it, and returns this plan. */
-  public TrialPlan judgedBy(Steps.Pick pick, List<String> metrics) {
+  public TrialPlan judgedBy(Steps.Pick pick, List<String> metrics, List<String> needed) {
+    required.addAll(needed);
     this.pick = pick;
     additional.addAll(metrics);
+    return this;
+  }
+
+  /** Sets which parameters are active, and returns this plan. */
+  public TrialPlan under(Conditions conditions) {
+    this.conditions = conditions;
     return this;
   }
 
@@ -86,16 +101,19 @@ public final class TrialPlan implements Serializable {
   }
 
   /** Decodes a trial's arguments, and adds the constants. */
-  Map<String, String> values(List<String> arguments) {
+  Parameters values(List<String> arguments) {
     if (arguments.size() != codecs.size()) {
       throw new IllegalArgumentException(
           "Expected a value for each of " + codecs.keySet() + ", but got " + arguments);
     }
     Map<String, String> values = new LinkedHashMap<>();
     Iterator<String> argument = arguments.iterator();
-    codecs.forEach((name, codec) -> values.put(name, codec.decode(argument.next())));
-    values.putAll(constants);
-    return values;
+    codecs.keySet().forEach(name -> values.put(name, argument.next()));
+    Map<String, String> active =
+        conditions.active(
+            name -> requireNonNull(codecs.get(name)).decode(requireNonNull(values.get(name))));
+    active.putAll(constants);
+    return new Parameters(active, conditions);
   }
 
   Map<String, Path> files(Path bundle) {

@@ -54,7 +54,8 @@ final class Charts {
     TrialRecord leader = null;
     for (TrialRecord trial :
         ranked.stream().sorted(Comparator.comparingInt(TrialRecord::number)).toList()) {
-      if (leader == null || Judge.order(goal).compare(trial, leader) < 0) {
+      if (Judge.isFeasible(goal, trial)
+          && (leader == null || Judge.order(goal).compare(trial, leader) < 0)) {
         leader = trial;
         if (!steps.isEmpty()) {
           steps.add(new double[] {trial.number(), best});
@@ -121,8 +122,10 @@ final class Charts {
     out.open("div", "class", "slices");
     for (Scale parameter : parameters) {
       Plot plot = new Plot(out, parameter, objective, 340, 230);
-      for (TrialRecord trial : ranked) {
-        // A fixed sideways shift keeps the trials of one choice from hiding each other.
+      for (TrialRecord trial :
+          having(
+              parameter)) { // A fixed sideways shift keeps the trials of one choice from hiding
+                            // each other.
         double shift =
             parameter.labels().isEmpty() ? 0 : 0.4 * ((trial.number() * 0.618) % 1 - 0.5);
         plot.mark(parameter.valueOf(trial) + shift, trial.objective(goal), kind(trial), tip(trial));
@@ -206,7 +209,7 @@ final class Charts {
           "note");
       return;
     }
-    double[] losses = ranked.stream().mapToDouble(this::loss).toArray();
+
     out.open("div", "class", "bars");
     parameters.stream()
         .map(
@@ -214,9 +217,9 @@ final class Charts {
                 Map.entry(
                     scale.title(),
                     Importance.of(
-                        ranked.stream().mapToDouble(scale::valueOf).toArray(),
+                        having(scale).stream().mapToDouble(scale::valueOf).toArray(),
                         scale.labels().isEmpty(),
-                        losses)))
+                        having(scale).stream().mapToDouble(this::loss).toArray())))
         .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
         .forEach(
             share ->
@@ -241,9 +244,19 @@ final class Charts {
     return goal.loss(trial.objective(goal));
   }
 
+  /** Returns the trials in which a parameter is active. */
+  private List<TrialRecord> having(Scale parameter) {
+    return ranked.stream()
+        .filter(trial -> trial.parameters().containsKey(parameter.title()))
+        .toList();
+  }
+
   private String kind(TrialRecord trial) {
     if (trial.number() == ranked.get(ranked.size() - 1).number()) {
       return "best";
+    }
+    if (!Judge.isFeasible(goal, trial)) {
+      return "infeasible";
     }
     return trial.state() == TrialState.EARLY_STOPPED ? "stopped" : "trial";
   }

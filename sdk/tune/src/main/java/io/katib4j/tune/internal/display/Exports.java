@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -68,6 +69,12 @@ public final class Exports {
             .put("direction", study.goal().maximize() ? "maximize" : "minimize")
             .put("best", best == null ? null : Integer.valueOf(best.number()));
     root.set("constants", Json.tree(study.constants()));
+    root.set(
+        "paretoFront",
+        Json.tree(
+            Judge.front(study.goal(), snapshot.trials()).stream()
+                .map(TrialRecord::number)
+                .toList()));
     ArrayNode trials = root.putArray("trials");
     for (TrialRecord trial : snapshot.trials()) {
       ObjectNode each =
@@ -78,7 +85,8 @@ public final class Exports {
               .put("state", trial.state().name())
               .put("started", started(trial))
               .put("seconds", seconds(trial))
-              .put("message", trial.message());
+              .put("message", trial.message())
+              .put("feasible", Judge.isFeasible(study.goal(), trial));
       each.set("metrics", Json.tree(trial.values(study.goal())));
       each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
       ObjectNode parameters = each.putObject("parameters");

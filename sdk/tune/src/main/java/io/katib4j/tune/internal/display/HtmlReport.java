@@ -76,15 +76,18 @@ public final class HtmlReport {
         "note");
     snapshot.notes().forEach(note -> out.add("p", note, "class", "FAILED"));
     if (best == null) {
-      out.add("p", "No trial has an objective, so there is nothing to chart.");
+      out.add("p", Text.noBest(goal) + ", so there is nothing to chart.");
     } else {
       winner(best);
       Charts charts = new Charts(out, snapshot);
       out.open("p", "class", "legend")
           .add("span", "● best", "class", "best")
           .add("span", "● finished", "class", "trial")
-          .add("span", "× stopped early", "class", "stopped")
-          .close();
+          .add("span", "× stopped early", "class", "stopped");
+      if (!goal.constraints().isEmpty()) {
+        out.add("span", "● breaks a constraint", "class", "infeasible");
+      }
+      out.close();
       out.open("div", "class", "pair");
       section("so-far", "Best so far", charts::bestSoFar);
       section("curves", "Learning curves", () -> charts.learningCurves(histories));

@@ -7,7 +7,6 @@ import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
-import io.katib4j.tune.internal.spec.Dimension;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -85,7 +84,7 @@ public final class ProgressTracker {
     DoubleSummaryStatistics rests =
         Arrays.stream(running).map(each -> Math.abs(usual - each)).summaryStatistics();
     // A local search ends with its space. Katib's may go over it again, and NAS has no dimensions.
-    long points = Dimension.points(snapshot.study().dimensions());
+    long points = Engine.capacity(snapshot.study());
     boolean repeats = snapshot.trials().size() > points;
     long remaining = (repeats ? budget.maxTrials() : Math.min(budget.maxTrials(), points)) - done;
     double work = rests.getSum() + mean * (double) Math.max(0, remaining - running.length);

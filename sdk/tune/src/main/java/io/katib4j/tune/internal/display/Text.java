@@ -61,6 +61,11 @@ public final class Text {
         + (trial.message().isEmpty() ? "" : " " + firstLine(trial.message(), 300));
   }
 
+  static String noBest(Goal goal) {
+    return "No trial has an objective"
+        + (goal.constraints().isEmpty() ? "" : " and meets the constraints");
+  }
+
   static String parameters(TrialRecord trial) {
     return trial.parameters().entrySet().stream()
         .map(each -> line(each.getKey(), 40) + "=" + value(each.getValue()))

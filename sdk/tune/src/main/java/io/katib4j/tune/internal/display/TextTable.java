@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.display;
 
+import static java.util.stream.Collectors.joining;
+
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -51,9 +53,17 @@ public final class TextTable {
           .append(snapshot.trials().size())
           .append(" trials.\n");
     }
+    if (best != null && !goal.further().isEmpty()) {
+      text.append("On the Pareto front: trials ")
+          .append(
+              Judge.front(goal, snapshot.trials()).stream()
+                  .map(trial -> Integer.toString(trial.number()))
+                  .collect(joining(", ")))
+          .append(".\n");
+    }
     return text
         + (best == null
-            ? "No trial has an objective."
+            ? Text.noBest(goal) + "."
             : "Best: trial "
                 + best.number()
                 + ", "

@@ -1,10 +1,13 @@
 package io.katib4j.tune.internal.engine;
 
+import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.search.Points;
+import io.katib4j.tune.internal.search.Result;
 import io.katib4j.tune.internal.search.Searcher;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Comparator;
 import java.util.List;
@@ -118,8 +121,14 @@ public final class Engine {
   private void learn(TrialRecord trial) {
     tally.add(trial);
     if (trial.state().isFinished()) {
-      double loss = study.goal().loss(trial.objective(study.goal()));
-      searcher.tell(trial.parameters(), Double.isFinite(loss) ? loss : Double.NaN);
+      Goal goal = study.goal();
+      searcher.tell(
+          trial.parameters(),
+          Result.of(
+              goal,
+              trial.judged(goal, goal.judged()),
+              trial.state() == TrialState.EARLY_STOPPED,
+              false));
     } else {
       searcher.adopt(trial.parameters());
     }

@@ -1,13 +1,19 @@
 package io.katib4j.tune.internal.engine;
 
+import static java.util.stream.Collectors.joining;
+
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,17 +34,28 @@ public final class Judge {
       Map<String, MetricSummary> reported,
       long finishedMillis,
       Map<Long, Double> rungs) {
-    MetricSummary objective = reported.get(goal.metric());
+
     MetricSummary mark = reported.get(TrialMarks.STOPPED);
+    // A stopped trial need not have got as far as its other metrics.
+    String missing =
+        (mark == null ? goal.judged() : List.of(goal.metric()))
+            .stream()
+                .filter(
+                    name ->
+                        !reported.containsKey(name)
+                            || !Double.isFinite(reported.get(name).by(goal.strategy(name))))
+                .findFirst()
+                .orElse(null);
     Map<String, MetricSummary> kept = new LinkedHashMap<>();
     TrialState state = TrialState.FAILED;
     String message;
     if (failure != null) {
       message = failure;
-    } else if (objective == null || !Double.isFinite(objective.by(goal.strategy(goal.metric())))) {
+    } else if (missing != null) {
       message =
-          "The trial reported no finite value of the objective "
-              + Names.quote(goal.metric())
+          "The trial reported no finite value of "
+              + (missing.equals(goal.metric()) ? "the objective " : "")
+              + Names.quote(missing)
               + ". Report it with reportMetric.";
     } else {
       state = mark == null ? TrialState.SUCCEEDED : TrialState.EARLY_STOPPED;
@@ -56,35 +73,99 @@ public final class Judge {
           .filter(reported::containsKey)
           .forEach(name -> kept.put(name, reported.get(name)));
     }
-    return new TrialRecord(
-        open.number(),
-        open.name(),
-        state,
-        message,
-        open.parameters(),
-        kept,
-        open.startedMillis(),
-        finishedMillis,
-        rungs);
+    TrialRecord done =
+        new TrialRecord(
+            open.number(),
+            open.name(),
+            state,
+            message,
+            open.parameters(),
+            kept,
+            open.startedMillis(),
+            finishedMillis,
+            rungs);
+    return state == TrialState.FAILED
+        ? done
+        : done.withMessage(
+            (message
+                    + broken(goal, done)
+                        .map(
+                            each ->
+                                " It breaks a constraint: "
+                                    + each.metric()
+                                    + " is "
+                                    + (Double.isNaN(done.judged(goal, each.metric()))
+                                        ? "not known"
+                                        : Dimension.plain(done.judged(goal, each.metric())))
+                                    + ", and must be "
+                                    + each.describe()
+                                    + ".")
+                        .collect(joining()))
+                .strip());
   }
 
-  /** Returns the best of the trials that have an objective; the first in the list among equals. */
+  /** Returns whether a trial has an objective, and is known to meet every constraint. */
+  public static boolean isFeasible(Goal goal, TrialRecord trial) {
+    return Double.isFinite(trial.objective(goal)) && broken(goal, trial).findAny().isEmpty();
+  }
+
+  /**
+   * Returns the feasible trials that no other beats in one objective and equals in the rest, best
+   * first.
+   */
+  public static List<TrialRecord> front(Goal goal, List<TrialRecord> trials) {
+    List<TrialRecord> front = new ArrayList<>();
+    List<double[]> losses = new ArrayList<>();
+    // In this order, none can be dominated by a later one.
+    for (TrialRecord trial :
+        trials.stream().filter(each -> isFeasible(goal, each)).sorted(order(goal)).toList()) {
+      double[] own = losses(goal, trial);
+      boolean comparable =
+          Arrays.stream(own).allMatch(Double::isFinite)
+              && (front.isEmpty() || isPartial(goal, trial) == isPartial(goal, front.get(0)));
+      if (comparable
+          && losses.stream()
+              .noneMatch(
+                  other ->
+                      !Arrays.equals(other, own)
+                          && IntStream.range(0, own.length).allMatch(i -> other[i] <= own[i]))) {
+        front.add(trial);
+        losses.add(own);
+      }
+    }
+    return front;
+  }
+
+  /** Returns the best of the feasible trials; the first in the list among equals. */
   public static @Nullable TrialRecord best(Goal goal, List<TrialRecord> trials) {
-    return trials.stream()
-        .filter(trial -> Double.isFinite(trial.objective(goal)))
-        .min(order(goal))
-        .orElse(null);
+    return trials.stream().filter(trial -> isFeasible(goal, trial)).min(order(goal)).orElse(null);
   }
 
-  /** Orders trials from best to worst. Those with no objective come last. */
+  /**
+   * Orders trials from best to worst. Further objectives break ties, and those with no objective
+   * come last.
+   */
   public static Comparator<TrialRecord> order(Goal goal) {
     return Comparator.comparing((TrialRecord trial) -> Double.isNaN(trial.objective(goal)))
+        .thenComparing(trial -> !isFeasible(goal, trial))
         .thenComparing(trial -> isPartial(goal, trial))
-        .thenComparingDouble(trial -> goal.loss(trial.objective(goal)) + 0.0);
+        .thenComparingDouble(trial -> goal.loss(trial.objective(goal)) + 0.0)
+        .thenComparing(trial -> losses(goal, trial), Arrays::compare);
   }
 
   /** Returns whether a trial's objective is one that it would not have kept, had it gone on. */
   static boolean isPartial(Goal goal, TrialRecord trial) {
     return goal.countsLatest() && trial.state() == TrialState.EARLY_STOPPED;
+  }
+
+  private static double[] losses(Goal goal, TrialRecord trial) {
+    return goal.aims().stream()
+        .mapToDouble(aim -> aim.loss(trial.judged(goal, aim.metric())) + 0.0)
+        .toArray();
+  }
+
+  private static Stream<Goal.Constraint> broken(Goal goal, TrialRecord trial) {
+    return goal.constraints().stream()
+        .filter(each -> !(each.violation(trial.judged(goal, each.metric())) <= 0));
   }
 }

@@ -40,7 +40,10 @@ final class Tally {
     }
     finished++;
     uncompared.add(trial);
-    goalReached |= !Judge.isPartial(goal, trial) && goal.reachedBy(trial.objective(goal));
+    goalReached |=
+        !Judge.isPartial(goal, trial)
+            && goal.reachedBy(trial.objective(goal))
+            && Judge.isFeasible(goal, trial);
     if (trial.state() == TrialState.FAILED) {
       failed++;
       if (firstFailed == null || trial.number() < firstFailed.number()) {

@@ -6,6 +6,7 @@ import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.spec.Goal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -71,6 +72,29 @@ public record TrialRecord(
       }
     }
     return values;
+  }
+
+  /**
+   * Returns the finite values by which it is judged. Those of further objectives and constraints
+   * are of the first objective's step, and so of one model, unless the user chose a strategy.
+   */
+  public Map<String, Double> judged(Goal goal, List<String> names) {
+    Map<String, Double> values = new LinkedHashMap<>();
+    for (String name : names) {
+      MetricSummary summary = metrics.get(name);
+      if (!name.equals(goal.metric()) && !goal.strategies().containsKey(name)) {
+        summary = metrics.getOrDefault(TrialMarks.atObjective(name), summary);
+      }
+      if (summary != null && Double.isFinite(summary.by(goal.strategy(name)))) {
+        values.put(name, summary.by(goal.strategy(name)));
+      }
+    }
+    return values;
+  }
+
+  /** Returns one of those values, or NaN. */
+  public double judged(Goal goal, String name) {
+    return judged(goal, List.of(name)).getOrDefault(name, Double.NaN);
   }
 
   public Duration duration() {

@@ -1,11 +1,11 @@
 package io.katib4j.tune.internal.local;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.DbRungBoard;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialPlan;
@@ -158,8 +158,11 @@ final class ProcessLauncher implements Launcher {
                     + archive.folder(trial).resolve("crash.log").toString().replace("%", "%%")));
     command.addAll(jvm.arguments(bundle.resolve(TrialPlan.LAUNCHER).toString()));
     for (Dimension each : study.dimensions()) {
-      String value = requireNonNull(trial.parameters().get(each.name()));
-      command.add(each.isChoice() ? Integer.toString(each.choices().indexOf(value)) : value);
+      String value = trial.parameters().get(each.name());
+      command.add(
+          value == null
+              ? Conditions.INACTIVE
+              : each.isChoice() ? Integer.toString(each.choices().indexOf(value)) : value);
     }
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     Map<String, String> env = builder.environment();

@@ -118,7 +118,7 @@ final class ThreadLauncher implements Launcher {
         RunningTrial trial =
             new RunningTrial(
                 record.name(),
-                study.withConstants(record.parameters()),
+                study.values(record.parameters()),
                 reporter,
                 files,
                 () -> archive.output(record));

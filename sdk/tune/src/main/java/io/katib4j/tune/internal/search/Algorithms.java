@@ -26,6 +26,12 @@ public final class Algorithms {
   private static final List<Description> ALL =
       List.of(
           new Description(
+              AlgorithmSpec.AUTO,
+              StockService.UNKNOWN,
+              AutoSampler::new,
+              Map.of(SEED, Setting.SEED),
+              List.of()),
+          new Description(
               "tpe",
               StockService.HYPEROPT,
               TpeSampler::new,
@@ -129,7 +135,12 @@ public final class Algorithms {
           new Description("darts", StockService.NAS, null, Map.of(), List.of()));
 
   /** The algorithms that a stock Katib is configured with. */
-  public static final List<String> STOCK = ALL.stream().map(Description::name).sorted().toList();
+  public static final List<String> STOCK =
+      ALL.stream()
+          .filter(each -> each.service != StockService.UNKNOWN)
+          .map(Description::name)
+          .sorted()
+          .toList();
 
   private Algorithms() {}
 
@@ -142,7 +153,7 @@ public final class Algorithms {
   public static @Nullable String whyNotOurs(Study study) {
     AlgorithmSpec algorithm = study.algorithm();
     Description description = describe(algorithm.name());
-    if (description.service == StockService.UNKNOWN) {
+    if (description.equals(UNKNOWN)) {
       return "the algorithm "
           + Names.quote(algorithm.name())
           + " exists only on a cluster, if at all";
@@ -174,6 +185,13 @@ public final class Algorithms {
                   ? "change that setting."
                   : "one of " + ours + "." + Names.suggestion(name, ours)));
     }
+  }
+
+  /** Returns the study as Katib's own services can run it: with tpe in the place of auto. */
+  public static Study forStock(Study study) {
+    return study.algorithm().name().equals(AlgorithmSpec.AUTO)
+        ? study.withAlgorithm(new AlgorithmSpec("tpe", study.algorithm().settings()))
+        : study;
   }
 
   /** Returns the service that a stock Katib runs for an algorithm. */

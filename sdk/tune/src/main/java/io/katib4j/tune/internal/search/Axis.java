@@ -15,7 +15,12 @@ final class Axis {
   private final double low;
   private final double high;
 
-  Axis(Dimension dimension) {
+  private final boolean categorical;
+
+  /** With {@code ordered}, a list of numbers is in rising order, and neighbours are alike. */
+  Axis(Dimension dimension, boolean ordered) {
+    this.categorical =
+        dimension.isChoice() && !(ordered && dimension.kind() == Dimension.Kind.DISCRETE);
     this.dimension = dimension;
     this.size = dimension.size();
     this.step = dimension.isChoice() ? 1 : requireNonNullElse(dimension.step(), 0.0);
@@ -32,7 +37,7 @@ final class Axis {
 
   /** Returns whether its values have no order, so that neighbouring cells are not alike. */
   boolean isCategorical() {
-    return dimension.isChoice();
+    return categorical;
   }
 
   boolean isFinite() {
@@ -62,9 +67,22 @@ final class Axis {
   }
 
   String decode(double unit) {
-    return isFinite()
-        ? dimension.valueAt(index(unit))
-        : Double.toString(Math.max(dimension.min(), Math.min(dimension.max(), number(unit))));
+    if (isFinite()) {
+      return dimension.valueAt(index(unit));
+    }
+    // A logarithm and back would miss the bound itself.
+    return Double.toString(
+        unit <= 0
+            ? dimension.min()
+            : unit >= 1
+                ? dimension.max()
+                : Math.max(dimension.min(), Math.min(dimension.max(), number(unit))));
+  }
+
+  /** Returns whether a value is in the range, or beyond it by at most a quarter of its width. */
+  boolean isNear(String value) {
+    return !Double.isNaN(encode(value))
+        && (dimension.isChoice() || Math.abs(unit(Double.parseDouble(value)) - 0.5) <= 0.75);
   }
 
   /** Returns the place nearest to a value, or NaN if it is not a number or one of the choices. */

@@ -36,7 +36,7 @@ final class HyperbandSampler implements Sampler {
   private final Set<Map<String, String>> failed = new HashSet<>();
 
   /** Results by bracket and rung, highest rung first. */
-  private final Map<Place, Set<Result>> results =
+  private final Map<Place, Set<Score>> results =
       new TreeMap<>(
           Comparator.comparingInt(Place::rung).reversed().thenComparingInt(Place::bracket));
 
@@ -64,14 +64,14 @@ final class HyperbandSampler implements Sampler {
       failed.add(configuration);
     }
     if (rung + 1 < rungs.size()) {
-      Set<Result> peers =
+      Set<Score> peers =
           results.computeIfAbsent(
               new Place(bracket, rung),
               key ->
                   new TreeSet<>(
-                      Comparator.<Result>comparingDouble(each -> each.loss)
+                      Comparator.<Score>comparingDouble(each -> each.loss)
                           .thenComparingInt(each -> each.order)));
-      peers.add(new Result(configuration, loss, peers.size()));
+      peers.add(new Score(configuration, loss, peers.size()));
     }
   }
 
@@ -112,9 +112,9 @@ final class HyperbandSampler implements Sampler {
   /** Returns the next rung of a configuration among the best one in {@code among}, or null. */
   private @Nullable Map<String, String> promotion(
       double among, Predicate<Map<String, String>> isNew) {
-    for (Map.Entry<Place, Set<Result>> peers : results.entrySet()) {
+    for (Map.Entry<Place, Set<Score>> peers : results.entrySet()) {
       int places = (int) (peers.getValue().size() / among);
-      for (Result result : peers.getValue()) {
+      for (Score result : peers.getValue()) {
         if (places-- == 0) {
           break;
         }
@@ -162,7 +162,7 @@ final class HyperbandSampler implements Sampler {
 
   private record Place(int bracket, int rung) {}
 
-  private static final class Result {
+  private static final class Score {
     final Map<String, String> configuration;
     final double loss;
     final int order;
@@ -170,7 +170,7 @@ final class HyperbandSampler implements Sampler {
     /** Whether it has been promoted, or never can be. It only saves looking again. */
     boolean spent;
 
-    Result(Map<String, String> configuration, double loss, int order) {
+    Score(Map<String, String> configuration, double loss, int order) {
       this.configuration = configuration;
       this.loss = loss;
       this.order = order;

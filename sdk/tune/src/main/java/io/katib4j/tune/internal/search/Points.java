@@ -1,23 +1,35 @@
 package io.katib4j.tune.internal.search;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.internal.trial.Conditions;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The distinct trials that a study can have. */
 public final class Points {
   private final List<Dimension> declared;
   private final List<Dimension> searched;
+  private final Conditions conditions;
+
+  /** The whole points among those to try first. */
   private final Map<List<String>, Map<String, String>> queued = new LinkedHashMap<>();
+
+  /** The points that an earlier experiment has tried, and that this one so leaves out. */
+  private final Set<List<String>> known = new HashSet<>();
+
   private final long capacity;
 
   public Points(Study study) {
     this.declared = study.dimensions();
+    this.conditions = study.conditions();
     Dimension rungs = Rungs.of(study);
     this.searched =
         declared.stream()
@@ -30,8 +42,13 @@ public final class Points {
       }
     }
     long betweenRungs = queued.values().stream().filter(values -> inSpace(values) == null).count();
-    this.capacity =
-        Math.min(Dimension.points(searched), Long.MAX_VALUE - betweenRungs) + betweenRungs;
+    study.priors().stream()
+        .filter(prior -> prior.same() && inSpace(prior.parameters()) != null)
+        .map(prior -> key(prior.parameters()))
+        .filter(key -> !queued.containsKey(key))
+        .forEach(known::add);
+    long all = Math.min(Dimension.points(searched), Long.MAX_VALUE - betweenRungs) + betweenRungs;
+    this.capacity = all == Long.MAX_VALUE ? all : all - known.size();
   }
 
   /** Returns how many there are, or Long.MAX_VALUE if there is no end to them. */
@@ -52,7 +69,11 @@ public final class Points {
 
   /** Returns whether values count towards the capacity. Those of another service may not. */
   public boolean holds(Map<String, String> values) {
-    return inSpace(values) != null || queued.containsKey(key(values));
+    return (inSpace(values) != null && !isKnown(key(values))) || queued.containsKey(key(values));
+  }
+
+  boolean isKnown(List<String> key) {
+    return known.contains(key);
   }
 
   /** Returns the dimensions that the sampler moves in. */
@@ -60,8 +81,20 @@ public final class Points {
     return searched;
   }
 
-  Collection<Map<String, String>> queued() {
-    return queued.values();
+  /** Returns those of the values that name parameters, as these write them. */
+  Map<String, String> written(Map<String, String> values) {
+    Map<String, String> written = new LinkedHashMap<>();
+    for (Dimension each : declared) {
+      String text = values.get(each.name());
+      if (text != null) {
+        written.put(each.name(), requireNonNullElse(each.canonical(text), text));
+      }
+    }
+    return written;
+  }
+
+  Conditions conditions() {
+    return conditions;
   }
 
   /** Returns values as the sampler's space writes them, or null if they are not in it. */
@@ -69,17 +102,22 @@ public final class Points {
     return canonical(searched, values);
   }
 
-  private static @Nullable Map<String, String> canonical(
+  private @Nullable Map<String, String> canonical(
       List<Dimension> dimensions, Map<String, String> given) {
     Map<String, String> values = new LinkedHashMap<>();
     for (Dimension dimension : dimensions) {
       String text = given.get(dimension.name());
       String value = text == null ? null : dimension.canonical(text);
-      if (value == null) {
-        return null;
+      if (value != null) {
+        values.put(dimension.name(), value.equals(text) ? text : value);
       }
-      values.put(dimension.name(), value.equals(text) ? text : value);
     }
-    return values;
+    return dimensions.stream()
+            .allMatch(
+                each ->
+                    values.containsKey(each.name())
+                        || !conditions.isActive(each.name(), values::get))
+        ? conditions.active(values::get)
+        : null;
   }
 }

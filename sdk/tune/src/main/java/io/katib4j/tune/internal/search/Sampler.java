@@ -27,6 +27,13 @@ interface Sampler {
    */
   default void tell(double[] point, double loss) {}
 
+  /**
+   * Takes a whole result. One that breaks a constraint counts as failed, unless this is overridden.
+   */
+  default void tell(double[] point, Result result) {
+    tell(point, result.feasible() ? result.losses()[0] : Double.NaN);
+  }
+
   /** Takes the same result by its exact values, if they all lie in the space. */
   default void remember(Map<String, String> values, double loss) {}
 

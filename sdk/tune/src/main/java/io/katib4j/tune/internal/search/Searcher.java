@@ -1,9 +1,11 @@
 package io.katib4j.tune.internal.search;
 
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses each trial's parameters: queued ones first, then the sampler's, and never the same twice.
@@ -19,11 +22,17 @@ import java.util.random.RandomGenerator;
 public final class Searcher {
   private static final int REDRAWS = 32;
 
+  /** With fewer earlier trials than this near the space, the far ones are moved into it too. */
+  private static final int ENOUGH_PRIORS = 10;
+
   private final Points points;
   private final Space space;
   private final Sampler sampler;
   private final long seed;
-  private final Deque<Map<String, String>> queued;
+  private final ConditionCheck conditions;
+  private final List<Map<String, String>> queued = new ArrayList<>();
+  private final double[] worstLosses;
+  private final double[] worstViolations;
   private final Set<List<String>> seen = new HashSet<>();
   private final Map<List<String>, double[]> pending = new LinkedHashMap<>();
   private long used;
@@ -35,10 +44,21 @@ public final class Searcher {
    */
   public Searcher(Study study) {
     this.points = new Points(study);
-    this.space = new Space(points.searched());
+    this.space = new Space(points.searched(), study.algorithm().name().equals(AlgorithmSpec.AUTO));
     this.seed = (long) study.seeded().algorithm().number(AlgorithmSpec.SEED, 0);
     this.sampler = Algorithms.sampler(study, space, seed);
-    this.queued = new ArrayDeque<>(points.queued());
+    this.conditions = new ConditionCheck(study.dimensions());
+    study.queued().forEach(values -> queued.add(points.written(values)));
+    Result unknown = Result.of(study.goal(), Map.of(), false, false);
+    this.worstLosses = unknown.losses();
+    this.worstViolations = unknown.violations();
+    List<Prior> near =
+        study.priors().stream().filter(prior -> space.isNear(prior.parameters())).toList();
+    for (Prior prior : near.size() >= ENOUGH_PRIORS ? near : study.priors()) {
+      sampler.tell(
+          space.approximate(prior.parameters()),
+          whole(Result.of(study.goal(), prior.values(), prior.partial(), true)));
+    }
   }
 
   public boolean isExhausted() {
@@ -50,10 +70,13 @@ public final class Searcher {
    * space must not be exhausted.
    */
   public Map<String, String> propose() {
-    while (!queued.isEmpty() && !isNew(queued.element())) {
-      queued.remove();
+    for (Map<String, String> given : queued) {
+      Map<String, String> completed = complete(given);
+      if (completed != null) {
+        return completed;
+      }
     }
-    Map<String, String> values = queued.isEmpty() ? sampler.revisit(this::isNew) : queued.element();
+    Map<String, String> values = sampler.revisit(this::isNew);
     return values != null ? values : sample();
   }
 
@@ -69,30 +92,114 @@ public final class Searcher {
 
   /** Takes a trial's loss, which is NaN if it failed. */
   public void tell(Map<String, String> values, double loss) {
+    tell(values, Result.of(loss));
+  }
+
+  /** Takes a trial's whole result. */
+  public void tell(Map<String, String> values, Result told) {
+    Result result = whole(told);
     List<String> key = points.key(values);
     see(key, values);
     pending.remove(key);
     double[] point = space.encode(values);
     if (point != null) {
-      sampler.tell(point, loss);
+      sampler.tell(point, result);
     }
     Map<String, String> exact = points.inSpace(values);
     if (exact != null) {
-      sampler.remember(exact, loss);
+      sampler.remember(exact, result.feasible() ? result.losses()[0] : Double.NaN);
     }
   }
 
   private void see(List<String> key, Map<String, String> values) {
-    if (seen.add(key) && points.capacity() != Long.MAX_VALUE && points.holds(values)) {
+    if (!seen.add(key)) {
+      return;
+    }
+    if (points.capacity() != Long.MAX_VALUE && points.holds(values)) {
       used++;
     }
+    if (!queued.isEmpty()) {
+      Set<Map.Entry<String, String>> written = points.written(values).entrySet();
+      queued.stream()
+          .filter(given -> written.containsAll(given.entrySet()))
+          .findFirst()
+          .ifPresent(queued::remove);
+    }
+  }
+
+  /** A stopped or earlier trial may lack a metric, which is then taken to be the worst so far. */
+  private Result whole(Result result) {
+    if (result.failed()) {
+      return result;
+    }
+    double[] losses = filled(result.losses(), worstLosses);
+    double[] violations =
+        Arrays.stream(filled(result.violations(), worstViolations))
+            .map(each -> Double.isNaN(each) ? 0 : each)
+            .toArray();
+    if (Arrays.stream(losses).anyMatch(Double::isNaN)) {
+      Arrays.fill(losses, Double.NaN);
+    }
+    return new Result(losses, violations, result.partial(), result.prior());
+  }
+
+  private static double[] filled(double[] values, double[] worst) {
+    double[] filled = values.clone();
+    for (int i = 0; i < values.length; i++) {
+      if (Double.isNaN(values[i])) {
+        filled[i] = worst[i];
+      } else if (!(values[i] <= worst[i])) {
+        worst[i] = values[i];
+      }
+    }
+    return filled;
+  }
+
+  /** Returns a new point with the given values, or null if none is found. */
+  private @Nullable Map<String, String> complete(Map<String, String> given) {
+    RandomGenerator random = random();
+    boolean whole =
+        points.searched().stream()
+            .allMatch(
+                each ->
+                    given.containsKey(each.name())
+                        || !points.conditions().isActive(each.name(), given::get));
+    if (whole && points.conditions().active(given::get).equals(given)) {
+      return isNew(given) ? given : null;
+    }
+    double[] point =
+        sampler.ask(
+            seen.size(), List.copyOf(pending.values()), each -> isNew(space.decode(each)), random);
+    for (int draw = 0; draw < REDRAWS; draw++, point = space.randomPoint(random)) {
+      Map<String, String> all = new HashMap<>();
+      for (int i = 0; i < point.length; i++) {
+        all.put(space.axis(i).name(), space.axis(i).decode(point[i]));
+      }
+      conditions
+          .needs(given)
+          .forEach(
+              (parent, allowed) -> {
+                if (!allowed.contains(all.get(parent))) {
+                  all.put(parent, allowed.get(random.nextInt(allowed.size())));
+                }
+              });
+      all.putAll(given);
+      Map<String, String> values = points.conditions().active(all::get);
+      if (isNew(values)) {
+        return values;
+      }
+    }
+    return null;
+  }
+
+  /** Seeded by the trial's number, so that a resumed run does not repeat the first one's draws. */
+  private RandomGenerator random() {
+    return new SplittableRandom(new SplittableRandom(seed).nextLong() + seen.size()).split();
   }
 
   private Map<String, String> sample() {
     int number = seen.size();
-    // Seeded by the trial's number, so that a resumed run does not repeat the first one's draws.
-    RandomGenerator random =
-        new SplittableRandom(new SplittableRandom(seed).nextLong() + number).split();
+    RandomGenerator random = random();
     Map<String, String> values =
         space.decode(
             sampler.ask(
@@ -105,7 +212,7 @@ public final class Searcher {
     }
     if (!isNew(values) && space.points() != Long.MAX_VALUE) {
       long rank = random.nextLong(space.points());
-      for (int i = 0; i <= number && !isNew(values); i++) {
+      for (long i = 0; i < space.points() && !isNew(values); i++) {
         values = space.decode(space.pointAt((rank + i) % space.points()));
       }
     }
@@ -113,6 +220,7 @@ public final class Searcher {
   }
 
   private boolean isNew(Map<String, String> values) {
-    return !seen.contains(points.key(values));
+    List<String> key = points.key(values);
+    return !seen.contains(key) && !points.isKnown(key);
   }
 }

@@ -1,11 +1,17 @@
 package io.katib4j.tune.internal.search;
 
+import io.katib4j.tune.internal.spec.Combinations;
 import io.katib4j.tune.internal.spec.Dimension;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A search space as the unit cube, which is all that a sampler sees. */
@@ -13,9 +19,54 @@ final class Space {
   private final List<Axis> axes;
   private final long points;
 
+  private final Combinations combinations;
+
+  /** For each axis, the cells that each of its parent axes must be in. */
+  private final List<Map<Integer, Set<Long>>> parents = new ArrayList<>();
+
+  private final boolean conditional;
+
   Space(List<Dimension> dimensions) {
-    this.axes = dimensions.stream().map(Axis::new).toList();
-    this.points = Dimension.points(dimensions);
+    this(dimensions, false);
+  }
+
+  /** With {@code ordered}, lists of numbers are sorted, and searched like ranges. */
+  Space(List<Dimension> given, boolean ordered) {
+    List<Dimension> dimensions = given.stream().map(each -> ordered ? sorted(each) : each).toList();
+    this.axes = dimensions.stream().map(each -> new Axis(each, ordered)).toList();
+    this.combinations = new Combinations(dimensions);
+    this.points = combinations.count();
+    List<String> names = dimensions.stream().map(Dimension::name).toList();
+    for (Dimension each : dimensions) {
+      Map<Integer, Set<Long>> cells = new TreeMap<>();
+      each.when()
+          .forEach(
+              (name, values) ->
+                  cells.put(
+                      names.indexOf(name),
+                      values.stream()
+                          .map(dimensions.get(names.indexOf(name))::positionOf)
+                          .collect(Collectors.toSet())));
+      parents.add(cells);
+    }
+    this.conditional = parents.stream().anyMatch(each -> !each.isEmpty());
+  }
+
+  boolean isConditional() {
+    return conditional;
+  }
+
+  boolean isActive(double[] point, int axis) {
+    if (conditional) {
+      for (Map.Entry<Integer, Set<Long>> parent : parents.get(axis).entrySet()) {
+        int index = parent.getKey();
+        if (!parent.getValue().contains(axis(index).index(point[index]))
+            || !isActive(point, index)) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   int dimensions() {
@@ -33,12 +84,9 @@ final class Space {
 
   /** Returns a point of a finite space by its rank, with the last axis changing fastest. */
   double[] pointAt(long rank) {
+    long[] positions = combinations.at(rank);
     double[] point = new double[dimensions()];
-    long rest = rank;
-    for (int i = point.length - 1; i >= 0; i--) {
-      point[i] = axis(i).unitAt(rest % axis(i).size());
-      rest /= axis(i).size();
-    }
+    Arrays.setAll(point, i -> positions[i] < 0 ? resting(i) : axis(i).unitAt(positions[i]));
     return point;
   }
 
@@ -48,10 +96,13 @@ final class Space {
     return point;
   }
 
-  /** Moves a point to the place of the values that it stands for, and returns it. */
+  /**
+   * Moves a point to the place of the values that it stands for, and returns it. Inactive axes get
+   * one fixed place.
+   */
   double[] snap(double[] point) {
     Arrays.setAll(point, i -> axis(i).snap(point[i]));
-    return point;
+    return rest(point);
   }
 
   /**
@@ -78,21 +129,62 @@ final class Space {
   Map<String, String> decode(double[] point) {
     Map<String, String> values = new LinkedHashMap<>();
     for (int i = 0; i < point.length; i++) {
-      values.put(axis(i).name(), axis(i).decode(point[i]));
+      if (isActive(point, i)) {
+        values.put(axis(i).name(), axis(i).decode(point[i]));
+      }
     }
     return values;
   }
 
   /** Returns the place nearest to any values, or null if one is missing or cannot be placed. */
   double @Nullable [] encode(Map<String, String> values) {
-    double[] point = new double[dimensions()];
-    for (int i = 0; i < point.length; i++) {
-      String value = values.get(axis(i).name());
-      point[i] = value == null ? Double.NaN : axis(i).encode(value);
-      if (Double.isNaN(point[i])) {
-        return null;
+    double[] point = rest(places(values));
+    return Arrays.stream(point).anyMatch(Double::isNaN) ? null : point;
+  }
+
+  /** Returns a place for the values of another space. What this one cannot place is put at rest. */
+  double[] approximate(Map<String, String> values) {
+    double[] point = places(values);
+    Arrays.setAll(point, i -> Double.isNaN(point[i]) ? resting(i) : point[i]);
+    return snap(point);
+  }
+
+  /** Returns whether such values lie in this space or close to it. */
+  boolean isNear(Map<String, String> values) {
+    return axes.stream()
+        .allMatch(axis -> !values.containsKey(axis.name()) || axis.isNear(values.get(axis.name())));
+  }
+
+  private double[] places(Map<String, String> values) {
+    return axes.stream()
+        .mapToDouble(
+            axis ->
+                values.containsKey(axis.name()) ? axis.encode(values.get(axis.name())) : Double.NaN)
+        .toArray();
+  }
+
+  private double[] rest(double[] point) {
+    for (int i = 0; conditional && i < point.length; i++) {
+      if (!isActive(point, i)) {
+        point[i] = resting(i);
       }
     }
     return point;
+  }
+
+  private double resting(int axis) {
+    return axis(axis).snap(0.5);
+  }
+
+  private static Dimension sorted(Dimension dimension) {
+    return dimension.kind() != Dimension.Kind.DISCRETE
+        ? dimension
+        : Dimension.choice(
+                dimension.name(),
+                dimension.choices().stream()
+                    .sorted(Comparator.comparingDouble(Double::parseDouble))
+                    .toList(),
+                true)
+            .when(dimension.when());
   }
 }

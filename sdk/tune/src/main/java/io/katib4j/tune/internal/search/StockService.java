@@ -67,6 +67,19 @@ public enum StockService {
           "Katib's own services cannot be given parameters to try first, so tryFirst is not"
               + " applied.");
     }
+    if (!study.priors().isEmpty()) {
+      warnings.add(
+          "Katib's own services cannot learn from an earlier result, so startFrom is not applied.");
+    }
+    if (!study.goal().further().isEmpty() || !study.goal().constraints().isEmpty()) {
+      warnings.add(
+          "Katib's own services search by the first objective alone. Further objectives and"
+              + " constraints only sort the results.");
+    }
+    if (study.dimensions().stream().anyMatch(each -> !each.when().isEmpty())) {
+      warnings.add(
+          "Katib's own services also draw inactive parameters, so they may repeat a trial.");
+    }
     if (!algorithm.equals("grid") && Dimension.points(study.dimensions()) != Long.MAX_VALUE) {
       warnings.add(
           "Katib's " + algorithm + " may try a point of this finite space more than once.");

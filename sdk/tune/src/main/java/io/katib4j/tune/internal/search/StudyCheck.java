@@ -72,6 +72,9 @@ public final class StudyCheck {
       problems.add("There is nothing to search. Add a parameter with parameter(name, search).");
     }
     parameters(study, problems);
+    if (wholeSpace) {
+      problems.addAll(new ConditionCheck(study.dimensions()).problems());
+    }
     if (!refused.contains(Refused.OBJECTIVE)) {
       goal(study.goal(), problems);
     }
@@ -157,7 +160,15 @@ public final class StudyCheck {
       if (each.name().equals(settings.get(Rungs.RESOURCE))
           && KatibRules.dimension(each).isEmpty()) {
         String subject = "The resource " + Names.quote(each.name()) + " takes " + each.describe();
-        if (!Rungs.isNumeric(each)) {
+        if (!each.when().isEmpty()
+            || study.dimensions().stream()
+                .anyMatch(other -> other.when().containsKey(each.name()))) {
+          problems.add(
+              "The resource "
+                  + Names.quote(each.name())
+                  + " is part of a condition, but hyperband changes it freely. Remove that"
+                  + " condition.");
+        } else if (!Rungs.isNumeric(each)) {
           problems.add(
               subject + ", but hyperband needs numbers. Name a parameter such as the epochs.");
         } else if (Setting.POSITIVE.accepts().test(most)
@@ -199,6 +210,33 @@ public final class StudyCheck {
                 + ", which is neither the objective nor an additional metric."
                 + Names.suggestion(metric, goal.tracked()));
       }
+    }
+    for (Goal.Constraint each : goal.constraints()) {
+      if (!Double.isFinite(each.bound())) {
+        problems.add(
+            "The bound on "
+                + Names.quote(each.metric())
+                + " is "
+                + each.bound()
+                + ", but must be finite.");
+      }
+      goal.constraints().stream()
+          .filter(
+              other ->
+                  other.metric().equals(each.metric())
+                      && each.atMost()
+                      && !other.atMost()
+                      && other.bound() > each.bound())
+          .forEach(
+              other ->
+                  problems.add(
+                      "The metric "
+                          + Names.quote(each.metric())
+                          + " cannot be both "
+                          + each.describe()
+                          + " and "
+                          + other.describe()
+                          + "."));
     }
     if (goal.target() != null && !Double.isFinite(goal.target())) {
       problems.add("The goal is " + goal.target() + ", but must be finite.");
@@ -267,16 +305,28 @@ public final class StudyCheck {
                 + Names.suggestion(String.valueOf(name), names));
       }
     }
+    Map<String, List<String>> needs = new ConditionCheck(study.dimensions()).needs(values);
     for (Dimension dimension : study.dimensions()) {
       String value = values.get(dimension.name());
-      if (value == null || dimension.canonical(value) == null) {
+      String canonical = value == null ? null : dimension.canonical(value);
+      List<String> needed = needs.get(dimension.name());
+      if (value != null && canonical == null) {
         problems.add(
             "tryFirst gives "
                 + Names.quote(dimension.name())
-                + (value == null ? " no value" : " the value " + Names.quote(value))
+                + " the value "
+                + Names.quote(value)
                 + ", but it takes "
                 + dimension.describe()
                 + ".");
+      } else if (needed != null
+          && (needed.isEmpty()
+              || (value != null
+                  && !needed.contains(dimension.valueAt(dimension.positionOf(value)))))) {
+        problems.add(
+            "tryFirst names a parameter that its other values make inactive, by its condition on "
+                + Names.quote(dimension.name())
+                + ". Leave that one out.");
       }
     }
   }

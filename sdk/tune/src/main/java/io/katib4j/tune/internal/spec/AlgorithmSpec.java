@@ -4,6 +4,9 @@ import java.util.Map;
 
 /** An algorithm's name and settings, as Katib spells them. */
 public record AlgorithmSpec(String name, Map<String, String> settings) {
+  /** Our own algorithm, which Katib does not know. */
+  public static final String AUTO = "auto";
+
   public static final String SEED = "random_state";
 
   /** Returns a numeric setting that has been checked. */

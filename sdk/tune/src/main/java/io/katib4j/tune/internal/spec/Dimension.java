@@ -5,12 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.internal.trial.ParameterCodec;
 import java.math.BigDecimal;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One searched parameter. A range uses {@code min}, {@code max}, {@code step} and {@code log}; a
  * list uses {@code choices}.
+ *
+ * @param when the values that each of its parents must have for it to be active
  */
 public record Dimension(
     String name,
@@ -19,7 +23,19 @@ public record Dimension(
     double max,
     @Nullable Double step,
     boolean log,
-    List<String> choices) {
+    List<String> choices,
+    Map<String, List<String>> when) {
+
+  public Dimension(
+      String name,
+      Kind kind,
+      double min,
+      double max,
+      @Nullable Double step,
+      boolean log,
+      List<String> choices) {
+    this(name, kind, min, max, step, log, choices, Map.of());
+  }
 
   /** Katib's parameter types. */
   public enum Kind {
@@ -60,12 +76,7 @@ public record Dimension(
 
   /** Returns the number of combinations, or Long.MAX_VALUE if there are that many or no end. */
   public static long points(List<Dimension> dimensions) {
-    long product = 1;
-    for (Dimension dimension : dimensions) {
-      long size = dimension.size();
-      product = size > 0 && product > Long.MAX_VALUE / size ? Long.MAX_VALUE : product * size;
-    }
-    return product;
+    return new Combinations(dimensions).count();
   }
 
   /** Writes a number as people do: with no exponent and no trailing zero. */
@@ -73,6 +84,41 @@ public record Dimension(
     return Double.isFinite(number)
         ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
         : Double.toString(number);
+  }
+
+  public Dimension when(Map<String, List<String>> parents) {
+    return new Dimension(name, kind, min, max, step, log, choices, parents);
+  }
+
+  /**
+   * Returns it with its conditions' values written as their parents write them, where they can be.
+   */
+  public Dimension among(List<Dimension> all) {
+    Map<String, List<String>> written = new LinkedHashMap<>(when);
+    all.forEach(
+        parent ->
+            written.computeIfPresent(
+                parent.name,
+                (key, values) ->
+                    values.stream()
+                        .map(
+                            value ->
+                                parent.positionOf(value) < 0
+                                    ? value
+                                    : parent.valueAt(parent.positionOf(value)))
+                        .toList()));
+    return when(written);
+  }
+
+  /** Returns a value's position in a list or a stepped range, or -1 if it has none. */
+  public long positionOf(String text) {
+    String value = size() == Long.MAX_VALUE ? null : canonical(text);
+    if (value == null) {
+      return -1;
+    }
+    return isChoice()
+        ? choices.indexOf(value)
+        : step == null ? 0 : Math.round((Double.parseDouble(value) - min) / step);
   }
 
   public boolean isChoice() {

@@ -8,16 +8,42 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The objective and the other tracked metrics.
+ * The objectives, the constraints and the other tracked metrics.
  *
- * @param target the value that ends the experiment
+ * @param target the value of the first objective that ends the experiment
+ * @param additional every tracked metric but the first objective
+ * @param further the objectives after the first
  */
 public record Goal(
     String metric,
     boolean maximize,
     @Nullable Double target,
     List<String> additional,
-    Map<String, MetricStrategy> strategies) {
+    Map<String, MetricStrategy> strategies,
+    List<Aim> further,
+    List<Constraint> constraints) {
+
+  public Goal(
+      String metric,
+      boolean maximize,
+      @Nullable Double target,
+      List<String> additional,
+      Map<String, MetricStrategy> strategies) {
+    this(metric, maximize, target, additional, strategies, List.of(), List.of());
+  }
+
+  /** Returns all objectives. */
+  public List<Aim> aims() {
+    return Stream.concat(Stream.of(new Aim(metric, maximize)), further.stream()).toList();
+  }
+
+  /** Returns the metrics of the objectives and the constraints. */
+  public List<String> judged() {
+    return Stream.concat(
+            aims().stream().map(Aim::metric), constraints.stream().map(Constraint::metric))
+        .distinct()
+        .toList();
+  }
 
   /** Returns the objective, then the additional metrics. */
   public List<String> tracked() {
@@ -49,5 +75,24 @@ public record Goal(
 
   public boolean reachedBy(double value) {
     return target != null && loss(value) <= loss(target);
+  }
+
+  /** One objective. */
+  public record Aim(String metric, boolean maximize) {
+    public double loss(double value) {
+      return maximize ? -value : value;
+    }
+  }
+
+  /** A bound on a metric, which includes the bound itself. */
+  public record Constraint(String metric, boolean atMost, double bound) {
+    /** Returns how far a value is beyond the bound: at most 0 if it holds, and NaN for NaN. */
+    public double violation(double value) {
+      return atMost ? value - bound : bound - value;
+    }
+
+    public String describe() {
+      return (atMost ? "at most " : "at least ") + Dimension.plain(bound);
+    }
   }
 }

@@ -1,6 +1,8 @@
 package io.katib4j.tune.internal.spec;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Parameters;
+import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.Steps;
 import io.katib4j.internal.trial.StopRule;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that defines an experiment, apart from its code and files.
  *
- * @param queued parameter sets to try before the algorithm chooses
+ * @param queued parameter sets, whole or partial, to try before the algorithm chooses
  */
 public record Study(
     String name,
@@ -27,23 +29,94 @@ public record Study(
     Limits limits,
     @Nullable Stopping stopping,
     List<Map<String, String>> queued,
-    Resources resources) {
+    Resources resources,
+    List<Prior> priors) {
 
   private static final int MAX_NAMESAKES = 10_000;
 
+  public Study(
+      String name,
+      List<Dimension> dimensions,
+      Map<String, String> constants,
+      Goal goal,
+      AlgorithmSpec algorithm,
+      Budget budget,
+      Limits limits,
+      @Nullable Stopping stopping,
+      List<Map<String, String>> queued,
+      Resources resources) {
+    this(
+        name,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        budget,
+        limits,
+        stopping,
+        queued,
+        resources,
+        List.of());
+  }
+
+  public Study withPriors(List<Prior> others) {
+    return new Study(
+        name,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        budget,
+        limits,
+        stopping,
+        queued,
+        resources,
+        others);
+  }
+
   public Study withName(String other) {
     return new Study(
-        other, dimensions, constants, goal, algorithm, budget, limits, stopping, queued, resources);
+        other,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        budget,
+        limits,
+        stopping,
+        queued,
+        resources,
+        priors);
   }
 
   public Study withBudget(Budget other) {
     return new Study(
-        name, dimensions, constants, goal, algorithm, other, limits, stopping, queued, resources);
+        name,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        other,
+        limits,
+        stopping,
+        queued,
+        resources,
+        priors);
   }
 
   public Study withAlgorithm(AlgorithmSpec other) {
     return new Study(
-        name, dimensions, constants, goal, other, budget, limits, stopping, queued, resources);
+        name,
+        dimensions,
+        constants,
+        goal,
+        other,
+        budget,
+        limits,
+        stopping,
+        queued,
+        resources,
+        priors);
   }
 
   /** Returns the study with a random seed, unless it has one. Its algorithm must take a seed. */
@@ -81,6 +154,17 @@ public record Study(
     return values;
   }
 
+  public Conditions conditions() {
+    Conditions conditions = new Conditions();
+    dimensions.forEach(each -> conditions.add(each.name(), each.when()));
+    return conditions;
+  }
+
+  /** Returns what a trial with these parameters reads. */
+  public Parameters values(Map<String, String> parameters) {
+    return new Parameters(withConstants(parameters), conditions());
+  }
+
   /** Returns what a trial needs, given how its parameters are carried and where its files lie. */
   public TrialPlan plan(Map<String, ParameterCodec> codecs, Map<String, String> files) {
     StopRule rule =
@@ -93,6 +177,10 @@ public record Study(
                 goal.maximize(),
                 goal.countsLatest());
     return new TrialPlan(goal.metric(), rule, codecs, constants, files)
-        .judgedBy(Steps.Pick.valueOf(goal.strategy(goal.metric()).name()), goal.additional());
+        .judgedBy(
+            Steps.Pick.valueOf(goal.strategy(goal.metric()).name()),
+            goal.additional(),
+            goal.judged())
+        .under(conditions());
   }
 }

@@ -2,15 +2,18 @@ package io.katib4j.tune.internal.stored;
 
 import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.search.ConditionCheck;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
@@ -22,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A study in format 1. Any field of what is read may be missing. */
+/** A study in format 1 or 2. Any field of what is read may be missing. */
 public record StoredSpec(
     @Nullable String name,
     @Nullable List<StoredDimension> dimensions,
@@ -33,7 +36,8 @@ public record StoredSpec(
     @Nullable StoredLimits limits,
     @Nullable StoredStopping stopping,
     @Nullable List<Map<String, String>> queued,
-    @Nullable StoredResources resources) {
+    @Nullable StoredResources resources,
+    @Nullable List<StoredPrior> priors) {
 
   public static String toJson(Study study) {
     try {
@@ -66,7 +70,13 @@ public record StoredSpec(
             : new StoredStopping(stopping.rule().name(), stopping.firstStep(), stopping.number()),
         study.queued(),
         new StoredResources(
-            resources.cpu(), resources.memoryBytes(), resources.env(), resources.jvmOptions()));
+            resources.cpu(), resources.memoryBytes(), resources.env(), resources.jvmOptions()),
+        unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()));
+  }
+
+  /** Format 1 has none of the fields that are left out when empty. */
+  private static <T> @Nullable List<T> unlessEmpty(List<T> list) {
+    return list.isEmpty() ? null : list;
   }
 
   Study toStudy() throws IOException {
@@ -74,6 +84,11 @@ public record StoredSpec(
     for (StoredDimension each : need("dimensions", dimensions)) {
       space.add(each.toDimension());
     }
+    List<Prior> earlier = new ArrayList<>();
+    for (StoredPrior each : requireNonNullElse(priors, List.<StoredPrior>of())) {
+      earlier.add(each.toPrior());
+    }
+    Formats.possible("set of conditions", new ConditionCheck(space).problems().isEmpty());
     return new Study(
         need("name", name),
         space,
@@ -84,7 +99,8 @@ public record StoredSpec(
         need("limits", limits).toLimits(),
         stopping == null ? null : stopping.toStopping(),
         need("queued", queued),
-        need("resources", resources).toResources());
+        need("resources", resources).toResources(),
+        earlier);
   }
 
   record StoredDimension(
@@ -94,7 +110,8 @@ public record StoredSpec(
       @Nullable Double max,
       @Nullable Double step,
       @Nullable Boolean log,
-      @Nullable List<String> choices) {
+      @Nullable List<String> choices,
+      @Nullable Map<String, List<String>> when) {
     static StoredDimension of(Dimension each) {
       return new StoredDimension(
           each.name(),
@@ -103,7 +120,8 @@ public record StoredSpec(
           each.max(),
           each.step(),
           each.log(),
-          each.choices());
+          each.choices(),
+          each.when().isEmpty() ? null : each.when());
     }
 
     Dimension toDimension() throws IOException {
@@ -114,7 +132,8 @@ public record StoredSpec(
           need("dimensions.max", max),
           step,
           need("dimensions.log", log),
-          need("dimensions.choices", choices));
+          need("dimensions.choices", choices),
+          requireNonNullElse(when, Map.of()));
     }
   }
 
@@ -123,12 +142,26 @@ public record StoredSpec(
       @Nullable Boolean maximize,
       @Nullable Double target,
       @Nullable List<String> additional,
-      @Nullable Map<String, String> strategies) {
+      @Nullable Map<String, String> strategies,
+      @Nullable List<StoredAim> further,
+      @Nullable List<StoredConstraint> constraints) {
     static StoredGoal of(Goal goal) {
       Map<String, String> names = new LinkedHashMap<>();
       goal.strategies().forEach((metric, strategy) -> names.put(metric, strategy.name()));
       return new StoredGoal(
-          goal.metric(), goal.maximize(), goal.target(), goal.additional(), names);
+          goal.metric(),
+          goal.maximize(),
+          goal.target(),
+          goal.additional(),
+          names,
+          unlessEmpty(
+              goal.further().stream()
+                  .map(each -> new StoredAim(each.metric(), each.maximize()))
+                  .toList()),
+          unlessEmpty(
+              goal.constraints().stream()
+                  .map(each -> new StoredConstraint(each.metric(), each.atMost(), each.bound()))
+                  .toList()));
     }
 
     Goal toGoal() throws IOException {
@@ -136,12 +169,51 @@ public record StoredSpec(
       for (Map.Entry<String, String> each : need("goal.strategies", strategies).entrySet()) {
         known.put(each.getKey(), constant("strategy", each.getValue(), MetricStrategy.class));
       }
+      List<Goal.Aim> aims = new ArrayList<>();
+      for (StoredAim each : requireNonNullElse(further, List.<StoredAim>of())) {
+        aims.add(
+            new Goal.Aim(
+                need("further.metric", each.metric), need("further.maximize", each.maximize)));
+      }
+      List<Goal.Constraint> bounds = new ArrayList<>();
+      for (StoredConstraint each : requireNonNullElse(constraints, List.<StoredConstraint>of())) {
+        bounds.add(
+            new Goal.Constraint(
+                need("constraints.metric", each.metric),
+                need("constraints.atMost", each.atMost),
+                need("constraints.bound", each.bound)));
+      }
       return new Goal(
           need("goal.metric", metric),
           need("goal.maximize", maximize),
           target,
           need("goal.additional", additional),
-          known);
+          known,
+          aims,
+          bounds);
+    }
+  }
+
+  record StoredAim(@Nullable String metric, @Nullable Boolean maximize) {}
+
+  record StoredConstraint(
+      @Nullable String metric, @Nullable Boolean atMost, @Nullable Double bound) {}
+
+  record StoredPrior(
+      @Nullable Map<String, String> parameters,
+      @Nullable Map<String, Double> values,
+      @Nullable Boolean partial,
+      @Nullable Boolean same) {
+    static StoredPrior of(Prior prior) {
+      return new StoredPrior(prior.parameters(), prior.values(), prior.partial(), prior.same());
+    }
+
+    Prior toPrior() throws IOException {
+      return new Prior(
+          need("priors.parameters", parameters),
+          need("priors.values", values),
+          need("priors.partial", partial),
+          need("priors.same", same));
     }
   }
 

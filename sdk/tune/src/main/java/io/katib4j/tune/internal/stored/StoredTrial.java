@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.stored;
 import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
 
+import io.katib4j.internal.trial.Conditions;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -13,7 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A trial in format 1. Any field of what is read may be missing. */
+/** A trial in format 1 or 2. Any field of what is read may be missing. */
 public record StoredTrial(
     @Nullable Integer number,
     @Nullable String name,
@@ -47,7 +48,11 @@ public record StoredTrial(
   /** Reads a trial of a study, and refuses one that is damaged or lacks what it needs. */
   public static TrialRecord fromJson(String json, Study study) throws IOException {
     TrialRecord trial = Formats.read(json, StoredTrial.class).toTrial();
-    for (Dimension each : study.dimensions()) {
+    Conditions conditions = study.conditions();
+    for (Dimension each :
+        study.dimensions().stream()
+            .filter(one -> conditions.isActive(one.name(), trial.parameters()::get))
+            .toList()) {
       String value =
           need("value of the parameter " + each.name(), trial.parameters().get(each.name()));
       Formats.possible(

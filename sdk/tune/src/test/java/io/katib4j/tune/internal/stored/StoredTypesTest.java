@@ -104,6 +104,6 @@ class StoredTypesTest {
   void aNewerFormatIsRefusedWhateverItsShape() {
     assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":2,\"spec\":[null]}"))
         .isInstanceOf(KatibException.class)
-        .hasMessageContainingAll("format version 2", "Upgrade Katib4j");
+        .hasMessageContainingAll("format version 3", "Upgrade Katib4j");
   }
 }

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.cluster.katib;
 
+import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
@@ -8,14 +9,15 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** How each of a study's parameters is read from what Katib carries. */
-record Codecs(Map<String, ParameterCodec> byName) {
+record Codecs(Map<String, ParameterCodec> byName, Conditions conditions) {
   Codecs(Study study, Function<Dimension, ParameterCodec> codec) {
-    this(new LinkedHashMap<>());
+    this(new LinkedHashMap<>(), study.conditions());
     study.dimensions().forEach(each -> byName.put(each.name(), codec.apply(each)));
   }
 
   /**
-   * Returns the values in the order of declaration. One that no trial could read stays as it is.
+   * Returns the active values in the order of declaration. One that no trial could read stays as it
+   * is.
    */
   Map<String, String> decode(Map<String, String> carried) {
     Map<String, String> values = new LinkedHashMap<>();
@@ -30,7 +32,13 @@ record Codecs(Map<String, ParameterCodec> byName) {
             }
           }
         });
-    carried.forEach(values::putIfAbsent);
-    return values;
+    Map<String, String> active = conditions.active(values::get);
+    carried.forEach(
+        (name, text) -> {
+          if (!byName.containsKey(name)) {
+            active.put(name, text);
+          }
+        });
+    return active;
   }
 }

@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.search.StockService;
 import io.katib4j.tune.internal.search.StudyCheck;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
@@ -38,9 +39,17 @@ record ExperimentWriter(
   /** What etcd holds in one object by default. */
   private static final long OBJECT_BYTES = 1536 << 10;
 
-  static ExperimentWriter of(Study study, ClusterSettings settings, boolean ownService) {
+  static ExperimentWriter of(Study given, ClusterSettings settings, boolean ownService) {
+    Study study = ownService ? given : Algorithms.forStock(given);
+    String name = study.algorithm().name();
+    // The nearest to auto that a stock Katib lists.
     return new ExperimentWriter(
-        study, settings, ownService, true, study.algorithm().name(), newKey());
+        study,
+        settings,
+        ownService,
+        true,
+        name.equals(AlgorithmSpec.AUTO) ? "bayesianoptimization" : name,
+        newKey());
   }
 
   static String newKey() {
@@ -176,8 +185,11 @@ record ExperimentWriter(
     objective
         .put("type", goal.maximize() ? "maximize" : "minimize")
         .put("objectiveMetricName", goal.metric());
-    // Katib would take the partial value of a stopped trial for reaching it.
-    if (goal.target() != null && !(ownService && goal.countsLatest() && study.stopping() != null)) {
+    // Katib would take the value of a stopped or infeasible trial for reaching it.
+    if (goal.target() != null
+        && !(ownService
+            && ((goal.countsLatest() && study.stopping() != null)
+                || !goal.constraints().isEmpty()))) {
       objective.put("goal", goal.target());
     }
     for (String metric : declared(study)) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
+import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.proto.SuggestionReply;
 import io.katib4j.proto.SuggestionRequest;
@@ -111,7 +112,14 @@ final class Suggester {
     points.forEach(
         (number, values) -> {
           Map<String, String> carried = new LinkedHashMap<>();
-          values.forEach((name, value) -> carried.put(name, ParameterCodec.escape(value)));
+          first
+              .dimensions()
+              .forEach(
+                  each ->
+                      carried.put(
+                          each.name(),
+                          ParameterCodec.escape(
+                              values.getOrDefault(each.name(), Conditions.INACTIVE))));
           named.put(config.trialName(number), carried);
         });
     ObjectNode open = Json.object();
