@@ -13,6 +13,7 @@ import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
 import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
+import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.EarlyStopping;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
@@ -58,6 +59,10 @@ public abstract class BackendContract {
 
   /** Returns whether trials have a JVM of their own, to which the spec's environment applies. */
   protected boolean startsJvms() {
+    return true;
+  }
+
+  protected boolean usesOurSamplers() {
     return true;
   }
 
@@ -372,6 +377,62 @@ public abstract class BackendContract {
     assertThat(trial.metrics()).containsExactly(entry("loss", 1.0), entry("f1", 30.0));
     assertThat(katib.get("marked").result().best().metricsAtObjective())
         .isEqualTo(trial.metricsAtObjective());
+  }
+
+  @Test
+  void conditionsObjectivesAndAWarmStartSearchAsInProcessAcrossARestart() {
+    Objective objective =
+        trial ->
+            trial.reportMetrics(
+                Map.of(
+                    "loss",
+                    trial.getDouble("x"),
+                    "size",
+                    trial.has("depth") ? trial.getInt("depth") : 0));
+    TuneSpec cold =
+        spec("front", 9)
+            .parameter("kind", Search.choice("flat", "-"))
+            .parameter("depth", Search.choice(8, 2, 4).when("kind", "-"))
+            .maximize("size")
+            .requireAtMost("size", 4)
+            .algorithm(Algorithm.auto().seed(3))
+            .build();
+    TuneSpec warm;
+    List<Map<String, String>> expected;
+    try (KatibClient here = KatibClient.inProcess()) {
+      warm =
+          cold.toBuilder()
+              .startFrom(here.tune(cold, objective).quiet().await())
+              .tryFirst(Map.of("kind", "flat"))
+              .tryFirst(Map.of("depth", 8))
+              .maxTrials(2)
+              .build();
+      expected =
+          here
+              .tune(warm.toBuilder().maxTrials(3).build(), objective)
+              .quiet()
+              .await()
+              .trials()
+              .stream()
+              .map(TrialResult::parameters)
+              .toList();
+    }
+    katib.tune(warm, objective).await();
+    ExperimentResult result = katib.get("front").setMaxTrials(3).await();
+
+    List<TrialResult> trials = result.trials();
+    assertThat(trials)
+        .hasSize(3)
+        .allMatch(
+            trial ->
+                trial.state() == TrialState.SUCCEEDED
+                    && trial.has("depth") == trial.getString("kind").equals("-")
+                    && trial.isFeasible() == !"8".equals(trial.parameters().get("depth")));
+    assertThat(result.paretoFront()).allMatch(TrialResult::isFeasible);
+    if (usesOurSamplers()) {
+      assertThat(trials).extracting(TrialResult::parameters).isEqualTo(expected);
+      assertThat(trials.get(1).message()).contains("size is 8, and must be at most 4");
+    }
   }
 
   public static void reportX(Trial trial) {

@@ -42,6 +42,11 @@ abstract class ClusterContract extends BackendContract {
   }
 
   @Override
+  protected boolean usesOurSamplers() {
+    return !katibSuggestions;
+  }
+
+  @Override
   protected Path gate(Path folder) {
     return Path.of("/tmp/gate");
   }

@@ -114,7 +114,16 @@ class SuggestionServiceIT {
   @Tag("slow")
   @ParameterizedTest
   @ValueSource(
-      strings = {"random", "grid", "sobol", "tpe", "cmaes", "bayesianoptimization", "hyperband"})
+      strings = {
+        "auto",
+        "random",
+        "grid",
+        "sobol",
+        "tpe",
+        "cmaes",
+        "bayesianoptimization",
+        "hyperband"
+      })
   void everyAlgorithmTriesTheSamePointsAsInProcess(String name) {
     Algorithm algorithm = Algorithm.named(name).seed(2);
     TuneSpec spec =
@@ -255,11 +264,7 @@ class SuggestionServiceIT {
 
   @Test
   void itAnswersAfterTwoThousandTrialsOfTwentyParameters() throws Exception {
-    TuneSpec.Builder spec =
-        TuneSpec.builder("long")
-            .minimize("loss")
-            .algorithm(Algorithm.bayesianOptimization())
-            .cpu(1_000);
+    TuneSpec.Builder spec = TuneSpec.builder("long").minimize("loss").cpu(1_000);
     IntStream.range(0, 20).forEach(i -> spec.parameter("x" + i, Search.uniform(0, 1)));
     katib.tune(spec.build(), BOWL);
     assertThat(python("ask_service.py", "long-bayesianoptimization.team:6789").lines())

@@ -424,10 +424,8 @@ public final class TuneSpec {
           () -> {
             Goal.Aim aim = new Goal.Aim(Names.checkStorable("metric name", name), higherIsBetter);
             if (aims.contains(new Goal.Aim(name, !higherIsBetter))) {
-              throw new IllegalArgumentException(
-                  "The metric " + Names.quote(name) + " is both maximized and minimized");
-            }
-            if (!aims.contains(aim)) {
+              problems.add("The metric " + Names.quote(name) + " is both maximized and minimized.");
+            } else if (!aims.contains(aim)) {
               aims.add(aim);
             }
           });

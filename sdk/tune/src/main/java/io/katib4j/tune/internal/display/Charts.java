@@ -122,10 +122,8 @@ final class Charts {
     out.open("div", "class", "slices");
     for (Scale parameter : parameters) {
       Plot plot = new Plot(out, parameter, objective, 340, 230);
-      for (TrialRecord trial :
-          having(
-              parameter)) { // A fixed sideways shift keeps the trials of one choice from hiding
-                            // each other.
+      for (TrialRecord trial : having(parameter)) {
+        // A fixed sideways shift keeps the trials of one choice from hiding each other.
         double shift =
             parameter.labels().isEmpty() ? 0 : 0.4 * ((trial.number() * 0.618) % 1 - 0.5);
         plot.mark(parameter.valueOf(trial) + shift, trial.objective(goal), kind(trial), tip(trial));

@@ -102,7 +102,7 @@ class StoredTypesTest {
 
   @Test
   void aNewerFormatIsRefusedWhateverItsShape() {
-    assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":2,\"spec\":[null]}"))
+    assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":3,\"spec\":[null]}"))
         .isInstanceOf(KatibException.class)
         .hasMessageContainingAll("format version 3", "Upgrade Katib4j");
   }

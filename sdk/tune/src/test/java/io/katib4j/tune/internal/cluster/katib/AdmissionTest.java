@@ -34,6 +34,12 @@ class AdmissionTest extends FakeKatib {
   }
 
   @Test
+  void autoRunsUnderAListedNameAndBecomesTpeOnKatibsService() {
+    assertThat(admit("auto", false).listedAs()).isEqualTo("bayesianoptimization");
+    assertThat(admit("auto", true).study().algorithm().name()).isEqualTo("tpe");
+  }
+
+  @Test
   void anAlgorithmThatKatibDoesNotListRunsUnderOneThatItDoes() {
     unlist("sobol");
     ExperimentWriter writer = admit("sobol", false);

@@ -41,6 +41,7 @@ class SuggesterTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "auto",
         "random",
         "grid",
         "sobol",
