@@ -47,6 +47,20 @@ final class BayesianSampler implements Sampler {
   @Override
   public void tell(double[] point, double loss) {
     ranking.add(point, loss);
+    chooseFit();
+  }
+
+  @Override
+  public void tell(double[] point, Result result) {
+    if (result.losses().length > 1) {
+      ranking.add(point, result);
+      chooseFit();
+    } else {
+      Sampler.super.tell(point, result);
+    }
+  }
+
+  private void chooseFit() {
     if (canModel() && ranking.size() >= fittedAt * 1.15) {
       fittedAt = ranking.size();
       unfitted = modelled();

@@ -1,31 +1,50 @@
 package io.katib4j.tune.internal.search;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The results so far, best first. Failures come last, and among equals the later comes first. */
+/**
+ * The results so far, best first. With several objectives, a result's loss is the number of others
+ * that dominate it. Failures and broken constraints come last, and among equals the later comes
+ * first.
+ */
 final class Ranking {
-  private final List<Result> results = new ArrayList<>();
+  private static final Comparator<Entry> ORDER =
+      Comparator.<Entry>comparingDouble(entry -> entry.loss)
+          .thenComparingInt(entry -> -entry.number);
+
+  private final List<Entry> entries = new ArrayList<>();
+  private boolean sorted = true;
   private int succeeded;
 
-  void add(double[] point, double loss) {
-    int low = 0;
-    int high = results.size();
-    while (low < high) {
-      int middle = (low + high) >>> 1;
-      if (Double.compare(results.get(middle).loss, loss) < 0) {
-        low = middle + 1;
-      } else {
-        high = middle;
+  void add(double[] point, Result result) {
+    Entry added = new Entry(new Observation(point, result), entries.size());
+    double[] losses = result.losses();
+    if (!result.feasible()) {
+      added.loss = Double.NaN;
+    } else if (losses.length == 1) {
+      added.loss = losses[0];
+    } else {
+      for (Entry other : entries) {
+        if (!Double.isNaN(other.loss)) {
+          added.loss += dominates(other.observation.result.losses(), losses) ? 1 : 0;
+          other.loss += dominates(losses, other.observation.result.losses()) ? 1 : 0;
+        }
       }
     }
-    results.add(low, new Result(point, loss));
-    succeeded += Double.isNaN(loss) ? 0 : 1;
+    entries.add(added);
+    sorted = false;
+    succeeded += Double.isNaN(added.loss) ? 0 : 1;
+  }
+
+  void add(double[] point, double loss) {
+    add(point, Result.of(loss));
   }
 
   int size() {
-    return results.size();
+    return entries.size();
   }
 
   int succeeded() {
@@ -38,11 +57,11 @@ final class Ranking {
   }
 
   double[] point(int rank) {
-    return results.get(rank).point;
+    return entry(rank).observation.point;
   }
 
   double loss(int rank) {
-    return results.get(rank).loss;
+    return entry(rank).loss;
   }
 
   /** Returns at most {@code most} ranks from {@code first} on, evenly spaced. */
@@ -54,13 +73,48 @@ final class Ranking {
         .toArray();
   }
 
-  private static final class Result {
-    final double[] point;
-    final double loss;
+  List<Observation> best(int most) {
+    return IntStream.range(0, Math.min(size(), most))
+        .mapToObj(rank -> entry(rank).observation)
+        .toList();
+  }
 
-    Result(double[] point, double loss) {
-      this.point = point;
-      this.loss = loss;
+  /** Returns at most {@code most} results: half are the best, and half a spread of the rest. */
+  List<Observation> sample(int most) {
+    List<Observation> sample = new ArrayList<>(best(most / 2));
+    for (int rank : spread(sample.size(), most - sample.size())) {
+      sample.add(entry(rank).observation);
+    }
+    return sample;
+  }
+
+  private Entry entry(int rank) {
+    if (!sorted) {
+      entries.sort(ORDER);
+      sorted = true;
+    }
+    return entries.get(rank);
+  }
+
+  private static boolean dominates(double[] these, double[] those) {
+    boolean better = false;
+    for (int i = 0; i < these.length; i++) {
+      if (these[i] > those[i]) {
+        return false;
+      }
+      better |= these[i] < those[i];
+    }
+    return better;
+  }
+
+  private static final class Entry {
+    final Observation observation;
+    final int number;
+    double loss;
+
+    Entry(Observation observation, int number) {
+      this.observation = observation;
+      this.number = number;
     }
   }
 }

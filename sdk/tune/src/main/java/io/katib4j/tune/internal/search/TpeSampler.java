@@ -45,6 +45,15 @@ final class TpeSampler implements Sampler {
   }
 
   @Override
+  public void tell(double[] point, Result result) {
+    if (result.losses().length > 1) {
+      ranking.add(point, result);
+    } else {
+      Sampler.super.tell(point, result);
+    }
+  }
+
+  @Override
   public double[] ask(
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
     if (ranking.size() < startupTrials || !ranking.hasOrder()) {

@@ -30,9 +30,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SearcherTest {
   static final List<String> LEARNING =
-      List.of("tpe", "multivariate-tpe", "cmaes", "bayesianoptimization");
+      List.of("auto", "tpe", "multivariate-tpe", "cmaes", "bayesianoptimization");
   static final List<String> ALL =
-      List.of("random", "sobol", "tpe", "cmaes", "bayesianoptimization");
+      List.of("auto", "random", "sobol", "tpe", "cmaes", "bayesianoptimization");
 
   private static final List<Dimension> MIXED =
       List.of(
@@ -131,7 +131,8 @@ class SearcherTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"grid", "random", "sobol", "tpe", "cmaes", "bayesianoptimization"})
+  @ValueSource(
+      strings = {"auto", "grid", "random", "sobol", "tpe", "cmaes", "bayesianoptimization"})
   void aFiniteSpaceIsCoveredOnceAndEnds(String algorithm) {
     List<Dimension> space =
         List.of(range("x", 0, 1, 0.25, false), range("y", 1, 4, 1.0, true), MIXED.get(5));

@@ -1,0 +1,98 @@
+package io.katib4j.tune.internal.search;
+
+import io.katib4j.tune.internal.search.Surrogate.Sample;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/**
+ * What a trial at a point is worth: the improvement expected of it, times the chance that it
+ * neither fails nor breaks a constraint.
+ */
+final class Acquisition {
+  /** Parameters fitted to few results make a model too sure of itself. */
+  private static final double HUMILITY = 1.2;
+
+  private final Kernel kernel;
+  private final List<Surrogate> objectives = new ArrayList<>();
+  private final List<Surrogate> limits = new ArrayList<>();
+  private final Improvement improvement;
+  private final boolean anyUsable;
+
+  /**
+   * Models the evidence.
+   *
+   * @param parameters of a quantity's surrogate, by the quantity's index
+   */
+  Acquisition(Evidence evidence, IntFunction<double[]> parameters, List<double[]> pending) {
+    this.kernel = evidence.kernel;
+    List<List<Sample>> quantities = evidence.quantities();
+    double[] worst = new double[evidence.objectives];
+    for (int i = 0; i < quantities.size(); i++) {
+      List<Sample> samples = quantities.get(i);
+      if (i < worst.length) {
+        objectives.add(new Surrogate(kernel, samples, parameters.apply(i)));
+        worst[i] = samples.stream().mapToDouble(Sample::value).max().orElseThrow() + 0.1;
+      } else if (!samples.isEmpty()) {
+        limits.add(new Surrogate(kernel, samples, parameters.apply(i)));
+      }
+    }
+    this.improvement = new Improvement(worst);
+    List<Observation> usable =
+        evidence.observations.stream().filter(each -> each.result.feasible()).toList();
+    this.anyUsable = !usable.isEmpty();
+    // The front is of the model's means and not of the losses, which may be luck.
+    usable.forEach(each -> improvement.reach(means(kernel.place(each.point, false))));
+    for (Observation each : evidence.observations) {
+      if (each.result.failed() && !each.result.prior()) {
+        assume(kernel.place(each.point, false));
+      }
+    }
+    for (double[] point : pending) {
+      double[] place = kernel.place(point, false);
+      double[] means = assume(place);
+      if (!anyUsable) {
+        // Or every trial would go to the one likeliest place.
+        limits.forEach(limit -> limit.assume(place, Math.max(0.5, limit.predict(place).mean())));
+      } else if (chance(place) > 0.5) {
+        improvement.reach(means);
+      }
+    }
+  }
+
+  double score(double[] point) {
+    double[] place = kernel.place(point, false);
+    if (!anyUsable) {
+      return chance(place);
+    }
+    List<Normal> losses = new ArrayList<>();
+    for (Surrogate objective : objectives) {
+      Normal loss = objective.predict(place);
+      losses.add(new Normal(loss.mean(), loss.deviation() * HUMILITY));
+    }
+    // Squared, since the best often lies at an edge, and a trial past it teaches little.
+    double chance = chance(place);
+    return improvement.expected(losses) * chance * chance;
+  }
+
+  /** Takes a trial without a value to come out as predicted, so that others go elsewhere. */
+  private double[] assume(double[] place) {
+    double[] means = means(place);
+    for (int i = 0; i < means.length; i++) {
+      objectives.get(i).assume(place, means[i]);
+    }
+    return means;
+  }
+
+  private double[] means(double[] place) {
+    return objectives.stream().mapToDouble(objective -> objective.predict(place).mean()).toArray();
+  }
+
+  private double chance(double[] place) {
+    double chance = 1;
+    for (Surrogate limit : limits) {
+      chance *= limit.predict(place).chanceBelow(0);
+    }
+    return chance;
+  }
+}
