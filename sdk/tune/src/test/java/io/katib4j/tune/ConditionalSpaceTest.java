@@ -74,6 +74,22 @@ class ConditionalSpaceTest {
                         && trial.getBoolean("gpu")));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"random", "sobol", "tpe", "auto"})
+  void aRareContinuousBranchIsFoundOnceTheOthersAreUsedUp(String algorithm) {
+    TuneSpec.Builder spec =
+        TuneSpec.builder("rare")
+            .parameter("k", Search.integer(1, 25))
+            .parameter("x", Search.uniform(0, 1).when("k", 7))
+            .minimize("loss")
+            .algorithm(Algorithm.named(algorithm).seed(1))
+            .maxTrials(45);
+    assertThat(run(spec, trial -> trial.reportMetric("loss", trial.getInt("k"))).trials())
+        .extracting(TrialResult::parameters)
+        .hasSize(45)
+        .doesNotHaveDuplicates();
+  }
+
   @Test
   void manySwitchesAreCountedAtOnce() {
     TuneSpec.Builder spec =

@@ -91,8 +91,22 @@ class ObjectivesTest {
                 })
             .trials();
     assertThat(trials.get(0).message())
-        .contains("\"bytes\" was never reported", "Did you mean \"byte\"");
+        .contains("\"bytes\", which was never reported", "Did you mean \"byte\"");
     assertThat(trials.get(1).state()).isEqualTo(TrialState.EARLY_STOPPED);
+  }
+
+  @Test
+  void anOlderValueDoesNotStandInForOneThatIsNotFinite() {
+    Objective objective =
+        trial -> {
+          trial.reportMetrics(Map.of("auc", 1, "bytes", 1));
+          trial.reportMetrics(
+              Map.of("auc", trial.getInt("model"), "bytes", Double.POSITIVE_INFINITY));
+        };
+    assertThat(run(spec(), objective).trials())
+        .allMatch(trial -> (trial.state() == TrialState.FAILED) == (trial.getInt("model") > 1));
+    assertThat(run(spec().metricStrategy("bytes", MetricStrategy.LATEST), objective).trials())
+        .allMatch(trial -> trial.message().contains("NaN or infinite"));
   }
 
   @Test

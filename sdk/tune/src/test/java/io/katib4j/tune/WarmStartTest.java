@@ -72,6 +72,25 @@ class WarmStartTest {
   }
 
   @Test
+  void aConditionThatWasAddedMakesNewPointsAndLosesNone() {
+    Objective flat = trial -> trial.reportMetric("loss", 1);
+    TuneSpec grid =
+        PLANE.toBuilder()
+            .parameter("x", Search.integer(1, 3))
+            .parameter("y", Search.integer(1, 4))
+            .build();
+    TuneSpec conditional =
+        grid.toBuilder()
+            .parameter("x", Search.integer(1, 4))
+            .parameter("y", Search.integer(1, 4).when("x", 2, 3, 4))
+            .startFrom(run(grid, flat))
+            .build();
+    assertThat(run(conditional, flat).trials())
+        .extracting(trial -> trial.getInt("x"))
+        .containsExactlyInAnyOrder(1, 4, 4, 4, 4);
+  }
+
+  @Test
   void aResultThatTeachesNothingIsRefused() {
     ExperimentResult result = run(PLANE.toBuilder().maxTrials(2).build(), BOWL);
     assertThatIllegalArgumentException()

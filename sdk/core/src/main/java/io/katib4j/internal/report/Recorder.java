@@ -82,17 +82,16 @@ public abstract class Recorder implements MetricsReporter {
       admit(entries, size);
     }
     long now = nowMicros();
-    Series last = ofSteps;
-    int lastAt = -1;
-    for (int i = 0; i < size; i += 2) {
-      if (entries[i] == last) {
-        lastAt = i;
-      } else {
+    Series first = ofSteps;
+    for (int i = 0; first != null && i < size; i += 2) {
+      if (entries[i] == first) {
         append(entries, i, now);
       }
     }
-    if (lastAt >= 0) {
-      append(entries, lastAt, now);
+    for (int i = 0; i < size; i += 2) {
+      if (entries[i] != first) {
+        append(entries, i, now);
+      }
     }
     if (ending) {
       reportedWhileEnding();
@@ -118,7 +117,7 @@ public abstract class Recorder implements MetricsReporter {
   }
 
   /**
-   * Like {@link #observe}, but only after the other values of the same call, which are of its step.
+   * Like {@link #observe}, but ahead of the other values of the same call, which are of its step.
    */
   public final void observeSteps(String name, DoubleConsumer observer) {
     observe(name, observer);

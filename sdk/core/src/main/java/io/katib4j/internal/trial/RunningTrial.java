@@ -112,8 +112,8 @@ public final class RunningTrial implements Trial {
     try {
       call(objective);
       failure = checkObjective(plan, steps);
-      if (failure == null && !stopped) {
-        failure = checkRequired(plan.required);
+      if (failure == null) {
+        failure = checkRequired(plan, steps);
       }
       if (early != null) {
         early.shareRemaining();
@@ -142,22 +142,29 @@ public final class RunningTrial implements Trial {
     steps
         .atObjective()
         .forEach(
-            (metric, value) ->
-                reporter.reportMetric(TrialMarks.atObjective(metric), (double) value));
+            (metric, value) -> {
+              if (Double.isFinite(value)) {
+                reporter.reportMetric(TrialMarks.atObjective(metric), (double) value);
+              }
+            });
   }
 
-  private @Nullable String checkRequired(List<String> metrics) {
+  /** An older value must not stand in for one that was not finite, and so was never sent. */
+  private @Nullable String checkRequired(TrialPlan plan, Steps steps) {
     List<String> reported = reporter.names();
-    return metrics.stream()
-        .filter(metric -> !reported.contains(metric))
-        .findFirst()
-        .map(
-            metric ->
-                "The metric "
-                    + Names.quote(metric)
-                    + " was never reported, and an objective or a constraint needs it."
-                    + Names.suggestion(metric, reported))
-        .orElse(null);
+    for (String metric : plan.required) {
+      String subject = "An objective or a constraint needs the metric " + Names.quote(metric);
+      if (!stopped && !reported.contains(metric)) {
+        return subject + ", which was never reported." + Names.suggestion(metric, reported);
+      }
+      Steps.Pick pick = plan.picks.get(metric);
+      if (pick == null
+          ? !Double.isFinite(steps.atObjective().getOrDefault(metric, 0.0))
+          : pick == Steps.Pick.LATEST && steps.endedNotFinite(metric)) {
+        return subject + ", which was NaN or infinite at the step that counts.";
+      }
+    }
+    return null;
   }
 
   private @Nullable String checkObjective(TrialPlan plan, Steps steps) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.function.DoubleConsumer;
 
 /**
@@ -66,15 +67,19 @@ public final class Steps {
     return lastFinite < count ? lastFinite + 1 : 0;
   }
 
-  /** Returns the other metrics that had a finite value at the step that stands for the trial. */
+  /** Returns the other metrics that had a value at the step that stands for the trial. */
   synchronized Map<String, Double> atObjective() {
     Map<String, Double> values = new LinkedHashMap<>();
     for (Other other : others) {
-      if (Double.isFinite(other.atObjective())) {
-        values.put(other.name, other.atObjective());
-      }
+      other.atObjective().ifPresent(value -> values.put(other.name, value));
     }
     return values;
+  }
+
+  /** Returns whether another metric's last value was NaN or infinite. */
+  synchronized boolean endedNotFinite(String metric) {
+    return others.stream()
+        .anyMatch(other -> other.name.equals(metric) && !Double.isFinite(other.last));
   }
 
   /** A loop may report a metric before or after the objective, and which shows only at its end. */
@@ -83,9 +88,11 @@ public final class Steps {
     private long reports;
     private long lastStep;
     private boolean trails = true;
-    private double last = Double.NaN;
-    private double before = Double.NaN;
-    private double after = Double.NaN;
+    private double last;
+    private double before;
+    private double after;
+    private long reportsBefore;
+    private long reportsAfter;
 
     Other(String name) {
       this.name = name;
@@ -101,6 +108,7 @@ public final class Steps {
         last = value;
         if (count == picked) {
           after = value;
+          reportsAfter = reports;
         }
       }
     }
@@ -108,10 +116,17 @@ public final class Steps {
     void pick() {
       before = last;
       after = last;
+      reportsBefore = reports;
+      reportsAfter = reports;
     }
 
-    double atObjective() {
-      return reports == 1 ? last : trails && lastStep == count ? after : before;
+    OptionalDouble atObjective() {
+      if (reports == 1) {
+        return OptionalDouble.of(last);
+      }
+      return (trails ? reportsAfter : reportsBefore) == 0
+          ? OptionalDouble.empty()
+          : OptionalDouble.of(trails ? after : before);
     }
   }
 }

@@ -6,6 +6,7 @@ import io.katib4j.internal.Parameters;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,6 +53,9 @@ public final class TrialPlan implements Serializable {
   /** The further objectives and the constrained metrics. */
   final ArrayList<String> required = new ArrayList<>();
 
+  /** The strategies that the user chose, by metric. */
+  final HashMap<String, Steps.Pick> picks = new HashMap<>();
+
   private Conditions conditions = new Conditions();
 
   /** The metrics that the Experiment declares; none if trials do not run on Katib. */
@@ -81,7 +85,9 @@ public final class TrialPlan implements Serializable {
   }
 
   /** Sets which value stands for a trial and which metrics go with it, and returns this plan. */
-  public TrialPlan judgedBy(Steps.Pick pick, List<String> metrics, List<String> needed) {
+  public TrialPlan judgedBy(
+      Steps.Pick pick, List<String> metrics, List<String> needed, Map<String, Steps.Pick> chosen) {
+    picks.putAll(chosen);
     required.addAll(needed);
     this.pick = pick;
     additional.addAll(metrics);

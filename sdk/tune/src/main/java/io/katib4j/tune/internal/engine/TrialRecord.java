@@ -41,6 +41,19 @@ public record TrialRecord(
         number, name, state, message, parameters, Map.of(), startedMillis, 0, Map.of());
   }
 
+  /** Returns it as it is shown while its experiment is interrupted. */
+  public TrialRecord interrupted() {
+    return state.isFinished()
+        ? this
+        : open(
+            number,
+            name,
+            TrialState.PENDING,
+            "It was interrupted, and runs again on resume.",
+            parameters,
+            0);
+  }
+
   /** Returns the value that stands for the objective, or NaN. */
   public double objective(Goal goal) {
     MetricSummary summary = metrics.get(goal.metric());

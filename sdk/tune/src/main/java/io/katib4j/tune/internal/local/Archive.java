@@ -2,14 +2,12 @@ package io.katib4j.tune.internal.local;
 
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -40,19 +38,7 @@ interface Archive {
 
   /** Returns how an experiment looks once its driver is gone. */
   static Snapshot interrupted(Study study, List<TrialRecord> trials) {
-    List<TrialRecord> shown = new ArrayList<>();
-    for (TrialRecord trial : trials) {
-      shown.add(
-          trial.state().isFinished()
-              ? trial
-              : TrialRecord.open(
-                  trial.number(),
-                  trial.name(),
-                  TrialState.PENDING,
-                  "It was interrupted, and runs again on resume.",
-                  trial.parameters(),
-                  0));
-    }
+    List<TrialRecord> shown = trials.stream().map(TrialRecord::interrupted).toList();
     return new Snapshot(
         study,
         ExperimentState.INTERRUPTED,

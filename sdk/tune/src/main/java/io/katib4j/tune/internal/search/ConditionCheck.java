@@ -36,7 +36,7 @@ public final class ConditionCheck {
     }
     if (problems.isEmpty()) {
       for (Dimension each : byName.values()) {
-        needs(Map.of(each.name(), ""))
+        needs(Set.of(each.name()))
             .forEach(
                 (parent, values) -> {
                   if (values.isEmpty()) {
@@ -53,9 +53,9 @@ public final class ConditionCheck {
   }
 
   /** Returns the values that other parameters may have if all of these are to be active. */
-  Map<String, List<String>> needs(Map<String, String> given) {
+  Map<String, List<String>> needs(Set<String> given) {
     Map<String, List<String>> needs = new LinkedHashMap<>();
-    given.keySet().stream()
+    given.stream()
         .filter(byName::containsKey)
         .flatMap(
             name ->

@@ -43,7 +43,9 @@ public final class Points {
     }
     long betweenRungs = queued.values().stream().filter(values -> inSpace(values) == null).count();
     study.priors().stream()
-        .filter(prior -> prior.same() && inSpace(prior.parameters()) != null)
+        .filter(
+            prior ->
+                prior.same() && written(prior.parameters()).equals(inSpace(prior.parameters())))
         .map(prior -> key(prior.parameters()))
         .filter(key -> !queued.containsKey(key))
         .forEach(known::add);

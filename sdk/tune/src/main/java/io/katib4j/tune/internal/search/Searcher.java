@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.search;
 
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
@@ -171,25 +172,31 @@ public final class Searcher {
         sampler.ask(
             seen.size(), List.copyOf(pending.values()), each -> isNew(space.decode(each)), random);
     for (int draw = 0; draw < REDRAWS; draw++, point = space.randomPoint(random)) {
-      Map<String, String> all = new HashMap<>();
-      for (int i = 0; i < point.length; i++) {
-        all.put(space.axis(i).name(), space.axis(i).decode(point[i]));
-      }
-      conditions
-          .needs(given)
-          .forEach(
-              (parent, allowed) -> {
-                if (!allowed.contains(all.get(parent))) {
-                  all.put(parent, allowed.get(random.nextInt(allowed.size())));
-                }
-              });
-      all.putAll(given);
-      Map<String, String> values = points.conditions().active(all::get);
+      Map<String, String> values = overlaid(point, given, given.keySet(), random);
       if (isNew(values)) {
         return values;
       }
     }
     return null;
+  }
+
+  /** Returns a point's values with some given, and with parents set so that others are active. */
+  private Map<String, String> overlaid(
+      double[] point, Map<String, String> given, Set<String> active, RandomGenerator random) {
+    Map<String, String> all = new HashMap<>();
+    for (int i = 0; i < point.length; i++) {
+      all.put(space.axis(i).name(), space.axis(i).decode(point[i]));
+    }
+    conditions
+        .needs(active)
+        .forEach(
+            (parent, allowed) -> {
+              if (!allowed.contains(all.get(parent))) {
+                all.put(parent, allowed.get(random.nextInt(allowed.size())));
+              }
+            });
+    all.putAll(given);
+    return points.conditions().active(all::get);
   }
 
   /** Seeded by the trial's number, so that a resumed run does not repeat the first one's draws. */
@@ -210,7 +217,19 @@ public final class Searcher {
     for (int i = 0; i < REDRAWS && !isNew(values); i++) {
       values = space.decode(space.randomPoint(random));
     }
-    if (!isNew(values) && space.points() != Long.MAX_VALUE) {
+    if (!isNew(values) && space.points() == Long.MAX_VALUE) {
+      // The finite branches are used up, and chance rarely leads to the others.
+      List<Dimension> endless =
+          points.searched().stream().filter(each -> each.size() == Long.MAX_VALUE).toList();
+      for (int i = 0; i < REDRAWS && !endless.isEmpty() && !isNew(values); i++) {
+        values =
+            overlaid(
+                space.randomPoint(random),
+                Map.of(),
+                Set.of(endless.get(random.nextInt(endless.size())).name()),
+                random);
+      }
+    } else if (!isNew(values)) {
       long rank = random.nextLong(space.points());
       for (long i = 0; i < space.points() && !isNew(values); i++) {
         values = space.decode(space.pointAt((rank + i) % space.points()));

@@ -305,7 +305,7 @@ public final class StudyCheck {
                 + Names.suggestion(String.valueOf(name), names));
       }
     }
-    Map<String, List<String>> needs = new ConditionCheck(study.dimensions()).needs(values);
+    Map<String, List<String>> needs = new ConditionCheck(study.dimensions()).needs(values.keySet());
     for (Dimension dimension : study.dimensions()) {
       String value = values.get(dimension.name());
       String canonical = value == null ? null : dimension.canonical(value);

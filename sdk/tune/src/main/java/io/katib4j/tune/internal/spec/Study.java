@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -180,7 +181,11 @@ public record Study(
         .judgedBy(
             Steps.Pick.valueOf(goal.strategy(goal.metric()).name()),
             goal.additional(),
-            goal.judged())
+            goal.judged(),
+            goal.strategies().entrySet().stream()
+                .collect(
+                    Collectors.toMap(
+                        Map.Entry::getKey, each -> Steps.Pick.valueOf(each.getValue().name()))))
         .under(conditions());
   }
 }

@@ -66,20 +66,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
       return ended();
     }
     if (!isRunning()) {
-      List<TrialRecord> shown =
-          trials.stream()
-              .map(
-                  trial ->
-                      trial.state().isFinished()
-                          ? trial
-                          : TrialRecord.open(
-                              trial.number(),
-                              trial.name(),
-                              TrialState.PENDING,
-                              "It was interrupted, and runs again on resume.",
-                              trial.parameters(),
-                              0))
-              .toList();
+      List<TrialRecord> shown = trials.stream().map(TrialRecord::interrupted).toList();
       return new Snapshot(
           study,
           ExperimentState.INTERRUPTED,
