@@ -3,7 +3,7 @@ package io.katib4j.compat.backend;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.katib4j.KatibException;
+import io.katib4j.ExperimentLockedException;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.Released;
 import io.katib4j.compat.support.Waits;
@@ -72,7 +72,7 @@ class StopAndResumeIT {
         KatibClient katib = KatibClient.local(home())) {
       Experiment experiment = awaitHalf(katib);
       assertThatThrownBy(experiment::stop)
-          .isInstanceOf(KatibException.class)
+          .isInstanceOf(ExperimentLockedException.class)
           .hasMessageContaining("another process");
       driver.process().destroy();
       driver.process().waitFor();

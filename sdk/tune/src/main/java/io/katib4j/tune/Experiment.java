@@ -3,6 +3,7 @@ package io.katib4j.tune;
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.internal.Checks;
 import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.display.ProgressView;
@@ -20,7 +21,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** An experiment, running or finished, on any backend. */
+/**
+ * An experiment, running or finished, on any backend. Once it has been deleted, what reads or
+ * changes it throws {@link io.katib4j.ExperimentNotFoundException}.
+ */
 public final class Experiment {
   private static final Duration TICK = Duration.ofMillis(200);
 
@@ -67,7 +71,7 @@ public final class Experiment {
   /**
    * Like {@link #await()}, with a limit.
    *
-   * @throws KatibException also when the time is up; the experiment runs on
+   * @throws KatibTimeoutException when the time is up; the experiment runs on
    */
   public ExperimentResult await(Duration timeout) {
     long deadline = run.clock().nanos() + Checks.positive("timeout", timeout).toNanos();
@@ -92,7 +96,7 @@ public final class Experiment {
         }
         long left = deadline - run.clock().nanos();
         if (left <= 0) {
-          throw new KatibException(
+          throw new KatibTimeoutException(
               "Gave up waiting after "
                   + Text.duration(timeout)
                   + ". "
@@ -133,7 +137,8 @@ public final class Experiment {
    * Ends the running trials and starts no more. All results are kept, and the experiment is {@link
    * ExperimentState#INTERRUPTED} until {@link #resume}. Does nothing to a finished experiment.
    *
-   * @throws KatibException if it is a local experiment that another process is running
+   * @throws io.katib4j.ExperimentLockedException if it is a local experiment that another process
+   *     is running
    */
   public Experiment stop() {
     run.stop();
@@ -144,7 +149,7 @@ public final class Experiment {
    * Carries on with an {@link ExperimentState#INTERRUPTED} experiment, using the code stored with
    * it. Trials that were cut short run again. Does nothing to a running or finished experiment.
    *
-   * @throws KatibException if another process is running it
+   * @throws io.katib4j.ExperimentLockedException if another process is running it
    */
   public Experiment resume() {
     run.resume();

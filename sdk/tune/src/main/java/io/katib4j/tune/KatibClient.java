@@ -2,6 +2,7 @@ package io.katib4j.tune;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
@@ -110,7 +111,7 @@ public final class KatibClient implements AutoCloseable {
   /**
    * Returns an existing experiment, running or not, whoever made it.
    *
-   * @throws KatibException if there is none of that name
+   * @throws ExperimentNotFoundException if there is none of that name
    */
   public Experiment get(String name) {
     return new Experiment(find(name));
@@ -125,7 +126,8 @@ public final class KatibClient implements AutoCloseable {
    * Ends an experiment's trials, and deletes it with its results, logs and outputs. A local one may
    * be damaged or half stored.
    *
-   * @throws KatibException if there is none of that name
+   * @throws ExperimentNotFoundException if there is none of that name
+   * @throws io.katib4j.ExperimentLockedException if another process is running it locally
    */
   public void delete(String name) {
     if (!isName(name) || !backend().delete(name)) {
@@ -164,7 +166,7 @@ public final class KatibClient implements AutoCloseable {
   }
 
   private KatibException missing(String name) {
-    return new KatibException(
+    return new ExperimentNotFoundException(
         "There is no experiment "
             + Names.quote(name)
             + " "

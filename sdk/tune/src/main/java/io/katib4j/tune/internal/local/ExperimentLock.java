@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.katib4j.KatibException;
+import io.katib4j.ExperimentLockedException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -57,7 +57,7 @@ final class ExperimentLock {
     if (held != null) {
       return held;
     }
-    throw new KatibException(
+    throw new ExperimentLockedException(
         "The experiment in "
             + file.getParent()
             + " is locked: another process or client is already running it."

@@ -2,7 +2,10 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.katib4j.ExperimentLockedException;
+import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
@@ -61,11 +64,12 @@ final class LocalRun implements Run {
   public Snapshot snapshot() {
     requireKept();
     Scheduler current = scheduler;
-    if (current != null && !current.hasEnded()) {
-      return current.snapshot();
+    Snapshot live = current == null ? null : current.snapshot();
+    if (live != null && live.state() == ExperimentState.RUNNING) {
+      return live;
     }
     Snapshot stored = io("read", archive::load);
-    String obstacle = current == null ? null : current.snapshot().obstacle();
+    String obstacle = live == null ? null : live.obstacle();
     // Another client may have got past the obstacle.
     return obstacle == null || stored.state() != ExperimentState.INTERRUPTED
         ? stored
@@ -85,7 +89,7 @@ final class LocalRun implements Run {
 
   private void requireKept() {
     if (deleted) {
-      throw new KatibException("The experiment " + name + " has been deleted.");
+      throw new ExperimentNotFoundException("The experiment " + name + " has been deleted.");
     }
   }
 
@@ -128,14 +132,17 @@ final class LocalRun implements Run {
     if (current != null && !current.hasEnded()) {
       current.stop();
       if (!current.hasEnded()) {
-        throw new KatibException(
+        String message =
             "The experiment "
                 + name
                 + " is stopping, but the wait for its trials to end was interrupted or timed out."
-                + " Wait for it with await().");
+                + " Wait for it with await().";
+        throw Thread.currentThread().isInterrupted()
+            ? new KatibException(message)
+            : new KatibTimeoutException(message);
       }
     } else if (snapshot().state() == ExperimentState.RUNNING) {
-      throw new KatibException(
+      throw new ExperimentLockedException(
           "Cannot stop the experiment "
               + name
               + ": another process or client is running it. Call stop() there, or end that"
@@ -314,8 +321,8 @@ final class LocalRun implements Run {
     try {
       return work.get();
     } catch (Archive.Broken e) {
-      throw new KatibException(
-          "Cannot " + action + " the experiment " + name + ": " + e.getMessage(), e);
+      String message = "Cannot " + action + " the experiment " + name + ": " + e.getMessage();
+      throw isGone() ? new ExperimentNotFoundException(message, e) : new KatibException(message, e);
     } catch (IOException e) {
       throw new KatibException(
           "Cannot "

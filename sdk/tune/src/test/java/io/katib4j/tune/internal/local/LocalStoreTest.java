@@ -3,6 +3,8 @@ package io.katib4j.tune.internal.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.katib4j.ExperimentLockedException;
+import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Threads;
@@ -108,7 +110,9 @@ class LocalStoreTest {
     LocalRun run = finished(1);
     Closeable held = new DiskArchive(folder()).lock();
     try (held) {
-      assertThatThrownBy(run::delete).hasMessageContaining("locked");
+      assertThatThrownBy(run::delete)
+          .isInstanceOf(ExperimentLockedException.class)
+          .hasMessageContaining("locked");
     }
     assertThatThrownBy(() -> backend.find("e").setBudget(study -> new Budget(5, 1, null)))
         .hasMessageContaining("code is missing");
@@ -153,7 +157,7 @@ class LocalStoreTest {
               trial.reportMetric("loss", 1);
             });
     assertThatThrownBy(() -> finish(run))
-        .isInstanceOf(KatibException.class)
+        .isInstanceOf(ExperimentNotFoundException.class)
         .hasMessageContaining("is gone");
     run.close();
     assertThat(folder()).doesNotExist();

@@ -8,12 +8,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.Lease;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.cluster.kube.Startup;
+import io.katib4j.tune.internal.display.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -133,7 +135,16 @@ final class HelperPod implements AutoCloseable {
               : "exit code " + status + ", " + err.toString(UTF_8).strip();
     } catch (KubernetesClientException e) {
       throw kube.failure("exec in", Kind.POD, e);
-    } catch (IOException | ExecutionException | TimeoutException e) {
+    } catch (TimeoutException e) {
+      throw new KatibTimeoutException(
+          "Cannot "
+              + action
+              + " in the pod "
+              + name
+              + ": it did not finish in "
+              + Text.duration(SCRIPT_LIMIT)
+              + ". Check that the volume answers. What has arrived is kept for the next try.");
+    } catch (IOException | ExecutionException e) {
       problem = String.valueOf(requireNonNullElse(e.getCause(), e));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

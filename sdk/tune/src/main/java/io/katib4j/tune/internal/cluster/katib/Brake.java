@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.internal.report.KatibRows;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.Notices;
@@ -66,7 +67,7 @@ final class Brake {
       String moving = hold(service);
       still = moving == null ? still + 1 : 0;
       if (moving != null && kube.clock().passed(start, LIMIT)) {
-        throw new KatibException(
+        throw new KatibTimeoutException(
             "Cannot be sure that the experiment "
                 + experiment.name()
                 + " has stopped: "

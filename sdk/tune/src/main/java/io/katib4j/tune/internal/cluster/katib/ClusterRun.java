@@ -167,16 +167,23 @@ final class ClusterRun implements Run {
         created.format() < 2
             ? trial.name()
             : new KatibRows(trial.name(), created.goal().tracked()).nameFor(metric);
-    return MetricSummary.history(dbManager.read(trial.name(), storedAs, metric), metric);
+    List<MetricPoint> points =
+        MetricSummary.history(dbManager.read(trial.name(), storedAs, metric), metric);
+    if (points.isEmpty()) {
+      observer.requireKept();
+    }
+    return points;
   }
 
   @Override
   public String log(TrialRecord trial) {
+    observer.requireKept();
     return logs.read(trial);
   }
 
   @Override
   public void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException {
+    observer.requireKept();
     logs.follow(trial, this, lines);
   }
 
@@ -189,12 +196,14 @@ final class ClusterRun implements Run {
               + ": only volume delivery keeps it. Leave imageRepository unset, or have the"
               + " objective write to a claim that mountClaim(...) mounts.");
     }
+    observer.requireKept();
     return new Courier(kube, settings.delivery())
         .fetch(created.trialPod(), created.key(), trial.name());
   }
 
   @Override
   public List<Map<String, String>> suggestions() {
+    observer.requireKept();
     return SuggestionView.of(kube, name()).assignments().stream()
         .map(observer.reader()::parameters)
         .toList();

@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import io.katib4j.KatibException;
+import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -77,11 +77,18 @@ final class Observer implements AutoCloseable {
     pods.close();
   }
 
-  private Observed observe(boolean watch) {
+  /** Returns the Experiment as it is now, and throws if it has been deleted. */
+  ExperimentView requireKept() {
     ExperimentView experiment = kube.get(ExperimentView.KIND, created.name());
     if (experiment == null || !experiment.uid().equals(created.uid()) || experiment.isDeleted()) {
-      throw new KatibException("The experiment " + created.name() + " has been deleted.");
+      throw new ExperimentNotFoundException(
+          "The experiment " + created.name() + " has been deleted.");
     }
+    return experiment;
+  }
+
+  private Observed observe(boolean watch) {
+    ExperimentView experiment = requireKept();
     // A deleted namesake's trials can outlive it for a moment.
     List<TrialView> found =
         trials.objects(watch).stream()

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.cluster.kube;
 
 import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.display.Text;
@@ -48,13 +49,14 @@ public final class Startup {
   public void pause(Finding state) {
     Clock clock = kube.clock();
     if (state.fatal() || clock.passed(startNanos, timeout)) {
-      throw new KatibException(
+      String message =
           "Cannot "
               + action
               + " after "
               + Text.duration(clock.since(startNanos))
               + ". "
-              + state.text());
+              + state.text();
+      throw state.fatal() ? new KatibException(message) : new KatibTimeoutException(message);
     }
     if (isSlow() && (!state.text().equals(told) || clock.passed(toldNanos, REMINDER))) {
       Notices.say(state.text());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.TrialState;
@@ -201,6 +202,7 @@ class SteeringTest extends FakeKatib {
   void stopSaysWhatItCannotHold() {
     ClusterRun run = run(Fixtures.study(9, 1, null), false);
     assertThatThrownBy(run::stop)
+        .isInstanceOf(KatibTimeoutException.class)
         .hasMessageContainingAll("Cannot be sure", "waiting for its suggestion service");
     api.apply("experiments/e", "spec: {trialTemplate: {trialSpec: {kind: PyTorchJob}}}");
     assertThatThrownBy(run::stop).hasMessageContaining("PyTorchJob");
@@ -218,6 +220,7 @@ class SteeringTest extends FakeKatib {
                       throw new AssertionError();
                     },
                     Duration.ofSeconds(10)))
+        .isInstanceOf(KatibTimeoutException.class)
         .hasMessageContainingAll("Cannot start the experiment", "no pod yet");
     assertThat(
             Stream.of(Kind.DEPLOYMENT, Kind.SERVICE, Kind.JOB)

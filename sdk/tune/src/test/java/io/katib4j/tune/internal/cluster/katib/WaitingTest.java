@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
@@ -95,7 +96,10 @@ class WaitingTest extends FakeKatib {
     ClusterRun run = run(Fixtures.study(1, 1, null), false);
     api.remove("experiments/e");
     run(Fixtures.study(1, 1, null), false);
-    assertThatThrownBy(run::snapshot).hasMessageContaining("has been deleted");
+    assertThatThrownBy(run::snapshot)
+        .isInstanceOf(ExperimentNotFoundException.class)
+        .hasMessageContaining("has been deleted");
+    assertThatThrownBy(run::suggestions).isInstanceOf(ExperimentNotFoundException.class);
   }
 
   @Test
