@@ -10,7 +10,7 @@ var spec = TuneSpec.builder("shell").parameter("x", Search.integer(2, 3)).minimi
 var katib = KatibClient.local();
 var first = katib.tune(spec, trial -> trial.reportMetric("loss", loss(trial.getInt("x")))).await();
 double loss(double x) { return new Bowl().at(x) + 10 * floor; }
-var second = katib.tune(spec, trial -> trial.reportMetric("loss", loss(trial.getInt("x")))).await();
+var second = katib.tune(spec, Objective.scored(trial -> loss(trial.getInt("x")))).await();
 System.out.println("first=" + katib.get("shell").result().best().objective() + " second=" + second.best().objective() + " as " + second.name());
 try { katib.tune(spec, trial -> unused.getName()); } catch (IllegalArgumentException e) { System.out.println(e.getMessage()); }
 katib.close();

@@ -1,5 +1,6 @@
 package io.katib4j;
 
+import io.katib4j.internal.Checks;
 import java.io.Serializable;
 
 /**
@@ -16,4 +17,12 @@ public interface Objective extends Serializable {
    * @throws Exception to fail the trial; the stack trace becomes its message
    */
   void run(Trial trial) throws Exception;
+
+  /**
+   * Makes an objective of code that returns its score, as in {@code tune(spec,
+   * Objective.scored(trial -> train(trial)))}.
+   */
+  static Objective scored(ScoredObjective objective) {
+    return Checks.notNull("objective", objective);
+  }
 }

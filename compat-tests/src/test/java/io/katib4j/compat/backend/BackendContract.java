@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.Katib;
 import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
@@ -250,10 +252,10 @@ public abstract class BackendContract {
   void aTakenNameKeepsItsResultsAndABudgetCanGrow() {
     Experiment first = katib.tune(spec("taken", 1).build(), BackendContract::reportX);
     String firstTrial = first.await().best().name();
-    Experiment second =
-        katib.tune(spec("taken", 1).build(), trial -> trial.reportMetric("loss", -1));
+    Experiment second = katib.tune(spec("taken", 1).build(), Objective.scored(trial -> -1));
     assertThat(second.name()).isEqualTo("taken-2");
-    assertThat(second.await().best().objective()).isEqualTo(-1);
+    TrialResult scored = second.await().best();
+    assertThat(scored.objective()).isEqualTo(-1);
 
     ExperimentResult more = katib.get("taken").setMaxTrials(2).await();
     assertThat(more.trials())
@@ -268,8 +270,24 @@ public abstract class BackendContract {
     katib.delete("taken-2");
     assertThat(katib.list()).contains("taken").doesNotContain("taken-2");
     assertThatThrownBy(() -> katib.get("taken-2"))
-        .isInstanceOf(KatibException.class)
+        .isInstanceOf(ExperimentNotFoundException.class)
         .hasMessageContaining("no experiment");
+    List<Runnable> calls =
+        List.of(
+            () -> katib.delete("taken-2"),
+            second::await,
+            second::result,
+            second::stop,
+            second::resume,
+            second::suggestions,
+            second::events,
+            () -> second.setMaxTrials(2),
+            () -> scored.history("loss"),
+            scored::log,
+            scored::outputDirectory);
+    assertThat(calls)
+        .allSatisfy(
+            call -> assertThatThrownBy(call::run).isInstanceOf(ExperimentNotFoundException.class));
   }
 
   @Test
@@ -279,7 +297,7 @@ public abstract class BackendContract {
             spec("slow", 1).trialTimeout(Duration.ofSeconds(4)).build(),
             trial -> Thread.sleep(600_000));
     assertThatThrownBy(() -> experiment.await(Duration.ofMillis(300)))
-        .isInstanceOf(KatibException.class)
+        .isInstanceOf(KatibTimeoutException.class)
         .hasMessageContainingAll("0/1 done", "runs on");
     assertThat(experiment.await().trials().get(0).message()).contains("timed out", "4 s");
   }

@@ -33,11 +33,21 @@ public final class FixedTrial {
 
   /** Starts a trial with these parameters: strings, numbers, booleans or enums. */
   public static FixedTrial of(Map<String, ?> parameters) {
+    return of(parameters, Map.of());
+  }
+
+  /**
+   * Starts a trial with parameters and constants. {@code of(best.parameters(), best.constants())}
+   * replays a result's trial.
+   *
+   * @throws IllegalArgumentException if a name is in both
+   */
+  public static FixedTrial of(Map<String, ?> parameters, Map<String, ?> constants) {
     FixedTrial trial = new FixedTrial();
     Checks.notNull("parameters", parameters)
-        .forEach(
-            (name, value) ->
-                trial.values.put(name, Parameters.text("The parameter " + name, value)));
+        .forEach((name, value) -> trial.put("The parameter ", name, value));
+    Checks.notNull("constants", constants)
+        .forEach((name, value) -> trial.put("The constant ", name, value));
     return trial;
   }
 
@@ -61,7 +71,8 @@ public final class FixedTrial {
   }
 
   /**
-   * Runs the objective and returns what it reported, through its trial or through {@code Katib}.
+   * Runs the objective and returns what it reported, through its trial or through {@code Katib}. A
+   * score that it returns is the metric {@code "score"}.
    *
    * @throws Exception whatever the objective throws
    */
@@ -79,6 +90,13 @@ public final class FixedTrial {
       trial.call(objective);
     }
     return reporter;
+  }
+
+  private void put(String what, String name, @Nullable Object value) {
+    if (values.put(name, Parameters.text(what + name, value)) != null) {
+      throw new IllegalArgumentException(
+          what + Names.quote(name) + " is also a parameter. Leave one of them out.");
+    }
   }
 
   private Path output() {

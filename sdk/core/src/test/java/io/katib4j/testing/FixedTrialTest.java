@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.Katib;
+import io.katib4j.Objective;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -41,6 +42,19 @@ class FixedTrialTest {
         .hasMessageContaining("true or false");
     assertThatThrownBy(() -> fixed.run(trial -> trial.file("data")))
         .hasMessageContaining("no file \"data\"");
+  }
+
+  @Test
+  void aReturnedScoreIsReportedAndConstantsAreRead() throws Exception {
+    Objective objective = Objective.scored(trial -> trial.getDouble("lr") * trial.getInt("epochs"));
+    assertThat(
+            FixedTrial.of(Map.of("lr", "0.5"), Map.of("epochs", "3"))
+                .run(objective)
+                .values("score"))
+        .containsExactly(1.5);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> FixedTrial.of(Map.of("lr", 1), Map.of("lr", 2)))
+        .withMessageContaining("also a parameter");
   }
 
   @Test

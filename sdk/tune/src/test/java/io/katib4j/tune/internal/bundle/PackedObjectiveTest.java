@@ -102,6 +102,7 @@ class PackedObjectiveTest {
         List.<Objective>of(
             trial -> trial.reportMetric("loss", Integer.getInteger(KEY, 1)),
             trial -> trial.reportMetric("loss", Config.EPOCHS),
+            Objective.scored(trial -> Config.EPOCHS),
             trial -> trial.reportMetric("loss", Config.option("epochs")),
             trial -> trial.reportMetric("loss", System.getProperty(captured).length()))) {
       System.clearProperty(KEY);
@@ -114,6 +115,14 @@ class PackedObjectiveTest {
           .doesNotContain("4711");
       assertThat(warnings(objective, "-D" + KEY + "=4711")).isEmpty();
     }
+  }
+
+  @Test
+  void whatAScoredObjectiveCannotShipIsNamed() {
+    Thread worker = Thread.currentThread();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> warnings(Objective.scored(trial -> worker.getPriority())))
+        .withMessageContaining("the variable \"worker\", a java.lang.Thread");
   }
 
   @Test

@@ -1,0 +1,31 @@
+package io.katib4j;
+
+import io.katib4j.internal.Current;
+import io.katib4j.internal.trial.RunningTrial;
+
+/**
+ * An objective that returns its score. Write one as a lambda with {@link Objective#scored}.
+ *
+ * <p>The score is reported as the spec's first objective, after whatever the code reported itself.
+ * Where there is no spec, as in a {@code FixedTrial}, it is reported as {@code "score"}.
+ */
+@FunctionalInterface
+public interface ScoredObjective extends Objective {
+  /**
+   * Runs one trial, and returns the value of its first objective.
+   *
+   * @throws Exception to fail the trial; the stack trace becomes its message
+   */
+  double score(Trial trial) throws Exception;
+
+  /** Runs one trial, and reports its score. */
+  @Override
+  @SuppressWarnings("FunctionalInterfaceMethodChanged") // Reporting the value is its purpose.
+  default void run(Trial trial) throws Exception {
+    // A user's own Trial may wrap the one that runs.
+    Trial running = trial instanceof RunningTrial ? trial : Current.trial();
+    String metric =
+        running instanceof RunningTrial ? ((RunningTrial) running).objectiveMetric() : null;
+    trial.reportMetric(metric == null ? "score" : metric, score(trial));
+  }
+}
