@@ -5,6 +5,7 @@ import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Ledger;
+import io.katib4j.tune.internal.spec.Study;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,25 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the algorithm runs only on a cluster
    */
   public static Optimizer create(TuneSpec spec) {
-    return new Optimizer(new Ledger(Checks.notNull("spec", spec).study, Clock.SYSTEM));
+    return new Optimizer(new Ledger(Checks.notNull("spec", spec).study, List.of(), Clock.SYSTEM));
+  }
+
+  /**
+   * Goes on with the trials of an earlier result, of any backend. They count towards the spec's
+   * budget, and those that had not ended are proposed again first. Their histories, logs and
+   * outputs stay with {@code earlier}.
+   *
+   * @throws IllegalArgumentException if the spec's parameters, constants, objectives or constraints
+   *     are not the result's; {@link TuneSpec.Builder#startFrom} allows that
+   */
+  public static Optimizer resume(TuneSpec spec, ExperimentResult earlier) {
+    Study now = Checks.notNull("spec", spec).study;
+    Study before = Checks.notNull("earlier", earlier).snapshot.study();
+    requireSame(earlier, "parameters", before.dimensions(), now.dimensions());
+    requireSame(earlier, "constants", before.constants(), now.constants());
+    requireSame(earlier, "objectives", before.goal().aims(), now.goal().aims());
+    requireSame(earlier, "constraints", before.goal().constraints(), now.goal().constraints());
+    return new Optimizer(new Ledger(now, earlier.snapshot.trials(), Clock.SYSTEM));
   }
 
   /**
@@ -91,7 +110,7 @@ public final class Optimizer {
             (name, value) ->
                 values.put(Names.checkStorable("metric name", name), number(name, value)));
     String failure = null;
-    for (String metric : List.of(ledger.study().goal().metric())) {
+    for (String metric : ledger.study().goal().judged()) {
       Double value = values.get(metric);
       if (value == null) {
         throw new IllegalArgumentException(
@@ -143,6 +162,19 @@ public final class Optimizer {
               + " went: another optimizer proposed it. Tell that one.");
     }
     return proposal.trial;
+  }
+
+  private static void requireSame(
+      ExperimentResult earlier, String what, Object before, Object now) {
+    if (!before.equals(now)) {
+      throw new IllegalArgumentException(
+          "Cannot resume "
+              + earlier.name()
+              + ": the spec has other "
+              + what
+              + ". To learn from it all the same, give it to the spec's startFrom, and use"
+              + " create.");
+    }
   }
 
   /** A float keeps its digits, as when it is reported: 0.9f is 0.9. */

@@ -1,6 +1,5 @@
 package io.katib4j.tune;
 
-import io.katib4j.internal.Checks;
 import io.katib4j.internal.Parameters;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Ledger;
@@ -21,7 +20,7 @@ public final class Proposal {
   Proposal(Ledger ledger, TrialRecord trial) {
     this.ledger = ledger;
     this.trial = trial;
-    this.values = new Parameters(ledger.study().withConstants(trial.parameters()));
+    this.values = ledger.study().values(trial.parameters());
   }
 
   /** Returns the name of its trial in the result. */
@@ -41,7 +40,7 @@ public final class Proposal {
 
   /** Returns whether it has a constant or an active parameter of that name. */
   public boolean has(String name) {
-    return values.asMap().containsKey(Checks.notNull("name", name));
+    return values.has(name);
   }
 
   /** Returns a number. */

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.katib4j.Objective;
+import io.katib4j.testing.FixedTrial;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.local.Ledger;
 import java.time.Duration;
@@ -98,7 +100,7 @@ class OptimizerTest {
                 .build());
     Callable<Void> worker =
         () -> {
-          for (Optional<Proposal> next; (next = optimizer.tryAsk()).isPresent(); ) {
+          for (var next = optimizer.tryAsk(); next.isPresent(); next = optimizer.tryAsk()) {
             optimizer.tell(next.get(), next.get().getInt("n"));
           }
           return null;
@@ -123,7 +125,8 @@ class OptimizerTest {
   void theGoalTheTimeAndFailuresEndTheAskingButNotTheTelling() {
     FakeClock clock = new FakeClock();
     Optimizer timed =
-        new Optimizer(new Ledger(line().timeBudget(Duration.ofMinutes(1)).build().study, clock));
+        new Optimizer(
+            new Ledger(line().timeBudget(Duration.ofMinutes(1)).build().study, List.of(), clock));
     Proposal late = timed.ask();
     clock.advance(Duration.ofMinutes(2));
     assertThatThrownBy(timed::ask).hasMessageContaining("time budget");
@@ -138,6 +141,98 @@ class OptimizerTest {
     failing.fail(failing.ask(), "no GPU");
     assertThatThrownBy(failing::ask).hasMessageContaining("no GPU");
     assertThat(failing.result().state()).isEqualTo(ExperimentState.FAILED);
+  }
+
+  @Test
+  void knowsConditionsFurtherObjectivesAndConstraints() {
+    Optimizer optimizer =
+        Optimizer.create(
+            TuneSpec.builder("front")
+                .parameter("kind", Search.choice("flat", "deep"))
+                .parameter("depth", Search.integer(1, 3).when("kind", "deep"))
+                .minimize("loss")
+                .minimize("bytes")
+                .requireAtMost("millis", 2)
+                .build());
+    List<Proposal> asked = askAll(optimizer);
+    assertThat(asked).hasSize(4);
+    assertThatThrownBy(optimizer::ask).hasMessageContaining("Every point");
+    for (Proposal next : asked) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> optimizer.tell(next, 1))
+          .withMessageContaining("bytes");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> optimizer.tell(next, Map.of("loss", 1, "bytes", 1)))
+          .withMessageContaining("millis");
+      if (next.has("depth")) {
+        int depth = next.getInt("depth");
+        optimizer.tell(next, Map.of("loss", -depth, "bytes", depth, "millis", depth));
+      } else {
+        assertThatIllegalArgumentException()
+            .isThrownBy(() -> next.getInt("depth"))
+            .withMessageContainingAll("inactive", "kind");
+        optimizer.tell(next, Map.of("loss", -9, "bytes", Double.NaN, "millis", 0));
+      }
+    }
+    assertThat(optimizer.result().paretoFront())
+        .map(TrialResult::objective)
+        .containsExactly(-2.0, -1.0);
+  }
+
+  @Test
+  void resumingGoesOnAsIfItHadNotStopped() {
+    TuneSpec spec = line().maxTrials(14).build();
+    Optimizer first = Optimizer.create(spec);
+    for (int i = 0; i < 12; i++) {
+      Proposal next = first.ask();
+      first.tell(next, next.getDouble("x"));
+    }
+    Proposal cut = first.ask();
+
+    Optimizer second = Optimizer.resume(spec, first.result());
+    assertThat(second.result().best()).isEqualTo(first.result().best());
+    List<Proposal> rest = askAll(second);
+    assertThat(rest)
+        .map(Proposal::parameters)
+        .containsExactly(cut.parameters(), first.ask().parameters());
+    rest.forEach(next -> second.tell(next, 1));
+    assertThat(second.result().state()).isEqualTo(ExperimentState.SUCCEEDED);
+    assertThat(second.result().trials()).hasSize(14);
+    assertThat(second.result().toHtml()).contains("<svg");
+
+    for (TuneSpec.Builder other :
+        List.of(
+            spec.toBuilder().parameter("x", Search.uniform(0, 2)),
+            line().constant("k", 1),
+            line().minimize("bytes"),
+            line().requireAtMost("millis", 1))) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> Optimizer.resume(other.build(), first.result()))
+          .withMessageContaining("startFrom");
+    }
+  }
+
+  @Test
+  void aScoredTrialOfAnExperimentIsReplayedAndLearnedFrom() throws Exception {
+    TuneSpec spec =
+        TuneSpec.builder("few")
+            .parameter("n", Search.integer(1, 3))
+            .constant("scale", 10)
+            .minimize("loss")
+            .maxTrials(2)
+            .build();
+    Objective objective = Objective.scored(trial -> trial.getInt("n") * trial.getInt("scale"));
+    try (KatibClient client = KatibClient.inProcess()) {
+      ExperimentResult result = client.tune(spec, objective).quiet().await();
+      TrialResult best = result.best();
+      assertThat(FixedTrial.of(best.parameters(), best.constants()).run(objective).last("score"))
+          .isEqualTo(best.objective())
+          .isEqualTo(10 * best.getInt("n"));
+      assertThat(askAll(Optimizer.create(spec.toBuilder().startFrom(result).build())))
+          .singleElement()
+          .extracting(Proposal::parameters)
+          .isNotIn(result.trials().stream().map(TrialResult::parameters).toList());
+    }
   }
 
   @Test

@@ -20,7 +20,9 @@ import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -39,17 +41,28 @@ public final class Ledger {
   private final Run reader;
   private final NavigableMap<Integer, TrialRecord> trials = new TreeMap<>();
   private final Set<Integer> open = new HashSet<>();
+  private final Deque<TrialRecord> waiting = new ArrayDeque<>();
 
   /**
-   * Starts with no trials.
+   * Goes on from any trials. Those that had not ended are opened again first.
    *
    * @throws IllegalArgumentException if we have no sampler for the study
    */
-  public Ledger(Study study, Clock clock) {
+  public Ledger(Study study, List<TrialRecord> earlier, Clock clock) {
     Algorithms.requireOurs(study);
     this.study = Algorithms.seeded(study);
     this.clock = clock;
-    this.engine = new Engine(this.study, List.of(), 0, clock);
+    for (TrialRecord trial : earlier) {
+      if (!trial.state().isFinished()) {
+        trial =
+            TrialRecord.open(
+                trial.number(), trial.name(), TrialState.PENDING, "", trial.parameters(), 0);
+        waiting.add(trial);
+      }
+      trials.put(trial.number(), trial);
+    }
+    this.engine =
+        new Engine(this.study, List.copyOf(trials.values()), Engine.busyMillis(earlier), clock);
     this.archive = new MemoryArchive(this.study);
     this.reader =
         new LocalRun(
@@ -73,6 +86,9 @@ public final class Ledger {
 
   /** Returns why no trial can be opened now, or null if one can. */
   public synchronized @Nullable String whyNoMore() {
+    if (!waiting.isEmpty()) {
+      return null;
+    }
     Ending ending = engine.ending();
     if (ending != null) {
       return ending.message();
@@ -93,14 +109,15 @@ public final class Ledger {
     if (whyNoMore() != null) {
       return null;
     }
-    int number = engine.nextNumber();
+    TrialRecord again = waiting.poll();
+    int number = again != null ? again.number() : engine.nextNumber();
     TrialRecord trial =
         TrialRecord.open(
             number,
             study.name() + "-t" + number,
             TrialState.RUNNING,
             "",
-            engine.propose(),
+            again != null ? again.parameters() : engine.propose(),
             clock.millis());
     engine.put(trial);
     trials.put(number, trial);
@@ -149,7 +166,7 @@ public final class Ledger {
 
   /** Returns the experiment, which runs for as long as a trial is open or can be. */
   public synchronized Snapshot snapshot() {
-    Ending ending = open.isEmpty() ? engine.ending() : null;
+    Ending ending = open.isEmpty() && waiting.isEmpty() ? engine.ending() : null;
     return new Snapshot(
         study,
         ending == null ? ExperimentState.RUNNING : ending.state(),
