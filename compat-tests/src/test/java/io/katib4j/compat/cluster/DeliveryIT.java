@@ -48,22 +48,7 @@ class DeliveryIT {
   @ParameterizedTest
   @ValueSource(strings = {"", Rig.REGISTRY + "/digits"})
   void theDigitsExampleRunsWithOnlyItsClientChanged(String repository) throws Exception {
-
-    String example =
-        Files.readString(
-            Checkout.ROOT.resolve("examples/src/main/java/io/katib4j/examples/TuneDigits.java"));
-    Path source =
-        Files.writeString(
-            folder.resolve("TuneDigits.java"),
-            example.replace(
-                "KatibClient.local()",
-                "KatibClient.connect(io.katib4j.tune.ClusterOptions.builder().context(\"editor\").build())"));
-    Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
-    List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
-    Command run =
-        Rig.onCluster(Command.java("-cp", Command.join(path), "io.katib4j.examples.TuneDigits"))
-            .env("KATIB4J_IMAGE_REPOSITORY", repository)
-            .succeed();
+    Command run = onKatib("TuneDigits").env("KATIB4J_IMAGE_REPOSITORY", repository).succeed();
     assertThat(run.err())
         .contains(repository.isEmpty() ? "Uploaded" : "Pushed")
         .doesNotContain("WARNING");
@@ -71,6 +56,17 @@ class DeliveryIT {
         .contains(": SUCCEEDED")
         .doesNotContain("FAILED")
         .containsPattern("Best: trial \\d+, accuracy=0\\.9[5-9]");
+  }
+
+  @Tag("slow")
+  @Test
+  void theXgboostExampleRunsWithOnlyItsClientChanged() throws Exception {
+    Command run = onKatib("TuneXgboost").succeed();
+    assertThat(run.err()).doesNotContain("WARNING");
+    assertThat(run.out())
+        .contains(": SUCCEEDED", "gbtree", "gblinear")
+        .doesNotContain("FAILED")
+        .containsPattern("Loaded trial \\d+\\. Its RMSE on unseen patients: (5\\d|6[0-4])\\.");
   }
 
   @Tag("slow")
@@ -245,6 +241,23 @@ class DeliveryIT {
     try (Stream<Path> paths = Files.walk(root)) {
       return paths.filter(Files::isRegularFile).toList();
     }
+  }
+
+  /** Returns the command for an example whose client is changed to an editor's on the rig. */
+  private Command onKatib(String name) throws Exception {
+    String example =
+        Files.readString(
+            Checkout.ROOT.resolve("examples/src/main/java/io/katib4j/examples/" + name + ".java"));
+    assertThat(example).contains("KatibClient.local()");
+    Path source =
+        Files.writeString(
+            folder.resolve(name + ".java"),
+            example.replace(
+                "KatibClient.local()",
+                "KatibClient.connect(io.katib4j.tune.ClusterOptions.builder().context(\"editor\").build())"));
+    Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
+    List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
+    return Rig.onCluster(Command.java("-cp", Command.join(path), "io.katib4j.examples." + name));
   }
 
   /** Packs the digits example's whole class path with a program that delivers both ways. */

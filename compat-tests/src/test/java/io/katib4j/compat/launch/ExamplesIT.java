@@ -1,12 +1,14 @@
 package io.katib4j.compat.launch;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
+import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TrialState;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -45,19 +47,36 @@ class ExamplesIT {
   }
 
   @Test
-  void theRegressorLoadsTheModelOfItsBestEpoch(@TempDir Path folder) throws Exception {
+  void xgboostLoadsAModelFromItsFront(@TempDir Path folder) throws Exception {
     String out =
         Command.java(
-                "-cp", Command.join(Checkout.examplesPath()), "io.katib4j.examples.TuneDiabetes")
+                "-cp", Command.join(Checkout.examplesPath()), "io.katib4j.examples.TuneXgboost")
             .in(folder)
             .succeed()
             .out();
 
     try (KatibClient katib = KatibClient.local(folder.resolve(".katib4j"))) {
-      assertThat(katib.get("diabetes").result().best().objective())
-          .isBetween(0.4, 0.7)
-          .isCloseTo(Double.parseDouble(out.replaceFirst("(?s).*R2: ", "")), within(1e-5));
+      ExperimentResult result = katib.get("diabetes").result();
+      assertThat(result.trials())
+          .hasSize(10)
+          .allSatisfy(
+              trial -> {
+                assertThat(trial.state()).isEqualTo(TrialState.SUCCEEDED);
+                assertThat(trial.has("max_depth"))
+                    .isEqualTo(trial.getString("booster").equals("gbtree"))
+                    .isNotEqualTo(trial.has("lambda"));
+                assertThat(trial.outputDirectory().resolve("model.ubj"))
+                    .hasSize(requireNonNull(trial.metrics().get("bytes")).longValue());
+              });
+      assertThat(result.trials())
+          .map(trial -> trial.getString("booster"))
+          .contains("gbtree", "gblinear");
+      assertThat(result.paretoFront())
+          .anyMatch(trial -> out.contains("Loaded trial " + trial.number() + "."));
+      // Always guessing the mean gives 77.
+      assertThat(result.best().objective()).isBetween(50.0, 65.0);
     }
-    assertThat(out).contains("EARLY_STOPPED").doesNotContain("FAILED");
+    assertThat(Double.parseDouble(out.replaceFirst("(?s).*unseen patients: ", "")))
+        .isBetween(45.0, 65.0);
   }
 }
