@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -104,8 +105,10 @@ class SchedulingTest {
         onFakeClock(
             spec(1).trialTimeout(Duration.ofHours(1)),
             trial -> {
-              clock.advance(Duration.ofHours(1));
-              new CountDownLatch(1).await();
+              // The scheduler may read the start time after this thread has first moved the clock.
+              do {
+                clock.advance(Duration.ofHours(1));
+              } while (!new CountDownLatch(1).await(2, TimeUnit.SECONDS));
             });
     assertThat(experiment.await().trials())
         .singleElement()
