@@ -64,6 +64,7 @@ public interface MetricsReporter extends AutoCloseable {
     private @Nullable ReportMode mode;
     private @Nullable Duration flushTimeout;
     private @Nullable Boolean thinning;
+    private @Nullable Boolean firstRankOnly;
 
     private Builder() {}
 
@@ -110,12 +111,27 @@ public interface MetricsReporter extends AutoCloseable {
     }
 
     /**
+     * Sets whether only the first rank reports, where a trial is several processes. Default: {@code
+     * KATIB4J_FIRST_RANK_ONLY}. With neither set, the other ranks report too and warn, since Katib
+     * merges all their points.
+     */
+    public Builder firstRankOnly(boolean firstRankOnly) {
+      this.firstRankOnly = firstRankOnly;
+      return this;
+    }
+
+    /**
      * Makes the reporter, which starts to connect in the background.
      *
      * @throws IllegalArgumentException if a setting is malformed, or push has no trial name
      */
     public MetricsReporter build() {
-      return Reporters.create(trialName, address, mode, flushTimeout, thinning);
+      return Reporters.create(
+          trialName,
+          address,
+          Reporters.modeOfRank(trialName, mode, firstRankOnly),
+          flushTimeout,
+          thinning);
     }
   }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
   public static final String TRIAL_NAME = "KATIB_TRIAL_NAME";
   public static final String DB_MANAGER_ADDRESS = "KATIB_DB_MANAGER_ADDRESS";
+  public static final String FIRST_RANK_ONLY = "KATIB4J_FIRST_RANK_ONLY";
 
   private Settings() {}
 

@@ -4,6 +4,7 @@ import io.katib4j.ReportMode;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
 import java.time.Duration;
 import java.util.Collection;
@@ -32,6 +33,50 @@ public final class Reporters {
     Duration timeout = flushTimeout != null ? flushTimeout : configuredFlushTimeout();
     return AsyncReporter.start(
         sink(wanted, trial, target), thinning != null ? thinning : configuredThinning(), timeout);
+  }
+
+  /**
+   * Returns the mode of a reporter that the user's code makes, which is off in a rank that is not
+   * to report. A null argument is taken from the settings.
+   */
+  public static ReportMode modeOfRank(
+      @Nullable String trialName, @Nullable ReportMode mode, @Nullable Boolean firstRankOnly) {
+    ReportMode wanted = mode != null ? mode : configuredMode();
+    boolean chosen = firstRankOnly != null || Settings.get(Settings.FIRST_RANK_ONLY) != null;
+    boolean firstOnly =
+        firstRankOnly != null ? firstRankOnly : Settings.flag(Settings.FIRST_RANK_ONLY, false);
+    if (wanted == ReportMode.OFF || (chosen && !firstOnly)) {
+      return wanted;
+    }
+    boolean pushes =
+        wanted != ReportMode.STDOUT
+            && (trialName != null || Settings.get(Settings.TRIAL_NAME) != null);
+    Rank rank = Rank.ofProcess();
+    if (rank == null) {
+      if (firstOnly && pushes) {
+        Log.warn(
+            "Only the first rank is to report, but no variable gives this process a rank, so it"
+                + " reports. If the trial has several pods, make its Job Indexed, or set "
+                + Rank.SETTING
+                + " in each.");
+      }
+    } else if (rank.number > 0) {
+      if (firstOnly) {
+        return ReportMode.OFF;
+      }
+      if (pushes || System.getenv("KUBERNETES_SERVICE_HOST") != null) {
+        Log.warn(
+            "This process reports metrics, and is rank "
+                + rank.number
+                + " by "
+                + rank.variable
+                + ". Katib merges the points that it gets from a trial's ranks, so the best rank's"
+                + " score wins. Set "
+                + Settings.FIRST_RANK_ONLY
+                + "=true to report from rank 0 alone, or false if this is meant.");
+      }
+    }
+    return wanted;
   }
 
   /** Makes the reporter of a trial that {@code tune()} runs on Katib. */

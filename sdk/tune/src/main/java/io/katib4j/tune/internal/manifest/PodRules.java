@@ -23,6 +23,7 @@ final class PodRules {
             .filter(each -> each.keys().containsKey("spec") && !containers(each).isEmpty())
             .toList();
     istio(trial, pods, problems);
+    RankRules.check(spec, pods, problems);
     if (CollectorRules.kind(spec).equals("Push")) {
       retries(trial, pods, problems);
     }

@@ -37,6 +37,9 @@ class ManifestTest {
                       env: [{name: X, value: "@X"}]
                       command: [train]
       """;
+  private static final String POD =
+      "template: {spec: {restartPolicy: Never, containers: [{name: main, image: a, command: [train,"
+          + " '@X'], env: [ENV]}]}}";
   private static final String RANGE = "double, feasibleSpace: {min: \"0.001\", max: \"0.01\"}";
 
   @ParameterizedTest
@@ -215,6 +218,77 @@ class ManifestTest {
         "OnFailure");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = " => ",
+      quoteCharacter = '~',
+      textBlock =
+          """
+          Job => parallelism: 2, completionMode: Indexed, completions: 2, POD => completions makes => none
+          Job => parallelism: 2, POD => parallelism makes => warning: completionMode to Indexed
+          PyTorchJob => pytorchReplicaSpecs: {Master: {POD}, Worker: {POD}} => Specs makes => none
+          TFJob => tfReplicaSpecs: {Worker: {replicas: 2, POD}} => Specs makes => none
+          XGBoostJob => xgbReplicaSpecs: {Master: {POD}, Worker: {replicas: 3, POD}} => Specs makes => none
+          MPIJob => mpiReplicaSpecs: {Launcher: {POD}, Worker: {replicas: 2, POD}} => replicas makes => none
+          TrainJob => trainer: {numNodes: 2, args: ["@X"], env: [ENV]} => numNodes makes => none
+          """)
+  void pushedRanksMerge(String kind, String job, String field, String withSetting) {
+    String setting = "{name: KATIB4J_FIRST_RANK_ONLY, value: 'true'}";
+    expect("warning: " + field + " several ranks", workload("Push", kind, job, "{name: A}"));
+    expect(withSetting, workload("Push", kind, job, setting));
+    expect("none", workload("Push", kind, job, setting.replace("true", "false")));
+  }
+
+  @Test
+  void ranksMergeOnlyWhereSeveralAreHeard() {
+    String env = "{name: A}";
+    String pair = "pytorchReplicaSpecs: {Master: {POD}, Worker: {POD}}";
+    expect("none", workload("StdOut", "PyTorchJob", pair, env));
+    expect(
+        "none",
+        workload("Push", "MPIJob", "mpiReplicaSpecs: {Launcher: {POD}, Worker: {POD}}", env));
+    expect("none", workload("Push", "Job", "parallelism: 2, completions: 1, POD", env));
+    expect("warning: primaryPodLabels", workload("StdOut", "Job", "parallelism: 2, POD", env));
+    String onMaster =
+        "Master: {" + POD.replace("ENV", "{name: KATIB4J_FIRST_RANK_ONLY, value: 'true'}");
+    expect(
+        "warning: each rank's env",
+        workload("Push", "PyTorchJob", pair.replace("Master: {POD", onMaster), env));
+  }
+
+  @Test
+  void aJobSetCountsItsJobsAndTheirPods() {
+    String env = "{name: KATIB4J_FIRST_RANK_ONLY, value: 'true'}";
+    String pods = "replicatedJobs: [{template: {spec: {parallelism: 2, POD}}}]";
+    String jobs = "replicatedJobs: [{replicas: 2, template: {spec: {POD}}}]";
+    assertThat(problems(workload("Push", "JobSet", pods, "{name: A}")).toString())
+        .contains("parallelism makes several ranks");
+    assertThat(problems(workload("Push", "JobSet", pods, env)).toString())
+        .doesNotContain("several ranks");
+    assertThat(problems(workload("Push", "JobSet", jobs, env)).toString())
+        .contains("set KATIB4J_RANK");
+  }
+
+  /** Returns the edits that put another workload in the base's place. */
+  private static String[] workload(String collector, String kind, String job, String env) {
+    String version =
+        switch (kind) {
+          case "Job" -> "batch/v1";
+          case "JobSet" -> "jobset.x-k8s.io/v1alpha2";
+          case "TrainJob" -> "trainer.kubeflow.org/v1alpha1";
+          default -> "kubeflow.org/v1";
+        };
+    String spec =
+        (kind.equals("Job") ? "backoffLimit: 0, " : "")
+            + job.replace("POD", POD).replace("ENV", env);
+    return new String[] {
+      "StdOut",
+      collector,
+      BASE.substring(BASE.indexOf("trialSpec:")),
+      "trialSpec: {apiVersion: %s, kind: %s, spec: {%s}}".formatted(version, kind, spec)
+    };
+  }
+
   @Test
   void istioAndStockKindsAreCheckedOnAnyWorkload() {
     String optOut = "metadata: {annotations: {sidecar.istio.io/inject: 'false'}}";
@@ -239,17 +313,20 @@ class ManifestTest {
 
   /** Edits the base by pairs of old and new text, and expects "none" or "SEVERITY: TEXT". */
   private static void expect(String verdict, String... edits) {
-    String yaml = BASE;
-    for (int i = 0; i < edits.length; i += 2) {
-      assertThat(yaml).contains(edits[i]);
-      yaml = yaml.replace(edits[i], edits[i + 1]);
-    }
-    List<ManifestProblem> problems =
-        Manifest.read(yaml.replace("@X", "${trialParameters.x}")).problems();
+    List<ManifestProblem> problems = problems(edits);
     if (verdict.equals("none")) {
       assertThat(problems).isEmpty();
     } else {
       assertThat(problems).singleElement().asString().contains(verdict.split(": ", 2));
     }
+  }
+
+  private static List<ManifestProblem> problems(String... edits) {
+    String yaml = BASE;
+    for (int i = 0; i < edits.length; i += 2) {
+      assertThat(yaml).contains(edits[i]);
+      yaml = yaml.replace(edits[i], edits[i + 1]);
+    }
+    return Manifest.read(yaml.replace("@X", "${trialParameters.x}")).problems();
   }
 }
