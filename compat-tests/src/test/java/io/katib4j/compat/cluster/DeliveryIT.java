@@ -18,10 +18,12 @@ import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TuneSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -220,12 +222,116 @@ class DeliveryIT {
   }
 
   @Test
+  void anImageKeepsOutputsOnAClaimUnderACpuQuotaAndLeavesReadOnlyDataAsItIs() throws Exception {
+    Path rows =
+        Files.writeString(Files.createDirectory(folder.resolve("data")).resolve("rows"), "3");
+    Path control = Files.createFile(Files.createDirectory(folder.resolve("models")).resolve("old"));
+    Object group = Files.getAttribute(rows, "unix:gid");
+    Rig.namespace("capped");
+    try (KatibClient katib =
+        KatibClient.connect(
+            Rig.as("admin")
+                .namespace("capped")
+                .imageRepository(Rig.REGISTRY + "/capped")
+                .claim("models")
+                .mountClaimReadOnly("data", "/data")
+                .cpuLimit(1)
+                .build())) {
+      Rig.kubectl("create", "quota", "cores", "-n", "capped", "--hard=limits.cpu=4");
+      localClaim("data");
+      localClaim("models");
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("capped", 1).build(),
+              trial -> {
+                Files.writeString(
+                    trial.outputDirectory().resolve("model"),
+                    "read-only: " + Files.getFileStore(Path.of("/data")).isReadOnly());
+                trial.reportMetric(
+                    "loss", Integer.parseInt(Files.readString(Path.of("/data/rows"))));
+              });
+      assertThat(Rig.kubectl("get", "deployments", "-n", "capped", "-ojson"))
+          .contains("SuggestionMain")
+          .doesNotContain("models");
+      TrialResult best = experiment.await().best();
+      assertThat(best.objective()).isEqualTo(3);
+      Path chosen = best.copyOutputTo(folder.resolve("chosen"));
+      assertThat(files(chosen)).containsExactly(chosen.resolve("model"));
+      assertThat(chosen.resolve("model")).hasContent("read-only: true");
+      assertThat(Files.getAttribute(control, "unix:gid")).isEqualTo(1000);
+      assertThat(Files.getAttribute(rows, "unix:gid")).isEqualTo(group).isNotEqualTo(1000);
+    } finally {
+      Rig.kubectl(
+          "delete",
+          "namespace/capped",
+          "pv/capped-data",
+          "pv/capped-models",
+          "--wait=false",
+          "--ignore-not-found");
+    }
+  }
+
+  @Tag("slow")
+  @Test
+  void aGpuSearchNamesTheClaimThatACpuSearchHoldsAndDoesNotJoinIt() throws Exception {
+    Rig.claim("held");
+    try (KatibClient cpu = KatibClient.connect(Rig.editor().claim("held").build());
+        KatibClient gpu =
+            KatibClient.connect(
+                Rig.editor().claim("held").gpus(1).startTimeout(Duration.ofSeconds(4)).build())) {
+      Objective objective = trial -> Thread.sleep(60_000);
+      cpu.tune(Rig.spec("trees", 1).build(), objective);
+      try {
+        assertThatThrownBy(() -> gpu.tune(Rig.spec("nets", 1).build(), objective))
+            .hasMessageContainingAll(
+                "Insufficient nvidia.com/gpu",
+                "The claim held is ReadWriteOnce",
+                "on the node node by the experiment trees");
+        assertThat(gpu.list()).doesNotContain("nets");
+      } finally {
+        cpu.delete("trees");
+      }
+    }
+  }
+
+  @Test
   void anObjectiveThatDoesNotLoadIsRefusedBeforeAnyUpload() {
     System.setProperty("only.in.the.driver", "set");
     try (KatibClient katib = KatibClient.connect(Rig.editor().claim("never-looked-for").build())) {
       assertThatThrownBy(() -> katib.tune(Rig.spec("unloadable", 1).build(), new NeedsTheDriver()))
           .hasMessageContainingAll("Nothing was uploaded", "NeedsTheDriver.<clinit>");
     }
+  }
+
+  /**
+   * Makes a claim on a local volume, whose files the kubelet regroups, as it does not a hostPath's.
+   */
+  private void localClaim(String name) throws Exception {
+    Rig.apply(
+        """
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: capped-NAME}
+        spec:
+          capacity: {storage: 1Gi}
+          accessModes: [ReadWriteOnce]
+          local: {path: FOLDER/NAME}
+          claimRef: {namespace: capped, name: NAME}
+          nodeAffinity:
+            required:
+              nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: Exists}]}]
+        ---
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: NAME, namespace: capped}
+        spec:
+          storageClassName: ''
+          volumeName: capped-NAME
+          accessModes: [ReadWriteOnce]
+          resources: {requests: {storage: 1Gi}}
+        """
+            .replace("NAME", name)
+            .replace("FOLDER", folder.toString()));
   }
 
   private static Path hostPath(String claim) throws Exception {

@@ -93,7 +93,8 @@ public final class ClusterOptions {
 
     /**
      * Delivers code as an image pushed to this repository, and not through a volume. Default:
-     * {@code KATIB4J_IMAGE_REPOSITORY}.
+     * {@code KATIB4J_IMAGE_REPOSITORY}. Trials' outputs then end with their pods, unless {@link
+     * #claim} is set too.
      */
     public Builder imageRepository(String repository) {
       this.repository = Names.checkStorable("image repository", repository);
@@ -116,8 +117,8 @@ public final class ClusterOptions {
     }
 
     /**
-     * Delivers code through this existing claim. Default: one named {@code katib4j}, made on first
-     * use.
+     * Keeps code and trials' outputs on this existing claim; with {@link #imageRepository}, only
+     * the outputs. Default: one named {@code katib4j}, made on first use, or none with an image.
      */
     public Builder claim(String name) {
       claim = PodOptions.objectName("claim", name);
@@ -151,6 +152,15 @@ public final class ClusterOptions {
       return this;
     }
 
+    /**
+     * Limits each trial to this many cores, as a namespace's quota may demand. It must be at least
+     * the spec's {@code cpu}, which is what a trial asks for. Default: no limit.
+     */
+    public Builder cpuLimit(double cores) {
+      pod.cpuLimit(cores);
+      return this;
+    }
+
     /** Gives each trial this many {@code nvidia.com/gpu}. */
     public Builder gpus(int count) {
       pod.gpus(Checks.atLeast("gpus", count, 0));
@@ -181,9 +191,21 @@ public final class ClusterOptions {
       return this;
     }
 
-    /** Mounts a PersistentVolumeClaim in each trial. */
+    /**
+     * Mounts a PersistentVolumeClaim in each trial. Kubernetes may give its files to the group
+     * 1000, which {@link #mountClaimReadOnly} avoids.
+     */
     public Builder mountClaim(String claim, String path) {
       pod.mount("persistentVolumeClaim", "claimName", claim, path);
+      return this;
+    }
+
+    /**
+     * Mounts a PersistentVolumeClaim read-only in each trial. Its files keep their group and mode,
+     * so they must be readable by user 1000 as they are.
+     */
+    public Builder mountClaimReadOnly(String claim, String path) {
+      pod.mountReadOnly(claim, path);
       return this;
     }
 
@@ -274,6 +296,9 @@ public final class ClusterOptions {
 
     /** Makes the options. */
     public ClusterOptions build() {
+      DeliverySettings.Storage storage =
+          new DeliverySettings.Storage(claim, storageClass, claimSize, readWriteMany);
+      pod.checkReadOnly(repository == null ? storage.claim() : claim);
       return new ClusterOptions(
           new ClusterSettings(
               new Login(kubeconfig, context, namespace),
@@ -284,7 +309,7 @@ public final class ClusterOptions {
                       repository,
                       insecureRegistry,
                       requireNonNullElse(architecture, "amd64")),
-                  new DeliverySettings.Storage(claim, storageClass, claimSize, readWriteMany),
+                  storage,
                   pod.copy(),
                   startTimeout),
               retain,

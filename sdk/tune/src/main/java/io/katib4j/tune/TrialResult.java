@@ -4,6 +4,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Parameters;
+import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -161,12 +162,25 @@ public final class TrialResult {
 
   /**
    * Returns the folder with what the trial wrote to its own {@code outputDirectory()}. On a cluster
-   * it is first copied from the volume to a temporary folder.
+   * each call copies it from the claim to the trial's one temporary folder, which is removed when
+   * this JVM exits. {@link #copyOutputTo} makes a copy that lasts.
    *
    * @throws KatibException if the output cannot be had, with the reason
    */
   public Path outputDirectory() {
     return run.output(trial);
+  }
+
+  /**
+   * Copies what the trial wrote to its own {@code outputDirectory()} into a folder, which is made
+   * if need be. Files of the same names are replaced, once all has arrived; other files stay.
+   *
+   * @return {@code folder}
+   * @throws KatibException if the output cannot be had or written, with the reason
+   */
+  public Path copyOutputTo(Path folder) {
+    run.copyOutput(trial, Disk.absolute(Checks.notNull("folder", folder)));
+    return folder;
   }
 
   @Override

@@ -50,6 +50,11 @@ public interface Run {
 
   Path output(TrialRecord trial);
 
+  /** Copies a trial's output into {@code folder}, which is absolute. */
+  default void copyOutput(TrialRecord trial, Path folder) {
+    Outputs.copy(output(trial), folder);
+  }
+
   List<Map<String, String>> suggestions();
 
   List<String> events();

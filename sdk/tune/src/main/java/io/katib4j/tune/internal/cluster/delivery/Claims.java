@@ -10,7 +10,7 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import java.util.List;
 
-/** Finds or makes the claim that bundles are delivered through. */
+/** Finds or makes the claim for bundles and outputs. */
 final class Claims {
   private Claims() {}
 
@@ -46,7 +46,11 @@ final class Claims {
               + " exists already, so storageClass and readWriteMany are not applied. Delete it to"
               + " have it made anew.");
     }
-    return !modes.contains("ReadWriteMany");
+    return isForOneNode(claim);
+  }
+
+  static boolean isForOneNode(Claim claim) {
+    return !claim.accessModes().contains("ReadWriteMany");
   }
 
   private static Claim create(Kube kube, DeliverySettings.Storage storage) {

@@ -1,14 +1,15 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
 import io.katib4j.KatibException;
+import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.kube.Claim;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.run.Outputs;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -26,30 +27,44 @@ public final class Courier {
   /**
    * Delivers a bundle, and keeps {@link #clean} away from it until {@code use} returns.
    *
-   * @param lasting whether {@code use} starts a pod that holds the claim for as long as trials run
+   * @param lasting whether {@code use} starts a pod that reads the bundle for as long as trials run
    */
   public <T> T deliver(Bundle bundle, boolean lasting, Function<Placement, T> use) {
     Placement planned = Placement.planned(bundle, settings);
-    String claim = planned.claim();
+    String claim = planned.outputClaim();
     if (claim == null) {
-      return use.apply(planned.withImage(ImagePush.push(bundle, planned, settings.images())));
+      Notices.say(
+          "What trials write to outputDirectory(), checkpoints too, ends with their pods. To keep"
+              + " it, set claim(...) beside imageRepository(...).");
+      return use.apply(pushed(bundle, planned));
     }
-    Placement placement = planned.withOneNode(Claims.ensure(kube, settings.storage()));
-    boolean anchors = !isBound(claim) || (lasting && placement.oneNode() && users(claim).isEmpty());
-    try (HelperPod helper =
-        HelperPod.start(
-            kube, PodTemplate.placed(placement, settings), anchors, settings.startTimeout())) {
-      new Volume(helper, kube.clock()).upload(bundle);
+    boolean inImage = planned.claim() == null;
+    boolean oneNode = Claims.ensure(kube, settings.storage());
+    Placement placement = (inImage ? pushed(bundle, planned) : planned).withOneNode(oneNode);
+    try (HelperPod helper = startFor(placement, claim, lasting && !inImage)) {
+      Volume volume = new Volume(helper, kube.clock());
+      if (inImage) {
+        volume.prepareOutputs();
+      } else {
+        volume.upload(bundle);
+      }
       return use.apply(placement);
     }
   }
 
-  /** Copies what a trial of {@code template} wrote on the volume to a temporary folder. */
+  /** Copies what a trial of {@code template} wrote on the volume to its temporary folder. */
   public Path fetch(PodTemplate template, String key, String trial) {
-    try (HelperPod helper = HelperPod.start(kube, template, false, settings.startTimeout())) {
-      return new Volume(helper, kube.clock())
-          .download(template.outputsOnVolume() + "/" + key + "/" + trial);
-    }
+    return Outputs.temporary(key + "/" + trial, output(template, key, trial));
+  }
+
+  /** Returns what a trial of {@code template} wrote on the volume, to be copied. */
+  public Outputs.Source output(PodTemplate template, String key, String trial) {
+    return target -> {
+      try (HelperPod helper = HelperPod.start(kube, template, false, settings.startTimeout())) {
+        new Volume(helper, kube.clock())
+            .download(template.outputsOnVolume() + "/" + key + "/" + trial, target);
+      }
+    };
   }
 
   /**
@@ -75,7 +90,7 @@ public final class Courier {
             PodTemplate.placed(placement, settings),
             !isBound(claim),
             settings.startTimeout())) {
-      for (Pod pod : users(claim)) {
+      for (Pod pod : Holders.of(kube, claim).live()) {
         if (!pod.label(HelperPod.LABEL).isEmpty() && !pod.name().equals(helper.name())) {
           throw new KatibException(
               "Cannot clean the claim "
@@ -96,12 +111,26 @@ public final class Courier {
     return claim != null && claim.isBound();
   }
 
-  private List<Pod> users(String claim) {
-    return kube
-        .list(Kind.POD, Map.of(PodTemplate.CLAIM_LABEL, PodTemplate.claimLabel(claim)))
-        .stream()
-        .filter(Pod::isLive)
-        .toList();
+  private Placement pushed(Bundle bundle, Placement planned) {
+    return planned.withImage(ImagePush.push(bundle, planned, settings.images()));
+  }
+
+  /**
+   * Starts the helper that goes before an experiment. A lasting pod that followed it to a node
+   * without the trials' GPUs would keep the claim there for good, so it asks for them unless the
+   * node is known to have them.
+   *
+   * @param lasting whether a pod will hold the claim for as long as trials run
+   */
+  HelperPod startFor(Placement placement, String claim, boolean lasting) {
+    PodTemplate template = PodTemplate.placed(placement, settings);
+    boolean anchors = !isBound(claim);
+    if (placement.oneNode()) {
+      Holders holders = Holders.of(kube, claim);
+      Optional.ofNullable(holders.tie()).ifPresent(Notices::say);
+      anchors |= lasting && !holders.haveNodeWith(template.devices());
+    }
+    return HelperPod.start(kube, template, anchors, settings.startTimeout());
   }
 
   /** The ids of bundles and the keys of outputs that experiments refer to. */

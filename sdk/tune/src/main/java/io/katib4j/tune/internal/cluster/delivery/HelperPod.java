@@ -9,8 +9,11 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.tune.internal.cluster.kube.Claim;
+import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.cluster.kube.Lease;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
@@ -23,6 +26,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** A short-lived pod that mounts the volume and runs shell scripts on it. */
 final class HelperPod implements AutoCloseable {
@@ -59,7 +63,7 @@ final class HelperPod implements AutoCloseable {
       helper =
           new HelperPod(
               kube, kube.create(Kind.POD, lease.own(Kind.POD.blank().setAll(pod))).name(), lease);
-      helper.awaitRunning(timeout);
+      helper.awaitRunning(template, timeout);
       return helper;
     } catch (RuntimeException e) {
       if (helper != null) {
@@ -73,7 +77,8 @@ final class HelperPod implements AutoCloseable {
 
   /** Returns a pod that mounts the volume whole, and only waits. */
   static ObjectNode describe(PodTemplate template, boolean anchors) {
-    ObjectNode pod = template.companion(List.of("sleep", Integer.toString(LIFE_SECONDS)), 64, 256);
+    ObjectNode pod =
+        template.companionOnClaim(List.of("sleep", Integer.toString(LIFE_SECONDS)), 64, 256);
     pod.withObject("/metadata/labels").put(LABEL, "true");
     pod.withObject("/spec")
         .put("activeDeadlineSeconds", LIFE_SECONDS)
@@ -178,11 +183,34 @@ final class HelperPod implements AutoCloseable {
     lease.close();
   }
 
-  private void awaitRunning(Duration timeout) {
+  /** Returns who ties the claim to one node, if the pod has no node and that may be why. */
+  private @Nullable Finding tied(PodTemplate template, Pod pod) {
+    KubeObject.Condition unscheduled = pod.condition("PodScheduled", false);
+    String claim = template.claim();
+    if (unscheduled == null || claim == null) {
+      return null;
+    }
+    Claim found = kube.get(Kind.CLAIM, claim);
+    String tie =
+        found == null || !found.isBound() || !Claims.isForOneNode(found)
+            ? null
+            : Holders.of(kube, claim).tie();
+    return tie == null
+        ? null
+        : Finding.note(
+            "The volume's helper pod is unschedulable: " + unscheduled.message() + " " + tie);
+  }
+
+  private void awaitRunning(PodTemplate template, Duration timeout) {
     Startup startup = new Startup(kube, "reach the volume", "The volume's helper pod", timeout);
     Pod pod = kube.get(Kind.POD, name);
     for (; pod != null && pod.isPending(); pod = kube.get(Kind.POD, name)) {
-      startup.pause(pod);
+      Finding tied = tied(template, pod);
+      if (tied != null) {
+        startup.pause(tied);
+      } else {
+        startup.pause(pod);
+      }
     }
     if (pod == null) {
       throw new KatibException("Cannot reach the volume: its helper pod was deleted. Try again.");

@@ -7,9 +7,11 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Json;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The user's additions to a pod template, kept as patches to it. */
 public final class PodOptions {
@@ -54,6 +56,19 @@ public final class PodOptions {
     container().withObject("/resources/limits").put("nvidia.com/gpu", Integer.toString(count));
   }
 
+  public void cpuLimit(double cores) {
+    if (!(cores >= 0.001 && cores <= 1e6)) {
+      throw new IllegalArgumentException(
+          "cpuLimit must be from 0.001 to 1000000 cores, but is " + cores);
+    }
+    container().withObject("/resources/limits").put("cpu", Math.round(cores * 1000) + "m");
+  }
+
+  /** Returns the limit in cores, which is infinite if there is none. */
+  public double cpuLimit() {
+    return new PodTemplate(template).cpuLimit();
+  }
+
   public void env(String variable, String source, String name, String key) {
     ObjectNode reference =
         Json.object()
@@ -83,6 +98,38 @@ public final class PodOptions {
     String volume = "mount-" + volumes.size();
     volumes.addObject().put("name", volume).set(kind, source);
     container().withArray("/volumeMounts").addObject().put("name", volume).put("mountPath", path);
+  }
+
+  public void mountReadOnly(String claim, String path) {
+    mount("persistentVolumeClaim", "claimName", claim, path);
+    // The kubelet regroups a volume's files unless the volume itself is read-only.
+    int last = template.at("/spec/volumes").size() - 1;
+    template.withObject("/spec/volumes/" + last + "/persistentVolumeClaim").put("readOnly", true);
+    container().withObject("/volumeMounts/" + last).put("readOnly", true);
+  }
+
+  /**
+   * Throws if a read-only claim is also mounted to write, which would regroup its files after all.
+   *
+   * @param ours the claim for code or outputs, if any
+   */
+  public void checkReadOnly(@Nullable String ours) {
+    Set<String> written = new HashSet<>();
+    Set<String> readOnly = new HashSet<>();
+    for (JsonNode source : template.at("/spec/volumes").findValues("persistentVolumeClaim")) {
+      (source.has("readOnly") ? readOnly : written).add(source.path("claimName").asText());
+    }
+    for (String claim : readOnly) {
+      if (claim.equals(ours) || written.contains(claim)) {
+        throw new IllegalArgumentException(
+            "The claim "
+                + claim
+                + " cannot be read-only, as "
+                + (claim.equals(ours)
+                    ? "trials' outputs go to it. Name another with claim(...)."
+                    : "mountClaim(...) mounts it too. Keep one of the two."));
+      }
+    }
   }
 
   public void serviceAccount(String name) {

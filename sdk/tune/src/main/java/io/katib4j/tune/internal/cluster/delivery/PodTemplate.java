@@ -23,6 +23,8 @@ public record PodTemplate(JsonNode json) {
 
   private static final String BUNDLES = Placement.ROOT + "/bundles";
   private static final String OUTPUTS = Placement.ROOT + "/outputs";
+  private static final String AFFINITY =
+      "/spec/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution";
 
   /** Returns a pod with the bundle's image and volume and a writable /tmp, and no command yet. */
   public static ObjectNode base(Placement placement, DeliverySettings settings) {
@@ -59,7 +61,7 @@ public record PodTemplate(JsonNode json) {
     ArrayNode volumes = spec.putArray("volumes");
     ArrayNode mounts = container.putArray("volumeMounts");
     mounts.addObject().put("name", "tmp").put("mountPath", "/tmp");
-    String claim = placement.claim();
+    String claim = placement.outputClaim();
     if (claim != null) {
       labels.put(CLAIM_LABEL, claimLabel(claim));
       volumes
@@ -67,12 +69,14 @@ public record PodTemplate(JsonNode json) {
           .put("name", VOLUME)
           .putObject("persistentVolumeClaim")
           .put("claimName", claim);
-      mounts
-          .addObject()
-          .put("name", VOLUME)
-          .put("mountPath", BUNDLES)
-          .put("subPath", Volume.FOLDER + "/bundles")
-          .put("readOnly", true);
+      if (placement.claim() != null) {
+        mounts
+            .addObject()
+            .put("name", VOLUME)
+            .put("mountPath", BUNDLES)
+            .put("subPath", Volume.FOLDER + "/bundles")
+            .put("readOnly", true);
+      }
       mounts
           .addObject()
           .put("name", VOLUME)
@@ -80,7 +84,7 @@ public record PodTemplate(JsonNode json) {
           .put("subPath", Volume.FOLDER + "/outputs");
       if (placement.oneNode()) {
         // A pod that matches its own affinity may be the first anywhere; the rest then join it.
-        spec.withObject("/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution/0")
+        pod.withObject(AFFINITY + "/0")
             .put("topologyKey", "kubernetes.io/hostname")
             .withObject("/labelSelector/matchLabels")
             .put(CLAIM_LABEL, claimLabel(claim));
@@ -111,7 +115,19 @@ public record PodTemplate(JsonNode json) {
     return claim.length() <= 63 ? claim : Digests.of(claim.getBytes(UTF_8)).substring(0, 32);
   }
 
-  /** Returns the claim that holds the bundle, or null if the image does. */
+  /** Returns a Kubernetes quantity as a number. */
+  static double amount(String quantity) {
+    return io.fabric8.kubernetes.api.model.Quantity.parse(quantity)
+        .getNumericalAmount()
+        .doubleValue();
+  }
+
+  /** Returns whether the bundle is on the claim, and not in the image. */
+  public boolean hasBundleOnClaim() {
+    return mounts().anyMatch(each -> isAt(each, BUNDLES));
+  }
+
+  /** Returns the claim that holds the outputs, or null if they end with the pod. */
   public @Nullable String claim() {
     return volumes()
         .filter(each -> isNamed(each, VOLUME))
@@ -133,12 +149,33 @@ public record PodTemplate(JsonNode json) {
 
   /**
    * Returns a small pod that runs where this one can and reads its bundle, but has none of the
-   * user's secrets, mounts, devices or rights.
+   * user's secrets, mounts, devices or rights. It holds the claim only if the bundle is there.
    *
    * @param leastMebibytes the memory that it asks for
    * @param mostMebibytes the memory that it may use
    */
   public ObjectNode companion(List<String> command, int leastMebibytes, int mostMebibytes) {
+    if (claim() == null || hasBundleOnClaim()) {
+      return companionOnClaim(command, leastMebibytes, mostMebibytes);
+    }
+    // Callers take a claim to mean that the bundle is on it.
+    List<String> inImage =
+        command.stream()
+            .map(
+                word ->
+                    word.replaceFirst("^" + BUNDLES + "/[^/]+", Placement.bundleFolder(false, "")))
+            .toList();
+    ObjectNode pod = companionOnClaim(inImage, leastMebibytes, mostMebibytes);
+    pod.withObject("/metadata/labels").remove(CLAIM_LABEL);
+    pod.withArray("/spec/volumes").removeIf(each -> isNamed(each, VOLUME));
+    if (pod.at(AFFINITY) instanceof ArrayNode terms) {
+      terms.removeIf(term -> term.at("/labelSelector/matchLabels").has(CLAIM_LABEL));
+    }
+    return pod;
+  }
+
+  /** Returns a {@link #companion} that holds the claim wherever the bundle is. */
+  ObjectNode companionOnClaim(List<String> command, int leastMebibytes, int mostMebibytes) {
     ObjectNode pod = json.deepCopy();
     ObjectNode spec = pod.withObject("/spec").put("automountServiceAccountToken", false);
     spec.remove(List.of("initContainers", "activeDeadlineSeconds", "resourceClaims"));
@@ -152,7 +189,12 @@ public record PodTemplate(JsonNode json) {
         .withObject("/resources/requests")
         .put("cpu", "50m")
         .put("memory", leastMebibytes + "Mi");
-    container.withObject("/resources/limits").put("cpu", "1").put("memory", mostMebibytes + "Mi");
+    // No more than a trial, as a namespace that admits one must admit this too.
+    long millicores = Math.max(50, Math.round(1000 * Math.min(1, cpuLimit())));
+    container
+        .withObject("/resources/limits")
+        .put("cpu", millicores + "m")
+        .put("memory", mostMebibytes + "Mi");
     container
         .putArray("volumeMounts")
         .addAll(
@@ -160,6 +202,17 @@ public record PodTemplate(JsonNode json) {
                 .filter(each -> isAt(each, BUNDLES) || (isAt(each, "/tmp") && isNamed(each, "tmp")))
                 .toList());
     return pod;
+  }
+
+  /** Returns its limit in cores, which is infinite if it has none. */
+  double cpuLimit() {
+    JsonNode limit = container().at("/resources/limits/cpu");
+    return limit.isValueNode() ? amount(limit.asText()) : Double.POSITIVE_INFINITY;
+  }
+
+  /** Returns the node that a pod has been given, or nothing. */
+  String node() {
+    return json.at("/spec/nodeName").asText();
   }
 
   /** Returns the GPUs and other devices that it asks for. */

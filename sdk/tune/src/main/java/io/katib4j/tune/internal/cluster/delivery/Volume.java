@@ -106,28 +106,26 @@ final class Volume {
             + " files.");
   }
 
-  /** Copies a folder of the volume to a new temporary folder. */
-  Path download(String folder) {
-    try {
-      Path target = Files.createTempDirectory("katib4j-output-");
-      Path archive = Files.createTempFile("katib4j-output-", ".tar");
-      try {
-        try (OutputStream out = Files.newOutputStream(archive)) {
-          helper.exec(
-              "fetch a trial's output",
-              "[ ! -d " + quote(folder) + " ] || tar -chf - -C " + quote(folder) + " .",
-              in -> {},
-              out);
-        }
-        unpack(archive, target);
-      } finally {
-        Files.delete(archive);
-      }
-      return target;
-    } catch (IOException e) {
-      throw new KatibException(
-          "Cannot fetch a trial's output: " + e + ". Check the room in java.io.tmpdir.", e);
+  /** Readies the volume for outputs alone, and throws if they could not be written or fetched. */
+  void prepareOutputs() {
+    helper.run(
+        "prepare the claim for outputs",
+        ENTER
+            + "[ -w outputs ] || { echo outputs is not writable >&2; exit 1; }; command -v tar || {"
+            + " echo there is no tar >&2; exit 1; }\n");
+  }
+
+  /** Copies a folder of the volume, as an {@link Outputs.Source} does. */
+  void download(String folder, Path target) throws IOException {
+    Path archive = target.resolveSibling("output.tar");
+    try (OutputStream out = Files.newOutputStream(archive)) {
+      helper.exec(
+          "fetch a trial's output",
+          "[ ! -d " + quote(folder) + " ] || tar -chf - -C " + quote(folder) + " .",
+          in -> {},
+          out);
     }
+    unpack(archive, target);
   }
 
   /**

@@ -48,7 +48,7 @@ final class TrialPod {
     TrialJvm jvm =
         new TrialJvm(
             resources,
-            requireNonNullElse(resources.cpu(), DEFAULT_CPU),
+            cpu(resources, settings.delivery().pod().cpuLimit()),
             requireNonNullElse(resources.memoryBytes(), DEFAULT_MEMORY),
             placement.offHeap());
     ObjectNode container = PodTemplate.containerOf(pod).put("workingDir", "/tmp");
@@ -80,7 +80,7 @@ final class TrialPod {
     env.put(TrialPlan.OUTCOME_VARIABLE, "/dev/termination-log");
     env.put(
         TrialPlan.OUTPUT_VARIABLE,
-        placement.claim() == null ? "/tmp/output" : PodTemplate.outputFolder(key, trialName));
+        placement.outputClaim() == null ? "/tmp/output" : PodTemplate.outputFolder(key, trialName));
     env.put(TrialPlan.RUNG_KEY_VARIABLE, key);
     jvm.environment().forEach((name, value) -> env.put(name, literal(value)));
     env.forEach(
@@ -94,6 +94,19 @@ final class TrialPod {
 
     settings.delivery().pod().applyTo(pod);
     return pod;
+  }
+
+  private static double cpu(Resources resources, double limit) {
+    double cpu = requireNonNullElse(resources.cpu(), Math.min(DEFAULT_CPU, limit));
+    if (Math.round(cpu * 1000) > Math.round(limit * 1000)) {
+      throw new IllegalArgumentException(
+          "The spec asks for cpu("
+              + cpu
+              + "), which is above cpuLimit("
+              + limit
+              + "). Lower the one or raise the other.");
+    }
+    return cpu;
   }
 
   private static String placeholder(String name) {

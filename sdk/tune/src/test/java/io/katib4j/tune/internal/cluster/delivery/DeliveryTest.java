@@ -2,16 +2,22 @@ package io.katib4j.tune.internal.cluster.delivery;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Digests;
+import io.katib4j.tune.internal.cluster.kube.FakeApi;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -72,6 +78,34 @@ class DeliveryTest {
         .contains("\"pool\":\"big\"", "io.katib4j/bundles", "podAffinity")
         .doesNotContain("s3cret", "outputs", "nvidia");
     assertThat(pod.at("/spec/automountServiceAccountToken").asBoolean(true)).isFalse();
+  }
+
+  @Test
+  void anImageWithNoClaimSaysBeforeThePushThatOutputsEndWithThePod() throws Exception {
+    // The repository's name is invalid, so no registry is dialled.
+    DeliverySettings settings =
+        new DeliverySettings(
+            new DeliverySettings.Images("127.0.0.1:1/base", "127.0.0.1:1/NO NAME", false, "amd64"),
+            new DeliverySettings.Storage(null, null, "1Gi", false),
+            new PodOptions(),
+            Duration.ofMinutes(1));
+    ByteArrayOutputStream said = new ByteArrayOutputStream();
+    PrintStream err = System.err;
+    try (FakeApi api = new FakeApi(volume)) {
+      System.setErr(new PrintStream(said, true, UTF_8));
+      assertThatThrownBy(
+              () ->
+                  new Courier(api.connect(), settings)
+                      .deliver(
+                          new Bundle(List.of(), new TreeSet<>(), 17, volume),
+                          true,
+                          placement -> placement))
+          .hasMessageContaining("REGISTRY/NAME");
+    } finally {
+      System.setErr(err);
+    }
+    assertThat(said.toString(UTF_8))
+        .contains("checkpoints too, ends with their pods", "claim(...)");
   }
 
   private static PodTemplate template() {

@@ -1,0 +1,79 @@
+package io.katib4j.tune;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
+import io.katib4j.tune.internal.cluster.kube.FakeApi;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What options make of a trial's pod. */
+class ClusterOptionsTest {
+  @Test
+  void anImageKeepsOutputsOnlyOnAClaimThatIsNamed() {
+    assertThat(pod(spec(), image()).variable("KATIB4J_OUTPUT")).isEqualTo("/tmp/output");
+    PodTemplate kept = pod(spec(), image().claim("models"));
+    assertThat(kept.claim()).isEqualTo("models");
+    assertThat(kept.variable("KATIB4J_OUTPUT")).startsWith("/katib4j/outputs/katib4j-");
+    assertThat(kept.json().toString())
+        .contains("/katib4j/bundle/", "katib4j.io/claim")
+        .doesNotContain("bundles");
+    assertThat(kept.companion(List.of("true"), 1, 2).toString()).doesNotContain("models");
+  }
+
+  @Test
+  void aCpuLimitBoundsTrialsAndTheirCompanions() {
+    assertThat(cpus(pod(spec(), image()).json())).containsExactly("1000m", "");
+    assertThat(cpus(pod(spec().cpu(2), image().cpuLimit(2.5)).json()))
+        .containsExactly("2000m", "2500m");
+    PodTemplate small = pod(spec(), image().cpuLimit(0.5));
+    assertThat(cpus(small.json())).containsExactly("500m", "500m");
+    assertThat(cpus(small.companion(List.of("true"), 1, 2))).containsExactly("50m", "500m");
+    assertThatThrownBy(() -> pod(spec().cpu(2), image().cpuLimit(1)))
+        .hasMessageContainingAll("cpu(2.0)", "cpuLimit(1.0)");
+    for (double bad : new double[] {0, -1, Double.NaN, Double.POSITIVE_INFINITY}) {
+      assertThatThrownBy(() -> image().cpuLimit(bad))
+          .isInstanceOf(IllegalArgumentException.class)
+          .hasMessageContaining("cpuLimit");
+    }
+  }
+
+  @Test
+  void aReadOnlyClaimIsSoAsVolumeAndAsMountAndNowhereWritable() {
+    JsonNode spec =
+        pod(spec(), image().mountClaim("a", "/a").mountClaimReadOnly("b", "/b"))
+            .json()
+            .path("spec");
+    assertThat(spec.findValues("persistentVolumeClaim"))
+        .map(JsonNode::toString)
+        .containsExactly("{\"claimName\":\"a\"}", "{\"claimName\":\"b\",\"readOnly\":true}");
+    assertThat(spec.at("/containers/0/volumeMounts").findParents("readOnly"))
+        .map(mount -> mount.path("mountPath").asText())
+        .containsExactly("/b");
+    assertThatThrownBy(image().mountClaimReadOnly("b", "/b").claim("b")::build)
+        .hasMessageContaining("outputs go to it");
+    assertThatThrownBy(image().mountClaimReadOnly("b", "/b").mountClaim("b", "/c")::build)
+        .hasMessageContaining("mounts it too");
+  }
+
+  private static List<String> cpus(JsonNode pod) {
+    JsonNode resources = pod.at("/spec/containers/0/resources");
+    return List.of(resources.at("/requests/cpu").asText(), resources.at("/limits/cpu").asText());
+  }
+
+  private static ClusterOptions.Builder image() {
+    return ClusterOptions.builder().imageRepository("localhost:1/trials");
+  }
+
+  private static TuneSpec.Builder spec() {
+    return TuneSpec.builder("e").parameter("x", Search.uniform(0, 1)).minimize("loss");
+  }
+
+  private static PodTemplate pod(TuneSpec.Builder spec, ClusterOptions.Builder options) {
+    return new PodTemplate(
+        FakeApi.yaml(Manifests.render(spec.build(), trial -> {}, options.build()))
+            .at("/spec/trialTemplate/trialSpec/spec/template"));
+  }
+}
