@@ -100,7 +100,7 @@ public final class TuneXgboost {
     return XGBoost.train(matrix(rows), settings, trial.getInt("rounds"), Map.of(), null, null);
   }
 
-  private static double squaredError(Booster model, List<double[]> rows) throws XGBoostError {
+  static double squaredError(Booster model, List<double[]> rows) throws XGBoostError {
     float[][] predicted = model.predict(matrix(rows));
     return IntStream.range(0, rows.size())
         .mapToDouble(i -> Math.pow(predicted[i][0] - rows.get(i)[FEATURES], 2))
@@ -108,7 +108,7 @@ public final class TuneXgboost {
         .orElseThrow();
   }
 
-  private static DMatrix matrix(List<double[]> rows) throws XGBoostError {
+  static DMatrix matrix(List<double[]> rows) throws XGBoostError {
     float[] features = new float[rows.size() * FEATURES];
     float[] labels = new float[rows.size()];
     for (int i = 0; i < rows.size(); i++) {

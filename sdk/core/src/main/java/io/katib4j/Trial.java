@@ -1,6 +1,7 @@
 package io.katib4j;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -57,7 +58,7 @@ public interface Trial {
   /**
    * Returns whether the experiment's early-stopping rule wants this trial to end. Ask after
    * reporting the objective, and return from the objective when it is true. Always false without a
-   * rule.
+   * rule. With several workers, each one's nth call gets the same answer.
    */
   boolean shouldStop();
 
@@ -67,6 +68,35 @@ public interface Trial {
    */
   Path file(String name);
 
-  /** Returns an existing folder, this trial's alone, for its model and other output. */
+  /**
+   * Returns an existing folder, this trial's alone, for its model and other output. Its workers
+   * share it.
+   */
   Path outputDirectory();
+
+  /**
+   * Returns how many times this trial has been started, from 1. After a preemption, a {@code
+   * stop()} or the death of its driver, {@link #outputDirectory} is as the last attempt left it.
+   * After a failure that is retried, it is empty.
+   *
+   * <p>Ask before reporting the objective to go on from a checkpoint there: the earlier points up
+   * to that checkpoint then count as this attempt's, for its history and its early stopping. An
+   * attempt that does not ask starts a new history.
+   */
+  default int attempt() {
+    return 1;
+  }
+
+  /** Returns which of the trial's workers this is, from 0. Only rank 0's metrics count. */
+  default int rank() {
+    return 0;
+  }
+
+  /**
+   * Returns each worker's {@code host:port}, by rank. The port is free for that worker to listen
+   * on.
+   */
+  default List<String> peers() {
+    return List.of("127.0.0.1:0");
+  }
 }

@@ -26,7 +26,13 @@ import io.katib4j.tune.Search;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.TuneSpec;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -334,7 +340,13 @@ public abstract class BackendContract {
         katib.tune(
             spec("paused", 2).build(),
             trial -> {
-              trial.reportMetric("loss", trial.getDouble("x"));
+              if (trial.attempt() == 1) {
+                trial.reportMetric("loss", trial.getDouble("x"));
+                Files.createFile(trial.outputDirectory().resolve("checkpoint"));
+                trial.reportMetric("saved", 1);
+              } else if (Files.exists(trial.outputDirectory().resolve("checkpoint"))) {
+                trial.reportMetric("loss", 1 + trial.attempt());
+              }
               Katib.flush();
               while (!Files.exists(Path.of(waitFor))) {
                 Thread.sleep(50);
@@ -342,7 +354,7 @@ public abstract class BackendContract {
               Files.delete(Path.of(waitFor));
             });
     open(experiment, 0, gate);
-    Waits.until(() -> assertThat(experiment.result().trials().get(1).history("loss")).hasSize(1));
+    Waits.until(() -> assertThat(experiment.result().trials().get(1).history("saved")).hasSize(1));
     TrialResult cut = experiment.result().trials().get(1);
 
     ExperimentResult stopped = experiment.stop().await();
@@ -358,11 +370,103 @@ public abstract class BackendContract {
     open(experiment, 1, gate);
     ExperimentResult result = experiment.await();
     assertThat(result.state()).isEqualTo(ExperimentState.SUCCEEDED);
-    assertThat(result.trials())
-        .hasSize(2)
-        .allMatch(
-            trial -> trial.state() == TrialState.SUCCEEDED && trial.history("loss").size() == 1);
+    assertThat(result.trials()).hasSize(2).allMatch(trial -> trial.state() == TrialState.SUCCEEDED);
+    assertThat(result.trials().get(1).history("loss"))
+        .extracting(MetricPoint::value)
+        .containsExactly(cut.getDouble("x"), 3.0);
     assertThat(result.trials().get(1).parameters()).isEqualTo(cut.parameters());
+  }
+
+  @Test
+  void aRetryStartsCleanAndACrashedScoreNeverWins() {
+    TrialResult trial =
+        katib
+            .tune(
+                spec("retried", 1).retries(1).maxFailedTrials(1).build(),
+                each -> {
+                  boolean first = each.attempt() == 1;
+                  each.reportMetric("loss", first ? 0 : 5);
+                  each.reportMetric("undeclared", 1);
+                  Files.createFile(each.outputDirectory().resolve("model"));
+                  Katib.flush();
+                  if (first) {
+                    throw new IOException("no luck");
+                  }
+                })
+            .await()
+            .best();
+
+    assertThat(trial.objective()).isEqualTo(5);
+    assertThat(List.of(trial.history("loss"), trial.history("undeclared")))
+        .allMatch(points -> points.size() == 1);
+  }
+
+  @Test
+  void workersReachEachOtherStopTogetherAndFailTogether() {
+    TuneSpec spec =
+        spec("crew", 2).workers(2).earlyStopping(EarlyStopping.successiveHalving(2, 2)).build();
+    Experiment good = katib.tune(spec, BackendContract::inStep);
+    Experiment bad =
+        katib.tune(
+            spec("broken-crew", 1).workers(2).build(),
+            trial -> {
+              System.out.println("I am " + trial.rank());
+              if (trial.rank() == 1) {
+                throw new IOException("no luck");
+              }
+              Thread.sleep(600_000);
+            });
+
+    List<TrialResult> trials = good.await().trials();
+    assertThat(trials)
+        .as("%s", trials)
+        .extracting(TrialResult::state, trial -> trial.history("loss").size())
+        .containsExactly(tuple(TrialState.SUCCEEDED, 5), tuple(TrialState.EARLY_STOPPED, 2));
+    assertThat(trials).allMatch(trial -> trial.objective() > 0);
+    assertThat(trials.get(1).outputDirectory().resolve("epochs-1")).hasContent("2");
+    TrialResult failed = bad.await().trials().get(0);
+    assertThat(failed.message()).startsWith("Rank 1: ").contains("no luck");
+    if (startsJvms()) {
+      assertThat(failed.log()).contains("I am 0");
+      assertThat(failed.log(1)).contains("I am 1");
+    }
+    assertThatIllegalArgumentException().isThrownBy(() -> failed.log(2));
+  }
+
+  /** Rank 1 sends rank 0 its loss at each epoch, so that one which stopped alone would fail. */
+  private static void inStep(Trial trial) throws Exception {
+    URI first = URI.create("tcp://" + trial.peers().get(0));
+    long began = nextMillisecond();
+    int epoch = 0;
+    try (Socket socket = trial.rank() == 0 ? accept(first) : dial(first)) {
+      for (; epoch < 5 && !trial.shouldStop(); epoch++) {
+        if (trial.rank() == 0) {
+          trial.reportMetric("loss", new DataInputStream(socket.getInputStream()).readLong());
+        } else {
+          new DataOutputStream(socket.getOutputStream()).writeLong(began);
+          trial.reportMetric("loss", -1);
+        }
+      }
+    }
+    Files.writeString(
+        trial.outputDirectory().resolve("epochs-" + trial.rank()), Integer.toString(epoch));
+  }
+
+  private static Socket accept(URI own) throws IOException {
+    try (ServerSocket server =
+        new ServerSocket(own.getPort(), 1, InetAddress.getByName(own.getHost()))) {
+      return server.accept();
+    }
+  }
+
+  private static Socket dial(URI peer) throws Exception {
+    while (true) {
+      try {
+        return new Socket(peer.getHost(), peer.getPort());
+      } catch (java.net.ConnectException e) {
+        Thread.sleep(50);
+      }
+    }
   }
 
   private static long nextMillisecond() {

@@ -73,6 +73,31 @@ class WorkerDeathsIT {
   }
 
   @Test
+  void oneRanksDeathRestartsAllAndThenFailsThemByItsName() {
+    try (KatibClient katib = KatibClient.local(home)) {
+      TrialResult trial =
+          katib
+              .tune(
+                  Rig.spec("ranks", 1).workers(2).retries(1).build(),
+                  each -> {
+                    System.out.println("attempt " + each.attempt());
+                    Thread.sleep(each.rank() + each.attempt() == 2 ? 500 : 600_000);
+                    Runtime.getRuntime().halt(7);
+                  })
+              .await()
+              .trials()
+              .get(0);
+
+      assertThat(trial.message())
+          .startsWith("Rank 0: ")
+          .contains("exit code 7", "This was attempt 2");
+      assertThat(List.of(trial.log(), trial.log(1)))
+          .allSatisfy(
+              log -> assertThat(log).contains("attempt 1", "attempt 2", "so the others end too"));
+    }
+  }
+
+  @Test
   void aStuckShutdownHookCostsNoResult() {
     try (KatibClient katib = KatibClient.local(home)) {
       TrialResult trial =

@@ -62,6 +62,18 @@ class DeliveryIT {
 
   @Tag("slow")
   @Test
+  void theWorkersExampleTrainsOneModelInTwoPods() throws Exception {
+    assertThat(onKatib("TuneWorkers").succeed().out())
+        .contains(": SUCCEEDED")
+        .doesNotContain("FAILED");
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      TrialResult best = katib.get("shards").result().best();
+      assertThat(best.log(1)).contains("RMSE " + best.objective());
+    }
+  }
+
+  @Tag("slow")
+  @Test
   void theXgboostExampleRunsWithOnlyItsClientChanged() throws Exception {
     Command run = onKatib("TuneXgboost").succeed();
     assertThat(run.err()).doesNotContain("WARNING");

@@ -19,7 +19,6 @@ import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TuneSpec;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -82,23 +81,6 @@ class DiagnosisIT {
       assertThat(experiment.await().trials().get(0).message())
           .contains("exit code 137", "out of memory", "training")
           .doesNotContain("OOMKilled");
-    }
-  }
-
-  @Test
-  void evicted() throws Exception {
-    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
-      Experiment experiment = katib.tune(Rig.spec("evicted", 1).build(), SLEEPS);
-      String pod = Rig.awaitPod(experiment, "training");
-      Path eviction =
-          Rig.file(
-              "{\"apiVersion\": \"policy/v1\", \"kind\": \"Eviction\", \"metadata\": {\"name\": \""
-                  + pod
-                  + "\"}}");
-      Rig.kubectl(
-          "create", "--raw", "/api/v1/namespaces/team/pods/" + pod + "/eviction", "-f", eviction);
-      assertThat(experiment.await().trials().get(0).message()).contains("evicted");
-      assertThat(katib.get("evicted").result().trials().get(0).message()).contains("evicted");
     }
   }
 

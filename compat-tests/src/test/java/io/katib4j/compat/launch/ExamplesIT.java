@@ -47,6 +47,22 @@ class ExamplesIT {
   }
 
   @Test
+  void twoWorkersTrainOneModel(@TempDir Path folder) throws Exception {
+    Command.java("-cp", Command.join(Checkout.examplesPath()), "io.katib4j.examples.TuneWorkers")
+        .in(folder)
+        .succeed();
+
+    try (KatibClient katib = KatibClient.local(folder.resolve(".katib4j"))) {
+      TrialResult best = katib.get("shards").result().best();
+      assertThat(best.objective()).isBetween(45.0, 65.0);
+      // Each has seen half of the patients, so only a collective gives them the same model.
+      assertThat(List.of(best.log(), best.log(1)))
+          .allSatisfy(
+              log -> assertThat(log).containsPattern("17[67] patients, RMSE " + best.objective()));
+    }
+  }
+
+  @Test
   void xgboostLoadsAModelFromItsFront(@TempDir Path folder) throws Exception {
     String out =
         Command.java(

@@ -103,6 +103,19 @@ public final class Rig {
         "-ojsonpath={.items[0].metadata.name}");
   }
 
+  /** Evicts a pod of the namespace {@code team}, as a drain does. */
+  public static void evict(String pod) throws Exception {
+    kubectl(
+        "create",
+        "--raw",
+        "/api/v1/namespaces/team/pods/" + pod + "/eviction",
+        "-f",
+        file(
+            "{\"apiVersion\": \"policy/v1\", \"kind\": \"Eviction\", \"metadata\": {\"name\": \""
+                + pod
+                + "\"}}"));
+  }
+
   /**
    * Waits until {@code await} tells of a hold-up, and returns it. The experiment is then deleted.
    */

@@ -6,6 +6,8 @@ import java.util.Locale;
 
 /** A DB manager's host and port. Parsed without regular expressions, which are slow to load. */
 public final class Address {
+  public static final String LOOPBACK = "127.0.0.1";
+
   private static final int DEFAULT_PORT = 6789;
 
   private final String host;

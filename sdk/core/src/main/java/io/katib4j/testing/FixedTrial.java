@@ -28,6 +28,7 @@ public final class FixedTrial {
   private @Nullable Path output;
   private @Nullable String stopMetric;
   private int stopStep;
+  private int attempt = 1;
 
   private FixedTrial() {}
 
@@ -63,6 +64,12 @@ public final class FixedTrial {
     return this;
   }
 
+  /** Sets {@link Trial#attempt}, to test going on from a checkpoint. Default: 1. */
+  public FixedTrial attempt(int number) {
+    attempt = Checks.atLeast("number", number, 1);
+    return this;
+  }
+
   /** Makes {@link Trial#shouldStop} true once {@code metric} has been reported that many times. */
   public FixedTrial stopAfter(String metric, int reports) {
     stopMetric = Names.checkStorable("metric name", metric);
@@ -80,6 +87,8 @@ public final class FixedTrial {
     InMemoryReporter reporter = new InMemoryReporter();
     RunningTrial trial =
         new RunningTrial("fixed-trial", values, reporter.memory, files, this::output);
+    int number = attempt;
+    trial.numberedBy(() -> number);
     if (stopMetric != null) {
       AtomicInteger steps = new AtomicInteger();
       reporter.memory.observe(stopMetric, value -> steps.incrementAndGet());

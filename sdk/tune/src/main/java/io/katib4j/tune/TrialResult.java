@@ -147,7 +147,21 @@ public final class TrialResult {
    * Returns what the trial's JVM has printed. Empty for an in-process trial, which prints as usual.
    */
   public String log() {
-    return run.log(trial);
+    return run.log(trial, 0);
+  }
+
+  /**
+   * Returns what one of the trial's workers has printed. {@link #log()} is that of rank 0.
+   *
+   * @throws IllegalArgumentException if the trial has no worker of that rank
+   */
+  public String log(int rank) {
+    int workers = study.resources().workers();
+    if (rank < 0 || rank >= workers) {
+      throw new IllegalArgumentException(
+          "The rank is " + rank + ", but those of " + name() + " are 0 to " + (workers - 1) + ".");
+    }
+    return run.log(trial, rank);
   }
 
   /** Passes each line of the log to {@code lines} as it is written, until the trial ends. */

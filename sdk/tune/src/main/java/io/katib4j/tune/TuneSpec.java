@@ -108,6 +108,7 @@ public final class TuneSpec {
     private int parallelTrials = 1;
     private @Nullable Integer maxFailedTrials;
     private int retries;
+    private int workers = 1;
     private @Nullable Long trialTimeout;
     private @Nullable Long timeBudget;
     private @Nullable Stopping stopping;
@@ -137,6 +138,7 @@ public final class TuneSpec {
       parallelTrials = other.parallelTrials;
       maxFailedTrials = other.maxFailedTrials;
       retries = other.retries;
+      workers = other.workers;
       trialTimeout = other.trialTimeout;
       timeBudget = other.timeBudget;
       stopping = other.stopping;
@@ -285,7 +287,8 @@ public final class TuneSpec {
     }
 
     /**
-     * Runs a trial that fails up to this many more times before it counts as failed. Default: 0.
+     * Runs a trial that fails up to this many more times, each from an empty output folder, before
+     * it counts as failed. A preemption is no failure. Default: 0.
      */
     public Builder retries(int count) {
       return collect(() -> retries = Checks.atLeast("retries", count, 0));
@@ -312,6 +315,15 @@ public final class TuneSpec {
                   FILE,
                   name,
                   Checks.notNull("The path of " + name, path).toAbsolutePath().normalize()));
+    }
+
+    /**
+     * Runs each trial's objective in this many pods, child JVMs or threads at once, each with the
+     * cpu and memory that are set. They know their {@code rank()} and {@code peers()}. Rank 0's
+     * metrics count, and if one fails all do. Default: 1.
+     */
+    public Builder workers(int count) {
+      return collect(() -> workers = Checks.atLeast("workers", count, 1));
     }
 
     /** Gives each trial's JVM this many cores. Default: an equal share locally, 1 on a cluster. */
@@ -365,7 +377,8 @@ public final class TuneSpec {
               new Limits(retries, trialTimeout, timeBudget),
               stopping,
               List.copyOf(queued),
-              new Resources(cpu, memory, new LinkedHashMap<>(env), List.copyOf(jvmOptions)));
+              new Resources(
+                  cpu, memory, new LinkedHashMap<>(env), List.copyOf(jvmOptions), workers));
       List<String> all = new ArrayList<>(problems);
       all.addAll(StudyCheck.problems(study, files, refused));
       if (all.isEmpty() && !earlier.isEmpty()) {

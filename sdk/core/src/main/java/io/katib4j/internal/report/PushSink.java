@@ -20,15 +20,17 @@ final class PushSink implements Sink {
   private final Address address;
   private final @Nullable KatibRows ownRows;
 
+  private final Gate gate;
   private @Nullable DbManagerClient client;
   private long deadlineSeconds = FIRST_DEADLINE_SECONDS;
 
   PushSink(String trialName, Address address) {
-    this(trialName, address, null);
+    this(trialName, address, null, () -> {});
   }
 
   /** With {@code ownRows}, undeclared metrics go under a name of their own. */
-  PushSink(String trialName, Address address, @Nullable KatibRows ownRows) {
+  PushSink(String trialName, Address address, @Nullable KatibRows ownRows, Gate gate) {
+    this.gate = gate;
     this.ownRows = ownRows;
     this.trialName = trialName;
     this.address = address;
@@ -51,6 +53,7 @@ final class PushSink implements Sink {
     long start = System.nanoTime();
     try {
 
+      gate.pass();
       boolean again = batch.maybeStored;
       batch.maybeStored = true;
       for (Map.Entry<String, List<Observation>> part :
@@ -78,6 +81,7 @@ final class PushSink implements Sink {
   public List<Observation> history(String metric) throws Failure {
     // A connection of its own, because a call that times out resets the one it used.
     try (DbManagerClient reader = DbManagerClient.connect(address.host(), address.port())) {
+      gate.pass();
       return reader.get(
           ownRows == null ? trialName : ownRows.nameFor(metric),
           metric,

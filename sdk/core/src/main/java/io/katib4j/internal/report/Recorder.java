@@ -27,6 +27,7 @@ public abstract class Recorder implements MetricsReporter {
   private final List<Series> all = new CopyOnWriteArrayList<>();
   private final boolean thinning;
   private volatile @Nullable Series ofSteps;
+  private volatile @Nullable Journal journal;
 
   /** Set once reports can no longer be left to the background: at close and at exit. */
   volatile boolean ending;
@@ -124,6 +125,11 @@ public abstract class Recorder implements MetricsReporter {
     ofSteps = series(name);
   }
 
+  /** Notes each later point in a journal too. */
+  public final void noteIn(Journal journal) {
+    this.journal = journal;
+  }
+
   /** Stores everything, as {@link #close} does, but stays open for late reports. */
   public void finish() {
     flush();
@@ -136,6 +142,15 @@ public abstract class Recorder implements MetricsReporter {
 
   void append(Series series, long nowMicros, int kind, long bits) {
     series.add(nowMicros, kind, bits);
+    Journal notes = journal;
+    if (notes != null) {
+      notes.add(series, series == ofSteps, nowMicros, kind, bits);
+    }
+  }
+
+  /** Reports a point of an earlier attempt. */
+  final void replay(String name, long micros, int kind, long bits) {
+    append(series(name), micros, kind, bits);
   }
 
   /** Called on the caller's thread after a report that raced with close or came during exit. */

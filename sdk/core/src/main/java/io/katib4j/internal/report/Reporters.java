@@ -80,9 +80,10 @@ public final class Reporters {
   }
 
   /** Makes the reporter of a trial that {@code tune()} runs on Katib. */
-  public static Recorder onKatib(String trialName, Address address, Collection<String> declared) {
+  public static Recorder onKatib(
+      String trialName, Address address, Collection<String> declared, Gate gate) {
     return AsyncReporter.start(
-        new PushSink(trialName, address, new KatibRows(trialName, declared)),
+        new PushSink(trialName, address, new KatibRows(trialName, declared), gate),
         configuredThinning(),
         configuredFlushTimeout());
   }

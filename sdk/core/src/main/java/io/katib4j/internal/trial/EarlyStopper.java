@@ -14,6 +14,9 @@ final class EarlyStopper {
   private double best = Double.MAX_VALUE;
   private double mean;
 
+  /** The rungs below this step were judged in an earlier attempt. */
+  private volatile long judgedBelow;
+
   EarlyStopper(StopRule rule, RungBoard board) {
     this.rule = rule;
     this.board = board;
@@ -36,9 +39,15 @@ final class EarlyStopper {
     }
   }
 
+  /** Takes the steps so far for an earlier attempt's, which was let past all but the last. */
+  synchronized void tookOver() {
+    judgedBelow = steps;
+  }
+
   boolean shouldStop() {
     for (Rung rung = passed.poll(); rung != null; rung = passed.poll()) {
-      if (rule.stops(rung.standing, board.exchange(rung.step, rung.shared))) {
+      if (rule.stops(rung.standing, board.exchange(rung.step, rung.shared))
+          && rung.step >= judgedBelow) {
         return true;
       }
     }

@@ -35,7 +35,7 @@ public final class Failures {
   /** Returns whether a frame is the one that called the objective, below which nothing helps. */
   private static boolean isOurs(StackTraceElement frame) {
     return frame.getClassName().equals(RunningTrial.class.getName())
-        && frame.getMethodName().equals("run");
+        && frame.getMethodName().equals("call");
   }
 
   /** Returns whether {@code thrown} only carries the early-stopping rule's verdict. */

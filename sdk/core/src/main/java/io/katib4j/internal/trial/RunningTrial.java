@@ -3,17 +3,19 @@ package io.katib4j.internal.trial;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
+import io.katib4j.internal.Address;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Parameters;
+import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.report.Journal;
 import io.katib4j.internal.report.Recorder;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +25,11 @@ public final class RunningTrial implements Trial {
   private final Parameters parameters;
   private final Recorder reporter;
   private final Map<String, Path> files;
-  private final Supplier<Path> output;
+  private final Carryover carryover;
+  private final Object asking = new Object();
   private final List<Runnable> lastTasks = new CopyOnWriteArrayList<>();
-  private @Nullable Path outputDirectory;
+  private volatile Crew crew = Crew.alone(Address.LOOPBACK);
+  private volatile IntSupplier attempt = () -> 1;
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
   private volatile @Nullable String objectiveMetric;
@@ -55,7 +59,7 @@ public final class RunningTrial implements Trial {
     this.parameters = parameters;
     this.reporter = reporter;
     this.files = files;
-    this.output = output;
+    this.carryover = new Carryover(output, reporter);
   }
 
   /** Returns the name of the first objective, or null if no experiment runs this trial. */
@@ -66,6 +70,33 @@ public final class RunningTrial implements Trial {
   /** Sets what answers {@link #shouldStop}. Its first true is final. */
   public void stopWhen(BooleanSupplier stopper) {
     this.stopper = stopper;
+  }
+
+  /** Sets what gives the attempt's number, which may have to wait for it. */
+  public void numberedBy(IntSupplier attempt) {
+    this.attempt = attempt;
+  }
+
+  /** Makes this one of several workers. */
+  public void join(Crew crew) {
+    this.crew = crew;
+  }
+
+  /** Returns the record of this attempt's points, which an interruption must write out. */
+  public Journal journal() {
+    return carryover.journal;
+  }
+
+  /** Makes the points so far last, and returns what a checkpoint stores for {@link #goOnFrom}. */
+  public long checkpointMark() {
+    carryover.folder();
+    journal().write();
+    return System.currentTimeMillis() * 1000;
+  }
+
+  /** Takes the earlier attempts' points up to a checkpoint's mark for this attempt's history. */
+  public void goOnFrom(long mark) {
+    carryover.goOn(mark);
   }
 
   /** Adds a task, such as a listener's last report, to run before the objective is judged. */
@@ -87,16 +118,32 @@ public final class RunningTrial implements Trial {
   }
 
   /**
-   * Runs the objective and stores its metrics.
+   * Runs the objective, stores its metrics, and waits for the other workers.
    *
    * @return why the trial failed, or null if it did not
    */
   public @Nullable String run(Objective objective, TrialPlan plan, RungBoard board) {
     objectiveMetric = plan.objectiveMetric;
+    return crew.finish(crew.rank() == 0 ? lead(objective, plan, board) : follow(objective, plan));
+  }
+
+  private @Nullable String follow(Objective objective, TrialPlan plan) {
+    if (plan.stopRule != null) {
+      stopWhen(() -> crew.agree(() -> false));
+    }
+    try {
+      call(objective);
+      return null;
+    } catch (Throwable e) {
+      return Failures.describe("The objective threw ", e);
+    }
+  }
+
+  private @Nullable String lead(Objective objective, TrialPlan plan, RungBoard board) {
     StopRule rule = plan.stopRule;
     EarlyStopper early = rule == null ? null : new EarlyStopper(rule, board);
     if (early != null) {
-      stopWhen(early::shouldStop);
+      stopWhen(() -> crew.agree(early::shouldStop));
     }
     Steps steps = new Steps(plan.pick);
     plan.additional.forEach(metric -> reporter.observe(metric, steps.follow(metric)));
@@ -108,13 +155,15 @@ public final class RunningTrial implements Trial {
             early.accept(value);
           }
         });
+    carryover.follow(plan.objectiveMetric, early == null ? () -> {} : early::tookOver);
     String failure;
     try {
-      call(objective);
-      failure = checkObjective(plan, steps);
-      if (failure == null) {
-        failure = checkRequired(plan, steps);
+      try {
+        call(objective);
+      } finally {
+        journal().close();
       }
+      failure = Shortfalls.of(plan, steps, reporter.names(), stopped);
       if (early != null) {
         early.shareRemaining();
       }
@@ -147,56 +196,6 @@ public final class RunningTrial implements Trial {
                 reporter.reportMetric(TrialMarks.atObjective(metric), (double) value);
               }
             });
-  }
-
-  /** An older value must not stand in for one that was not finite, and so was never sent. */
-  private @Nullable String checkRequired(TrialPlan plan, Steps steps) {
-    List<String> reported = reporter.names();
-    for (String metric : plan.required) {
-      String subject = "An objective or a constraint needs the metric " + Names.quote(metric);
-      if (!stopped && !reported.contains(metric)) {
-        return subject + ", which was never reported." + Names.suggestion(metric, reported);
-      }
-      Steps.Pick pick = plan.picks.get(metric);
-      if (pick == null
-          ? !Double.isFinite(steps.atObjective().getOrDefault(metric, 0.0))
-          : pick == Steps.Pick.LATEST && steps.endedNotFinite(metric)) {
-        return subject + ", which was NaN or infinite at the step that counts.";
-      }
-    }
-    return null;
-  }
-
-  private @Nullable String checkObjective(TrialPlan plan, Steps steps) {
-    String metric = plan.objectiveMetric;
-    if (steps.wasEverFinite()) {
-      return plan.pick != Steps.Pick.LATEST || steps.divergedAt() == 0
-          ? null
-          : "The trial diverged: from step "
-              + steps.divergedAt()
-              + " on, the objective metric "
-              + Names.quote(metric)
-              + " was NaN or infinite, and its latest value counts.";
-    }
-    List<String> reported = reporter.names();
-    if (reported.contains(metric)) {
-      return "The objective metric "
-          + Names.quote(metric)
-          + " was never finite: every value was NaN"
-          + " or infinite. Training has probably diverged with these parameters.";
-    }
-    String nearest = Names.nearest(metric, reported);
-    return "The objective metric "
-        + Names.quote(metric)
-        + " was never reported. "
-        + (nearest != null
-            ? "The nearest name that was reported is " + Names.quote(nearest) + "."
-            : reported.isEmpty()
-                ? "Nothing was."
-                : "These were: " + reported.subList(0, Math.min(20, reported.size())) + ".")
-        + " Call trial.reportMetric("
-        + Names.quote(metric)
-        + ", value) before the objective returns.";
   }
 
   @Override
@@ -261,10 +260,12 @@ public final class RunningTrial implements Trial {
 
   @Override
   public boolean shouldStop() {
-    if (!stopped && stopper.getAsBoolean()) {
-      stopped = true;
+    synchronized (asking) {
+      if (!stopped && stopper.getAsBoolean()) {
+        stopped = true;
+      }
+      return stopped;
     }
-    return stopped;
   }
 
   @Override
@@ -284,22 +285,27 @@ public final class RunningTrial implements Trial {
   }
 
   @Override
-  public synchronized Path outputDirectory() {
-    if (outputDirectory == null) {
-      Path wanted = output.get();
-      try {
-        outputDirectory = Files.createDirectories(wanted);
-      } catch (IOException e) {
-        throw new KatibException(
-            "Cannot create the trial's output folder "
-                + wanted
-                + ": "
-                + e
-                + ". Check its disk and permissions.",
-            e);
-      }
+  public Path outputDirectory() {
+    return carryover.folder();
+  }
+
+  @Override
+  public int attempt() {
+    int number = attempt.getAsInt();
+    if (number > 1) {
+      carryover.goOn(null);
     }
-    return outputDirectory;
+    return number;
+  }
+
+  @Override
+  public int rank() {
+    return crew.rank();
+  }
+
+  @Override
+  public List<String> peers() {
+    return crew.peers();
   }
 
   @Override

@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
-import io.katib4j.ReportMode;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.report.Recorder;
-import io.katib4j.internal.report.Reporters;
 import java.io.BufferedInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -40,6 +38,8 @@ public final class TrialMain {
       } else {
         failure = run(plan, List.of(args), process);
       }
+    } catch (Place.NotTaken e) {
+      failure = e.getMessage();
     } catch (Throwable e) {
       failure = Failures.describe("Cannot load the objective from its bundle: ", e);
     }
@@ -47,21 +47,21 @@ public final class TrialMain {
   }
 
   private static @Nullable String run(TrialPlan plan, List<String> arguments, TrialProcess process)
-      throws IOException, ReflectiveOperationException, URISyntaxException {
+      throws IOException, ReflectiveOperationException, URISyntaxException, InterruptedException {
     String name = required(Settings.TRIAL_NAME);
     Address address = Address.configured();
-    Recorder reporter =
-        plan.declared.isEmpty()
-            ? Reporters.create(name, address, ReportMode.PUSH, null, null)
-            : Reporters.onKatib(name, address, plan.declared);
+    Place place = new Place(plan, name, address, process);
+    if (!place.take()) {
+      return null;
+    }
+    Recorder reporter = place.reporter();
     process.flushBeforeHalt(reporter);
     RunningTrial trial =
         new RunningTrial(
-            name,
-            plan.values(arguments),
-            reporter,
-            plan.files(bundle()),
-            () -> Path.of(required(TrialPlan.OUTPUT_VARIABLE)));
+            name, plan.values(arguments), reporter, plan.files(bundle()), place::output);
+    trial.numberedBy(place::attempt);
+    trial.join(place.crew());
+    process.whenCut(trial.journal()::hurry);
     // Before the objective is loaded, since static initializers may report.
     Current.bindProcess(reporter, trial);
     Objective objective = loadObjective();
@@ -103,7 +103,7 @@ public final class TrialMain {
     }
   }
 
-  private static String required(String variable) {
+  static String required(String variable) {
     String value = System.getenv(variable);
     if (value == null) {
       throw new KatibException("The environment variable " + variable + " is not set");

@@ -37,6 +37,21 @@ public final class TrialPlan implements Serializable {
   /** The trial name under which an experiment's trials share their values at rungs. */
   public static final String RUNG_KEY_VARIABLE = "KATIB4J_RUNG_KEY";
 
+  /** The attempt's number, where a driver counts them. */
+  public static final String ATTEMPT_VARIABLE = "KATIB4J_ATTEMPT_NUMBER";
+
+  /** How many pods of this rank have failed; empty if the Job does not say. Unset means none. */
+  public static final String FAILURES_VARIABLE = "KATIB4J_FAILURES";
+
+  /** Which of several workers this is. */
+  public static final String RANK_VARIABLE = "KATIB4J_WORKER";
+
+  /** The address at which other workers reach this one. */
+  public static final String HOST_VARIABLE = "KATIB4J_HOST";
+
+  /** What the workers that run together have in common. */
+  public static final String MEETING_VARIABLE = "KATIB4J_MEETING";
+
   /** The system property that makes a trial's JVM load the objective and exit. */
   public static final String CHECK_PROPERTY = "katib4j.rehearsal";
 
@@ -55,6 +70,9 @@ public final class TrialPlan implements Serializable {
 
   /** The strategies that the user chose, by metric. */
   final HashMap<String, Steps.Pick> picks = new HashMap<>();
+
+  int workers = 1;
+  int retries;
 
   private Conditions conditions = new Conditions();
 
@@ -97,6 +115,13 @@ public final class TrialPlan implements Serializable {
   /** Sets which parameters are active, and returns this plan. */
   public TrialPlan under(Conditions conditions) {
     this.conditions = conditions;
+    return this;
+  }
+
+  /** Sets how many processes run a trial and how often it is retried, and returns this plan. */
+  public TrialPlan runBy(int workers, int retries) {
+    this.workers = workers;
+    this.retries = retries;
     return this;
   }
 

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -26,6 +27,7 @@ final class TrialProcess {
 
   private final AtomicBoolean decided = new AtomicBoolean();
   private volatile @Nullable Recorder reporter;
+  private final List<Runnable> whenCut = new CopyOnWriteArrayList<>();
 
   private TrialProcess() {}
 
@@ -34,7 +36,7 @@ final class TrialProcess {
     Runtime.getRuntime().addShutdownHook(new Thread(process::onShutdown, "katib4j-trial-exit"));
     String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
     if (parent != null) {
-      Threads.daemon("katib4j-parent-watch", () -> dieWith(Long.parseLong(parent)));
+      Threads.daemon("katib4j-parent-watch", () -> process.dieWith(Long.parseLong(parent)));
     }
     return process;
   }
@@ -43,12 +45,37 @@ final class TrialProcess {
     this.reporter = reporter;
   }
 
+  /** Adds a quick task to run if the attempt ends before its objective does. */
+  void whenCut(Runnable task) {
+    whenCut.add(task);
+  }
+
+  /** Starts to exit, and returns, since the caller may hold what the exit needs. */
+  void abort(int status, String reason) {
+    if (decided.compareAndSet(false, true)) {
+      record(reason);
+      Threads.daemon(
+          "katib4j-exit",
+          () -> {
+            whenCut.forEach(Runnable::run);
+            leave(status);
+          });
+    }
+  }
+
   /** Exits, even if the objective left threads running. */
   void exit(@Nullable String failure) {
     if (decided.compareAndSet(false, true)) {
       record(failure);
+      leave(failure == null ? 0 : Exits.FAILED);
     }
-    int status = failure == null ? 0 : 1;
+    // The JVM is ending for another reason, and with that one's status.
+    while (true) {
+      LockSupport.park();
+    }
+  }
+
+  private static void leave(int status) {
     Threads.daemon("katib4j-exit-watch", () -> haltIfStuck(status));
     System.exit(status);
   }
@@ -69,6 +96,7 @@ final class TrialProcess {
     if (!decided.compareAndSet(false, true)) {
       return;
     }
+    whenCut.forEach(Runnable::run);
     String caller = exitCaller();
     if (caller == null) {
       record("The trial was told to stop (SIGTERM) before the objective returned.");
@@ -126,10 +154,11 @@ final class TrialProcess {
   }
 
   /** Polls, because a thread blocked on a pipe would delay every exit by 300 ms. */
-  private static void dieWith(long parentPid) {
+  private void dieWith(long parentPid) {
     while (true) {
       try {
         if (ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(-1L) != parentPid) {
+          whenCut.forEach(Runnable::run);
           ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
           String mark = System.getenv(Offspring.MARK_VARIABLE);
           if (mark != null) {

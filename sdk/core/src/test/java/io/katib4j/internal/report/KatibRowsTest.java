@@ -18,7 +18,7 @@ class KatibRowsTest {
 
     try (EmbeddedDbManager server = EmbeddedDbManager.start(0, store);
         Recorder reporter =
-            Reporters.onKatib("t", Address.parse(server.address()), List.of("loss"))) {
+            Reporters.onKatib("t", Address.parse(server.address()), List.of("loss"), () -> {})) {
       for (long epoch = 1; epoch <= 2; epoch++) {
         reporter.reportMetrics(Map.of("loss", 10 * epoch, "epoch", epoch));
         reporter.flush();

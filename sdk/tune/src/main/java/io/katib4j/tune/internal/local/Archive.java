@@ -30,9 +30,17 @@ interface Archive {
   List<Observation> rows(TrialRecord trial, String metric) throws IOException;
 
   /** Returns the trial's log, which may not exist yet; or null if trials have none. */
-  @Nullable Path log(TrialRecord trial);
+  @Nullable Path log(TrialRecord trial, int rank);
 
   Path output(TrialRecord trial);
+
+  /**
+   * Notes that a trial which has been started is started again, and returns which attempt that is.
+   */
+  int countAttempt(TrialRecord trial) throws IOException;
+
+  /** Removes what a later attempt would go on from, but the output only if it must not count. */
+  void discardProgress(TrialRecord trial, boolean withOutput) throws IOException;
 
   void delete() throws IOException;
 

@@ -60,6 +60,11 @@ final class ChildProcess {
     }
   }
 
+  /** Returns the status of a JVM that has ended. */
+  int exitCode() {
+    return process.exitValue();
+  }
+
   /** Asks the JVM to exit, which flushes its metrics, and kills it if it has not soon after. */
   synchronized void terminate(String reason) {
     if (killedBecause == null) {

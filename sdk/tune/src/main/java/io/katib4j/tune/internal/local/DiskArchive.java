@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.internal.report.Journal;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Disk;
@@ -246,8 +247,25 @@ final class DiskArchive implements Archive {
   }
 
   @Override
-  public Path log(TrialRecord trial) {
-    return folder(trial).resolve("log.txt");
+  public Path log(TrialRecord trial, int rank) {
+    return folder(trial).resolve(rank == 0 ? "log.txt" : "log-" + rank + ".txt");
+  }
+
+  @Override
+  public int countAttempt(TrialRecord trial) throws IOException {
+    Path file = folder(trial).resolve("attempts.json");
+    int attempt =
+        1 + (Files.exists(file) ? read(file, json -> Json.MAPPER.readValue(json, int.class)) : 1);
+    writeReadable(file, attempt);
+    return attempt;
+  }
+
+  @Override
+  public void discardProgress(TrialRecord trial, boolean withOutput) throws IOException {
+    Files.deleteIfExists(Journal.beside(output(trial)));
+    if (withOutput) {
+      Disk.deleteTree(output(trial));
+    }
   }
 
   @Override

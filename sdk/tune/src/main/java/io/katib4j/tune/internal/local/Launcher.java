@@ -14,10 +14,11 @@ interface Launcher extends AutoCloseable {
   /**
    * Starts an attempt, and returns what ends it early with a given reason.
    *
+   * @param attempt which one this is, from 1
    * @param parallel how many trials share the machine
    * @param done called once, from any thread, when the attempt has ended; it never throws
    */
-  Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
+  Consumer<String> start(TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done)
       throws IOException;
 
   /** Returns what a running trial has reported so far, or null if it is not running. */

@@ -196,12 +196,12 @@ final class LocalRun implements Run {
   }
 
   @Override
-  public String log(TrialRecord trial) {
+  public String log(TrialRecord trial, int rank) {
     return io(
         "read",
         () -> {
           archive.verify();
-          Path file = archive.log(trial);
+          Path file = archive.log(trial, rank);
           return file == null || !Files.exists(file)
               ? ""
               : new String(Files.readAllBytes(file), UTF_8);
@@ -216,7 +216,7 @@ final class LocalRun implements Run {
           poll(LOG_POLL).trials().stream()
               .anyMatch(
                   each -> each.number() == trial.number() && each.state() == TrialState.RUNNING);
-      String text = log(trial);
+      String text = log(trial, 0);
       int end = running ? text.lastIndexOf('\n') + 1 : text.length();
       if (end > told) {
         text.substring(told, end).lines().forEach(lines);

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.report.Journal;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Disk;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class MemoryArchive implements Archive {
   private final Map<Integer, TrialRecord> trials = new TreeMap<>();
   private final Map<Integer, List<Observation>> histories = new HashMap<>();
+  private final Map<Integer, Integer> restarts = new HashMap<>();
   private Study study;
   private ExperimentState state = ExperimentState.RUNNING;
   private String message = "";
@@ -64,8 +66,24 @@ final class MemoryArchive implements Archive {
   }
 
   @Override
-  public @Nullable Path log(TrialRecord trial) {
+  public @Nullable Path log(TrialRecord trial, int rank) {
     return null;
+  }
+
+  @Override
+  public synchronized int countAttempt(TrialRecord trial) {
+    return 1 + restarts.merge(trial.number(), 1, Integer::sum);
+  }
+
+  @Override
+  public synchronized void discardProgress(TrialRecord trial, boolean withOutput)
+      throws IOException {
+    if (outputs != null) {
+      Files.deleteIfExists(Journal.beside(output(trial)));
+      if (withOutput) {
+        Disk.deleteTree(output(trial));
+      }
+    }
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
@@ -31,7 +32,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs each attempt in a child JVM, which pushes to a DB manager in this one. */
+/** Runs each attempt in a child JVM for each worker. They push to a DB manager in this one. */
 final class ProcessLauncher implements Launcher {
   private static final String RUNG_KEY = "katib4j.rungs";
 
@@ -46,7 +47,7 @@ final class ProcessLauncher implements Launcher {
   private final Spools store = new Spools();
   private final Workspaces workspaces;
   private final EmbeddedDbManager server;
-  private final Map<Integer, ChildProcess> children = new ConcurrentHashMap<>();
+  private final Map<Integer, Children> children = new ConcurrentHashMap<>();
 
   ProcessLauncher(Study study, DiskArchive archive) throws IOException {
     this.study = study;
@@ -78,22 +79,26 @@ final class ProcessLauncher implements Launcher {
   }
 
   @Override
-  public Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
-      throws IOException {
-    Path outcome = archive.folder(trial).resolve("outcome.tmp");
-    Files.deleteIfExists(outcome);
-    Disk.deleteTree(archive.output(trial));
+  public Consumer<String> start(
+      TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done) throws IOException {
     Spool rows =
         store.open(
             trial.name(), Disk.createFolder(archive.scratch()).resolve("points-" + trial.number()));
     Workspaces.View view = workspaces.take();
-    ChildProcess child =
-        new ChildProcess(
-            command(trial, parallel, view.root(), outcome),
-            archive.log(trial),
-            outputLimit,
-            outcome);
+    Children child = new Children();
     children.put(trial.number(), child);
+    int workers = study.resources().workers();
+    String meeting = trial.number() + "-" + attempt;
+    for (int rank = 0; rank < workers; rank++) {
+      Path outcome = archive.folder(trial).resolve("outcome-" + rank + ".tmp");
+      Files.deleteIfExists(outcome);
+      ProcessBuilder command = command(trial, parallel * workers, view.root(), outcome);
+      command.environment().put(TrialPlan.ATTEMPT_VARIABLE, Integer.toString(attempt));
+      command.environment().put(TrialPlan.RANK_VARIABLE, Integer.toString(rank));
+      command.environment().put(TrialPlan.MEETING_VARIABLE, meeting);
+      command.environment().put(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
+      child.add(new ChildProcess(command, archive.log(trial, rank), outputLimit, outcome));
+    }
     Handover handover = new Handover(done);
     Callable<Outcome> watch =
         () -> {
@@ -128,7 +133,7 @@ final class ProcessLauncher implements Launcher {
 
   @Override
   public void close() {
-    List.copyOf(children.values()).forEach(ChildProcess::kill);
+    List.copyOf(children.values()).forEach(Children::kill);
     server.close();
     store.discardAll();
     try {

@@ -195,7 +195,7 @@ final class Scheduler {
       for (Attempt attempt : List.copyOf(running.values())) {
         Launcher.Outcome outcome = attempt.outcome;
         if (outcome != null) {
-          finish(attempt.trial, attempt.count, outcome);
+          finish(attempt, outcome);
         }
       }
       archive.verify();
@@ -238,15 +238,16 @@ final class Scheduler {
             clock.millis());
     archive.saveTrial(trial, Rows.of(List.of()));
     put(trial);
-    launch(trial, 1);
+    launch(trial, again == null ? 1 : archive.countAttempt(trial), 0);
     return true;
   }
 
-  private void launch(TrialRecord trial, int count) throws IOException {
-    Attempt attempt = new Attempt(trial, count);
+  private void launch(TrialRecord trial, int count, int retried) throws IOException {
+    Attempt attempt = new Attempt(trial, count, retried);
     attempt.kill =
         launcher.start(
             trial,
+            count,
             study.budget().parallelTrials(),
             outcome -> {
               attempt.outcome = outcome;
@@ -256,17 +257,19 @@ final class Scheduler {
     running.put(trial.number(), attempt);
   }
 
-  private void finish(TrialRecord trial, int attempt, Launcher.Outcome outcome) throws IOException {
+  private void finish(Attempt attempt, Launcher.Outcome outcome) throws IOException {
+    TrialRecord trial = attempt.trial;
     String failure = outcome.failure();
     if (failure != null && stopping) {
       // The signal that stops this JVM may be what ended the trial, so it runs again on resume.
       return;
     }
     running.remove(trial.number());
-    if (failure != null && attempt <= study.limits().retries()) {
+    if (failure != null && attempt.retried < study.limits().retries()) {
       outcome.rows().discard();
       archive.verify();
-      launch(trial, attempt + 1);
+      archive.discardProgress(trial, true);
+      launch(trial, archive.countAttempt(trial), attempt.retried + 1);
       return;
     }
     TrialRecord done =
@@ -277,8 +280,9 @@ final class Scheduler {
             outcome.rows().summaries(),
             clock.millis(),
             outcome.rungs());
-    if (attempt > 1) {
-      done = done.withMessage((done.message() + "\nThis was attempt " + attempt + ".").strip());
+    if (attempt.count > 1) {
+      done =
+          done.withMessage((done.message() + "\nThis was attempt " + attempt.count + ".").strip());
     }
     try {
       archive.saveTrial(done, outcome.rows());
@@ -297,6 +301,7 @@ final class Scheduler {
     }
     outcome.rows().discard();
     put(done);
+    archive.discardProgress(trial, false);
   }
 
   private void put(TrialRecord trial) {
@@ -328,12 +333,14 @@ final class Scheduler {
   private static final class Attempt {
     final TrialRecord trial;
     final int count;
+    final int retried;
     Consumer<String> kill = reason -> {};
     long startedNanos;
     boolean killed;
     volatile Launcher.@Nullable Outcome outcome;
 
-    Attempt(TrialRecord trial, int count) {
+    Attempt(TrialRecord trial, int count, int retried) {
+      this.retried = retried;
       this.trial = trial;
       this.count = count;
     }

@@ -1,33 +1,40 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.Objective;
+import io.katib4j.ReportMode;
+import io.katib4j.internal.Address;
 import io.katib4j.internal.Current;
+import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.crew.Follower;
+import io.katib4j.internal.crew.Leader;
+import io.katib4j.internal.crew.Meeting;
 import io.katib4j.internal.report.MemoryReporter;
+import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
+import io.katib4j.internal.trial.Exits;
 import io.katib4j.internal.trial.Failures;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.Observation;
-import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs each attempt on a thread of its own. */
+/** Runs each attempt on a thread of its own for each worker. */
 final class ThreadLauncher implements Launcher {
   private static final String UNDESCRIBED =
       "The trial ended with an error that cannot be described.";
@@ -39,8 +46,6 @@ final class ThreadLauncher implements Launcher {
   private final TrialPlan plan;
   private final boolean thinning = Reporters.configuredThinning();
   private final Map<Integer, Attempt> attempts = new ConcurrentHashMap<>();
-
-  private final Set<Integer> started = new HashSet<>();
 
   /** Each trial's loss, by step and then by trial. */
   private final Map<Long, Map<Integer, Double>> board = new HashMap<>();
@@ -54,14 +59,11 @@ final class ThreadLauncher implements Launcher {
   }
 
   @Override
-  public Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done)
-      throws IOException {
-    if (!started.add(trial.number())) {
-      Disk.deleteTree(archive.output(trial));
-    }
-    Attempt attempt = new Attempt(trial, done);
+  public Consumer<String> start(
+      TrialRecord trial, int number, int parallel, Consumer<Outcome> done) {
+    Attempt attempt = new Attempt(trial, number, done);
     attempts.put(trial.number(), attempt);
-    attempt.thread.start();
+    attempt.threads.forEach(Thread::start);
     return attempt::abandon;
   }
 
@@ -89,51 +91,98 @@ final class ThreadLauncher implements Launcher {
     return others;
   }
 
-  private final class Attempt {
-    final Thread thread;
+  private final class Attempt implements Meeting.Board {
+    final List<Thread> threads = new ArrayList<>();
     final MemoryReporter reporter = new MemoryReporter(thinning);
     private final TrialRecord record;
+    private final int number;
+    private final List<Runnable> whenEnded = new CopyOnWriteArrayList<>();
+    private volatile @Nullable String notice;
     private final Handover handover;
     private final Callable<Outcome> collect = this::collect;
     private volatile @Nullable String reason;
     private final Map<Long, Double> rungs = new ConcurrentSkipListMap<>();
     private final AtomicBoolean ended = new AtomicBoolean();
 
-    Attempt(TrialRecord record, Consumer<Outcome> done) {
+    Attempt(TrialRecord record, int number, Consumer<Outcome> done) {
+      this.number = number;
       this.record = record;
       this.handover = new Handover(done);
-      this.thread = new Thread(this::run, "katib4j-" + record.name());
-      thread.setDaemon(true);
+      for (int i = 0; i < study.resources().workers(); i++) {
+        int rank = i;
+        Thread thread =
+            new Thread(() -> run(rank), "katib4j-" + record.name() + (rank == 0 ? "" : "-" + rank));
+        thread.setDaemon(true);
+        threads.add(thread);
+      }
+    }
+
+    @Override
+    public void post(String notice) {
+      this.notice = notice;
+    }
+
+    @Override
+    public @Nullable String read() {
+      return notice;
     }
 
     /** A thread cannot be killed. It is interrupted, and its reports are refused from now on. */
     void abandon(String reason) {
       end(reason);
-      thread.interrupt();
+      threads.forEach(Thread::interrupt);
     }
 
-    private void run() {
+    private void run(int rank) {
       String failure = UNDESCRIBED;
-      try {
+      try (Crew crew = meet(rank)) {
+        Recorder own =
+            rank == 0 ? reporter : Reporters.create(null, null, ReportMode.OFF, null, null);
         RunningTrial trial =
             new RunningTrial(
                 record.name(),
                 study.values(record.parameters()),
-                reporter,
+                own,
                 files,
                 () -> archive.output(record));
-        Current.Binding binding = Current.bindThread(reporter, trial);
+        trial.numberedBy(() -> number);
+        trial.join(crew);
+        whenEnded.add(trial.journal()::close);
+        Current.Binding binding = Current.bindThread(own, trial);
         try (binding) {
-          failure = trial.run(objective, plan, this::post);
+          failure = trial.run(objective, plan, this::share);
         }
       } catch (Throwable e) {
         failure = Failures.describe("The trial ended with ", e);
       } finally {
-        end(failure);
+        if (failure != null && threads.size() > 1) {
+          abandon(failure);
+        } else if (rank == 0) {
+          end(failure);
+        }
       }
     }
 
-    private List<Double> post(long step, double loss) {
+    private Crew meet(int rank) throws IOException, InterruptedException {
+      if (threads.size() == 1) {
+        return Crew.alone(Address.LOOPBACK);
+      }
+      Meeting meeting = new Meeting(threads.size(), Address.LOOPBACK, this, Clock.SYSTEM::nanos);
+      Exits.Ending ending = (code, failure) -> abandon(failure);
+      if (rank > 0) {
+        Follower follower = new Follower(meeting, rank, ending);
+        whenEnded.add(follower::close);
+        follower.join(0);
+        return follower;
+      }
+      Leader leader = new Leader(meeting, ending);
+      whenEnded.add(leader::close);
+      leader.gather();
+      leader.start(number);
+      return leader;
+    }
+
+    private List<Double> share(long step, double loss) {
       rungs.put(step, loss);
       return exchange(record.number(), step, loss);
     }
@@ -148,6 +197,7 @@ final class ThreadLauncher implements Launcher {
     private Outcome collect() {
       try {
         reporter.close();
+        whenEnded.forEach(Runnable::run);
         return new Outcome(
             reason,
             Rows.of(reporter.observations()),

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.manifest;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import io.katib4j.internal.trial.TrialPlan;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -25,7 +26,9 @@ final class PodRules {
     istio(trial, pods, problems);
     RankRules.check(spec, pods, problems);
     if (CollectorRules.kind(spec).equals("Push")) {
-      retries(trial, pods, problems);
+      if (!isOfTune(trial)) {
+        retries(trial, pods, problems);
+      }
     }
     primary(template, pods).stream()
         .flatMap(pod -> containers(pod).stream())
@@ -91,6 +94,13 @@ final class PodRules {
     return Stream.of("annotations", "labels")
         .map(map -> pod.get("metadata").get(map).get(ISTIO))
         .filter(Value::exists);
+  }
+
+  /**
+   * The trials that tune() writes clear an earlier attempt's rows, and report from rank 0 alone.
+   */
+  private static boolean isOfTune(Value trial) {
+    return trial.all().anyMatch(each -> each.text().equals(TrialPlan.RUNG_KEY_VARIABLE));
   }
 
   /** A sidecar reports nothing of a failed attempt, but what an attempt has pushed stays. */

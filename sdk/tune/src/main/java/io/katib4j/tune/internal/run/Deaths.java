@@ -13,6 +13,11 @@ public final class Deaths {
         + " s. Raise the timeout, or train for less.";
   }
 
+  /** Names the worker in a failure that does not yet. */
+  public static String ofRank(int rank, String failure) {
+    return failure.startsWith("Rank ") ? failure : "Rank " + rank + ": " + failure;
+  }
+
   /**
    * Explains an exit status.
    *

@@ -44,7 +44,7 @@ public interface Run {
 
   List<MetricPoint> history(TrialRecord trial, String metric);
 
-  String log(TrialRecord trial);
+  String log(TrialRecord trial, int rank);
 
   void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException;
 

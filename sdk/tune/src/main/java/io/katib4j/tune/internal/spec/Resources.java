@@ -9,15 +9,26 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What each trial's JVM is given. A null size is left to the backend. */
+/**
+ * What each of a trial's JVMs is given, and how many it has. A null size is left to the backend.
+ */
 public record Resources(
     @Nullable Double cpu,
     @Nullable Long memoryBytes,
     Map<String, String> env,
-    List<String> jvmOptions) {
+    List<String> jvmOptions,
+    int workers) {
 
   private static final Pattern QUANTITY =
       Pattern.compile("(\\d{1,15}(?:\\.\\d+)?)(?:([kKMGT])(i)?)?");
+
+  public Resources(
+      @Nullable Double cpu,
+      @Nullable Long memoryBytes,
+      Map<String, String> env,
+      List<String> jvmOptions) {
+    this(cpu, memoryBytes, env, jvmOptions, 1);
+  }
 
   /** Parses a size as Kubernetes writes it, such as {@code 512Mi} or {@code 1.5G}. */
   public static long bytes(String what, String quantity) {

@@ -186,6 +186,7 @@ public record Study(
                 .collect(
                     Collectors.toMap(
                         Map.Entry::getKey, each -> Steps.Pick.valueOf(each.getValue().name()))))
-        .under(conditions());
+        .under(conditions())
+        .runBy(resources.workers(), limits.retries());
   }
 }

@@ -52,6 +52,7 @@ public record StoredExperiment(
     List<String> names = study.dimensions().stream().map(Dimension::name).toList();
     return !study.algorithm().name().equals(AlgorithmSpec.AUTO)
         && study.priors().isEmpty()
+        && study.resources().workers() == 1
         && study.goal().further().isEmpty()
         && study.goal().constraints().isEmpty()
         && study.dimensions().stream().allMatch(each -> each.when().isEmpty())
@@ -70,6 +71,7 @@ public record StoredExperiment(
     Formats.possible("retries", limits.retries() >= 0);
     Formats.possible("trialTimeoutMillis", isPositive(limits.trialTimeoutMillis()));
     Formats.possible("timeBudgetMillis", isPositive(limits.timeBudgetMillis()));
+    Formats.possible("workers", study.resources().workers() > 0);
     Formats.possible("cpu", isPositive(study.resources().cpu()));
     Formats.possible("memoryBytes", isPositive(study.resources().memoryBytes()));
     Formats.possible(

@@ -4,6 +4,7 @@ import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.Json;
@@ -70,7 +71,11 @@ public record StoredSpec(
             : new StoredStopping(stopping.rule().name(), stopping.firstStep(), stopping.number()),
         study.queued(),
         new StoredResources(
-            resources.cpu(), resources.memoryBytes(), resources.env(), resources.jvmOptions()),
+            resources.cpu(),
+            resources.memoryBytes(),
+            resources.env(),
+            resources.jvmOptions(),
+            resources.workers() == 1 ? null : resources.workers()),
         unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()));
   }
 
@@ -258,10 +263,15 @@ public record StoredSpec(
       @Nullable Double cpu,
       @Nullable Long memoryBytes,
       @Nullable Map<String, String> env,
-      @Nullable List<String> jvmOptions) {
+      @Nullable List<String> jvmOptions,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer workers) {
     Resources toResources() throws IOException {
       return new Resources(
-          cpu, memoryBytes, need("resources.env", env), need("resources.jvmOptions", jvmOptions));
+          cpu,
+          memoryBytes,
+          need("resources.env", env),
+          need("resources.jvmOptions", jvmOptions),
+          requireNonNullElse(workers, 1));
     }
   }
 }

@@ -95,7 +95,7 @@ class LocalStoreTest {
             old::snapshot,
             old::delete,
             () -> old.history(trial, "loss"),
-            () -> old.log(trial),
+            () -> old.log(trial, 0),
             () -> old.output(trial),
             () -> old.setBudget(Study::budget))) {
       assertThatThrownBy(call::run)

@@ -29,7 +29,8 @@ class SchedulerTest {
     Launcher launcher =
         new Launcher() {
           @Override
-          public Consumer<String> start(TrialRecord trial, int parallel, Consumer<Outcome> done) {
+          public Consumer<String> start(
+              TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done) {
             started.add(done);
             if (started.size() == 2) {
               started

@@ -2,7 +2,6 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
-import io.katib4j.internal.report.KatibRows;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.kube.Job;
@@ -11,7 +10,6 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,13 +94,10 @@ final class Brake {
                   return job != null && job.isSuspended() && !job.hasEnded();
                 })
             .toList();
-    if (experiment.isOurs()) {
-      // They run again under their names, and Katib would merge both runs.
-      dbManager.remove(
-          experiment,
-          held.stream()
-              .flatMap(trial -> Stream.of(trial.name(), KatibRows.undeclared(trial.name())))
-              .toList());
+    if (experiment.isOurs() && experiment.format() < 2) {
+      // Katib would merge both runs. From format 2 on, a trial clears its own rows.
+
+      dbManager.remove(experiment, held.stream().map(TrialView::name).toList());
     }
     held.forEach(trial -> suspend(trial, false));
     // The mark goes last, so that a client that dies here leaves something to resume.

@@ -176,9 +176,9 @@ final class ClusterRun implements Run {
   }
 
   @Override
-  public String log(TrialRecord trial) {
+  public String log(TrialRecord trial, int rank) {
     observer.requireKept();
-    return logs.read(trial);
+    return logs.read(trial, rank);
   }
 
   @Override
@@ -305,7 +305,7 @@ final class ClusterRun implements Run {
     if (anyRan && created.format() >= 2) {
       observed.trials().forEach(trial -> names.add(KatibRows.undeclared(trial.name())));
     }
-    if (anyRan && observer.reader().first().stopping() != null) {
+    if (anyRan && (created.format() >= 2 || observer.reader().first().stopping() != null)) {
       names.add(created.key());
     }
     return names;

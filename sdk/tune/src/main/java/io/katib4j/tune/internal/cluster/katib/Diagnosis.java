@@ -51,6 +51,10 @@ final class Diagnosis {
     Map<String, Pod> pods = observed.podsByTrial();
     for (TrialRecord trial : trials) {
       Pod pod = pods.get(trial.name());
+      if (!trial.state().isFinished()) {
+        Optional.ofNullable(TrialJob.partlyScheduled(observed.podsOf(trial.name())))
+            .ifPresent(findings::add);
+      }
       if (trial.state() == TrialState.PENDING) {
         waiting.add(trial.name());
       } else if (trial.state() == TrialState.RUNNING && pod != null) {
@@ -88,6 +92,10 @@ final class Diagnosis {
                     + " keeps its pod running. For Istio, put sidecar.istio.io/inject: \"false\" on"
                     + " the pod template; otherwise make that container end."));
       }
+    } else if (pod.is("DisruptionTarget")) {
+      findings.add(
+          Finding.note(
+              "The pod of " + trial.name() + " was evicted: " + pod.message("DisruptionTarget")));
     } else if (pod.hasFailed()) {
       if (lasts("failed " + trial.name())) {
         findings.add(

@@ -94,10 +94,10 @@ record ExperimentWriter(
           "Katib's tpe gives trials that end together the same successor, which can make it worse"
               + " than random. Run one trial at a time, or use sobol.");
     }
-    if (study.limits().retries() > 0) {
+    if (!modern) {
       warnings.add(
-          "Katib would merge the metrics of a trial's attempts, so retries is not applied on a"
-              + " cluster.");
+          "This Katib is older than 0.18, so an evicted trial counts as a failure. Set"
+              + " retries(...), or upgrade it.");
     }
     long trialBytes =
         80
@@ -215,24 +215,8 @@ record ExperimentWriter(
         .addObject()
         .put("name", TrialPod.TRIAL_NAME_PARAMETER)
         .put("reference", "${trialSpec.Name}");
-    // A retry would run under the same trial name, and Katib would merge the attempts' metrics.
-    ObjectNode job =
-        template
-            .putObject("trialSpec")
-            .put("apiVersion", "batch/v1")
-            .put("kind", "Job")
-            .putObject("spec")
-            .put("backoffLimit", 0);
-    if (modern) {
-      // An evicted pod is deleted. This rule leaves the reason in the Job's status, and so in the
-      // Trial's.
-      job.withObject("/podFailurePolicy/rules/0")
-          .put("action", "FailJob")
-          .withObject("/onPodConditions/0")
-          .put("type", "DisruptionTarget")
-          .put("status", "True");
-    }
-    job.set("template", TrialPod.of(study, key, placement, settings));
+    template.set(
+        "trialSpec", TrialJob.of(study, TrialPod.of(study, key, placement, settings), modern));
   }
 
   private Encoding encoding(Dimension dimension) {

@@ -31,10 +31,15 @@ record Observed(
     pods.stream()
         .sorted(
             Comparator.comparing((Pod pod) -> pod.labels().entrySet().containsAll(primary))
+                .thenComparing(pod -> TrialJob.rank(pod) == 0)
                 .thenComparingLong(Pod::createdMillis)
                 .thenComparing(pod -> !pod.isDeleted()))
         .forEach(pod -> latest.put(pod.label(TrialView.LABEL), pod));
     return latest;
+  }
+
+  List<Pod> podsOf(String trial) {
+    return pods.stream().filter(pod -> pod.label(TrialView.LABEL).equals(trial)).toList();
   }
 
   List<TrialView> underWay() {

@@ -27,37 +27,55 @@ final class TrialLogs {
     this.experiment = experiment;
   }
 
-  String read(TrialRecord trial) {
-    Pod pod = startedPod(trial);
+  String read(TrialRecord trial, int rank) {
+    Pod pod = startedPod(trial, rank);
     return pod == null ? "" : kube.log(pod.name(), experiment.primaryContainer(), 0);
   }
 
   /** Passes on each line, and says why while the trial does not start. */
   void follow(TrialRecord trial, Run run, Consumer<String> lines) throws InterruptedException {
-    Pod pod = startedPod(trial);
-    for (Set<String> told = new HashSet<>(); pod == null; pod = startedPod(trial)) {
+    Pod pod = startedPod(trial, 0);
+    for (Set<String> told = new HashSet<>(); pod == null; pod = startedPod(trial, 0)) {
       Snapshot snapshot = run.poll(Duration.ofSeconds(1));
       snapshot.notes().stream().filter(told::add).forEach(Notices::say);
       if (snapshot.obstacle() != null) {
         throw new KatibException(snapshot.obstacle());
       }
-      if (snapshot.state() != ExperimentState.RUNNING
-          || snapshot.trials().stream()
-              .anyMatch(each -> each.name().equals(trial.name()) && each.state().isFinished())) {
-        read(trial).lines().forEach(lines);
+      if (isOver(trial, snapshot)) {
+        read(trial, 0).lines().forEach(lines);
         return;
       }
     }
-    kube.followLog(pod.name(), experiment.primaryContainer(), lines);
+    // A trial that is evicted or retried goes on in another pod.
+    while (pod != null) {
+      kube.followLog(pod.name(), experiment.primaryContainer(), lines);
+      pod = successor(pod, trial, run);
+    }
+  }
+
+  private @Nullable Pod successor(Pod followed, TrialRecord trial, Run run)
+      throws InterruptedException {
+    while (true) {
+      Pod latest = latestPod(trial, 0);
+      if (latest != null && !latest.isPending() && !latest.uid().equals(followed.uid())) {
+        return latest;
+      }
+      if ((latest != null && latest.hasSucceeded())
+          || isOver(trial, run.poll(Duration.ofSeconds(1)))) {
+        return null;
+      }
+    }
+  }
+
+  private static boolean isOver(TrialRecord trial, Snapshot snapshot) {
+    return snapshot.state() != ExperimentState.RUNNING
+        || snapshot.trials().stream()
+            .anyMatch(each -> each.name().equals(trial.name()) && each.state().isFinished());
   }
 
   /** Returns the trial's pod once it has a log, or null before that. */
-  private @Nullable Pod startedPod(TrialRecord trial) {
-    List<Pod> pods = kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name()));
-    Pod pod =
-        new Observed(experiment, SuggestionView.NONE, List.of(), pods)
-            .podsByTrial()
-            .get(trial.name());
+  private @Nullable Pod startedPod(TrialRecord trial, int rank) {
+    Pod pod = latestPod(trial, rank);
     if (pod == null && trial.state().isFinished()) {
       throw new KatibException(
           "Cannot read the log of "
@@ -65,5 +83,15 @@ final class TrialLogs {
               + ": its pod is gone. Pods are kept with retain(true), unless they are evicted.");
     }
     return pod == null || pod.isPending() ? null : pod;
+  }
+
+  private @Nullable Pod latestPod(TrialRecord trial, int rank) {
+    List<Pod> pods =
+        kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name())).stream()
+            .filter(each -> TrialJob.rank(each) == rank)
+            .toList();
+    return new Observed(experiment, SuggestionView.NONE, List.of(), pods)
+        .podsByTrial()
+        .get(trial.name());
   }
 }

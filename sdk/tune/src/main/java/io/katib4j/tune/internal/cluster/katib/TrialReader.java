@@ -11,6 +11,7 @@ import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -95,14 +96,15 @@ final class TrialReader {
           + " Check the metric's name, and that the collector kind matches how the code reports.";
     }
     // The watch of pods may lag behind that of trials.
+    Pod culprit = watched == null ? null : culprit(trial, watched, experiment);
     String told =
-        watched == null
+        culprit == null
             ? null
             : PodDiagnosis.failure(
-                kube,
-                requireNonNullElse(kube.get(Kind.POD, watched.name()), watched),
-                experiment.primaryContainer(),
-                study.limits().trialTimeoutMillis());
+                kube, culprit, experiment.primaryContainer(), study.limits().trialTimeoutMillis());
+    if (culprit != null && told != null && study.resources().workers() > 1) {
+      told = Deaths.ofRank(TrialJob.rank(culprit), told);
+    }
     String katibs = trial.message(trial.is("Killed") ? "Killed" : "Failed");
     if (katibs.contains("DisruptionTarget") && (told == null || !told.contains("evicted"))) {
       return PodDiagnosis.evicted(katibs);
@@ -110,5 +112,13 @@ final class TrialReader {
     return told != null
         ? told
         : katibs + ". Its pod is gone, so no more is known; retain(true) keeps pods.";
+  }
+
+  private Pod culprit(TrialView trial, Pod watched, ExperimentView experiment) {
+    return requireNonNullElse(
+        TrialJob.culprit(
+            kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name())),
+            experiment.primaryContainer()),
+        watched);
   }
 }

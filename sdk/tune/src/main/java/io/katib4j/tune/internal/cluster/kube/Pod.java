@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,17 @@ public final class Pod extends KubeObject {
     return Stream.concat(items("/status/initContainerStatuses"), items("/status/containerStatuses"))
         .map(Pod::container)
         .toList();
+  }
+
+  /** Returns a container's exit code, or -1 if it has not ended. */
+  public int exitCode(String container) {
+    return containers().stream()
+        .filter(each -> each.name().equals(container))
+        .map(Container::ended)
+        .filter(Objects::nonNull)
+        .mapToInt(Exit::code)
+        .findFirst()
+        .orElse(-1);
   }
 
   /** Returns the containers that still run though {@code primary} has ended. */

@@ -1,0 +1,172 @@
+package io.katib4j.internal.crew;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Exits;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A worker of rank 1 or more. It does as rank 0 says, and ends when that is gone. */
+public final class Follower implements Crew {
+  private final Meeting meeting;
+  private final int rank;
+  private final Exits.Ending ending;
+  private final CompletableFuture<String> verdict = new CompletableFuture<>();
+  private volatile List<String> peers = List.of();
+  private volatile @Nullable Link link;
+  private volatile boolean closed;
+  private long asked;
+
+  /** How often rank 0 has been told to go on, which is always before it is told to stop. */
+  private long goOns;
+
+  private boolean stopped;
+  private boolean answersEnded;
+
+  public Follower(Meeting meeting, int rank, Exits.Ending ending) {
+    this.meeting = meeting;
+    this.rank = rank;
+    this.ending = ending;
+  }
+
+  /**
+   * Waits until all workers have met, and returns the attempt's number; or 0 if the trial is over.
+   *
+   * @param failures how many pods of this rank have failed
+   */
+  public int join(int failures) throws InterruptedException {
+    while (true) {
+      String awaited = "rank 0 to start";
+      try (ServerSocket reserved = Link.listen(meeting.host)) {
+        String notice = meeting.board.read();
+        if (Meeting.DONE.equals(notice)) {
+          return 0;
+        }
+        if (notice != null) {
+          String[] parts = notice.split(" ", 2);
+          awaited = "rank 0 at " + parts[1];
+          return enter(
+              Address.parse(parts[1]),
+              parts[0] + " " + rank + " " + Link.address(reserved) + " " + failures);
+        }
+      } catch (IOException e) {
+        // The notice may be of an earlier attempt.
+        awaited += " (" + e + ")";
+      }
+      meeting.keepWaiting(awaited);
+    }
+  }
+
+  @Override
+  public int rank() {
+    return rank;
+  }
+
+  @Override
+  public List<String> peers() {
+    return peers;
+  }
+
+  @Override
+  public synchronized boolean agree(BooleanSupplier rule) {
+    long call = ++asked;
+    long since = System.nanoTime();
+    try {
+      while (call > goOns && !answersEnded) {
+        SECONDS.timedWait(this, Verdicts.REMINDER_SECONDS);
+        if (System.nanoTime() - since >= SECONDS.toNanos(Verdicts.REMINDER_SECONDS)) {
+          since = System.nanoTime();
+          Log.alert(
+              "Rank "
+                  + rank
+                  + " waits for rank 0 to make call "
+                  + call
+                  + " of shouldStop(). Every rank must call it at the same steps.");
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return true;
+    }
+    return call > goOns && stopped;
+  }
+
+  @Override
+  public @Nullable String finish(@Nullable String failure) {
+    requireNonNull(link).send(Link.Kind.FINISHED, failure == null ? "" : failure);
+    return Verdicts.await(
+        verdict, () -> "Rank " + rank + " has finished, and waits for the others.");
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    Link open = link;
+    if (open != null) {
+      open.close();
+    }
+  }
+
+  private int enter(Address leader, String hello) throws IOException {
+    Socket socket = new Socket();
+    try {
+      socket.connect(new InetSocketAddress(leader.host(), leader.port()), Link.CONNECT_MILLIS);
+      Link opened = new Link(socket);
+      link = opened;
+      opened.send(Link.Kind.HELLO, hello);
+      opened.keepAlive();
+      List<String> all = new ArrayList<>();
+      Link.Message message = opened.read();
+      for (; message.kind == Link.Kind.PEER; message = opened.read()) {
+        all.add(message.text);
+      }
+      if (message.kind != Link.Kind.START) {
+        throw new IOException("it gave up before the start");
+      }
+      peers = List.copyOf(all);
+      Threads.daemon("katib4j-crew", () -> listen(opened));
+      return Integer.parseInt(message.text);
+    } catch (IOException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  private void listen(Link from) {
+    String failure;
+    try {
+      Link.Message message = from.read();
+      for (; message.kind != Link.Kind.VERDICT; message = from.read()) {
+        answer(message.kind == Link.Kind.FINISHED, Boolean.parseBoolean(message.text));
+      }
+      failure = message.text;
+    } catch (IOException e) {
+      failure = "Rank 0 ended or cannot be reached, so the others end too.";
+    }
+    if (!failure.isEmpty() && !closed) {
+      ending.end(Exits.FOLLOWED, failure);
+    }
+    answer(true, !failure.isEmpty());
+    verdict.complete(failure);
+  }
+
+  private synchronized void answer(boolean last, boolean stop) {
+    stopped |= stop;
+    answersEnded |= last || stop;
+    if (!answersEnded) {
+      goOns++;
+    }
+    notifyAll();
+  }
+}

@@ -1,0 +1,269 @@
+package io.katib4j.internal.crew;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Exits;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Rank 0. It gathers the others, answers for them, and gives the one verdict on an attempt. */
+public final class Leader implements Crew {
+  /**
+   * One worker's end makes the others' collectives throw. So a verdict waits this long, to tell a
+   * death from its echoes and to give every rank's exception.
+   */
+  private static final long ECHO_MILLIS = 1_000;
+
+  private static final int VERDICT_CHARACTERS = 3_600;
+
+  private final Meeting meeting;
+  private final Exits.Ending ending;
+  private final Map<Integer, Seat> seats = new TreeMap<>();
+  private final Map<Integer, String> failures = new LinkedHashMap<>();
+  private final Set<Integer> finished = new HashSet<>();
+  private final CompletableFuture<String> verdict = new CompletableFuture<>();
+  private List<String> peers = List.of();
+  private @Nullable String lost;
+  private boolean started;
+  private boolean judging;
+  private volatile boolean closed;
+
+  public Leader(Meeting meeting, Exits.Ending ending) {
+    this.meeting = meeting;
+    this.ending = ending;
+  }
+
+  /** Waits for every worker, and returns the sum of the failures that their Job has counted. */
+  public int gather() throws IOException, InterruptedException {
+    String token = UUID.randomUUID().toString();
+    try (ServerSocket door = Link.listen(meeting.host);
+        ServerSocket reserved = Link.listen(meeting.host)) {
+      Threads.daemon("katib4j-crew-door", () -> admit(door, token));
+      for (boolean posted = false; !posted; ) {
+        try {
+          meeting.board.post(token + " " + Link.address(door));
+          posted = true;
+        } catch (IOException e) {
+          meeting.keepWaiting("a way to tell the others its address, as " + e.getMessage());
+        }
+      }
+      for (List<Integer> absent = seal(reserved); !absent.isEmpty(); absent = seal(reserved)) {
+        meeting.keepWaiting("the ranks " + absent);
+      }
+    }
+    return seats().stream().mapToInt(seat -> seat.failures).sum();
+  }
+
+  /** Lets the others run. */
+  public void start(int attempt) {
+    peers().forEach(peer -> tellAll(Link.Kind.PEER, peer));
+    tellAll(Link.Kind.START, Integer.toString(attempt));
+  }
+
+  @Override
+  public int rank() {
+    return 0;
+  }
+
+  @Override
+  public synchronized List<String> peers() {
+    return peers;
+  }
+
+  @Override
+  public boolean agree(BooleanSupplier rule) {
+    boolean stop = rule.getAsBoolean();
+    tellAll(Link.Kind.ANSWER, Boolean.toString(stop));
+    return stop;
+  }
+
+  @Override
+  public @Nullable String finish(@Nullable String failure) {
+    if (failure == null) {
+      tellAll(Link.Kind.FINISHED, "");
+    }
+    note(0, failure == null ? "" : failure);
+    return Verdicts.await(
+        verdict,
+        () ->
+            "Rank 0 has finished, and waits for the ranks "
+                + unfinished()
+                + " to return from the objective.");
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    seats().forEach(seat -> seat.link.close());
+    verdict.complete("The trial was ended.");
+  }
+
+  /** Returns the ranks that are missing. If none is, the crew is now fixed. */
+  private synchronized List<Integer> seal(ServerSocket reserved) {
+    List<Integer> absent = ranksBut(seats.keySet());
+    if (absent.isEmpty()) {
+      List<String> all = new ArrayList<>(List.of(Link.address(reserved)));
+      seats.values().forEach(seat -> all.add(seat.address));
+      peers = List.copyOf(all);
+      started = true;
+    }
+    return absent;
+  }
+
+  private synchronized List<Integer> unfinished() {
+    return ranksBut(finished);
+  }
+
+  private List<Integer> ranksBut(Set<Integer> known) {
+    return IntStream.range(1, meeting.size)
+        .boxed()
+        .filter(rank -> !known.contains(rank))
+        .collect(Collectors.toList());
+  }
+
+  private void admit(ServerSocket door, String token) {
+    try {
+      while (true) {
+        Link link = new Link(door.accept());
+        Threads.daemon("katib4j-crew", () -> listen(link, token));
+      }
+    } catch (IOException e) {
+      // The door closes once all are in.
+    }
+  }
+
+  private void listen(Link link, String token) {
+    int rank = 0;
+    try {
+      String[] hello = link.read().text.split(" ", 4);
+      if (hello[0].equals(token)) {
+        rank = Integer.parseInt(hello[1]);
+        link.keepAlive();
+        if (seat(rank, new Seat(link, hello[2], Integer.parseInt(hello[3])))) {
+          while (true) {
+            note(rank, link.read().text);
+          }
+        }
+      }
+    } catch (IOException e) {
+      lose(rank, link);
+    } finally {
+      link.close();
+    }
+  }
+
+  private synchronized boolean seat(int rank, Seat seat) {
+    if (!started) {
+      seats.put(rank, seat);
+    }
+    return !started;
+  }
+
+  private synchronized void lose(int rank, Link link) {
+    Seat seat = seats.get(rank);
+    if (seat == null || seat.link != link) {
+      return;
+    }
+    if (!started) {
+      seats.remove(rank);
+    } else if (lost == null) {
+      lost = "Rank " + rank + " ended or cannot be reached, so the others end too.";
+      judgeSoon();
+    }
+  }
+
+  private synchronized void note(int rank, String failure) {
+    finished.add(rank);
+    if (!failure.isEmpty()) {
+      failures.put(rank, failure);
+    }
+    if (!failure.isEmpty() || finished.size() == meeting.size) {
+      judgeSoon();
+    }
+    notifyAll();
+  }
+
+  private void judgeSoon() {
+    if (!judging) {
+      judging = true;
+      Threads.daemon("katib4j-crew-verdict", this::judge);
+    }
+  }
+
+  private void judge() {
+    int code;
+    String reason;
+    synchronized (this) {
+      long until = System.nanoTime() + MILLISECONDS.toNanos(ECHO_MILLIS);
+      try {
+        while (lost == null && finished.size() < meeting.size && until - System.nanoTime() > 0) {
+          NANOSECONDS.timedWait(this, until - System.nanoTime());
+        }
+      } catch (InterruptedException e) {
+        // Judge by what is known.
+      }
+      code = lost != null ? Exits.FOLLOWED : Exits.FAILED;
+      reason = lost != null ? lost : joined();
+    }
+    if (closed) {
+      return;
+    }
+    if (reason.isEmpty()) {
+      try {
+        meeting.board.post(Meeting.DONE);
+      } catch (IOException e) {
+        // It matters only to a pod that is evicted within the next moment.
+      }
+    }
+    tellAll(Link.Kind.VERDICT, reason);
+    if (!reason.isEmpty()) {
+      ending.end(code, reason);
+    }
+    verdict.complete(reason);
+  }
+
+  /** Returns the first few failures, cut so that each has room in a pod's termination message. */
+  private String joined() {
+    int shown = Math.min(4, failures.size());
+    return failures.entrySet().stream()
+        .limit(shown)
+        .map(each -> "Rank " + each.getKey() + ": " + each.getValue())
+        .map(text -> text.substring(0, Math.min(text.length(), VERDICT_CHARACTERS / shown)))
+        .collect(Collectors.joining("\n"));
+  }
+
+  private void tellAll(Link.Kind kind, String text) {
+    seats().forEach(seat -> seat.link.send(kind, text));
+  }
+
+  private synchronized List<Seat> seats() {
+    return new ArrayList<>(seats.values());
+  }
+
+  private static final class Seat {
+    final Link link;
+    final String address;
+    final int failures;
+
+    Seat(Link link, String address, int failures) {
+      this.link = link;
+      this.address = address;
+      this.failures = failures;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package io.katib4j.internal.crew;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Log;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where and how long the workers of one trial look for each other. */
+public final class Meeting {
+  /** What the board says once every worker has ended well. */
+  static final String DONE = "done";
+
+  private static final Duration LIMIT = Duration.ofMinutes(30);
+  private static final Duration REMINDER = Duration.ofSeconds(30);
+
+  final int size;
+  final String host;
+  final Board board;
+  private final LongSupplier nanos;
+  private final long startNanos;
+  private long reminders;
+
+  /** Makes the meeting as the worker on {@code host} sees it. */
+  public Meeting(int size, String host, Board board, LongSupplier nanos) {
+    this.size = size;
+    this.host = host;
+    this.board = board;
+    this.nanos = nanos;
+    this.startNanos = nanos.getAsLong();
+  }
+
+  /** Returns whether the trial has ended well already, so that a late pod has nothing to do. */
+  public boolean isOver() {
+    try {
+      return DONE.equals(board.read());
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Pauses a wait, says now and then what it is for, and throws once it has lasted too long. */
+  void keepWaiting(String forWhat) throws InterruptedException {
+    long waited = nanos.getAsLong() - startNanos;
+    if (waited > LIMIT.toNanos()) {
+      throw new KatibException(
+          "The trial's "
+              + size
+              + " workers did not meet: this one waited "
+              + LIMIT.toMinutes()
+              + " minutes for "
+              + forWhat
+              + ". Check that the cluster has room for all of them at once, and that they may"
+              + " connect to each other.");
+    }
+    if (waited / REMINDER.toNanos() > reminders) {
+      reminders = waited / REMINDER.toNanos();
+      Log.alert("The trial has not started: this worker is waiting for " + forWhat + ".");
+    }
+    // Each look at the board scans Katib's table, so they grow rare.
+    NANOSECONDS.sleep(Math.min(SECONDS.toNanos(5), MILLISECONDS.toNanos(20) + waited / 10));
+  }
+
+  /** Where rank 0 leaves its address. */
+  public interface Board {
+    void post(String notice) throws IOException;
+
+    /** Returns the latest notice, or null. */
+    @Nullable String read() throws IOException;
+  }
+}

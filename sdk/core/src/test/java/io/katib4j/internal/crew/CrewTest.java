@@ -1,0 +1,142 @@
+package io.katib4j.internal.crew;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Exits;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class CrewTest implements Meeting.Board {
+  private final AtomicLong nanos = new AtomicLong();
+  private final List<CompletableFuture<String>> endings =
+      List.of(new CompletableFuture<>(), new CompletableFuture<>(), new CompletableFuture<>());
+  private final Leader leader = new Leader(meeting(), ending(0));
+  private final Follower one = new Follower(meeting(), 1, ending(1));
+  private final Follower two = new Follower(meeting(), 2, ending(2));
+  private volatile String notice;
+
+  @Override
+  public void post(String text) {
+    notice = text;
+  }
+
+  @Override
+  public String read() {
+    return notice;
+  }
+
+  @AfterEach
+  void leave() {
+    List.of(leader, one, two).forEach(Crew::close);
+  }
+
+  @Test
+  void allKnowTheSamePeersGetTheSameAnswersAndEndWell() throws Exception {
+    meet();
+    assertThat(leader.peers())
+        .hasSize(3)
+        .doesNotHaveDuplicates()
+        .isEqualTo(one.peers())
+        .isEqualTo(two.peers());
+
+    Future<List<Boolean>> early =
+        async(() -> List.of(one.agree(() -> true), one.agree(() -> true), one.agree(() -> false)));
+    List<Boolean> answers =
+        List.of(leader.agree(() -> false), leader.agree(() -> false), leader.agree(() -> true));
+
+    assertThat(early.get()).isEqualTo(answers);
+    assertThat(List.of(two.agree(() -> true), two.agree(() -> true), two.agree(() -> false)))
+        .isEqualTo(answers);
+    Future<String> first = async(() -> one.finish(null));
+    Future<String> second = async(() -> two.finish(null));
+    assertThat(Arrays.asList(leader.finish(null), first.get(), second.get())).containsOnlyNulls();
+    assertThat(endings).noneMatch(Future::isDone);
+    assertThat(new Follower(meeting(), 1, ending(1)).join(0))
+        .as("a pod that comes too late")
+        .isZero();
+  }
+
+  @Test
+  void aRankThatAsksMoreOftenThanRankZeroIsNotLeftWaiting() throws Exception {
+    meet();
+    Future<String> verdict = async(() -> leader.finish(null));
+
+    assertThat(one.agree(() -> true)).isFalse();
+    assertThat(verdict).isNotDone();
+  }
+
+  @Test
+  void exceptionsAreOneFailureWhichIsRankZeros() throws Exception {
+    meet();
+    Future<String> echo = async(() -> two.finish("Connection reset"));
+
+    assertThat(one.finish("no luck"))
+        .contains("Rank 1: no luck", "Rank 2: Connection reset")
+        .isEqualTo(echo.get());
+    assertThat(endings.get(0).get()).startsWith(Exits.FAILED + " ");
+    assertThat(endings.get(2).get()).startsWith(Exits.FOLLOWED + " ");
+  }
+
+  @Test
+  void aDeathIsNoFailureOfThoseWhoseCollectivesThrow() throws Exception {
+    meet();
+    Future<String> echo = async(() -> leader.finish("Connection reset"));
+    two.close();
+
+    assertThat(echo.get()).contains("Rank 2 ended");
+    assertThat(List.of(endings.get(0).get(), endings.get(1).get()))
+        .allMatch(text -> text.startsWith(Exits.FOLLOWED + " "));
+  }
+
+  @Test
+  void theOthersFollowRankZero() throws Exception {
+    meet();
+    leader.close();
+
+    assertThat(endings.get(1).get()).startsWith(Exits.FOLLOWED + " Rank 0 ended");
+    assertThat(two.agree(() -> false)).isTrue();
+  }
+
+  @Test
+  void theWaitForOthersEnds() {
+    nanos.addAndGet(Duration.ofMinutes(31).toNanos());
+
+    assertThatThrownBy(leader::gather)
+        .hasMessageContainingAll("30 minutes for the ranks [1, 2]", "room");
+    assertThatThrownBy(() -> one.join(0))
+        .hasMessageContaining("30 minutes for rank 0 at 127.0.0.1");
+  }
+
+  private void meet() throws Exception {
+    Future<Integer> first = async(() -> one.join(1));
+    Future<Integer> second = async(() -> two.join(2));
+    assertThat(leader.gather()).isEqualTo(3);
+    leader.start(7);
+    assertThat(List.of(first.get(), second.get())).containsOnly(7);
+  }
+
+  private Meeting meeting() {
+    return new Meeting(3, Address.LOOPBACK, this, nanos::get);
+  }
+
+  private Exits.Ending ending(int rank) {
+    return (code, reason) -> endings.get(rank).complete(code + " " + reason);
+  }
+
+  private static <T> Future<T> async(Callable<T> work) {
+    FutureTask<T> task = new FutureTask<>(work);
+    Threads.daemon("worker", task);
+    return task;
+  }
+}
