@@ -24,7 +24,9 @@ final class PodRules {
             .filter(each -> each.keys().containsKey("spec") && !containers(each).isEmpty())
             .toList();
     istio(trial, pods, problems);
-    RankRules.check(spec, pods, problems);
+    if (!isOfTune(trial)) {
+      RankRules.check(spec, pods, problems);
+    }
     if (CollectorRules.kind(spec).equals("Push")) {
       if (!isOfTune(trial)) {
         retries(trial, pods, problems);
