@@ -14,12 +14,14 @@ import io.katib4j.tune.ClusterOptions;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -32,7 +34,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @Execution(ExecutionMode.CONCURRENT)
 class ClientIT {
   @Test
-  void optionsReachThePodAndAnEditorIsToldWhatHistoryNeeds() throws Exception {
+  void optionsReachThePod() throws Exception {
     Rig.kubectl("create", "secret", "generic", "keys", "--from-literal=token=s3cret");
     Rig.kubectl("create", "configmap", "tuning", "--from-literal=LEVEL=high");
     ClusterOptions options =
@@ -68,11 +70,54 @@ class ClientIT {
       assertThat(best.objective()).isBetween(150e6, 300e6);
       assertThat(Rig.kubectl("get", "pods", "-l", "owner=tests,katib.kubeflow.org/trial", "-oname"))
           .contains(best.name());
-      assertThatThrownBy(() -> best.history("loss"))
-          .hasMessageContainingAll("port-forward", "pods/portforward", "\"editor\"");
+
       assertThatThrownBy(() -> experiment.setMaxTrials(5))
           .hasMessageContaining("resumePolicy(LONG_RUNNING)");
     }
+  }
+
+  @Test
+  void anEditorGetsLatestMetricsAndCurvesThroughOnePod() throws Exception {
+    Object[] relays = {"get", "pods", "-l", "katib4j.io/relay,owner=curves", "-oname"};
+    try (KatibClient katib = KatibClient.connect(Rig.editor().label("owner", "curves").build())) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("curves", 1).build(),
+              trial -> {
+                IntStream.range(0, 20_000).forEach(i -> trial.reportMetric("long", i));
+                trial.reportMetric("loss", 0.25);
+                trial.reportMetric("loss", 0.5);
+                while (!Files.exists(Path.of("/tmp/gate"))) {
+                  Thread.sleep(50);
+                }
+              });
+      experiment.onProgress(
+          progress -> {
+            if (progress.toString().contains("1 running (at 0.5)")) {
+              throw new CancellationException();
+            }
+          });
+      assertThatThrownBy(() -> experiment.await(Duration.ofSeconds(90)))
+          .isInstanceOf(CancellationException.class);
+      TrialResult running = experiment.result().trials().get(0);
+      assertThat(running.message()).isEqualTo("Latest: loss=0.5.");
+      assertThat(running.objective()).isNaN();
+      String first = Rig.kubectl(relays).strip();
+      assertThat(first).hasLineCount(1);
+
+      Rig.kubectl("exec", "job/" + running.name(), "--", "touch", "/tmp/gate");
+      ExperimentResult result = katib.get("curves").await();
+      assertThat(result.best().history("long")).hasSize(20_000);
+      assertThat(result.toHtml()).doesNotContain("There are no curves", "more than once");
+      assertThat(Rig.kubectl(relays).strip()).isEqualTo(first);
+
+      Rig.kubectl("delete", first);
+      assertThat(result.best().history("loss"))
+          .extracting(MetricPoint::value)
+          .containsExactly(0.25, 0.5);
+      assertThat(Rig.kubectl(relays).strip()).hasLineCount(1).isNotEqualTo(first);
+    }
+    Waits.until(() -> assertThat(Rig.kubectl(relays)).isEmpty());
   }
 
   @Test
@@ -176,7 +221,9 @@ class ClientIT {
           .add(ReportingProgram.class.getName())
           .add("linger");
       Rig.apply(printed.toString());
-      assertThat(katib.get("printed").await().best().objective()).isEqualTo(0.1);
+      TrialResult handWritten = katib.get("printed").await().best();
+      assertThat(handWritten.objective()).isEqualTo(0.1);
+      assertThat(handWritten.history("loss")).extracting(MetricPoint::value).contains(0.1);
     }
   }
 }

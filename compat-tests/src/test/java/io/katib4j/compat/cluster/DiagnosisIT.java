@@ -129,6 +129,47 @@ class DiagnosisIT {
   }
 
   @Test
+  void aboveALimitRange() throws Exception {
+    Rig.namespace("bounded");
+    Rig.apply(
+        "{apiVersion: v1, kind: LimitRange, metadata: {name: small, namespace: bounded}, spec:"
+            + " {limits: [{type: Container, max: {memory: 300Mi}}]}}");
+    assertRefused(
+        Rig.as("admin").namespace("bounded"),
+        "A trial's pod is outside the namespace's LimitRange");
+    assertThat(Rig.kubectl("get", "pvc,pods", "-n", "bounded")).isEmpty();
+  }
+
+  @Test
+  void anotherArchitecture() {
+    String other = System.getProperty("os.arch").equals("aarch64") ? "amd64" : "arm64";
+    assertRefused(
+        Rig.editor().architecture(other).startTimeout(Duration.ofSeconds(3)),
+        "It needs a node of the architecture " + other);
+  }
+
+  @Test
+  void podSecurityRefusesKatibsService() throws Exception {
+    // The rig's katib-config has security contexts. Katib takes this, which has none, for its own.
+    Rig.kubectl(
+        "create", "deployment", "insecure-random", "--image=" + Rig.REGISTRY + "/goptuna:1");
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      Experiment experiment =
+          katib.create(
+              Checkout.resource("manifests/base.yaml").replace("name: base", "name: insecure"));
+      assertThatThrownBy(() -> experiment.await(Duration.ofSeconds(90)))
+          .hasMessageContainingAll("Katib's suggestion service", "Pod Security", "katib-config");
+    } finally {
+      Rig.kubectl(
+          "delete",
+          "--wait=false",
+          "--ignore-not-found",
+          "experiment/insecure",
+          "deployment/insecure-random");
+    }
+  }
+
+  @Test
   void dbManagerUnreachable() {
     try (KatibClient katib =
         KatibClient.connect(Rig.editor().dbManagerAddress("127.0.0.1:1").build())) {

@@ -89,6 +89,9 @@ public final class Exports {
               .put("feasible", Judge.isFeasible(study.goal(), trial));
       each.set("metrics", Json.tree(trial.values(study.goal())));
       each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
+      if (!Latest.of(trial).isEmpty()) {
+        each.set("latestMetrics", Json.tree(Latest.of(trial)));
+      }
       ObjectNode parameters = each.putObject("parameters");
       trial.parameters().forEach(parameters::put);
       for (Dimension dimension : study.dimensions()) {

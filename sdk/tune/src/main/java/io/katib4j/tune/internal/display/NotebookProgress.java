@@ -23,6 +23,9 @@ final class NotebookProgress implements ProgressView {
         .filter(trial -> trial.state() == TrialState.FAILED)
         .limit(3)
         .forEach(trial -> out.add("div", Text.trial(trial, snapshot.study().goal())));
+    Latest.trials(snapshot).stream()
+        .limit(10)
+        .forEach(trial -> out.add("div", Text.trial(trial, snapshot.study().goal())));
     Panel panel = new Panel(out.finish(), update.summary());
     if (!panel.equals(shown)) {
       id = Kernel.display(id, panel);

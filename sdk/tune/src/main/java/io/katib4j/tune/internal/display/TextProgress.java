@@ -61,7 +61,7 @@ final class TextProgress implements ProgressView {
       printedNanos = System.nanoTime();
     }
     if (terminal && !update.isLast()) {
-      draw(Text.line(update.summary(), TERMINAL_WIDTH));
+      draw(update.summary(TERMINAL_WIDTH));
     }
   }
 

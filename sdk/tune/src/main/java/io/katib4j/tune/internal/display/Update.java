@@ -1,11 +1,15 @@
 package io.katib4j.tune.internal.display;
 
+import static java.util.stream.Collectors.joining;
+
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,15 +36,46 @@ public record Update(
   }
 
   public String summary() {
+    return snapshot.study().name() + ": " + counts(3);
+  }
+
+  /** Returns the fullest summary that fits, where the latest values have made it longer. */
+  String summary(int width) {
+    return Text.line(
+        Latest.trials(snapshot).isEmpty()
+            ? summary()
+            : Stream.of(summary(), counts(3))
+                .filter(line -> line.length() <= width)
+                .findFirst()
+                .orElse(counts(1)),
+        width);
+  }
+
+  /** Returns the latest objective of the first running trials, or nothing. */
+  private String latest(int most) {
+    List<String> values =
+        Latest.trials(snapshot).stream()
+            .map(trial -> Latest.of(trial).get(snapshot.study().goal().metric()))
+            .filter(Objects::nonNull)
+            .map(Text::number)
+            .toList();
+    return values.isEmpty()
+        ? ""
+        : values.stream()
+            .limit(most)
+            .collect(joining(", ", " (at ", values.size() > most ? ", ...)" : ")"));
+  }
+
+  private String counts(int mostLatest) {
     Study study = snapshot.study();
     int max = total();
-    return study.name()
-        + ": "
-        + done
+    return done
         + (max == Integer.MAX_VALUE ? "" : "/" + max)
         + " done, "
         + running
-        + " running, "
+        + " running"
+        + latest(mostLatest)
+        + ", "
         + failed
         + " failed"
         + (best == null

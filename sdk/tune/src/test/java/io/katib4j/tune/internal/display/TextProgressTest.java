@@ -7,6 +7,7 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.MetricSummary;
+import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
@@ -20,6 +21,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TextProgressTest {
@@ -32,6 +34,26 @@ class TextProgressTest {
         .containsExactly(
             "[katib4j] p-1 SUCCEEDED loss=0.5 (x=a [2J)",
             "[katib4j] p: 1/3 done, 1 running, 0 failed, best loss 0.5, about 3.0 s left");
+  }
+
+  @Test
+  void latestValuesGiveWayOnANarrowLine() {
+    List<TrialRecord> trials =
+        IntStream.rangeClosed(1, 4)
+            .mapToObj(
+                i ->
+                    Latest.add(
+                        TrialRecord.open(i, "t" + i, TrialState.RUNNING, "", Map.of(), 1),
+                        Map.of("loss", i / 8.0)))
+            .toList();
+    Study study =
+        Studies.study("random", Studies.range("x", 0, 1)).withBudget(new Budget(9, 4, null));
+    Update update =
+        new ProgressTracker(new FakeClock())
+            .next(new Snapshot(study, ExperimentState.RUNNING, "", trials, List.of(), null));
+    assertThat(update.summary(79))
+        .isEqualTo(study.name() + ": 0/9 done, 4 running (at 0.125, 0.25, 0.375, ...), 0 failed");
+    assertThat(update.summary(50)).isEqualTo("0/9 done, 4 running (at 0.125, ...), 0 failed");
   }
 
   private static String printed(boolean terminal) {

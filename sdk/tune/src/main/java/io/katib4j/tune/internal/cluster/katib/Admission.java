@@ -40,6 +40,14 @@ final class Admission {
   }
 
   ExperimentWriter admit(Study study) {
+    ExperimentWriter writer = choose(study);
+    Preflight.checkLimits(
+        kube, new ExperimentView(draft(writer)), settings.delivery().images().repository() == null);
+    Preflight.checkNetwork(kube, settings.dbManager());
+    return writer;
+  }
+
+  private ExperimentWriter choose(Study study) {
     ExperimentWriter writer = accepted(ideal(study, settings));
     String whyNot = Algorithms.whyNotOurs(study);
     if (writer.ownService()) {

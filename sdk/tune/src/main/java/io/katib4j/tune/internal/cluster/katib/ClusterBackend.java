@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterBackend implements Backend {
   private final ClusterSettings settings;
   private final Kube kube;
+  private final DbLink.Pool links = new DbLink.Pool();
 
   public ClusterBackend(ClusterSettings settings, Clock clock) {
     this.settings = settings;
@@ -37,7 +38,7 @@ public final class ClusterBackend implements Backend {
 
   @Override
   public Run start(Study study, Map<String, Path> files, Objective objective) {
-    return new Launch(settings, study, files, objective).start(kube);
+    return new Launch(settings, study, files, objective).start(kube, links);
   }
 
   @Override
@@ -73,7 +74,8 @@ public final class ClusterBackend implements Backend {
               + target.namespace()
               + " has one of that name. Attach to it with get(name), delete it, or rename yours.");
     }
-    return new ClusterRun(target, settings, created);
+    Preflight.checkNetwork(target, settings.dbManager());
+    return new ClusterRun(target, settings, links, created);
   }
 
   @Override
@@ -81,7 +83,7 @@ public final class ClusterBackend implements Backend {
     ExperimentView experiment = kube.get(ExperimentView.KIND, name);
     return experiment == null || experiment.isDeleted()
         ? null
-        : new ClusterRun(kube, settings, experiment);
+        : new ClusterRun(kube, settings, links, experiment);
   }
 
   @Override
@@ -113,6 +115,7 @@ public final class ClusterBackend implements Backend {
 
   @Override
   public void close() {
+    links.close();
     kube.close();
   }
 }

@@ -44,6 +44,9 @@ final class ClusterRun implements Run {
   /** A server that has just started refuses everyone until it has read its roles. */
   private static final Duration REFUSAL = Duration.ofSeconds(10);
 
+  /** How long a look, but never a wait, may take for the latest metrics. */
+  private static final Duration LIVE_PATIENCE = Duration.ofSeconds(5);
+
   private final Kube kube;
   private final Clock clock;
   private final ClusterSettings settings;
@@ -53,6 +56,7 @@ final class ClusterRun implements Run {
   private final Brake brake;
   private final TrialLogs logs;
   private final DbManagerAccess dbManager;
+  private final LiveMetrics live;
   private final Object budgetChange = new Object();
   private @Nullable Snapshot last;
   private long refreshedNanos;
@@ -60,7 +64,7 @@ final class ClusterRun implements Run {
   private long answeredNanos;
   private long unrefusedNanos;
 
-  ClusterRun(Kube kube, ClusterSettings settings, ExperimentView experiment) {
+  ClusterRun(Kube kube, ClusterSettings settings, DbLink.Pool links, ExperimentView experiment) {
     this.kube = kube;
     this.clock = kube.clock();
     this.settings = settings;
@@ -73,7 +77,11 @@ final class ClusterRun implements Run {
         experiment.isOurs() ? experiment.trialPod().variable(Settings.DB_MANAGER_ADDRESS) : null;
     this.dbManager =
         new DbManagerAccess(
-            kube, pushedTo == null ? settings.dbManager() : Address.parse(pushedTo));
+            kube,
+            pushedTo == null ? settings.dbManager() : Address.parse(pushedTo),
+            links,
+            new RelayPod(kube, experiment, settings.delivery()));
+    this.live = new LiveMetrics(dbManager, clock);
     this.brake = new Brake(kube, observer, dbManager);
     this.listedNanos = clock.nanos();
     this.answeredNanos = clock.nanos();
@@ -92,13 +100,13 @@ final class ClusterRun implements Run {
 
   @Override
   public Snapshot snapshot() {
-    return observer.snapshot(observer.look(false), List.of());
+    return live.addTo(observer.snapshot(observer.look(false), List.of()), LIVE_PATIENCE);
   }
 
   @Override
   public Snapshot poll(Duration wait) throws InterruptedException {
     clock.sleep(wait);
-    return refresh(wait.isZero());
+    return live.addTo(refresh(wait.isZero()), Duration.ZERO);
   }
 
   @Override

@@ -8,6 +8,8 @@ import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.Misfit;
+import io.katib4j.tune.internal.cluster.kube.NetworkLabel;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -124,7 +126,9 @@ final class Diagnosis {
               line ->
                   findings.add(
                       Finding.note(
-                          "A trial says: " + line.substring(line.indexOf("Cannot store")))));
+                          "A trial says: "
+                              + line.substring(line.indexOf("Cannot store"))
+                              + NetworkLabel.hint(kube, line))));
     }
   }
 
@@ -143,7 +147,15 @@ final class Diagnosis {
       if (event.reason().equals("FailedCreate")
           && !pods.containsKey(about)
           && (waiting.contains(about) || observed.trials().isEmpty())) {
-        findings.add(PodDiagnosis.cannotCreate(message));
+        if (!event.subjectKind().equals("ReplicaSet")) {
+          findings.add(PodDiagnosis.cannotCreate(message));
+        } else if (observed.pods().stream().noneMatch(Pod::isLive)) {
+          // Once the service has a pod, the refusal is a thing of the past.
+          findings.add(
+              observed.experiment().hasOwnService()
+                  ? PodDiagnosis.cannotCreate(message)
+                  : Misfit.stockService(message));
+        }
       } else if (event
               .reason()
               .matches("ReconcileError|FailedMount|FailedAttachVolume|FailedCreatePodSandBox")

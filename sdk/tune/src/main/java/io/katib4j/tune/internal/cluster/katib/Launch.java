@@ -78,23 +78,23 @@ final class Launch {
         });
   }
 
-  ClusterRun start(Kube kube) {
+  ClusterRun start(Kube kube, DbLink.Pool links) {
     Admission admission = new Admission(kube, settings);
     ExperimentWriter writer = admission.admit(study);
     ExperimentWriter other = admission.substitute(writer);
     if (other != null) {
       Notices.say(
           "Katib's tpe repeats points when trials end together, so its multivariate-tpe is tried.");
-      ClusterRun run = start(kube, other);
-      if (!isRefused(kube, run.name())) {
+      ClusterRun run = start(kube, links, other);
+      if (!isRefused(kube, run)) {
         return run;
       }
       run.delete();
     }
-    return start(kube, writer);
+    return start(kube, links, writer);
   }
 
-  private ClusterRun start(Kube kube, ExperimentWriter writer) {
+  private ClusterRun start(Kube kube, DbLink.Pool links, ExperimentWriter writer) {
     writer.warnings().forEach(Log::warn);
     return withBundle(
         writer,
@@ -104,7 +104,8 @@ final class Launch {
               .deliver(
                   bundle,
                   writer.ownService(),
-                  placement -> new ClusterRun(kube, settings, create(kube, writer, placement)));
+                  placement ->
+                      new ClusterRun(kube, settings, links, create(kube, writer, placement)));
         });
   }
 
@@ -125,14 +126,15 @@ final class Launch {
   }
 
   /** Waits a while for the service's word on the algorithm. */
-  private static boolean isRefused(Kube kube, String name) {
+  private static boolean isRefused(Kube kube, ClusterRun run) {
     long start = kube.clock().nanos();
     SuggestionView suggestion = SuggestionView.NONE;
     while (!suggestion.is("Running")
         && !suggestion.is("Failed")
-        && !kube.clock().passed(start, VALIDATION)) {
+        && !kube.clock().passed(start, VALIDATION)
+        && run.snapshot().obstacle() == null) {
       kube.pause(Duration.ofMillis(500));
-      suggestion = SuggestionView.of(kube, name);
+      suggestion = SuggestionView.of(kube, run.name());
     }
     return suggestion.is("Failed");
   }

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,16 @@ public final class Pod extends KubeObject {
   /** Returns why the pod as a whole ended, such as {@code Evicted}. */
   Condition status() {
     return new Condition(text("/status/reason"), text("/status/message"));
+  }
+
+  /** Returns a copy of the labels that its node must have. */
+  Map<String, String> nodeSelector() {
+    return strings("/spec/nodeSelector");
+  }
+
+  boolean hasNodeAffinity() {
+    return json.at("/spec/affinity/nodeAffinity")
+        .has("requiredDuringSchedulingIgnoredDuringExecution");
   }
 
   long deadlineSeconds() {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Explains a pod that does not start, and one that ended badly. */
 public final class PodDiagnosis {
+  public static final String OVER_QUOTA = "The namespace is over quota: ";
   private static final Pattern HOPELESS_PULL =
       Pattern.compile(
           "(?i)not found|manifest unknown|name unknown|does not exist|denied|unauthorized|no match"
@@ -48,7 +49,10 @@ public final class PodDiagnosis {
           subject
               + " is unschedulable: "
               + unscheduled
-              + " Ask for less cpu, memory or GPU, or check the node selector and tolerations.");
+              + " "
+              + requireNonNullElse(
+                  Misfit.architecture(pod, unscheduled),
+                  "Ask for less cpu, memory or GPU, or check the node selector and tolerations."));
     }
     for (Pod.Container container : pod.containers()) {
       String message = container.waiting().message();
@@ -60,7 +64,8 @@ public final class PodDiagnosis {
                 + container.image()
                 + ": "
                 + message
-                + ". Check the image's name, and imagePullSecret(...).",
+                + ". Check the image's name, and imagePullSecret(...)."
+                + Misfit.foreignImage(message),
             reason.matches("InvalidImageName|ErrImageNeverPull")
                 || HOPELESS_PULL.matcher(message).find());
       }
@@ -78,7 +83,8 @@ public final class PodDiagnosis {
                 + " keeps failing, with exit code "
                 + container.lastExitCode()
                 + ". Its log ends: "
-                + log.substring(Math.max(0, log.length() - 1000)),
+                + log.substring(Math.max(0, log.length() - 1000))
+                + Misfit.foreignImage(log),
             // A Job's failure ends that Job alone.
             container.restarts() >= HOPELESS_RESTARTS && !pod.belongsToJob());
       }
@@ -111,9 +117,13 @@ public final class PodDiagnosis {
             + ". Give it more with memory(...), or use less.";
       }
       if (exit != null && each.name().equals(container) && exit.code() != 0) {
-        return exit.message().isBlank()
-            ? Deaths.explain(exit.code(), kube.logTail(pod.name(), container))
-            : exit.message();
+        String told =
+            exit.message().isBlank()
+                ? Deaths.explain(exit.code(), kube.logTail(pod.name(), container))
+                : exit.message();
+        return told
+            + Misfit.foreignImage(told)
+            + (told.contains("Could not store") ? NetworkLabel.hint(kube, told) : "");
       }
     }
     return reason.isEmpty()
@@ -126,10 +136,13 @@ public final class PodDiagnosis {
     String message = withoutPodName(told);
     if (message.contains("exceeded quota")) {
       return new Finding(
-          "The namespace is over quota: "
-              + message
-              + ". Ask for less, free some, or have the quota raised.",
+          OVER_QUOTA + message + ". Ask for less, free some, or have the quota raised.",
           exceedsWholeQuota(message));
+    }
+    String bounds =
+        Misfit.limitRange("A pod", message, "Fit its cpu and memory to that, or have it changed.");
+    if (bounds != null) {
+      return new Finding(bounds, true);
     }
     return new Finding(
         "A pod cannot be created: " + message + ". Mend that with podPatch(...).",

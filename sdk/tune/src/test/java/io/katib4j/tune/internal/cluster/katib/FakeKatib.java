@@ -21,6 +21,7 @@ abstract class FakeKatib {
 
   FakeApi api;
   Kube kube;
+  final DbLink.Pool links = new DbLink.Pool();
 
   @BeforeEach
   void start(@TempDir Path folder) throws IOException {
@@ -30,6 +31,7 @@ abstract class FakeKatib {
 
   @AfterEach
   void end() {
+    links.close();
     api.close();
   }
 
@@ -44,7 +46,10 @@ abstract class FakeKatib {
 
   ClusterRun attach(JsonNode experiment) {
     return new ClusterRun(
-        kube, Fixtures.settings(false), new ExperimentView(api.apply("experiments/e", experiment)));
+        kube,
+        Fixtures.settings(false),
+        links,
+        new ExperimentView(api.apply("experiments/e", experiment)));
   }
 
   /** Starts the next trial now. */
