@@ -3,7 +3,6 @@ package io.katib4j.tune.internal.cluster.kube;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -11,7 +10,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.LogWatch;
 import io.fabric8.kubernetes.client.dsl.PodResource;
@@ -38,24 +36,26 @@ import org.jspecify.annotations.Nullable;
 /** One namespace of the Kubernetes API. Every failure is a {@link KubeException}. */
 public final class Kube implements AutoCloseable {
   static final int PAGE = 200;
-  private static final int TIMEOUT_SECONDS = 45;
 
   final KubernetesClient client;
+  final Session session;
   private final String namespace;
   private final Clock clock;
 
   public Kube(Login login, Clock clock) {
-    this.client =
-        new KubernetesClientBuilder()
-            .withConfig(Logins.resolve(login))
-            .withHttpClientFactory(PacedSockets.factory())
-            .build();
+    this(new Logins(login, System.getenv(), Logins.ACCOUNT), clock);
+  }
+
+  Kube(Logins logins, Clock clock) {
+    this.session = new Session(logins, clock);
+    this.client = session.client;
     this.namespace = client.getNamespace();
     this.clock = clock;
   }
 
-  private Kube(KubernetesClient client, String namespace, Clock clock) {
-    this.client = client;
+  private Kube(Session session, String namespace, Clock clock) {
+    this.session = session;
+    this.client = session.client;
     this.namespace = namespace;
     this.clock = clock;
   }
@@ -80,13 +80,13 @@ public final class Kube implements AutoCloseable {
 
   /** Returns a view of another namespace, which shares this one's connection. */
   public Kube in(String other) {
-    return new Kube(client, other, clock);
+    return new Kube(session, other, clock);
   }
 
   /** Returns whether this process is a pod of the cluster that it talks to. */
   public boolean isInside() {
     String host = System.getenv("KUBERNETES_SERVICE_HOST");
-    return host != null && client.getMasterUrl().getHost().replaceAll("[\\[\\]]", "").equals(host);
+    return host != null && session.route.server.getHost().replaceAll("[\\[\\]]", "").equals(host);
   }
 
   public PodResource pod(String name) {
@@ -215,6 +215,14 @@ public final class Kube implements AutoCloseable {
 
   /** Passes each line of a container's log to {@code lines}, until the container ends. */
   public void followLog(String pod, String container, Consumer<String> lines) {
+    try {
+      log(pod, container, 1);
+    } catch (KubeException e) {
+      // fabric8 would pass on a refusal as if it were the log. It does wait for a pod to start.
+      if (e.code == 0 || e.code == 401 || e.code == 403) {
+        throw e;
+      }
+    }
     try (LogWatch watch = pod(pod).inContainer(container).watchLog();
         BufferedReader reader =
             new BufferedReader(new InputStreamReader(watch.getOutput(), UTF_8))) {
@@ -229,6 +237,11 @@ public final class Kube implements AutoCloseable {
 
   /** Explains a failure of fabric8's own calls as it would one of ours. */
   public KubeException failure(String verb, Kind<?> kind, KubernetesClientException e) {
+    try {
+      session.proof();
+    } catch (KatibException login) {
+      return KubeException.ofLogin(login);
+    }
     Status status = e.getStatus();
     return KubeException.of(
         this,
@@ -241,7 +254,7 @@ public final class Kube implements AutoCloseable {
 
   @Override
   public void close() {
-    client.close();
+    session.close();
   }
 
   private <T extends KubeObject> List<T> pages(Kind<T> kind, String selector, String value) {
@@ -290,11 +303,9 @@ public final class Kube implements AutoCloseable {
     }
     HttpResponse<byte[]> response;
     try {
-      response =
-          client
-              .getHttpClient()
-              .sendAsync(request.build(), byte[].class)
-              .get(TIMEOUT_SECONDS, SECONDS);
+      response = session.send(request);
+    } catch (KatibException e) {
+      throw KubeException.ofLogin(e);
     } catch (ExecutionException | TimeoutException | InterruptedException e) {
       if (e instanceof InterruptedException) {
         Thread.currentThread().interrupt();

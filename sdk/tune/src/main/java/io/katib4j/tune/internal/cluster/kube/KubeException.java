@@ -35,7 +35,7 @@ public final class KubeException extends KatibException {
     if (code == 0) {
       fix =
           "The API server at "
-              + kube.client.getMasterUrl()
+              + kube.session.route.describe()
               + " did not answer. Check the kubeconfig, its certificate and the network.";
     } else if (code == 401) {
       fix = "The credentials are missing or have expired. Log in again.";
@@ -57,6 +57,8 @@ public final class KubeException extends KatibException {
       fix = "A webhook is down. Check that Katib's controller is running.";
     } else if (reason.contains("quota")) {
       fix = "Free some of the namespace's quota, or have it raised.";
+    } else if (reason.contains(" cannot impersonate ")) {
+      fix = "Ask an administrator for that right, or remove the kubeconfig's as fields.";
     } else if (code == 403 && reason.contains(" cannot ")) {
       fix =
           "Ask an administrator for that right. Kubeflow's kubeflow-edit role has all that tuning"
@@ -76,6 +78,12 @@ public final class KubeException extends KatibException {
             + ". "
             + fix;
     return new KubeException(message.strip(), code, reason, missingObject, cause);
+  }
+
+  /** A login that has worked and now fails, which may be the network's fault. */
+  static KubeException ofLogin(KatibException cause) {
+    String message = String.valueOf(cause.getMessage());
+    return new KubeException(message, 0, message, false, cause);
   }
 
   boolean isMissingObject() {

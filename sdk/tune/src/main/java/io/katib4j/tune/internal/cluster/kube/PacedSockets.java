@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.WebSocket;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -35,8 +34,8 @@ final class PacedSockets {
 
   private PacedSockets() {}
 
-  static HttpClient.Factory factory() {
-    return proxy(HttpClient.Factory.class, new JdkHttpClientFactory());
+  static HttpClient.Factory factory(HttpClient.Factory plain) {
+    return proxy(HttpClient.Factory.class, plain);
   }
 
   private static <T> T proxy(Class<T> type, Object target) {

@@ -1,0 +1,225 @@
+package io.katib4j.tune.internal.cluster.kube;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.Headers;
+import io.fabric8.kubernetes.client.http.WebSocket;
+import io.katib4j.KatibException;
+import io.katib4j.tune.internal.Json;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLDecoder;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LoginsTest extends Gate {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          token: t | Bearer t
+          tokenFile: token | Bearer filed
+          token: t, tokenFile: token | Bearer filed
+          token: t, tokenFile: gone | Bearer t
+          token: t, exec: {command: gone} | Bearer t
+          token: null, exec: null, as: '' | anonymous
+          username: a, password: b | Basic YTpi
+          client-certificate: ec.pem, client-key: ec.pem | CN=ec
+          client-certificate: rsa.pem, client-key: rsa.pem | CN=rsa
+          client-certificate: ed25519.pem, client-key: ./ed25519.pem | CN=ed25519
+          """)
+  void eachKindOfUserLogsIn(String user, String who) throws IOException {
+    write("token", "\uFEFFfiled\r\n");
+    assertThat(who(connect(user))).isEqualTo(who);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          USUAL | tokenFile: gone | has the tokenFile
+          USUAL | token: sécret | outside ASCII
+          USUAL | client-certificate: ec.pem | no PEM key
+          USUAL | as-groups: [g] | without as
+          USUAL | as: a, as-groups: g | single value in as-groups
+          USUAL | as: josé | only ASCII
+          USUAL | auth-provider: {name: gcp} | auth-provider "gcp"
+          USUAL | auth-provider: {name: oidc} | no refresh-token
+          USUAL | token: "sécret | at line
+          USUAL, insecure-skip-tls-verify: true | token: t | both insecure-skip-tls-verify
+          USUAL, proxy-url: 'ftp://a:sécret@127.0.0.1' | token: t | has a proxy-url
+          USUAL, proxy-url: 'socks5://a:sécret@127.0.0.1' | token: t | SOCKS proxy-url with a password
+          server: 'URL', certificate-authority-data: AAAA | token: t | no PEM certificate
+          certificate-authority: ec.pem | token: t | has a server
+          """)
+  void whatCannotWorkIsRefusedByNameAndWithoutItsSecrets(
+      String cluster, String user, String words) {
+    assertThatThrownBy(() -> connect(cluster, user))
+        .isInstanceOf(KatibException.class)
+        .hasMessageContainingAll("Cannot log in", folder.resolve("config").toString(), words)
+        .hasMessageNotContaining("sécret")
+        .hasNoCause();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void filesFromWindowsAreRead(String charset) throws IOException {
+    String text = "\uFEFF" + config("USUAL", "token: t").replace("\n", "\r\n");
+    assertThat(
+            who(
+                connect(
+                    Files.writeString(folder.resolve("config"), text, Charset.forName(charset)))))
+        .isEqualTo("Bearer t");
+  }
+
+  @Test
+  void anchorsDatesAndJsonAreRead() throws IOException {
+    String merged = "---\nshared: &s {token: 2026-01-01}\n" + config("USUAL", "<<: *s") + "---\n";
+    assertThat(who(connect(write("config", merged)))).isEqualTo("Bearer 2026-01-01");
+    String json = FakeApi.yaml(config("USUAL", "token: t")).toPrettyString().replace("  ", "\t");
+    assertThat(who(connect(write("config", json)))).isEqualTo("Bearer t");
+  }
+
+  @Test
+  void theFirstFileToDefineANameWinsAndPathsStartAtEachFile() throws IOException {
+    write("a/token", "first");
+    env.put(
+        "KUBECONFIG",
+        String.join(
+            File.pathSeparator,
+            folder.resolve("gone").toString(),
+            "",
+            write("empty", "").toString(),
+            write("a/config", "users: [{name: u, user: {tokenFile: token}}]\ncurrent-context: x")
+                .toString(),
+            write(
+                    "config",
+                    config("USUAL", "token: second, as: other").replace("context: x", "context: y"))
+                .toString()));
+    assertThat(who(connect((Path) null))).isEqualTo("Bearer first");
+    assertThat(headers).doesNotContainKey("Impersonate-user");
+  }
+
+  @Test
+  void aPodUsesItsAccountUnlessAKubeconfigNamesACluster() throws IOException {
+    assertThatThrownBy(() -> connect((Path) null)).hasMessageContaining("not a pod");
+    env.put("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+    env.put("KUBERNETES_SERVICE_PORT", Integer.toString(server.getAddress().getPort()));
+    write("account/ca.crt", pem("ec"));
+    write("account/namespace", "mine");
+    write("account/token", "one");
+    Kube kube = connect((Path) null);
+    assertThat(kube.namespace()).isEqualTo("mine");
+    assertThat(who(kube)).isEqualTo("Bearer one");
+    write("account/token", "two");
+    clock.advance(Duration.ofMinutes(1));
+    assertThat(who(kube)).isEqualTo("Bearer two");
+
+    write(".kube/config", config("USUAL", "token: home").replace("ec.pem", "../ec.pem"));
+    assertThat(who(connect((Path) null))).isEqualTo("Bearer home");
+    write(".kube/config", "current-context: gone");
+    assertThatThrownBy(() -> connect((Path) null)).hasMessageContaining("no context \"gone\"");
+  }
+
+  @Test
+  void loggingInAgainIsPickedUpButNotForAnotherServer() throws IOException {
+    Kube kube = connect("token: old");
+    rejected.add("Bearer old");
+    write("config", config("server: 'https://127.0.0.1:1'", "token: foreign"));
+    assertThatThrownBy(() -> who(kube)).hasMessageContaining("Log in again");
+    write("config", config("USUAL", "token: new"));
+    clock.advance(Credentials.PAUSE);
+    assertThat(who(kube)).isEqualTo("Bearer new");
+  }
+
+  @Test
+  void impersonationAndRenewalReachRequestsAndWebSockets() throws Exception {
+    String as = ", as: ann, as-uid: '7', as-groups: [g, h], as-user-extra: {a.org/b: [c, d]}";
+    Kube kube = connect("token: old" + as);
+    who(kube);
+    List<Headers> seen = new ArrayList<>(List.of(headers));
+    rejected.add("Bearer old");
+    write("config", config("USUAL", "token: new" + as));
+
+    assertThatThrownBy(
+            () ->
+                kube.client
+                    .getHttpClient()
+                    .newWebSocketBuilder()
+                    .uri(URI.create(url + "/exec"))
+                    .buildAsync(new WebSocket.Listener() {})
+                    .get())
+        .isInstanceOf(ExecutionException.class);
+    seen.add(upgrades.remove());
+    assertThat(seen.get(1).get("Authorization")).containsExactly("Bearer new");
+    assertThat(seen)
+        .allSatisfy(
+            each -> {
+              assertThat(each.get("Impersonate-User")).containsExactly("ann");
+              assertThat(each.get("Impersonate-Uid")).containsExactly("7");
+              assertThat(each.get("Impersonate-Group")).containsExactly("g", "h");
+              assertThat(each.get("Impersonate-Extra-a.org%2Fb")).containsExactly("c", "d");
+            });
+  }
+
+  @Test
+  void anOidcTokenIsRefreshedAndSavedWithTheRestUntouched() throws IOException {
+    long now = clock.millis() / 1000;
+    String fresh = jwt(now + 1000);
+    server.createContext(
+        "/idp/.well-known",
+        exchange -> reply(exchange, 200, Json.object().put("token_endpoint", url + "/idp/token")));
+    server.createContext(
+        "/idp/token",
+        exchange -> {
+          String form =
+              URLDecoder.decode(new String(exchange.getRequestBody().readAllBytes(), UTF_8), UTF_8);
+          boolean good =
+              form.equals(
+                  "grant_type=refresh_token&refresh_token=r+1&client_id=id&client_secret=s");
+          reply(
+              exchange,
+              good ? 200 : 400,
+              good
+                  ? Json.object().put("id_token", fresh).put("refresh_token", "r$2")
+                  : "invalid_grant");
+        });
+    String user =
+        "auth-provider: {name: oidc, config: {id-token: %s, refresh-token: %s, client-id: id,"
+            + " client-secret: s, idp-certificate-authority: ec.pem, idp-issuer-url: '%s/idp'}}";
+    Kube kube =
+        connect(
+            write(
+                "config", "# r+1\n" + config("USUAL", user.formatted(jwt(now + 100), "r+1", url))));
+    assertThat(who(kube)).isEqualTo("Bearer " + jwt(now + 100));
+    clock.advance(Duration.ofSeconds(100));
+    assertThat(who(kube)).isEqualTo("Bearer " + fresh);
+    assertThat(folder.resolve("config"))
+        .hasContent("# r+1\n" + config("USUAL", user.formatted(fresh, "r$2", url)));
+    clock.advance(Duration.ofSeconds(1000));
+    assertThatThrownBy(() -> who(kube)).hasMessageContainingAll("invalid_grant", "Log in again");
+  }
+
+  private static String jwt(long expiry) {
+    return "e30."
+        + Base64.getUrlEncoder()
+            .withoutPadding()
+            .encodeToString(Json.object().put("exp", expiry).toString().getBytes(UTF_8))
+        + ".x";
+  }
+}
