@@ -37,6 +37,8 @@ public final class KubeException extends KatibException {
           "The API server at "
               + kube.session.route.describe()
               + " did not answer. Check the kubeconfig, its certificate and the network.";
+    } else if (code == 401 && !kube.session.route.isTls()) {
+      fix = "Credentials are not sent to an http:// server. Give its https:// address.";
     } else if (code == 401) {
       fix = "The credentials are missing or have expired. Log in again.";
     } else if (noNamespace) {

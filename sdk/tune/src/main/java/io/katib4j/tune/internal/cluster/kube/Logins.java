@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
 import io.katib4j.KatibException;
+import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
 import java.io.File;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** Finds the cluster and the user: in a given kubeconfig, the usual ones, or this pod's account. */
@@ -41,7 +43,27 @@ final class Logins {
 
   Target find() {
     Kubeconfig config = new Kubeconfig(files());
-    return target(config, requireNonNullElse(login.context(), config.current()));
+    Target target = target(config, requireNonNullElse(login.context(), config.current()));
+    if (login.kubeconfig() == null) {
+      warnIfIgnored("kubernetes.master", target.cluster().text("server"));
+      warnIfIgnored("kubernetes.auth.token", target.user().text("token"));
+      if (login.namespace() == null) {
+        warnIfIgnored("kubernetes.namespace", target.namespace());
+      }
+    }
+    return target;
+  }
+
+  /** fabric8's users may expect its settings to choose the cluster. */
+  private void warnIfIgnored(String property, String used) {
+    String name = property.toUpperCase(Locale.ROOT).replace('.', '_');
+    String value = System.getProperty(property, variable(name));
+    if (!value.isEmpty() && !value.equals(used)) {
+      Log.warn(
+          (variable(name).isEmpty() ? property : name)
+              + " is ignored, as Katib4j logs in as kubectl does. Use a kubeconfig, or"
+              + " ClusterOptions.");
+    }
   }
 
   /**
@@ -137,7 +159,8 @@ final class Logins {
   }
 
   private List<Path> candidates() {
-    if (variable("KUBECONFIG").isEmpty()) {
+    String list = System.getProperty("kubeconfig", variable("KUBECONFIG"));
+    if (list.isEmpty()) {
       return List.of(
           Path.of(
               variable("HOME").isEmpty() ? System.getProperty("user.home") : variable("HOME"),
@@ -146,7 +169,7 @@ final class Logins {
     }
     return Splitter.on(File.pathSeparator)
         .omitEmptyStrings()
-        .splitToStream(variable("KUBECONFIG"))
+        .splitToStream(list)
         .map(Path::of)
         .toList();
   }

@@ -5,11 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpServer;
 import io.fabric8.kubernetes.client.http.WebSocket;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Json;
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.nio.charset.Charset;
@@ -134,6 +139,44 @@ class LoginsTest extends Gate {
     assertThat(who(connect((Path) null))).isEqualTo("Bearer home");
     write(".kube/config", "current-context: gone");
     assertThatThrownBy(() -> connect((Path) null)).hasMessageContaining("no context \"gone\"");
+  }
+
+  @Test
+  void noCredentialsGoToAPlainServer() throws IOException {
+    HttpServer plain =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    plain.createContext(
+        "/",
+        exchange ->
+            reply(exchange, 401, "got " + exchange.getRequestHeaders().get("Authorization")));
+    plain.start();
+    opened.add(() -> plain.stop(0));
+    assertThatThrownBy(
+            () ->
+                who(
+                    connect(
+                        "server: 'http://127.0.0.1:" + plain.getAddress().getPort() + "'",
+                        "token: t")))
+        .hasMessageContainingAll("got null", "https://");
+  }
+
+  @Test
+  void fabric8sSettingsAreNotIgnoredSilently() throws IOException {
+    env.put("KUBERNETES_MASTER", "https://127.0.0.1:1");
+    env.put("KUBERNETES_NAMESPACE", "team");
+    PrintStream usual = System.err;
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    System.setProperty("kubeconfig", write("config", config("USUAL", "token: t")).toString());
+    System.setErr(new PrintStream(err, true, UTF_8));
+    try {
+      assertThat(who(connect((Path) null))).isEqualTo("Bearer t");
+    } finally {
+      System.setErr(usual);
+      System.clearProperty("kubeconfig");
+    }
+    assertThat(err.toString(UTF_8))
+        .contains("KUBERNETES_MASTER is ignored")
+        .doesNotContain("NAMESPACE");
   }
 
   @Test

@@ -17,6 +17,8 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import javax.net.ServerSocketFactory;
+import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -51,6 +53,23 @@ class RouteTest extends Gate {
         .isEqualTo("Bearer t");
     assertThat(asked).anyMatch(line -> line.startsWith(request));
     assertThat(headers).doesNotContainKey("Proxy-authorization");
+  }
+
+  @Test
+  void anHttpsProxyIsUsedOnceTheJvmTrustsIt() throws Exception {
+    SSLContext tls = server.getHttpsConfigurator().getSSLContext();
+    String cluster =
+        "USUAL, proxy-url: 'https://" + proxy("200 OK", tls.getServerSocketFactory()) + "'";
+    assertThatThrownBy(() -> who(connect(cluster, "")))
+        .hasMessageContaining("SSLHandshakeException");
+    SSLContext usual = SSLContext.getDefault();
+    SSLContext.setDefault(tls);
+    try {
+      assertThat(who(connect(cluster, "token: t"))).isEqualTo("Bearer t");
+    } finally {
+      SSLContext.setDefault(usual);
+    }
+    assertThat(asked).anyMatch(line -> line.startsWith("CONNECT"));
   }
 
   @Test
@@ -91,7 +110,11 @@ class RouteTest extends Gate {
 
   /** Starts a proxy for HTTP and SOCKS 5 that leads to the server, and returns its address. */
   private String proxy(String status) throws IOException {
-    ServerSocket door = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
+    return proxy(status, ServerSocketFactory.getDefault());
+  }
+
+  private String proxy(String status, ServerSocketFactory sockets) throws IOException {
+    ServerSocket door = sockets.createServerSocket(0, 0, InetAddress.getLoopbackAddress());
     opened.add(door);
     start(
         () -> {
@@ -105,7 +128,7 @@ class RouteTest extends Gate {
 
   private long relay(Socket near, String status) throws IOException {
     try (near;
-        Socket far = new Socket(InetAddress.getLoopbackAddress(), server.getAddress().getPort())) {
+        Socket far = new Socket()) {
       InputStream in = near.getInputStream();
       OutputStream out = near.getOutputStream();
       if (in.read() == 5) {
@@ -123,6 +146,7 @@ class RouteTest extends Gate {
         asked.addAll(head.lines().toList());
         out.write(("HTTP/1.1 " + status + "\r\n\r\n").getBytes(UTF_8));
       }
+      far.connect(server.getAddress());
       start(() -> far.getInputStream().transferTo(out));
       return in.transferTo(far.getOutputStream());
     }
