@@ -4,7 +4,10 @@ import io.katib4j.KatibException;
 import io.katib4j.Trial;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import java.io.DataInput;
+import java.io.DataOutput;
 import java.io.File;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.WeakHashMap;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
@@ -39,12 +43,22 @@ public final class BestModel {
   private final String metric;
   private final String criterion;
   private final double sign;
+  private final boolean writes;
+  private final Path root;
   private Path directory;
+
+  /** The file that this listener's best is in, once it has offered a model. */
+  private @Nullable Path kept;
+
+  /** Where the last checkpoint's best goes when a better one comes. */
+  private @Nullable Path spare;
 
   private BestModel(Path directory, String metric, Options options, @Nullable Trial trial) {
     this.saved =
         SAVED.computeIfAbsent(trial == null ? BestModel.class : trial, key -> new HashMap<>());
     this.directory = directory.toAbsolutePath().normalize();
+    this.root = this.directory;
+    this.writes = Checkpoints.isFirstRank(trial);
     this.metric = metric;
     this.criterion = (options.saveHighest ? "highest-" : "lowest-") + options.original(metric);
     this.sign = options.saveHighest ? -1 : 1;
@@ -96,7 +110,7 @@ public final class BestModel {
               + Names.suggestion(metric, values.keySet()));
     }
 
-    if (Double.isFinite(value)) {
+    if (writes && Double.isFinite(value)) {
       synchronized (saved) {
         keepIfBest(network, sign * value);
       }
@@ -119,11 +133,17 @@ public final class BestModel {
               + directory
               + ". Give each listener a folder with saveTo(...).");
       keepIfBest(network, cost);
-    } else if (before == null || cost < before.cost) {
+      return;
+    }
+    kept = file;
+    if (before == null || cost < before.cost) {
       try {
         // A trial that is killed while it saves keeps the model before.
         Path partial = Files.createDirectories(directory).resolve("best-model.tmp");
         network.save(partial.toFile());
+        if (before != null && before.spare != null) {
+          Files.move(file, before.spare, StandardCopyOption.ATOMIC_MOVE);
+        }
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
       } catch (IOException e) {
         throw new KatibException(
@@ -131,6 +151,73 @@ public final class BestModel {
       }
       saved.put(file, new Saved(criterion, cost));
     }
+  }
+
+  /** Writes which model is the best into a checkpoint. */
+  void write(DataOutput out) throws IOException {
+    synchronized (saved) {
+      Path file = kept;
+      Saved now = file == null || !Files.exists(file) ? null : saved.get(file);
+      out.writeUTF(now == null ? "" : criterion);
+      if (file != null && now != null) {
+        out.writeUTF(root.relativize(file).toString());
+        out.writeDouble(now.cost);
+        try (FileOutputStream model = new FileOutputStream(file.toFile(), true)) {
+          model.getFD().sync();
+        }
+      }
+    }
+  }
+
+  /**
+   * Holds on to the best model until the next checkpoint: a better epoch in between may be lost,
+   * and then its model must not stay.
+   */
+  void checkpointed(int epochs) {
+    synchronized (saved) {
+      try {
+        if (spare != null) {
+          Files.deleteIfExists(spare);
+        }
+      } catch (IOException e) {
+        Log.warn("Cannot delete " + spare + ", which is no longer needed: " + e);
+      }
+      Saved now = kept == null ? null : saved.get(kept);
+      if (kept != null && now != null) {
+        spare = spare(kept, epochs);
+        now.spare = spare;
+      }
+    }
+  }
+
+  /** Makes a checkpoint's best model the best again. */
+  void read(DataInput in, int epochs) throws IOException {
+    if (!in.readUTF().equals(criterion)) {
+      return;
+    }
+    Path file = root.resolve(in.readUTF());
+    synchronized (saved) {
+      if (Files.exists(spare(file, epochs))) {
+        Files.move(spare(file, epochs), file, StandardCopyOption.ATOMIC_MOVE);
+      } else if (!Files.exists(file)) {
+        Log.warn(
+            "The best model of the first "
+                + epochs
+                + " epochs, "
+                + file
+                + ", is gone, so the best of the others takes its place. Keep it on a disk that"
+                + " lasts.");
+      }
+      saved.put(file, new Saved(criterion, in.readDouble()));
+      kept = file;
+      directory = Objects.requireNonNull(file.getParent());
+      spare = spare(file, epochs - 1);
+      checkpointed(epochs);
+    }
+  }
+
+  private static Path spare(Path file, int epochs) {
+    return file.resolveSibling(file.getFileName() + ".at-" + epochs);
   }
 
   private static <T> T load(Path file, Loader<T> loader) {
@@ -150,6 +237,9 @@ public final class BestModel {
   private static final class Saved {
     final String criterion;
     final double cost;
+
+    /** Where to put the file before it is replaced, if a checkpoint needs it. */
+    @Nullable Path spare;
 
     Saved(String criterion, double cost) {
       this.criterion = criterion;

@@ -20,6 +20,7 @@ import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.optimize.api.BaseTrainingListener;
 import org.nd4j.autodiff.listeners.Listener;
+import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.evaluation.IEvaluation;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.adapter.MultiDataSetIteratorAdapter;
@@ -69,10 +70,38 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
             .collect(Collectors.toList()));
   }
 
+  /**
+   * Keeps a checkpoint after each epoch from now on, and puts the model back to the last one if an
+   * earlier attempt left any. Call it once, before anything is trained or reported.
+   *
+   * <pre>{@code
+   * for (int epoch = listener.resume(network); epoch < 30; epoch++) {
+   *   network.fit(data);
+   * }
+   * }</pre>
+   *
+   * <p>The parameters, the updater's state, the counters of schedules, the best model and the
+   * trial's history go on from there. The order of shuffled data does not.
+   *
+   * @param model the MultiLayerNetwork or ComputationGraph that has this listener, built as for a
+   *     first attempt
+   * @return the number of epochs that are finished, which may be all of them
+   * @throws TrialStoppedException if the trial had been told to stop
+   * @throws KatibException if the checkpoint is damaged, or is of another model
+   */
+  public int resume(Model model) {
+    return training.resume(ModelState.of(Checks.notNull("model", model)));
+  }
+
+  /** Like {@link #resume(Model)}, for a graph that has its {@code TrainingConfig}. */
+  public int resume(SameDiff graph) {
+    return training.resume(new ModelState.Graph(Checks.notNull("graph", graph)));
+  }
+
   /** Reports the training since the last epoch as one. Call it between passes over the data. */
   public void endEpoch() {
     workers.awaitEnd();
-    training.endEpoch();
+    training.endEpoch(false);
   }
 
   /** Reports the training since the last epoch, and warns if there never was any. */
@@ -108,7 +137,8 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
   @Override
   public void onEpochEnd(Model model) {
     inEpoch = false;
-    endEpoch();
+    workers.awaitEnd();
+    training.endEpoch(true);
   }
 
   /** Configures a listener. */
@@ -215,6 +245,15 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
     /** Sets the folder of the best model. Default: the trial's {@code outputDirectory()}. */
     public Builder saveTo(Path directory) {
       options.saveTo = Checks.notNull("directory", directory);
+      return this;
+    }
+
+    /**
+     * Sets the folder of {@link KatibListener#resume}'s checkpoint outside {@code tune()}. Inside,
+     * it is always the trial's {@code outputDirectory()}.
+     */
+    public Builder checkpointTo(Path directory) {
+      options.checkpointTo = Checks.notNull("directory", directory);
       return this;
     }
 

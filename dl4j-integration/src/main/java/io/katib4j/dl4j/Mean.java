@@ -1,5 +1,9 @@
 package io.katib4j.dl4j;
 
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+
 /** A weighted mean that starts again when it is taken. */
 final class Mean {
   private double sum;
@@ -14,6 +18,18 @@ final class Mean {
 
   long count() {
     return count;
+  }
+
+  void write(DataOutput out) throws IOException {
+    out.writeDouble(sum);
+    out.writeLong(weight);
+    out.writeLong(count);
+  }
+
+  void read(DataInput in) throws IOException {
+    sum = in.readDouble();
+    weight = in.readLong();
+    count = in.readLong();
   }
 
   double take() {

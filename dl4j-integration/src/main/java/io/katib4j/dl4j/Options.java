@@ -26,6 +26,7 @@ final class Options {
   @Nullable String saveBy;
   boolean saveHighest;
   @Nullable Path saveTo;
+  @Nullable Path checkpointTo;
   long everyIterations = Long.MAX_VALUE;
   long everyNanos = Long.MAX_VALUE;
 
@@ -40,6 +41,7 @@ final class Options {
     copy.saveBy = saveBy;
     copy.saveHighest = saveHighest;
     copy.saveTo = saveTo;
+    copy.checkpointTo = checkpointTo;
     copy.everyIterations = everyIterations;
     copy.everyNanos = everyNanos;
     return copy;

@@ -57,7 +57,7 @@ final class SameDiffCallbacks extends BaseListener {
 
   @Override
   public ListenerResponse epochEnd(SameDiff graph, At at, LossCurve curve, long millis) {
-    training.endEpoch();
+    training.endEpoch(true);
     return ListenerResponse.CONTINUE;
   }
 

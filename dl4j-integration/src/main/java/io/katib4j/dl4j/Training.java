@@ -25,6 +25,7 @@ final class Training {
   private final Mean recentLoss = new Mean();
   private long recentSinceNanos = System.nanoTime();
   private @Nullable Network network;
+  private @Nullable Checkpoints checkpoints;
   private volatile @Nullable String divergence;
   private @Nullable Object pretrained;
   private boolean warnedOfPretraining;
@@ -39,6 +40,26 @@ final class Training {
     this.best = BestModel.keeper(options, trial);
     this.iterationLoss = options.name(Metric.ITERATION_LOSS);
     this.unreported = new Unreported(trial == null);
+  }
+
+  /** Goes on from the last checkpoint and keeps new ones. Returns the epochs that are finished. */
+  synchronized int resume(ModelState model) {
+    if (checkpoints != null || iterations > 0) {
+      throw new IllegalStateException(
+          "Cannot resume a listener that has trained or resumed already. Call resume once, before"
+              + " the first fit.");
+    }
+    Checkpoints kept = new Checkpoints(model, options, trial, best, recentLoss);
+    kept.load();
+    checkpoints = kept;
+    iterations = kept.iterations();
+    if (iterations > 0) {
+      unreported.set(false);
+    }
+    if (kept.stopped()) {
+      throw new TrialStoppedException();
+    }
+    return kept.epochs();
   }
 
   /**
@@ -89,10 +110,21 @@ final class Training {
     }
   }
 
-  void endEpoch() {
-    report();
-    if (trial != null && trial.shouldStop()) {
+  /** Ends an epoch, from within {@code fit} or after it. */
+  void endEpoch(boolean inFit) {
+    boolean trained = report();
+    boolean stop = trial != null && trial.shouldStop();
+    if (trained) {
+      checkpoint(inFit, stop);
+    }
+    if (stop) {
       throw new TrialStoppedException();
+    }
+  }
+
+  private synchronized void checkpoint(boolean inFit, boolean stop) {
+    if (checkpoints != null) {
+      checkpoints.save(network, iterations, inFit, stop);
     }
   }
 
@@ -108,9 +140,10 @@ final class Training {
     report();
   }
 
-  private synchronized void report() {
+  /** Returns whether there was training to report. */
+  private synchronized boolean report() {
     if (epochLoss.count() == 0) {
-      return;
+      return false;
     }
     unreported.set(false);
     Map<String, Double> values = new LinkedHashMap<>();
@@ -133,5 +166,6 @@ final class Training {
       }
     }
     reporter.reportMetrics(values);
+    return true;
   }
 }
