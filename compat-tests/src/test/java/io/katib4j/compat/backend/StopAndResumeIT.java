@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.ExperimentLockedException;
+import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.Released;
 import io.katib4j.compat.support.Waits;
@@ -12,8 +13,10 @@ import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.Search;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.TuneSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,6 +99,41 @@ class StopAndResumeIT {
       experiment.stop();
       assertThat(children).noneMatch(ProcessHandle::isAlive);
       assertResumes(experiment);
+    }
+  }
+
+  @Test
+  void aKilledDriversTrialGoesOnFromItsCheckpoint() throws Exception {
+    try (Command driver = Command.main(Checkout.TUNE_PATH, Checkpointing.class, home()).start();
+        KatibClient katib = KatibClient.local(home())) {
+      Waits.until(
+          () -> assertThat(katib.get("saving").result().trials().get(0).log()).contains("saved"));
+      driver.process().destroyForcibly().waitFor();
+
+      TrialResult trial = katib.get("saving").resume().await().best();
+
+      assertThat(trial.history("loss")).map(MetricPoint::value).containsExactly(1.0, 2.0);
+      assertThat(trial.outputDirectory().resolve("checkpoint")).exists();
+    }
+  }
+
+  static final class Checkpointing {
+    public static void main(String[] args) {
+      KatibClient.local(Path.of(args[0]))
+          .tune(
+              TuneSpec.builder("saving")
+                  .parameter("x", Search.uniform(0, 1))
+                  .minimize("loss")
+                  .maxTrials(1)
+                  .build(),
+              trial -> {
+                trial.reportMetric("loss", trial.attempt());
+                if (trial.attempt() == 1) {
+                  Files.createFile(trial.outputDirectory().resolve("checkpoint"));
+                  System.out.println("saved");
+                  Thread.sleep(600_000);
+                }
+              });
     }
   }
 }
