@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -101,6 +102,7 @@ class ClientIT {
           .isInstanceOf(CancellationException.class);
       TrialResult running = experiment.result().trials().get(0);
       assertThat(running.message()).isEqualTo("Latest: loss=0.5.");
+      assertThat(running.latestMetrics()).isEqualTo(Map.of("loss", 0.5));
       assertThat(running.objective()).isNaN();
       String first = Rig.kubectl(relays).strip();
       assertThat(first).hasLineCount(1);
@@ -202,7 +204,7 @@ class ClientIT {
             Rig.editor().imageRepository(Rig.REGISTRY + "/printing").retain(false).build())) {
       Experiment pushed = katib.tune(Rig.spec("pushed", 1).build(), BackendContract::reportX);
       TrialResult trial = pushed.await().best();
-      assertThatThrownBy(trial::outputDirectory).hasMessageContaining("only volume delivery");
+      assertThatThrownBy(trial::outputDirectory).hasMessageContaining("ended with the pod");
 
       ObjectNode printed = (ObjectNode) Rig.get("experiment", "pushed");
       printed.remove("status");

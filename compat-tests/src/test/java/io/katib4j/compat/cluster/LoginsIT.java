@@ -204,6 +204,7 @@ class LoginsIT {
   }
 
   /** The upload is an exec, and the history a port-forward, which the account itself may not do. */
+  @Tag("slow")
   @Test
   void aSearchRunsAsAnotherUserThroughAPluginAndAProxy() throws Exception {
     Path file =

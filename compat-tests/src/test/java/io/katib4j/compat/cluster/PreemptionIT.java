@@ -58,6 +58,7 @@ class PreemptionIT {
     assertThat(trial.log(1)).contains("rank 1 of attempt 2");
   }
 
+  @Tag("slow")
   @Test
   void oneRanksDeathRestartsAllUntilTheRetriesAreSpent() {
     start(

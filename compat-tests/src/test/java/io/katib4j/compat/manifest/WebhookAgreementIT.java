@@ -100,7 +100,7 @@ class WebhookAgreementIT {
     ExperimentResult result = katib.create(Rig.file(yaml)).await();
 
     assertThat(result.best().objective()).isEqualTo(result.best().getDouble("rate"));
-    assertThat(result.toHtml()).contains("Best: trial 1", "There are no curves");
+    assertThat(result.toHtml()).contains("Best: trial 1").doesNotContain("There are no curves");
     JsonNode created = Rig.get("experiment", "base");
     assertThat(created.get("spec")).isEqualTo(byKubectl.get("spec"));
     assertThat(created.at("/metadata/annotations/note").asText()).isEqualTo("größe\n");

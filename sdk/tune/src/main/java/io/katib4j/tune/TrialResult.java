@@ -5,6 +5,7 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Parameters;
 import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -74,6 +75,14 @@ public final class TrialResult {
    */
   public Map<String, Double> metricsAtObjective() {
     return Collections.unmodifiableMap(trial.valuesAtObjective(study.goal()));
+  }
+
+  /**
+   * Returns the latest value of each declared metric while the trial runs on Katib, and otherwise
+   * none. They are no result yet.
+   */
+  public Map<String, Double> latestMetrics() {
+    return Collections.unmodifiableMap(Latest.of(trial));
   }
 
   /** Returns how long it ran, or has been running. */

@@ -28,6 +28,7 @@ public final class Carryover {
   private @Nullable Path opened;
   private @Nullable String objective;
   private Runnable afterwards = () -> {};
+  private boolean asked;
 
   Carryover(Supplier<Path> output, Recorder reporter) {
     this.output = output;
@@ -85,7 +86,19 @@ public final class Carryover {
    */
   synchronized void goOn(@Nullable Long mark) {
     String metric = objective;
-    if (metric == null || journal.hasBegun()) {
+    if (metric == null) {
+      return;
+    }
+    boolean first = !asked;
+    asked = true;
+    if (journal.hasBegun()) {
+      if (first) {
+        Log.warn(
+            "This attempt reported "
+                + Names.quote(metric)
+                + " before it asked for the earlier one, so its history starts anew. Call"
+                + " attempt(), or the listener's resume, first.");
+      }
       return;
     }
     Path folder = output.get();

@@ -46,6 +46,18 @@ class CarryoverTest {
   }
 
   @Test
+  void anAttemptThatHasReportedKeepsItsOwnHistory() throws IOException {
+    interruptedAttempt(41);
+    MemoryReporter reporter = new MemoryReporter(true);
+    Carryover late = attempt(reporter);
+    reporter.reportMetric("loss", 9L);
+
+    late.goOn(null);
+
+    assertThat(values(reporter, "loss")).containsExactly("9");
+  }
+
+  @Test
   void withNoFileThereIsNoCheckpoint() throws IOException {
     interruptedAttempt(41);
     Files.delete(output().resolve("checkpoint"));

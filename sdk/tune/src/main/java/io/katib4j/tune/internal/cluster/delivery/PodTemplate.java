@@ -155,17 +155,10 @@ public record PodTemplate(JsonNode json) {
    * @param mostMebibytes the memory that it may use
    */
   public ObjectNode companion(List<String> command, int leastMebibytes, int mostMebibytes) {
-    if (claim() == null || hasBundleOnClaim()) {
-      return companionOnClaim(command, leastMebibytes, mostMebibytes);
+    ObjectNode pod = companionOnClaim(command, leastMebibytes, mostMebibytes);
+    if (hasBundleOnClaim()) {
+      return pod;
     }
-    // Callers take a claim to mean that the bundle is on it.
-    List<String> inImage =
-        command.stream()
-            .map(
-                word ->
-                    word.replaceFirst("^" + BUNDLES + "/[^/]+", Placement.bundleFolder(false, "")))
-            .toList();
-    ObjectNode pod = companionOnClaim(inImage, leastMebibytes, mostMebibytes);
     pod.withObject("/metadata/labels").remove(CLAIM_LABEL);
     pod.withArray("/spec/volumes").removeIf(each -> isNamed(each, VOLUME));
     if (pod.at(AFFINITY) instanceof ArrayNode terms) {

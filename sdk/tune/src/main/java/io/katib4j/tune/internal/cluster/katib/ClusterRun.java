@@ -15,6 +15,7 @@ import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Outputs;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -197,16 +198,27 @@ final class ClusterRun implements Run {
 
   @Override
   public Path output(TrialRecord trial) {
+    return courierFor(trial).fetch(created.trialPod(), created.key(), trial.name());
+  }
+
+  @Override
+  public void copyOutput(TrialRecord trial, Path folder) {
+    Outputs.fill(folder, courierFor(trial).output(created.trialPod(), created.key(), trial.name()));
+  }
+
+  private Courier courierFor(TrialRecord trial) {
     if (!created.isOurs() || created.trialPod().claim() == null) {
       throw new KatibException(
           "Cannot fetch the output of "
               + trial.name()
-              + ": only volume delivery keeps it. Leave imageRepository unset, or have the"
-              + " objective write to a claim that mountClaim(...) mounts.");
+              + (created.isOurs()
+                  ? ": it ended with the pod. To keep outputs, set claim(...) beside"
+                      + " imageRepository(...)."
+                  : ": only experiments that tune() made keep one. Have the trial write to a claim"
+                      + " that it mounts."));
     }
     observer.requireKept();
-    return new Courier(kube, settings.delivery())
-        .fetch(created.trialPod(), created.key(), trial.name());
+    return new Courier(kube, settings.delivery());
   }
 
   @Override

@@ -124,7 +124,7 @@ final class ExperimentView extends KubeObject {
 
   /** Returns a command that runs a program of Katib4j's from the bundle. */
   List<String> toolCommand(Class<?> main, int heapMebibytes) {
-    String folder = Placement.bundleFolder(trialPod().claim() != null, annotation(Marks.BUNDLE));
+    String folder = Placement.bundleFolder(trialPod().hasBundleOnClaim(), annotation(Marks.BUNDLE));
     return List.of(
         "java",
         "-Xmx" + heapMebibytes + "m",

@@ -63,6 +63,9 @@ final class Launch {
                           + ", with the bundle "
                           + placement.bundleId())
                   + ",\n#   which tune() makes from the same spec, objective and options\n";
+          if (placement.claim() == null && placement.outputClaim() != null) {
+            needs += "# - the claim " + placement.outputClaim() + ", for outputs\n";
+          }
           if (writer.ownService()) {
             needs +=
                 "# - Katib4j's Deployment and Service "

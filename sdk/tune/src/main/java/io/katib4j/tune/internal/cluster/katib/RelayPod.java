@@ -122,7 +122,11 @@ record RelayPod(Kube kube, ExperimentView experiment, DeliverySettings delivery)
         .put("key", FILE)
         .put("path", RelayMain.class.getName().replace('.', '/') + ".class");
     ObjectNode container = PodTemplate.containerOf(pod);
-    container.withObject("/resources/limits").put("cpu", "250m");
+    container
+        .withObject("/resources/limits")
+        .put(
+            "cpu",
+            Math.round(1000 * Math.max(0.05, Math.min(0.25, delivery.pod().cpuLimit()))) + "m");
     container.putArray("volumeMounts").addObject().put("name", "relay").put("mountPath", FOLDER);
     return pod;
   }

@@ -35,14 +35,28 @@ public final class PodDiagnosis {
               + kube.namespace()
               + ". Check storageClass(...), or name a bound claim with claim(...).");
     }
-    if (unscheduled.contains("pod affinity")) {
+    String claim = pod.label("katib4j.io/claim");
+    if (!claim.isEmpty()
+        && unscheduled.matches("(?s).*(volume node affinity|PersistentVolume's node affinity).*")) {
       return Finding.note(
           subject
               + " is unschedulable: "
               + unscheduled
-              + " A ReadWriteOnce claim keeps all the pods that use it on one node, the suggestion"
-              + " services of other experiments included. Use readWriteMany(true), another"
-              + " claim(...) or imageRepository(...).");
+              + " A claim's volume, such as that of "
+              + claim
+              + ", can be mounted only on some nodes. For others, use another claim(...), or"
+              + " imageRepository(...) with no claim.");
+    }
+    if (!claim.isEmpty() && unscheduled.contains("pod affinity")) {
+      return Finding.note(
+          subject
+              + " is unschedulable: "
+              + unscheduled
+              + " If the claim "
+              + claim
+              + " is ReadWriteOnce, it keeps all the pods that use it on one node, the suggestion"
+              + " services of other experiments included. Use another claim(...), a ReadWriteMany"
+              + " one, or imageRepository(...) with no claim.");
     }
     if (!unscheduled.isEmpty()) {
       return Finding.note(
@@ -145,7 +159,11 @@ public final class PodDiagnosis {
       return new Finding(bounds, true);
     }
     return new Finding(
-        "A pod cannot be created: " + message + ". Mend that with podPatch(...).",
+        "A pod cannot be created: "
+            + message
+            + (message.contains("must specify limits.cpu")
+                ? ". Set cpuLimit(...)."
+                : ". Mend that with podPatch(...)."),
         message.matches("(?s).*(PodSecurity|must specify|is invalid).*"));
   }
 
