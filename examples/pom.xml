@@ -69,6 +69,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- XGBoost's collective needs it, and leaves it to its user. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.23.0</version>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>

@@ -5,6 +5,13 @@ import io.katib4j.Trial;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
@@ -35,19 +42,17 @@ public final class TuneWorkers {
     }
   }
 
-  private static double train(Trial trial) throws XGBoostError {
+  private static double train(Trial trial) throws XGBoostError, IOException, InterruptedException {
     int workers = trial.peers().size();
     URI first = URI.create("tcp://" + trial.peers().get(0));
-    if (trial.rank() == 0) {
-      new RabitTracker(workers, first.getHost(), first.getPort(), 0).start();
-    }
+    int port = trial.rank() == 0 ? startTracker(first, workers) : askForTracker(first);
     Communicator.init(
         new HashMap<>(
             Map.of(
                 "dmlc_tracker_uri",
                 first.getHost(),
                 "dmlc_tracker_port",
-                first.getPort(),
+                port,
                 "dmlc_task_id",
                 Integer.toString(trial.rank()))));
     List<double[]> all = Table.rows("diabetes.csv", false);
@@ -63,5 +68,32 @@ public final class TuneWorkers {
     double rmse = Math.sqrt(TuneXgboost.squaredError(model, Table.rows("diabetes.csv", true)));
     System.out.println(shard.size() + " patients, RMSE " + rmse);
     return rmse;
+  }
+
+  /** XGBoost's tracker picks its own port, so rank 0 tells each of the others. */
+  private static int startTracker(URI own, int workers) throws XGBoostError, IOException {
+    RabitTracker tracker = new RabitTracker(workers, own.getHost());
+    tracker.start();
+    int port = Integer.parseInt(String.valueOf(tracker.getWorkerArgs().get("dmlc_tracker_port")));
+    try (ServerSocket server =
+        new ServerSocket(own.getPort(), workers, InetAddress.getByName(own.getHost()))) {
+      for (int rank = 1; rank < workers; rank++) {
+        try (Socket peer = server.accept()) {
+          new DataOutputStream(peer.getOutputStream()).writeInt(port);
+        }
+      }
+    }
+    return port;
+  }
+
+  /** This needs no limit: if rank 0 fails, the trial's other workers are ended. */
+  private static int askForTracker(URI first) throws IOException, InterruptedException {
+    while (true) {
+      try (Socket socket = new Socket(first.getHost(), first.getPort())) {
+        return new DataInputStream(socket.getInputStream()).readInt();
+      } catch (ConnectException notYet) {
+        Thread.sleep(100);
+      }
+    }
   }
 }
