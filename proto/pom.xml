@@ -108,11 +108,17 @@
                     <!-- Probing for epoll makes JDK 24 and later print a native-access warning. -->
                     <exclude>**/channel/epoll/**</exclude>
                     <exclude>**/internal/tcnative/**</exclude>
+                    <exclude>**/netty/util/internal/SystemPropertyUtil*</exclude>
                   </excludes>
                 </filter>
               </filters>
               <!-- Never relocate api.v1.beta1: it is the service's name on the wire. -->
               <relocations>
+                <!-- So that this Netty has our settings, though no system property is set. -->
+                <relocation>
+                  <pattern>io.grpc.netty.shaded.io.netty.util.internal.SystemPropertyUtil</pattern>
+                  <shadedPattern>io.katib4j.proto.internal.NettySettings</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>io.grpc.</pattern>
                   <shadedPattern>io.katib4j.proto.internal.shaded.io.grpc.</shadedPattern>

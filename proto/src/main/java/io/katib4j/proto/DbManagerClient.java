@@ -24,6 +24,7 @@ import java.util.List;
  * is retried. Safe for use from many threads.
  */
 public final class DbManagerClient implements AutoCloseable {
+  private final Preloader preloader = Preloader.start();
   private final Transport transport = new Transport("katib4j-client");
   private final io.grpc.ManagedChannel channel;
 
@@ -121,6 +122,7 @@ public final class DbManagerClient implements AutoCloseable {
   public void close() {
     channel.shutdownNow();
     try {
+      preloader.stop();
       channel.awaitTermination(2, SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
