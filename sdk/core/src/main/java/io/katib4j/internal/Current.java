@@ -47,7 +47,7 @@ public final class Current {
   }
 
   /** Makes every thread of this JVM work for one trial. */
-  public static void bindProcess(MetricsReporter reporter, Trial trial) {
+  public static void bindProcess(MetricsReporter reporter, @Nullable Trial trial) {
     processReporter = reporter;
     processTrial = trial;
   }

@@ -55,7 +55,10 @@ public final class Progress {
     return update.finished().stream().map(this::view).toList();
   }
 
-  /** Returns what is newly known to hold the experiment up, such as a pod that cannot be placed. */
+  /**
+   * Returns what is newly known to hold the experiment up, such as a pod that cannot be placed, or
+   * JVMs that take most of the time to start.
+   */
   public List<String> notes() {
     return update.notes();
   }

@@ -109,6 +109,7 @@ public final class TuneSpec {
     private @Nullable Integer maxFailedTrials;
     private int retries;
     private int workers = 1;
+    private boolean reuseJvms;
     private @Nullable Long trialTimeout;
     private @Nullable Long timeBudget;
     private @Nullable Stopping stopping;
@@ -139,6 +140,7 @@ public final class TuneSpec {
       maxFailedTrials = other.maxFailedTrials;
       retries = other.retries;
       workers = other.workers;
+      reuseJvms = other.reuseJvms;
       trialTimeout = other.trialTimeout;
       timeBudget = other.timeBudget;
       stopping = other.stopping;
@@ -326,6 +328,16 @@ public final class TuneSpec {
       return collect(() -> workers = Checks.atLeast("workers", count, 1));
     }
 
+    /**
+     * Lets {@code local()} run one trial after another in the same child JVM, so that they share
+     * its static fields, natives and compiled code. A JVM whose trial fails is replaced. Other
+     * clients pass over it. Default: false.
+     */
+    public Builder reuseJvms(boolean reuse) {
+      reuseJvms = reuse;
+      return this;
+    }
+
     /** Gives each trial's JVM this many cores. Default: an equal share locally, 1 on a cluster. */
     public Builder cpu(double cores) {
       cpu = cores;
@@ -378,7 +390,12 @@ public final class TuneSpec {
               stopping,
               List.copyOf(queued),
               new Resources(
-                  cpu, memory, new LinkedHashMap<>(env), List.copyOf(jvmOptions), workers));
+                  cpu,
+                  memory,
+                  new LinkedHashMap<>(env),
+                  List.copyOf(jvmOptions),
+                  workers,
+                  reuseJvms));
       List<String> all = new ArrayList<>(problems);
       all.addAll(StudyCheck.problems(study, files, refused));
       if (all.isEmpty() && !earlier.isEmpty()) {

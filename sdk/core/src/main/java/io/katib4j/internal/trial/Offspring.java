@@ -12,10 +12,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the processes that a local trial started, even those whose parent has died. */
 public final class Offspring {
-  /** Has a value for each attempt, which all its processes inherit. */
+  /** Has a value for each JVM, which all its processes inherit. */
   public static final String MARK_VARIABLE = "KATIB4J_ATTEMPT";
 
   /** Added to the outcome file's name, it names the list of the ids of the trial's processes. */
@@ -30,29 +31,40 @@ public final class Offspring {
     return process.info().startInstant().orElse(Instant.MIN);
   }
 
+  /** Returns whether a process that this one has started, or one of theirs, still runs. */
+  static boolean exist() {
+    ProcessHandle self = ProcessHandle.current();
+    return self.descendants().findAny().isPresent()
+        || !marked(System.getenv(MARK_VARIABLE), start(self)).isEmpty();
+  }
+
   /**
    * Kills the other processes that started since then and carry the mark. Only Linux shows marks.
    */
   public static void killMarked(String mark, Instant since) {
-    if (!Files.exists(Path.of("/proc/self/environ"))) {
-      return;
-    }
+
     // One may start another while it is being killed.
     for (int i = 0; i < ROUNDS; i++) {
-      List<ProcessHandle> marked =
-          ProcessHandle.allProcesses()
-              .filter(
-                  each ->
-                      !each.equals(ProcessHandle.current())
-                          && !start(each).isBefore(since)
-                          && carries(each, mark))
-              .collect(Collectors.toList());
+      List<ProcessHandle> marked = marked(mark, since);
       if (marked.isEmpty()) {
         return;
       }
       marked.forEach(ProcessHandle::destroyForcibly);
       LockSupport.parkNanos(MILLISECONDS.toNanos(10));
     }
+  }
+
+  private static List<ProcessHandle> marked(@Nullable String mark, Instant since) {
+    if (mark == null || !Files.exists(Path.of("/proc/self/environ"))) {
+      return List.of();
+    }
+    return ProcessHandle.allProcesses()
+        .filter(
+            each ->
+                !each.equals(ProcessHandle.current())
+                    && !start(each).isBefore(since)
+                    && carries(each, mark))
+        .collect(Collectors.toList());
   }
 
   private static boolean carries(ProcessHandle process, String mark) {

@@ -1,11 +1,11 @@
 package io.katib4j.internal.trial;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.ReportMode;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.crew.DbBoard;
@@ -20,7 +20,7 @@ import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Which attempt and which worker this JVM is, from its environment and from the others. */
+/** Which attempt and which worker this JVM is, from its assignment and from the others. */
 final class Place {
   /** A Job that fails deletes the pods that still run, logs and all. So the others end first. */
   private static final long LINGER_SECONDS = 3;
@@ -29,20 +29,28 @@ final class Place {
   private final String trial;
   private final Address address;
   private final TrialProcess process;
-  private final String key = TrialMain.required(TrialPlan.RUNG_KEY_VARIABLE);
-  private final Path output = Path.of(TrialMain.required(TrialPlan.OUTPUT_VARIABLE));
-  private final String host = variable(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
-  private final int rank = Integer.parseInt(variable(TrialPlan.RANK_VARIABLE, "0"));
+  private final Assignment given;
+  private final String key;
+  private final Path output;
+  private final String host;
+  private final int rank;
 
   /** Null where a driver, or rank 0, does the counting. */
   private final @Nullable PodAttempts counter;
 
-  private int attempt = Integer.parseInt(variable(TrialPlan.ATTEMPT_VARIABLE, "1"));
-  private Crew crew = Crew.alone(host);
+  private int attempt;
+  private Crew crew;
 
-  Place(TrialPlan plan, String trial, Address address, TrialProcess process) {
+  Place(TrialPlan plan, Assignment given, Address address, TrialProcess process) {
+    this.given = given;
+    this.key = given.required(TrialPlan.RUNG_KEY_VARIABLE);
+    this.output = Path.of(given.required(TrialPlan.OUTPUT_VARIABLE));
+    this.host = given.get(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
+    this.rank = Integer.parseInt(given.get(TrialPlan.RANK_VARIABLE, "0"));
+    this.attempt = Integer.parseInt(given.get(TrialPlan.ATTEMPT_VARIABLE, "1"));
+    this.crew = Crew.alone(host);
     this.plan = plan;
-    this.trial = trial;
+    this.trial = given.required(Settings.TRIAL_NAME);
     this.address = address;
     this.process = process;
     this.counter =
@@ -53,7 +61,7 @@ final class Place {
 
   /** Waits for the other workers, if there are any. Returns false if the trial is over already. */
   boolean take() throws InterruptedException {
-    String counted = variable(TrialPlan.FAILURES_VARIABLE, "0");
+    String counted = given.get(TrialPlan.FAILURES_VARIABLE, "0");
     int failures = counted.isEmpty() ? PodAttempts.UNKNOWN : Integer.parseInt(counted);
     if (plan.workers > 1) {
       try {
@@ -96,7 +104,7 @@ final class Place {
         new Meeting(
             plan.workers,
             host,
-            new DbBoard(address, key, TrialMain.required(TrialPlan.MEETING_VARIABLE)),
+            new DbBoard(address, key, given.required(TrialPlan.MEETING_VARIABLE)),
             System::nanoTime);
     if (rank > 0) {
       Follower follower = new Follower(meeting, rank, process::abort);
@@ -135,10 +143,6 @@ final class Place {
     } catch (DbManagerException | KatibException e) {
       // Whoever needs it first tries again, and says what is wrong.
     }
-  }
-
-  private static String variable(String name, String fallback) {
-    return requireNonNullElse(System.getenv(name), fallback);
   }
 
   /** The workers could not start together. Its message is the whole reason. */

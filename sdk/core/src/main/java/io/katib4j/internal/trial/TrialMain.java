@@ -2,11 +2,11 @@ package io.katib4j.internal.trial;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.report.Recorder;
 import java.io.BufferedInputStream;
 import java.io.FileNotFoundException;
@@ -36,7 +36,10 @@ public final class TrialMain {
         loadObjective();
         failure = null;
       } else {
-        failure = run(plan, List.of(args), process);
+        failure =
+            System.getenv(TrialPlan.REUSE_VARIABLE) == null
+                ? run(plan, new Assignment(System.getenv(), List.of(args)), process, false)
+                : Shifts.work(process, next -> run(plan, next, process, true));
       }
     } catch (Place.NotTaken e) {
       failure = e.getMessage();
@@ -46,11 +49,12 @@ public final class TrialMain {
     process.exit(failure);
   }
 
-  private static @Nullable String run(TrialPlan plan, List<String> arguments, TrialProcess process)
+  private static @Nullable String run(
+      TrialPlan plan, Assignment given, TrialProcess process, boolean reused)
       throws IOException, ReflectiveOperationException, URISyntaxException, InterruptedException {
-    String name = required(Settings.TRIAL_NAME);
+    String name = given.required(Settings.TRIAL_NAME);
     Address address = Address.configured();
-    Place place = new Place(plan, name, address, process);
+    Place place = new Place(plan, given, address, process);
     if (!place.take()) {
       return null;
     }
@@ -58,15 +62,40 @@ public final class TrialMain {
     process.flushBeforeHalt(reporter);
     RunningTrial trial =
         new RunningTrial(
-            name, plan.values(arguments), reporter, plan.files(bundle()), place::output);
+            name,
+            plan.values(given.arguments),
+            reporter,
+            plan.files(reused ? Path.of(given.required(TrialPlan.BUNDLE_VARIABLE)) : bundle()),
+            place::output);
     trial.numberedBy(place::attempt);
     trial.join(place.crew());
     process.whenCut(trial.journal()::hurry);
-    // Before the objective is loaded, since static initializers may report.
-    Current.bindProcess(reporter, trial);
+    String key = given.required(TrialPlan.RUNG_KEY_VARIABLE);
+    // Bound before the objective is loaded, since static initializers may report.
+    if (!reused) {
+      Current.bindProcess(reporter, trial);
+      return train(trial, plan, new DbRungBoard(key, name, address), process);
+    }
+    // By thread, so that what an earlier trial started cannot report to this one.
+    Current.Binding binding = Current.bindThread(reporter, trial);
+    Crew crew = place.crew();
+    try (binding;
+        crew) {
+      String failure = train(trial, plan, new DbRungBoard(key, name, address), process);
+      if (failure == null) {
+        reporter.close();
+      }
+      return failure;
+    }
+  }
+
+  private static @Nullable String train(
+      RunningTrial trial, TrialPlan plan, DbRungBoard board, TrialProcess process)
+      throws IOException, ReflectiveOperationException {
     Objective objective = loadObjective();
     Objective logged =
         each -> {
+          long start = System.nanoTime();
           try {
             objective.run(each);
           } catch (Throwable e) {
@@ -74,10 +103,11 @@ public final class TrialMain {
               e.printStackTrace(System.err);
             }
             throw e;
+          } finally {
+            process.objectiveTook(System.nanoTime() - start);
           }
         };
-    try (DbRungBoard board =
-        new DbRungBoard(required(TrialPlan.RUNG_KEY_VARIABLE), name, address)) {
+    try (board) {
       return trial.run(logged, plan, board);
     }
   }
@@ -101,13 +131,5 @@ public final class TrialMain {
     try (ObjectInputStream in = new ObjectInputStream(new BufferedInputStream(bytes))) {
       return in.readObject();
     }
-  }
-
-  static String required(String variable) {
-    String value = System.getenv(variable);
-    if (value == null) {
-      throw new KatibException("The environment variable " + variable + " is not set");
-    }
-    return value;
   }
 }

@@ -52,6 +52,18 @@ public final class TrialPlan implements Serializable {
   /** What the workers that run together have in common. */
   public static final String MEETING_VARIABLE = "KATIB4J_MEETING";
 
+  /** Set if the JVM reads its trials from standard input. */
+  public static final String REUSE_VARIABLE = "KATIB4J_REUSED";
+
+  /** The folder of the shipped files' bundle, where that is not the one on the class path. */
+  public static final String BUNDLE_VARIABLE = "KATIB4J_BUNDLE";
+
+  /** Added to a local outcome file's name, it names the file of the objective's milliseconds. */
+  public static final String MILLIS_SUFFIX = ".millis";
+
+  /** How a reused JVM starts the line that says why it ends after a success. */
+  public static final String LEFT_RUNNING = "[katib4j] The trial left ";
+
   /** The system property that makes a trial's JVM load the objective and exit. */
   public static final String CHECK_PROPERTY = "katib4j.rehearsal";
 

@@ -3,6 +3,7 @@ package io.katib4j.internal.trial;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
@@ -29,6 +30,9 @@ final class TrialProcess {
   private volatile @Nullable Recorder reporter;
   private final List<Runnable> whenCut = new CopyOnWriteArrayList<>();
 
+  private volatile @Nullable String outcomeFile = System.getenv(TrialPlan.OUTCOME_VARIABLE);
+  private volatile long objectiveMillis = -1;
+
   private TrialProcess() {}
 
   static TrialProcess start() {
@@ -39,6 +43,17 @@ final class TrialProcess {
       Threads.daemon("katib4j-parent-watch", () -> process.dieWith(Long.parseLong(parent)));
     }
     return process;
+  }
+
+  /** Forgets the last trial of a JVM that is reused, and names the next one's outcome file. */
+  void takeOn(@Nullable String file) {
+    outcomeFile = file;
+    reporter = null;
+    whenCut.clear();
+  }
+
+  void objectiveTook(long nanos) {
+    objectiveMillis = NANOSECONDS.toMillis(nanos);
   }
 
   void flushBeforeHalt(Recorder reporter) {
@@ -128,11 +143,11 @@ final class TrialProcess {
     return null;
   }
 
-  private static void record(@Nullable String failure) {
+  private void record(@Nullable String failure) {
     if (failure != null) {
       System.err.println("[katib4j] The trial failed: " + failure.lines().findFirst().orElse(""));
     }
-    String file = System.getenv(TrialPlan.OUTCOME_VARIABLE);
+    String file = outcomeFile;
     if (file == null) {
       return;
     }
@@ -147,6 +162,7 @@ final class TrialProcess {
                 .map(each -> Long.toString(each.pid()))
                 .collect(Collectors.toList());
         Files.write(Path.of(file + Offspring.LIST_SUFFIX), ids);
+        Files.writeString(Path.of(file + TrialPlan.MILLIS_SUFFIX), Long.toString(objectiveMillis));
       }
     } catch (IOException e) {
       Log.alert("Cannot write the trial's outcome to " + file + ": " + e);

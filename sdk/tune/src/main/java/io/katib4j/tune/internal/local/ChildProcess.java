@@ -1,68 +1,157 @@
 package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Assignment;
+import io.katib4j.internal.trial.Exits;
 import io.katib4j.internal.trial.Offspring;
+import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.run.Deaths;
+import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** One trial's JVM: its output, its end, and the reason for it. */
+/**
+ * A trial's JVM: its output, its end, and the reason for it. One that is reused has many trials.
+ */
 final class ChildProcess {
   private static final long GRACE_SECONDS = 3;
 
+  /** How many JVMs it was sized to share the machine with. */
+  final int share;
+
   private final Process process;
-  private final TrialLog log;
-  private final long outputLimit;
-  private final Path outcomeFile;
-  private final Path idsFile;
+  private final ChildOutput output;
+  private final Thread pump;
+  private final Semaphore news = new Semaphore(0);
+  private final Advice advice;
+  private final Path crashFile;
+  private final boolean reused;
   private final String mark = UUID.randomUUID().toString();
   private final Instant started;
   private final Set<ProcessHandle> descendants = ConcurrentHashMap.newKeySet();
   private volatile @Nullable String killedBecause;
   private volatile long killedNanos;
+  private volatile boolean ready;
+  private volatile @Nullable Turn turn;
+  private int trials;
 
-  ChildProcess(ProcessBuilder command, Path logFile, long outputLimit, Path outcomeFile)
+  /** Starts a JVM, which runs the trial that is in {@code command} or else waits for its first. */
+  ChildProcess(
+      ProcessBuilder command,
+      int share,
+      Path crashFile,
+      long outputLimit,
+      Advice advice,
+      Turn first)
       throws IOException {
-    this.log = new TrialLog(logFile);
-    this.outputLimit = outputLimit;
-    this.outcomeFile = outcomeFile;
-    this.idsFile = Path.of(outcomeFile + Offspring.LIST_SUFFIX);
-    Files.deleteIfExists(idsFile);
+    this.share = share;
+    this.crashFile = crashFile;
+    this.advice = advice;
+    this.reused = command.environment().containsKey(TrialPlan.REUSE_VARIABLE);
     command.environment().put(Offspring.MARK_VARIABLE, mark);
+    if (!reused) {
+      first.assignment.addTo(command);
+    }
     try {
       this.process = command.start();
     } catch (IOException e) {
-      log.close();
+      first.log.close();
       throw e;
     }
     this.started = Offspring.start(process.toHandle());
-    process.getOutputStream().close();
+    this.output =
+        new ChildOutput(
+            Assignment.readySignal(mark),
+            outputLimit,
+            this::terminate,
+            () -> {
+              ready = true;
+              news.release();
+            });
+    assign(first);
+    this.pump = Threads.daemon("katib4j-trial-log", () -> output.pump(process.getInputStream()));
+    var unused = process.onExit().thenRun(news::release);
   }
 
-  /** Waits for the process to end, and returns the failure or null. It leaves nothing running. */
+  /** Gives it a trial. */
+  void assign(Turn next) {
+    turn = next;
+    trials++;
+    ready = false;
+    output.writeTo(next.log);
+    if (!reused) {
+      endInput();
+      return;
+    }
+    try {
+      next.assignment.write(new DataOutputStream(process.getOutputStream()));
+    } catch (IOException e) {
+      // It has died, which await explains.
+    }
+  }
+
+  /**
+   * Waits for the trial to end, and returns the failure or null. Only a JVM that is ready lives on.
+   */
   @Nullable String await() throws IOException, InterruptedException {
     try {
-      return awaitVerdict(Threads.daemon("katib4j-trial-log", this::pump));
+      return awaitVerdict(requireNonNull(turn));
     } finally {
-      if (process.isAlive()) {
+      if (process.isAlive() && !isReady()) {
         kill();
       }
     }
   }
 
-  /** Returns the status of a JVM that has ended. */
-  int exitCode() {
-    return process.exitValue();
+  /** Returns whether its trial has succeeded, and it can take another. */
+  boolean isReady() {
+    return ready && killedBecause == null && process.isAlive();
+  }
+
+  /** Returns whether it ran other trials before this one. */
+  boolean wasUsed() {
+    return trials > 1;
+  }
+
+  /** Tells it that no trial will follow. */
+  void endInput() {
+    try {
+      process.getOutputStream().close();
+    } catch (IOException e) {
+      // It has died.
+    }
+  }
+
+  /** Ends one that has no trial, after its shutdown hooks if they are quick. */
+  void dismiss() {
+    if (!process.isAlive()) {
+      return;
+    }
+    endInput();
+    try {
+      process.waitFor(GRACE_SECONDS, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    kill();
+  }
+
+  /** Returns whether it has ended only because another worker did. */
+  boolean followed() {
+    return !process.isAlive() && process.exitValue() == Exits.FOLLOWED;
   }
 
   /** Asks the JVM to exit, which flushes its metrics, and kills it if it has not soon after. */
@@ -89,7 +178,7 @@ final class ChildProcess {
     Offspring.killMarked(mark, started);
   }
 
-  private void killOffspring() throws IOException {
+  private void killOffspring(Path idsFile) throws IOException {
     descendants.forEach(ProcessHandle::destroyForcibly);
     Offspring.killMarked(mark, started);
     if (Files.exists(idsFile)) {
@@ -104,8 +193,11 @@ final class ChildProcess {
     }
   }
 
-  private @Nullable String awaitVerdict(Thread pump) throws IOException, InterruptedException {
-    while (!process.waitFor(1, SECONDS)) {
+  private @Nullable String awaitVerdict(Turn turn) throws IOException, InterruptedException {
+    while (process.isAlive() && !isReady()) {
+      if (news.tryAcquire(1, SECONDS)) {
+        continue;
+      }
       // Once the JVM is dead its children have a new parent, so they are noted while it lives.
       descendants.removeIf(each -> !each.isAlive());
       process.descendants().forEach(descendants::add);
@@ -114,12 +206,21 @@ final class ChildProcess {
         kill();
       }
     }
-    killOffspring();
-    pump.join(SECONDS.toMillis(GRACE_SECONDS));
-    log.close();
-    String outcome =
-        Files.exists(outcomeFile) ? new String(Files.readAllBytes(outcomeFile), UTF_8) : null;
-    Files.deleteIfExists(outcomeFile);
+    if (!isReady()) {
+      process.waitFor();
+      killOffspring(turn.idsFile());
+      pump.join(SECONDS.toMillis(GRACE_SECONDS));
+    }
+    turn.log.close();
+    if (ready && killedBecause == null) {
+      return null;
+    }
+    if (Files.exists(crashFile)) {
+      Files.move(
+          crashFile, turn.outcome.resolveSibling("crash.log"), StandardCopyOption.REPLACE_EXISTING);
+    }
+    String outcome = consume(turn.outcome);
+    String millis = consume(Path.of(turn.outcome + TrialPlan.MILLIS_SUFFIX));
     if (killedBecause != null) {
       return killedBecause;
     }
@@ -131,27 +232,34 @@ final class ChildProcess {
     if (outcome != null && !outcome.isEmpty()) {
       return outcome;
     }
-    return outcome != null && process.exitValue() == 0
-        ? null
-        : Deaths.explain(process.exitValue(), log.tail());
+    if (outcome == null || process.exitValue() != 0) {
+      return Deaths.explain(process.exitValue(), turn.log.tail());
+    }
+    if (reused) {
+      advice.notReused(turn.log.tail());
+    } else if (millis != null && millis.matches("\\d+")) {
+      advice.timed(
+          NANOSECONDS.toMillis(System.nanoTime() - turn.startNanos), Long.parseLong(millis));
+    }
+    return null;
   }
 
-  private void pump() {
-    long total = 0;
-    try (InputStream output = process.getInputStream()) {
-      byte[] buffer = new byte[1 << 16];
-      for (int count = output.read(buffer); count >= 0; count = output.read(buffer)) {
-        log.append(buffer, count);
-        total += count;
-        if (total > outputLimit) {
-          terminate(
-              "The trial flooded its output: it printed more than "
-                  + (outputLimit >> 20)
-                  + " MiB. Print less, or raise KATIB4J_MAX_OUTPUT_MIB.");
-        }
-      }
-    } catch (IOException | RuntimeException | Error e) {
-      terminate("Cannot read the trial's output: " + e);
+  private static @Nullable String consume(Path file) throws IOException {
+    String text = Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8) : null;
+    Files.deleteIfExists(file);
+    return text;
+  }
+
+  /** One worker's part in one attempt. */
+  record Turn(Assignment assignment, TrialLog log, Path outcome, long startNanos) {
+    static Turn of(Assignment assignment, Path log, Path outcome) throws IOException {
+      Files.deleteIfExists(outcome);
+      Files.deleteIfExists(Path.of(outcome + Offspring.LIST_SUFFIX));
+      return new Turn(assignment, new TrialLog(log), outcome, System.nanoTime());
+    }
+
+    Path idsFile() {
+      return Path.of(outcome + Offspring.LIST_SUFFIX);
     }
   }
 }

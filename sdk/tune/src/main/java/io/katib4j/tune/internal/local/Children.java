@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.trial.Exits;
 import io.katib4j.tune.internal.run.Deaths;
 import java.io.IOException;
 import java.util.List;
@@ -25,7 +24,18 @@ final class Children {
     ranks.add(child);
   }
 
-  void terminate(String reason) {
+  /** Returns whether any of them ran other trials before. */
+  boolean wereUsed() {
+    return ranks.stream().anyMatch(ChildProcess::wasUsed);
+  }
+
+  /** Hands them over, after which nothing that is meant for this attempt reaches them. */
+  synchronized void release(KeptJvms kept) {
+    ranks.forEach(kept::giveBack);
+    ranks.clear();
+  }
+
+  synchronized void terminate(String reason) {
     ranks.forEach(child -> child.terminate(reason));
   }
 
@@ -61,9 +71,7 @@ final class Children {
     ChildProcess child = ranks.get(rank);
     try {
       String failure = child.await();
-      return new End(
-          failure == null ? null : Deaths.ofRank(rank, failure),
-          child.exitCode() == Exits.FOLLOWED);
+      return new End(failure == null ? null : Deaths.ofRank(rank, failure), child.followed());
     } catch (Throwable e) {
       return new End("Cannot tell how rank " + rank + " ended: " + e, false);
     }

@@ -24,6 +24,11 @@ interface Launcher extends AutoCloseable {
   /** Returns what a running trial has reported so far, or null if it is not running. */
   @Nullable List<Observation> rows(TrialRecord trial, String metric) throws IOException;
 
+  /** Returns advice for the person who waits. */
+  default List<String> notes() {
+    return List.of();
+  }
+
   /** Tells later trials what a trial of an earlier stretch showed at its rungs. */
   void recall(TrialRecord finished);
 
@@ -35,8 +40,13 @@ interface Launcher extends AutoCloseable {
    * How an attempt ended.
    *
    * @param rows what it reported, in time order
+   * @param inherited whether the failure may be the doing of earlier trials in the same JVM
    */
-  record Outcome(@Nullable String failure, Rows rows, Map<Long, Double> rungs) {}
+  record Outcome(@Nullable String failure, Rows rows, Map<Long, Double> rungs, boolean inherited) {
+    Outcome(@Nullable String failure, Rows rows, Map<Long, Double> rungs) {
+      this(failure, rows, rungs, false);
+    }
+  }
 
   /**
    * Hands over an outcome whatever is thrown. It is made beforehand, as the heap may be full by

@@ -6,6 +6,7 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Assignment;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.DbRungBoard;
 import io.katib4j.internal.trial.ParameterCodec;
@@ -16,6 +17,7 @@ import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
@@ -45,6 +47,8 @@ final class ProcessLauncher implements Launcher {
   private final long outputLimit =
       (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
   private final Spools store = new Spools();
+  private final KeptJvms kept = new KeptJvms();
+  private final Advice advice = new Advice();
   private final Workspaces workspaces;
   private final EmbeddedDbManager server;
   private final Map<Integer, Children> children = new ConcurrentHashMap<>();
@@ -88,21 +92,38 @@ final class ProcessLauncher implements Launcher {
     Children child = new Children();
     children.put(trial.number(), child);
     int workers = study.resources().workers();
-    String meeting = trial.number() + "-" + attempt;
     for (int rank = 0; rank < workers; rank++) {
       Path outcome = archive.folder(trial).resolve("outcome-" + rank + ".tmp");
-      Files.deleteIfExists(outcome);
-      ProcessBuilder command = command(trial, parallel * workers, view.root(), outcome);
-      command.environment().put(TrialPlan.ATTEMPT_VARIABLE, Integer.toString(attempt));
-      command.environment().put(TrialPlan.RANK_VARIABLE, Integer.toString(rank));
-      command.environment().put(TrialPlan.MEETING_VARIABLE, meeting);
-      command.environment().put(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
-      child.add(new ChildProcess(command, archive.log(trial, rank), outputLimit, outcome));
+      ChildProcess.Turn turn =
+          ChildProcess.Turn.of(
+              assignment(trial, attempt, rank, view.root(), outcome),
+              archive.log(trial, rank),
+              outcome);
+      // A later attempt gets a new JVM, so that what earlier trials leaked cannot fail it again.
+      ChildProcess jvm = attempt == 1 ? kept.take(parallel * workers) : null;
+      if (jvm != null) {
+        jvm.assign(turn);
+      } else {
+        kept.makeRoom();
+        Path crash =
+            archive.scratch().resolve("crash-" + trial.number() + "-" + attempt + "-" + rank);
+        jvm =
+            new ChildProcess(
+                command(parallel * workers, view.root(), crash),
+                parallel * workers,
+                crash,
+                outputLimit,
+                advice,
+                turn);
+      }
+      child.add(jvm);
     }
     Handover handover = new Handover(done);
     Callable<Outcome> watch =
         () -> {
           String failure = child.await();
+          boolean inherited = failure != null && child.wereUsed() && Deaths.isLackOfMemory(failure);
+          child.release(kept);
           children.remove(trial.number());
           workspaces.giveBack(view);
           try {
@@ -111,7 +132,7 @@ final class ProcessLauncher implements Launcher {
             failure = "The trial's result cannot be trusted: " + e.getMessage();
           }
           return new Outcome(
-              failure, rows, DbRungBoard.lossesOf(trial.name(), store.select(RUNG_KEY)));
+              failure, rows, DbRungBoard.lossesOf(trial.name(), store.select(RUNG_KEY)), inherited);
         };
     Threads.daemon("katib4j-trial-watch", () -> handover.deliver(watch));
     return child::terminate;
@@ -120,6 +141,11 @@ final class ProcessLauncher implements Launcher {
   @Override
   public @Nullable List<Observation> rows(TrialRecord trial, String metric) throws IOException {
     return store.live(trial.name(), row -> row.name().equals(metric));
+  }
+
+  @Override
+  public List<String> notes() {
+    return advice.notes();
   }
 
   @Override
@@ -134,6 +160,7 @@ final class ProcessLauncher implements Launcher {
   @Override
   public void close() {
     List.copyOf(children.values()).forEach(Children::kill);
+    kept.close();
     server.close();
     store.discardAll();
     try {
@@ -144,7 +171,7 @@ final class ProcessLauncher implements Launcher {
     }
   }
 
-  private ProcessBuilder command(TrialRecord trial, int parallel, Path bundle, Path outcome) {
+  private ProcessBuilder command(int parallel, Path bundle, Path crash) {
     Resources resources = study.resources();
     double cpu =
         requireNonNullElse(
@@ -157,28 +184,44 @@ final class ProcessLauncher implements Launcher {
     TrialJvm jvm = new TrialJvm(resources, cpu, memory, offHeap);
     List<String> command =
         new ArrayList<>(
-            List.of(
-                TrialJvm.localJava(),
-                "-XX:ErrorFile="
-                    + archive.folder(trial).resolve("crash.log").toString().replace("%", "%%")));
+            List.of(TrialJvm.localJava(), "-XX:ErrorFile=" + crash.toString().replace("%", "%%")));
     command.addAll(jvm.arguments(bundle.resolve(TrialPlan.LAUNCHER).toString()));
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    Map<String, String> env = builder.environment();
+    env.putAll(jvm.environment());
+    env.keySet()
+        .removeAll(
+            List.of(Settings.TRIAL_NAME, TrialPlan.OUTCOME_VARIABLE, TrialPlan.REUSE_VARIABLE));
+    env.put(Settings.DB_MANAGER_ADDRESS, server.address());
+    env.put(TrialPlan.RUNG_KEY_VARIABLE, RUNG_KEY);
+    env.put(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
+    env.put(TrialPlan.PARENT_VARIABLE, Long.toString(ProcessHandle.current().pid()));
+    if (resources.reuseJvms()) {
+      env.put(TrialPlan.REUSE_VARIABLE, "true");
+    }
+    return builder;
+  }
+
+  private Assignment assignment(
+      TrialRecord trial, int attempt, int rank, Path bundle, Path outcome) {
+    List<String> arguments = new ArrayList<>();
     for (Dimension each : study.dimensions()) {
       String value = trial.parameters().get(each.name());
-      command.add(
+      arguments.add(
           value == null
               ? Conditions.INACTIVE
               : each.isChoice() ? Integer.toString(each.choices().indexOf(value)) : value);
     }
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-    Map<String, String> env = builder.environment();
-    env.putAll(jvm.environment());
-    env.put(Settings.TRIAL_NAME, trial.name());
-    env.put(Settings.DB_MANAGER_ADDRESS, server.address());
-    env.put(TrialPlan.OUTCOME_VARIABLE, outcome.toString());
-    env.put(TrialPlan.OUTPUT_VARIABLE, archive.output(trial).toString());
-    env.put(TrialPlan.RUNG_KEY_VARIABLE, RUNG_KEY);
-    env.put(TrialPlan.PARENT_VARIABLE, Long.toString(ProcessHandle.current().pid()));
-    return builder;
+    return new Assignment(
+        Map.of(
+            Settings.TRIAL_NAME, trial.name(),
+            TrialPlan.OUTCOME_VARIABLE, outcome.toString(),
+            TrialPlan.OUTPUT_VARIABLE, archive.output(trial).toString(),
+            TrialPlan.BUNDLE_VARIABLE, bundle.toString(),
+            TrialPlan.ATTEMPT_VARIABLE, Integer.toString(attempt),
+            TrialPlan.RANK_VARIABLE, Integer.toString(rank),
+            TrialPlan.MEETING_VARIABLE, trial.number() + "-" + attempt),
+        arguments);
   }
 
   private static long machineMemory() {

@@ -88,7 +88,7 @@ final class Scheduler {
   Snapshot snapshot() {
     List<TrialRecord> all = List.copyOf(trials.values());
     if (!hasEnded()) {
-      return new Snapshot(study, ExperimentState.RUNNING, "", all, List.of(), null);
+      return new Snapshot(study, ExperimentState.RUNNING, "", all, launcher.notes(), null);
     }
     Snapshot cut = Archive.interrupted(study, all);
     Ending ending = result;
@@ -265,11 +265,11 @@ final class Scheduler {
       return;
     }
     running.remove(trial.number());
-    if (failure != null && attempt.retried < study.limits().retries()) {
+    if (failure != null && (outcome.inherited() || attempt.retried < study.limits().retries())) {
       outcome.rows().discard();
       archive.verify();
       archive.discardProgress(trial, true);
-      launch(trial, archive.countAttempt(trial), attempt.retried + 1);
+      launch(trial, archive.countAttempt(trial), attempt.retried + (outcome.inherited() ? 0 : 1));
       return;
     }
     TrialRecord done =

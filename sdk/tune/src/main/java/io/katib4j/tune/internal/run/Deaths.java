@@ -13,6 +13,11 @@ public final class Deaths {
         + " s. Raise the timeout, or train for less.";
   }
 
+  /** Returns whether a failure, in the words of this class or the JVM's, is a lack of memory. */
+  public static boolean isLackOfMemory(String failure) {
+    return failure.contains("OutOfMemoryError") || failure.contains("killed by SIGKILL");
+  }
+
   /** Names the worker in a failure that does not yet. */
   public static String ofRank(int rank, String failure) {
     return failure.startsWith("Rank ") ? failure : "Rank " + rank + ": " + failure;

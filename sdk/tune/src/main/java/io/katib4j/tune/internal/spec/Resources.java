@@ -17,7 +17,8 @@ public record Resources(
     @Nullable Long memoryBytes,
     Map<String, String> env,
     List<String> jvmOptions,
-    int workers) {
+    int workers,
+    boolean reuseJvms) {
 
   private static final Pattern QUANTITY =
       Pattern.compile("(\\d{1,15}(?:\\.\\d+)?)(?:([kKMGT])(i)?)?");
@@ -27,7 +28,7 @@ public record Resources(
       @Nullable Long memoryBytes,
       Map<String, String> env,
       List<String> jvmOptions) {
-    this(cpu, memoryBytes, env, jvmOptions, 1);
+    this(cpu, memoryBytes, env, jvmOptions, 1, false);
   }
 
   /** Parses a size as Kubernetes writes it, such as {@code 512Mi} or {@code 1.5G}. */

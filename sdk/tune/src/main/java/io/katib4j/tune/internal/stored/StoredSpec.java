@@ -75,7 +75,8 @@ public record StoredSpec(
             resources.memoryBytes(),
             resources.env(),
             resources.jvmOptions(),
-            resources.workers() == 1 ? null : resources.workers()),
+            resources.workers() == 1 ? null : resources.workers(),
+            resources.reuseJvms() ? true : null),
         unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()));
   }
 
@@ -264,14 +265,16 @@ public record StoredSpec(
       @Nullable Long memoryBytes,
       @Nullable Map<String, String> env,
       @Nullable List<String> jvmOptions,
-      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer workers) {
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer workers,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean reuseJvms) {
     Resources toResources() throws IOException {
       return new Resources(
           cpu,
           memoryBytes,
           need("resources.env", env),
           need("resources.jvmOptions", jvmOptions),
-          requireNonNullElse(workers, 1));
+          requireNonNullElse(workers, 1),
+          requireNonNullElse(reuseJvms, false));
     }
   }
 }

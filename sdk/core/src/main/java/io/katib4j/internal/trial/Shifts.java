@@ -1,0 +1,63 @@
+package io.katib4j.internal.trial;
+
+import io.katib4j.internal.Current;
+import io.katib4j.internal.Settings;
+import io.katib4j.internal.report.MemoryReporter;
+import io.katib4j.internal.report.Recorder;
+import java.io.DataInputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.InputStream;
+import java.io.PrintStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of a JVM that runs one trial after another. It takes another only after a success that
+ * has left nothing running. In every other case it ends as a fresh JVM does, and is replaced.
+ */
+final class Shifts {
+  private Shifts() {}
+
+  /** Returns why the last trial failed, or null. */
+  static @Nullable String work(TrialProcess process, Runner runner) throws Exception {
+    DataInputStream assignments = new DataInputStream(System.in);
+    PrintStream out = System.out;
+    PrintStream err = System.err;
+    FileOutputStream pipe = new FileOutputStream(FileDescriptor.out);
+    // Between trials, a report is refused and goes to no one else.
+    Recorder nobody = new MemoryReporter(false);
+    nobody.close();
+    Current.bindProcess(nobody, null);
+    for (Assignment next = Assignment.read(assignments);
+        next != null;
+        next = Assignment.read(assignments)) {
+      System.setIn(InputStream.nullInputStream());
+      System.setProperty(Settings.TRIAL_NAME, next.required(Settings.TRIAL_NAME));
+      process.takeOn(next.required(TrialPlan.OUTCOME_VARIABLE));
+      long start = System.nanoTime();
+      String failure = runner.run(next);
+      Thread.interrupted();
+      System.out.flush();
+      System.err.flush();
+      System.setOut(out);
+      System.setErr(err);
+      if (failure != null) {
+        return failure;
+      }
+      String left = Leftovers.find(System.nanoTime() - start);
+      if (left != null) {
+        err.println(TrialPlan.LEFT_RUNNING + left + " running, so its JVM is not used again.");
+        return null;
+      }
+      process.takeOn(null);
+      out.flush();
+      err.flush();
+      pipe.write(Assignment.readySignal(next.required(Offspring.MARK_VARIABLE)));
+    }
+    return null;
+  }
+
+  interface Runner {
+    @Nullable String run(Assignment assignment) throws Exception;
+  }
+}
