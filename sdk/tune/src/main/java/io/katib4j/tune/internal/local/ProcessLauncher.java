@@ -50,6 +50,7 @@ final class ProcessLauncher implements Launcher {
   private final KeptJvms kept = new KeptJvms();
   private final Advice advice = new Advice();
   private final Workspaces workspaces;
+  private final SharedClasses sharedClasses;
   private final EmbeddedDbManager server;
   private final Map<Integer, Children> children = new ConcurrentHashMap<>();
 
@@ -68,6 +69,11 @@ final class ProcessLauncher implements Launcher {
         new Workspaces(
             archive.bundle(), archive.scratch(), archive.shipped(), Workspaces.COPY_LIMIT);
     workspaces.verify();
+    this.sharedClasses =
+        new SharedClasses(
+            archive.bundle().resolve(TrialPlan.LAUNCHER),
+            archive.scratch(),
+            SharedClasses.LEAST_ROOM);
     this.server = EmbeddedDbManager.start(0, store);
   }
 
@@ -107,14 +113,11 @@ final class ProcessLauncher implements Launcher {
         kept.makeRoom();
         Path crash =
             archive.scratch().resolve("crash-" + trial.number() + "-" + attempt + "-" + rank);
-        jvm =
-            new ChildProcess(
-                command(parallel * workers, view.root(), crash),
-                parallel * workers,
-                crash,
-                outputLimit,
-                advice,
-                turn);
+        ProcessBuilder command = command(parallel * workers, view.root(), crash);
+        if (!study.resources().reuseJvms()) {
+          sharedClasses.addTo(command, trial.number(), study.budget().maxTrials() - trial.number());
+        }
+        jvm = new ChildProcess(command, parallel * workers, crash, outputLimit, advice, turn);
       }
       child.add(jvm);
     }
@@ -125,6 +128,7 @@ final class ProcessLauncher implements Launcher {
           boolean inherited = failure != null && child.wereUsed() && Deaths.isLackOfMemory(failure);
           child.release(kept);
           children.remove(trial.number());
+          sharedClasses.ended(trial.number(), failure == null);
           workspaces.giveBack(view);
           try {
             workspaces.verify();
@@ -161,6 +165,7 @@ final class ProcessLauncher implements Launcher {
   public void close() {
     List.copyOf(children.values()).forEach(Children::kill);
     kept.close();
+    sharedClasses.close();
     server.close();
     store.discardAll();
     try {
