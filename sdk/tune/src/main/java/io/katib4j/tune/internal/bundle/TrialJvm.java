@@ -46,6 +46,9 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
       arguments.add("-Dorg.bytedeco.javacpp.maxphysicalbytes=" + mebibytes + "m");
     }
     arguments.add("-XX:ActiveProcessorCount=" + cores());
+    // Start-up code is then not worth compiling. Hot code reaches the same compilers a little
+    // later.
+    arguments.add("-XX:CompileThresholdScaling=4");
     arguments.addAll(
         List.of(
             "-XX:+ExitOnOutOfMemoryError",
