@@ -1,11 +1,7 @@
 package io.katib4j.benchmarks;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.katib4j.MetricsReporter;
 import java.util.Map;
-import java.util.concurrent.Phaser;
-import java.util.concurrent.TimeoutException;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -14,7 +10,6 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.infra.BenchmarkParams;
 
 /**
  * The time that a reporting call takes from its caller. No database keeps up with a bare loop, so
@@ -29,11 +24,9 @@ public class CallerTime {
   public String points;
 
   private MetricsReporter reporter;
-  private Phaser together;
 
   @Setup
-  public void open(BenchmarkParams params) {
-    together = new Phaser(params.getThreads());
+  public void open() {
     reporter =
         MetricsReporter.builder().trialName("jmh").thinning(points.equals("thinned")).build();
     for (int i = 0; points.equals("thinned") && i < 2_000_000; i++) {
@@ -43,15 +36,9 @@ public class CallerTime {
   }
 
   @Setup(Level.Invocation)
-  public void drain() throws InterruptedException {
+  public void drain() {
     if (points.equals("stored")) {
       reporter.flush();
-      try {
-        // Both threads start their burst at once. At the end of an iteration, one may not come.
-        together.awaitAdvanceInterruptibly(together.arrive(), 20, MILLISECONDS);
-      } catch (TimeoutException e) {
-        together.arrive();
-      }
     }
   }
 

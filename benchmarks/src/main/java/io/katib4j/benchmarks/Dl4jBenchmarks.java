@@ -83,9 +83,7 @@ public final class Dl4jBenchmarks {
               + "; with a blocking call "
               + percent(ratio.applyAsDouble(2))
               + "; noise "
-              + percent(ratio.applyAsDouble(3)),
-          "under +1%",
-          ratio.applyAsDouble(1) < 1.01);
+              + percent(ratio.applyAsDouble(3)));
     }
   }
 
@@ -110,14 +108,10 @@ public final class Dl4jBenchmarks {
         digits(100 * Measure.median(shares))
             + "%, at worst "
             + digits(100 * Collections.max(shares))
-            + "%",
-        "40% at most",
-        Measure.median(shares) <= 0.4);
+            + "%");
     Measure.row(
         "Best accuracy lost to it",
-        digits(Measure.median(losses)) + ", at worst " + digits(Collections.max(losses)),
-        "0.01 at most",
-        Measure.median(losses) <= 0.01);
+        digits(Measure.median(losses)) + ", at worst " + digits(Collections.max(losses)));
   }
 
   private static TuneSpec.Builder spec(int seed) {

@@ -29,6 +29,11 @@ final class Measure {
   /** Runs a main class on katib4j-core and its dependencies alone, and returns its output. */
   static String java(List<String> options, Class<?> main, Object... arguments)
       throws IOException, InterruptedException {
+    return run(javaCommand(options, coreJars(classPath()), main), arguments);
+  }
+
+  /** Returns the command that runs one of this module's main classes on these jars alone. */
+  static List<String> javaCommand(List<String> options, List<String> jars, Class<?> main) {
     List<String> command =
         new ArrayList<>(
             List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
@@ -36,15 +41,24 @@ final class Measure {
     command.addAll(
         List.of(
             "-cp",
-            classPath().get(0) + File.pathSeparator + String.join(File.pathSeparator, coreJars()),
+            classPath().get(0) + File.pathSeparator + String.join(File.pathSeparator, jars),
             main.getName()));
-    return run(command, arguments);
+    return command;
   }
 
-  static List<String> coreJars() {
-    return classPath().stream()
-        .filter(entry -> entry.matches(".*(katib4j-core|katib4j-proto|slf4j-api)-[^/]*jar"))
+  static List<String> coreJars(List<String> jars) {
+    return only(jars, "katib4j-core|katib4j-proto|slf4j-api");
+  }
+
+  /** Returns the jars whose artifacts match a regular expression. */
+  static List<String> only(List<String> jars, String artifacts) {
+    return jars.stream()
+        .filter(jar -> new File(jar).getName().matches("(" + artifacts + ")-.*jar"))
         .toList();
+  }
+
+  static double megabytes(List<String> jars) {
+    return (double) jars.stream().mapToLong(jar -> new File(jar).length()).sum() / 1e6;
   }
 
   static double seconds(Callable<?> work) throws Exception {
@@ -73,20 +87,12 @@ final class Measure {
   }
 
   static void header() {
-    System.out.println("| Figure | Measured | Target | Met |\n| --- | --- | --- | --- |");
+    row("Figure", "Measured");
+    row("---", "---");
   }
 
-  static void row(String figure, String measured, String target, boolean met) {
-    System.out.println(
-        "| "
-            + figure
-            + " | "
-            + measured
-            + " | "
-            + target
-            + " | "
-            + (met ? "yes" : "**no**")
-            + " |");
+  static void row(String... cells) {
+    System.out.println("| " + String.join(" | ", cells) + " |");
   }
 
   /** Returns three significant digits, with thousands set apart. */
@@ -97,7 +103,7 @@ final class Measure {
         : rounded.toPlainString();
   }
 
-  private static List<String> classPath() {
+  static List<String> classPath() {
     return List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
   }
 

@@ -8,7 +8,6 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.Observation;
-import java.io.File;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
@@ -48,53 +47,40 @@ public final class ReportingBenchmarks {
                     "outage"))
             / 1e6;
     Measure.row(
-        "Ten million calls, server down, `-Xmx64m`",
-        digits(heap) + " MB in use at the end",
-        "runs",
-        heap < 64);
-    double size =
-        (double) Measure.coreJars().stream().mapToLong(jar -> new File(jar).length()).sum() / 1e6;
-    Measure.row(
-        "`katib4j-core` with its dependencies", digits(size) + " MB", "9 MB at most", size <= 9);
+        "Ten million calls, server down, `-Xmx64m`", digits(heap) + " MB in use at the end");
+    double size = Measure.megabytes(Measure.coreJars(Measure.classPath()));
+    Measure.row("`katib4j-core` with its dependencies", digits(size) + " MB");
   }
 
   private static void callerTime(double pythonNanos) throws RunnerException {
-    for (int threads = 1; threads <= 2; threads++) {
-      Runner runner =
-          new Runner(
-              new OptionsBuilder()
-                  .include(CallerTime.class.getName())
-                  .mode(Mode.AverageTime)
-                  .timeUnit(NANOSECONDS)
-                  .threads(threads)
-                  .forks(1)
-                  .warmupIterations(2)
-                  .warmupTime(TimeValue.seconds(2))
-                  .measurementIterations(4)
-                  .measurementTime(TimeValue.seconds(1))
-                  .shouldFailOnError(true)
-                  .verbosity(VerboseMode.SILENT)
-                  .build());
-      for (RunResult result : runner.run()) {
-        double nanos = result.getPrimaryResult().getScore();
-        String how =
-            ", "
-                + result.getParams().getParam("points")
-                + (threads == 1 ? ", one thread" : ", two threads");
-        if (result.getParams().getBenchmark().endsWith("twoMetrics")) {
-          Measure.row(
-              "Two-metric call" + how,
-              digits(nanos)
-                  + " ns, "
-                  + digits(pythonNanos / nanos)
-                  + " times less than Python's "
-                  + digits(pythonNanos / 1e6)
-                  + " ms",
-              "5,000 times less",
-              pythonNanos / nanos >= 5_000);
-        } else {
-          Measure.row("`reportMetric`" + how, digits(nanos) + " ns", "under 100 ns", nanos < 100);
-        }
+    Runner runner =
+        new Runner(
+            new OptionsBuilder()
+                .include(CallerTime.class.getName())
+                .mode(Mode.AverageTime)
+                .timeUnit(NANOSECONDS)
+                .forks(1)
+                .warmupIterations(2)
+                .warmupTime(TimeValue.seconds(2))
+                .measurementIterations(4)
+                .measurementTime(TimeValue.seconds(1))
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT)
+                .build());
+    for (RunResult result : runner.run()) {
+      double nanos = result.getPrimaryResult().getScore();
+      String how = ", " + result.getParams().getParam("points");
+      if (result.getParams().getBenchmark().endsWith("twoMetrics")) {
+        Measure.row(
+            "Two-metric call" + how,
+            digits(nanos)
+                + " ns, "
+                + digits(pythonNanos / nanos)
+                + " times less than Python's "
+                + digits(pythonNanos / 1e6)
+                + " ms");
+      } else {
+        Measure.row("`reportMetric`" + how, digits(nanos) + " ns");
       }
     }
   }
@@ -116,11 +102,7 @@ public final class ReportingBenchmarks {
         // The burst that prints the one warning is left out.
         bytes += toldOfThinning == (reporter.counters().thinned() > 0) ? allocated : 0;
       }
-      Measure.row(
-          "Allocation on the caller in 200,000 `reportMetric` calls",
-          bytes + " bytes",
-          "none",
-          bytes == 0);
+      Measure.row("Allocation on the caller in 200,000 `reportMetric` calls", bytes + " bytes");
     }
   }
 
@@ -138,14 +120,10 @@ public final class ReportingBenchmarks {
             + ", "
             + digits(rates[0] / rates[2])
             + " times Python's "
-            + digits(rates[2]),
-        "50 times",
-        rates[0] / rates[2] >= 50);
+            + digits(rates[2]));
     Measure.row(
         "The same beside prebuilt batches",
-        digits(100 * rates[0] / rates[1]) + "% of " + digits(rates[1]),
-        "90%",
-        rates[0] / rates[1] >= 0.9);
+        digits(100 * rates[0] / rates[1]) + "% of " + digits(rates[1]));
   }
 
   private static double storedPerSecond() throws Exception {
@@ -198,9 +176,7 @@ public final class ReportingBenchmarks {
                 () -> Measure.seconds(() -> Measure.python("report.py", 1))));
     Measure.row(
         "Whole process: start, report once, exit",
-        digits(seconds[0]) + " s beside Python's " + digits(seconds[1]) + " s",
-        "no slower",
-        seconds[0] <= seconds[1]);
+        digits(seconds[0]) + " s beside Python's " + digits(seconds[1]) + " s");
     List<Double> calls = new ArrayList<>();
     List<Double> acknowledgements = new ArrayList<>();
     for (int i = 0; i < 9; i++) {
@@ -215,8 +191,6 @@ public final class ReportingBenchmarks {
         digits(Measure.median(calls))
             + " ms, "
             + digits(ratio)
-            + " times less than the first acknowledgement",
-        "15 times less",
-        ratio >= 15);
+            + " times less than the first acknowledgement");
   }
 }

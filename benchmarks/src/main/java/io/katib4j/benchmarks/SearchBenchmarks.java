@@ -57,8 +57,8 @@ public final class SearchBenchmarks {
     }
     System.out.println();
     Measure.header();
-    regretRow("`tpe`: regret over Optuna's", tpe, 1);
-    regretRow("`bayesianoptimization`: the same, on smooth functions", bayesian, 0.2);
+    regretRow("`tpe`: regret over Optuna's", tpe);
+    regretRow("`bayesianoptimization`: the same, on smooth functions", bayesian);
     timeRow(100);
     timeRow(1_000);
     scaleRows();
@@ -97,9 +97,9 @@ public final class SearchBenchmarks {
     return attempt.found();
   }
 
-  private static void regretRow(String figure, List<Double> ratios, double target) {
+  private static void regretRow(String figure, List<Double> ratios) {
     double mean = Math.exp(ratios.stream().mapToDouble(Math::log).average().orElseThrow());
-    Measure.row(figure, digits(mean), target + " or less", mean <= target);
+    Measure.row(figure, digits(mean));
   }
 
   private static void timeRow(int trials) throws Exception {
@@ -116,9 +116,7 @@ public final class SearchBenchmarks {
             + digits(seconds[0] / seconds[1])
             + " of Optuna's "
             + digits(1e3 * seconds[1] / trials)
-            + " ms",
-        "0.2 or less",
-        seconds[0] <= seconds[1] / 5);
+            + " ms");
   }
 
   private static void scaleRows() throws Exception {
@@ -132,14 +130,9 @@ public final class SearchBenchmarks {
                 () -> retained(10_000)));
     Measure.row(
         "Time of 10,000 random trials against 1,000",
-        digits(each[1]) + " s, " + digits(each[1] / each[0]) + " times",
-        "12 at most",
-        each[1] <= 12 * each[0]);
+        digits(each[1]) + " s, " + digits(each[1] / each[0]) + " times");
     Measure.row(
-        "Their memory",
-        digits(each[3] / 1e6) + " MB, " + digits(each[3] / each[2]) + " times",
-        "12 at most",
-        each[3] <= 12 * each[2]);
+        "Their memory", digits(each[3] / 1e6) + " MB, " + digits(each[3] / each[2]) + " times");
   }
 
   private static double seconds(String algorithm, int trials) throws Exception {

@@ -208,7 +208,7 @@ public final class TableBenchmarks {
   }
 
   private static void row(String figure, Scores ours, Scores peer) {
-    cells(
+    Measure.row(
         figure,
         digits(ours.mean()),
         digits(peer.mean()),
@@ -217,15 +217,11 @@ public final class TableBenchmarks {
   }
 
   private static void timeRow(double ours, double peer) {
-    cells(
+    Measure.row(
         "CPU time of those 30 trials",
         digits(ours) + " s",
         digits(peer) + " s",
         digits(ours / peer),
         "");
-  }
-
-  private static void cells(String... cells) {
-    System.out.println("| " + String.join(" | ", cells) + " |");
   }
 }
