@@ -1,0 +1,52 @@
+package io.katib4j.benchmarks;
+
+import io.katib4j.Objective;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.TuneSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * A whole process that runs one experiment. Its arguments are {@code empty} or {@code xgboost};
+ * {@code fresh}, {@code reused} or {@code inProcess}; the number of trials; and a folder. But for
+ * {@code reused}, it also runs on the released jars.
+ */
+public final class OneExperiment {
+  private OneExperiment() {}
+
+  public static void main(String[] args) throws IOException {
+    boolean empty = args[0].equals("empty");
+    int trials = Integer.parseInt(args[2]);
+    TuneSpec.Builder spec = TuneSpec.builder(args[0]).minimize("loss").maxTrials(trials);
+    if (empty) {
+      spec.parameter("x", Search.uniform(0, 1))
+          .algorithm(Algorithm.random().seed(1))
+          .parallelTrials(1);
+    } else {
+      // A grid gives every side the same work, whatever its samplers draw.
+      spec.parameter("max_depth", Search.integer(2, 6))
+          .parameter("eta", Search.choice(0.03, 0.1, 0.3))
+          .algorithm(Algorithm.grid())
+          .parallelTrials(2);
+    }
+    if (args[1].equals("reused")) {
+      spec.reuseJvms(true);
+    }
+    Objective objective = empty ? trial -> trial.reportMetric("loss", 1) : new CrossValidation();
+    try (KatibClient katib =
+        args[1].equals("inProcess")
+            ? KatibClient.inProcess()
+            : KatibClient.local(Files.createTempDirectory(Path.of(args[3]), "store"))) {
+      ExperimentResult result = katib.tune(spec.build(), objective).quiet().await();
+      if (result.trials().stream().filter(trial -> trial.state() == TrialState.SUCCEEDED).count()
+          != trials) {
+        throw new IllegalStateException("Not all " + trials + " trials succeeded:\n" + result);
+      }
+    }
+  }
+}
