@@ -19,16 +19,20 @@ public final class Digits {
   private static final int PIXELS = 64;
   private static final int CLASSES = 10;
 
+  // Read once in a JVM, however many trials it runs. Each minibatch is a copy.
+  private static final List<DataSet> TRAINING = load(false);
+  private static final List<DataSet> VALIDATION = load(true);
+
   private Digits() {}
 
   /** Returns four images in five, in minibatches. */
   public static DataSetIterator training() {
-    return load(false, 32);
+    return new ListDataSetIterator<>(TRAINING, 32);
   }
 
   /** Returns every fifth image, which training never sees. */
   public static DataSetIterator validation() {
-    return load(true, 512);
+    return new ListDataSetIterator<>(VALIDATION, 512);
   }
 
   /** Returns an untrained network with one hidden layer. */
@@ -56,7 +60,7 @@ public final class Digits {
     return network;
   }
 
-  private static DataSetIterator load(boolean heldOut, int batch) {
+  private static List<DataSet> load(boolean heldOut) {
     List<DataSet> images = new ArrayList<>();
     for (double[] row : Table.rows("digits.csv", heldOut)) {
       float[][] pixels = new float[1][PIXELS];
@@ -67,6 +71,6 @@ public final class Digits {
       label[0][(int) row[PIXELS]] = 1;
       images.add(new DataSet(Nd4j.create(pixels), Nd4j.create(label)));
     }
-    return new ListDataSetIterator<>(images, batch);
+    return images;
   }
 }

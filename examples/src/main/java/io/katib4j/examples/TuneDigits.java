@@ -2,13 +2,18 @@ package io.katib4j.examples;
 
 import io.katib4j.dl4j.KatibListener;
 import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.EarlyStopping;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
+import java.nio.file.Path;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 
-/** Tunes a classifier of handwritten digits. */
+/**
+ * Tunes a classifier of handwritten digits, and saves a report. Trials share long-lived JVMs, so
+ * ND4J and the images in {@link Digits} are loaded once in each.
+ */
 public final class TuneDigits {
   private TuneDigits() {}
 
@@ -21,9 +26,11 @@ public final class TuneDigits {
             .constant("epochs", 20)
             .maximize("accuracy")
             .additionalMetrics("loss")
-            .algorithm(Algorithm.tpe().seed(7))
-            .maxTrials(8)
+            .algorithm(Algorithm.auto().seed(7))
+            .earlyStopping(EarlyStopping.successiveHalving(2, 3))
+            .maxTrials(30)
             .parallelTrials(2)
+            .reuseJvms(true)
             .maxFailedTrials(3)
             .build();
 
@@ -44,6 +51,9 @@ public final class TuneDigits {
                   })
               .await();
       System.out.println(result);
+      Path report = Path.of("digits.html").toAbsolutePath();
+      result.save(report);
+      System.out.println("Report: " + report);
     }
   }
 }

@@ -49,6 +49,7 @@ public final class TuneXgboost {
             .algorithm(Algorithm.auto().seed(7))
             .maxTrials(10)
             .parallelTrials(2)
+            .reuseJvms(true)
             .build();
 
     try (KatibClient katib = KatibClient.local()) {

@@ -49,7 +49,7 @@ class DeliveryIT {
   @Tag("slow")
   @ParameterizedTest
   @ValueSource(strings = {"", Rig.REGISTRY + "/digits"})
-  void theDigitsExampleRunsWithOnlyItsClientChanged(String repository) throws Exception {
+  void theDigitsExampleRunsOnKatib(String repository) throws Exception {
     Command run = onKatib("TuneDigits").env("KATIB4J_IMAGE_REPOSITORY", repository).succeed();
     assertThat(run.err())
         .contains(repository.isEmpty() ? "Uploaded" : "Pushed")
@@ -361,7 +361,10 @@ class DeliveryIT {
     }
   }
 
-  /** Returns the command for an example whose client is changed to an editor's on the rig. */
+  /**
+   * Returns the command for an example whose client is changed to an editor's on the rig. The
+   * digits get fewer trials, as each takes a pod.
+   */
   private Command onKatib(String name) throws Exception {
     String example =
         Files.readString(
@@ -370,12 +373,15 @@ class DeliveryIT {
     Path source =
         Files.writeString(
             folder.resolve(name + ".java"),
-            example.replace(
-                "KatibClient.local()",
-                "KatibClient.connect(io.katib4j.tune.ClusterOptions.builder().context(\"editor\").build())"));
+            example
+                .replace("maxTrials(30)", "maxTrials(8)")
+                .replace(
+                    "KatibClient.local()",
+                    "KatibClient.connect(io.katib4j.tune.ClusterOptions.builder().context(\"editor\").build())"));
     Command.compile(source, Checkout.examplesPath(), folder.resolve("classes"));
     List<Path> path = Checkout.concat(List.of(folder.resolve("classes")), Checkout.examplesPath());
-    return Rig.onCluster(Command.java("-cp", Command.join(path), "io.katib4j.examples." + name));
+    return Rig.onCluster(Command.java("-cp", Command.join(path), "io.katib4j.examples." + name))
+        .in(folder);
   }
 
   /** Packs the digits example's whole class path with a program that delivers both ways. */

@@ -25,10 +25,20 @@ class ExamplesIT {
             .succeed();
     assertThat(run.err()).contains("done, ");
     assertThat(run.out()).contains("activation", "Best: trial");
+    Path report = folder.toRealPath().resolve("digits.html");
+    assertThat(run.out()).contains("Report: " + report);
+    assertThat(report).content().contains("Learning curves");
     try (KatibClient katib = KatibClient.local(folder.resolve(".katib4j"))) {
-      TrialResult best = katib.get("digits").result().best();
+      ExperimentResult result = katib.get("digits").result();
+      assertThat(result.trials())
+          .hasSize(30)
+          .map(TrialResult::state)
+          .containsOnly(TrialState.SUCCEEDED, TrialState.EARLY_STOPPED);
+      TrialResult best = result.best();
       assertThat(best.objective()).isBetween(0.96, 1.0);
-      assertThat(best.history("loss")).hasSize(20);
+      assertThat(result.trials())
+          .filteredOn(trial -> trial.state() == TrialState.SUCCEEDED)
+          .allSatisfy(trial -> assertThat(trial.history("loss")).hasSize(20));
     }
   }
 
