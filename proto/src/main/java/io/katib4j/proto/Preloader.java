@@ -2,7 +2,7 @@ package io.katib4j.proto;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.katib4j.proto.internal.NettySettings;
+import io.grpc.Server;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -12,11 +12,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * channel. It initializes none, since two threads that do so in different orders can deadlock.
  */
 final class Preloader implements Runnable {
-  /** A first call's classes in order of use, less their prefix. ColdStartIT writes a new list. */
+  /** Relocated classes in order of use, less their common prefix. ColdStartIT writes a new list. */
   private static final String LIST = "internal/first-call.txt";
-
-  /** The first class of a connection. Those before it are the other thread's share. */
-  private static final String START = ".InternalSubchannel";
 
   private static final AtomicBoolean FIRST = new AtomicBoolean(true);
 
@@ -38,14 +35,13 @@ final class Preloader implements Runnable {
   @Override
   @SuppressWarnings({"ReturnValueIgnored", "StringSplitter"})
   public void run() {
-    String prefix = NettySettings.class.getPackageName() + ".";
+    String grpc = Server.class.getPackageName();
+    String prefix = grpc.substring(0, grpc.lastIndexOf("io."));
     try (InputStream list = Preloader.class.getResourceAsStream(LIST)) {
       if (list == null) {
         return;
       }
-      String names = new String(list.readAllBytes(), UTF_8);
-      int start = names.lastIndexOf('\n', names.indexOf(START)) + 1;
-      for (String name : names.substring(start).split("\n")) {
+      for (String name : new String(list.readAllBytes(), UTF_8).split("\n")) {
         if (stopped) {
           return;
         }

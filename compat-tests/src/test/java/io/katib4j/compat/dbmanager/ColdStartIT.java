@@ -12,14 +12,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What a process loads on the way to its first acknowledgement. */
 class ColdStartIT {
-  private static final String PREFIX = "io.katib4j.proto.internal.";
+  private static final String SHADED = "io.katib4j.proto.internal.shaded.";
   private static final String LIST = "io/katib4j/proto/internal/first-call.txt";
 
   @TempDir Path folder;
@@ -36,11 +35,12 @@ class ColdStartIT {
         .noneMatch(line -> line.contains("Initializing"));
 
     List<String> used =
-        Pattern.compile("(?m)Start class verification for: " + Pattern.quote(PREFIX) + "(\\S+)$")
+        Pattern.compile("(?m)Start class verification for: " + Pattern.quote(SHADED) + "(\\S+)$")
             .matcher(log())
             .results()
             .map(found -> found.group(1))
             .filter(name -> !name.contains("$$Lambda") && !name.contains("$Proxy"))
+            .dropWhile(name -> !name.endsWith(".InternalSubchannel"))
             .distinct()
             .toList();
     Path fresh = Files.write(Checkout.ROOT.resolve("compat-tests/target/first-call.txt"), used);
@@ -49,8 +49,7 @@ class ColdStartIT {
     try (ZipFile jar = new ZipFile(Checkout.PROTO.toFile())) {
       assertThat(listed)
           .as(fix)
-          .map(name -> jar.getEntry((PREFIX + name).replace('.', '/') + ".class"))
-          .allMatch(entry -> entry != null && entry.getMethod() == ZipEntry.STORED);
+          .allMatch(name -> jar.getEntry((SHADED + name).replace('.', '/') + ".class") != null);
     }
     // The two differ a little between runs and between JDKs.
     assertThat(listed.stream().filter(used::contains).count())
@@ -63,8 +62,8 @@ class ColdStartIT {
     try (Command program = program("wait", Waits.freePort(), 2).start()) {
       program.awaitOutput("waiting");
       List<String> listed = listed();
-      String last = "verification for: " + PREFIX + listed.get(listed.size() - 1);
-      String stream = "verification for: " + PREFIX + "shaded.io.grpc.internal.MessageDeframer";
+      String last = "verification for: " + SHADED + listed.get(listed.size() - 1);
+      String stream = "verification for: " + SHADED + "io.grpc.internal.MessageDeframer";
       Waits.until(() -> assertThat(log().contains(stream) && log().contains(last)).isTrue());
     }
   }

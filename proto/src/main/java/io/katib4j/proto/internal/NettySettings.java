@@ -17,8 +17,6 @@ public final class NettySettings {
           // These two only go into channels' ids, and are slow to find.
           "machineId", "02:00:00:00:00:00",
           "processId", "1",
-          // These only choose a native library, and we have none.
-          "osClassifiers", "",
           // gRPC brings a pool of its own, so Netty's default one would go unused.
           "allocator.type", "unpooled",
           "leakDetection.level", "disabled");
