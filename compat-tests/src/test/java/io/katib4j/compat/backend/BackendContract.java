@@ -184,6 +184,9 @@ public abstract class BackendContract {
         .extracting(MetricPoint::value)
         .containsExactly(best.objective() + 1, best.objective(), 5.0);
     assertThat(best.history("undeclared")).extracting(MetricPoint::value).containsExactly(-7.0);
+    assertThat(best.histories())
+        .containsOnlyKeys("loss", "sum", "text", "undeclared")
+        .allSatisfy((metric, points) -> assertThat(points).isEqualTo(best.history(metric)));
     assertThat(best.outputDirectory().resolve("model")).hasContent(best.name());
     assertThat(experiment.suggestions())
         .containsExactlyInAnyOrderElementsOf(

@@ -153,6 +153,16 @@ public final class TrialResult {
   }
 
   /**
+   * Returns the {@link #history} of every metric that the trial reported, declared or not, in order
+   * of name.
+   *
+   * @throws KatibException if they cannot be read, with what is missing
+   */
+  public Map<String, List<MetricPoint>> histories() {
+    return run.histories(trial);
+  }
+
+  /**
    * Returns what the trial's JVM has printed. Empty for an in-process trial, which prints as usual.
    */
   public String log() {

@@ -18,6 +18,11 @@ public final class TrialMarks {
 
   private TrialMarks() {}
 
+  /** Returns whether a metric's name is a mark's, and so not the user's. */
+  public static boolean isMark(String name) {
+    return name.equals(STOPPED) || name.equals(DIVERGED) || name.startsWith(atObjective(""));
+  }
+
   /** Returns the mark for a metric's value at the step that the objective is taken from. */
   public static String atObjective(String metric) {
     return PREFIX

@@ -9,6 +9,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Where one experiment is kept. */
@@ -27,7 +28,7 @@ interface Archive {
   /** Stores a trial, and its history first if it has one. */
   void saveTrial(TrialRecord trial, Rows rows) throws IOException;
 
-  List<Observation> rows(TrialRecord trial, String metric) throws IOException;
+  List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException;
 
   /** Returns the trial's log, which may not exist yet; or null if trials have none. */
   @Nullable Path log(TrialRecord trial, int rank);

@@ -33,6 +33,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -216,14 +217,15 @@ final class DiskArchive implements Archive {
   }
 
   @Override
-  public List<Observation> rows(TrialRecord trial, String metric) throws IOException {
+  public List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException {
     Path file = folder(trial).resolve(METRICS);
     return verified(
         () ->
-            trial.state().isFinished() || Files.exists(file) ? readRows(file, metric) : List.of());
+            trial.state().isFinished() || Files.exists(file) ? readRows(file, metrics) : List.of());
   }
 
-  private static List<Observation> readRows(Path file, String metric) throws IOException {
+  private static List<Observation> readRows(Path file, Predicate<String> metrics)
+      throws IOException {
     List<Observation> rows = new ArrayList<>();
     try (JsonParser json = Json.MAPPER.createParser(file.toFile())) {
       if (json.nextToken() != JsonToken.START_ARRAY) {
@@ -234,7 +236,7 @@ final class DiskArchive implements Archive {
         if (row == null || row.length != 3 || Arrays.asList(row).contains(null)) {
           throw damaged(file, "a point is not [time, name, value]");
         }
-        if (row[1].equals(metric)) {
+        if (metrics.test(row[1])) {
           rows.add(new Observation(Instant.parse(row[0]).toString(), row[1], row[2]));
         }
       }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Starts attempts at trials, for one stretch of an experiment's running. */
@@ -22,7 +23,7 @@ interface Launcher extends AutoCloseable {
       throws IOException;
 
   /** Returns what a running trial has reported so far, or null if it is not running. */
-  @Nullable List<Observation> rows(TrialRecord trial, String metric) throws IOException;
+  @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException;
 
   /** Returns advice for the person who waits. */
   default List<String> notes() {

@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment on this machine: an archive, and a scheduler while it runs in this JVM. */
@@ -183,16 +184,23 @@ final class LocalRun implements Run {
 
   @Override
   public List<MetricPoint> history(TrialRecord trial, String metric) {
+    return MetricSummary.history(rows(trial, metric::equals), metric);
+  }
+
+  @Override
+  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
+    return MetricSummary.histories(rows(trial, metric -> true));
+  }
+
+  private List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
     Scheduler current = scheduler;
-    return MetricSummary.history(
-        io(
-            "read",
-            () -> {
-              archive.verify();
-              List<Observation> live = current == null ? null : current.liveRows(trial, metric);
-              return live != null ? live : archive.rows(trial, metric);
-            }),
-        metric);
+    return io(
+        "read",
+        () -> {
+          archive.verify();
+          List<Observation> live = current == null ? null : current.liveRows(trial, metrics);
+          return live != null ? live : archive.rows(trial, metrics);
+        });
   }
 
   @Override

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment on the heap. Only trials' outputs touch the disk, among the temporary files. */
@@ -59,9 +60,9 @@ final class MemoryArchive implements Archive {
   }
 
   @Override
-  public synchronized List<Observation> rows(TrialRecord trial, String metric) {
+  public synchronized List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
     return histories.getOrDefault(trial.number(), List.of()).stream()
-        .filter(row -> row.name().equals(metric))
+        .filter(row -> metrics.test(row.name()))
         .toList();
   }
 

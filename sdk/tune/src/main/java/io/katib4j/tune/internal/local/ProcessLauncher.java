@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each attempt in a child JVM for each worker. They push to a DB manager in this one. */
@@ -143,8 +144,9 @@ final class ProcessLauncher implements Launcher {
   }
 
   @Override
-  public @Nullable List<Observation> rows(TrialRecord trial, String metric) throws IOException {
-    return store.live(trial.name(), row -> row.name().equals(metric));
+  public @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics)
+      throws IOException {
+    return store.live(trial.name(), row -> metrics.test(row.name()));
   }
 
   @Override

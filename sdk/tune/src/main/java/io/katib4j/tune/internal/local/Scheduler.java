@@ -31,6 +31,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,8 +115,9 @@ final class Scheduler {
   }
 
   /** Returns what a running trial has reported so far, or null if it is not running. */
-  @Nullable List<Observation> liveRows(TrialRecord trial, String metric) throws IOException {
-    return launcher.rows(trial, metric);
+  @Nullable List<Observation> liveRows(TrialRecord trial, Predicate<String> metrics)
+      throws IOException {
+    return launcher.rows(trial, metrics);
   }
 
   /** Changes the budget, and returns false if the experiment had already decided to end. */

@@ -32,6 +32,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each attempt on a thread of its own for each worker. */
@@ -68,7 +69,7 @@ final class ThreadLauncher implements Launcher {
   }
 
   @Override
-  public @Nullable List<Observation> rows(TrialRecord trial, String metric) {
+  public @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
     Attempt attempt = attempts.get(trial.number());
     return attempt == null ? null : attempt.reporter.observations();
   }

@@ -44,6 +44,9 @@ public interface Run {
 
   List<MetricPoint> history(TrialRecord trial, String metric);
 
+  /** Returns the history of every metric that a trial reported, declared or not, by name. */
+  Map<String, List<MetricPoint>> histories(TrialRecord trial);
+
   String log(TrialRecord trial, int rank);
 
   void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException;

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
 class SchedulerTest {
@@ -48,7 +49,7 @@ class SchedulerTest {
           }
 
           @Override
-          public List<Observation> rows(TrialRecord trial, String metric) {
+          public List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
             return null;
           }
 

@@ -4,6 +4,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.report.KatibRows;
+import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.Clock;
@@ -182,6 +183,18 @@ final class ClusterRun implements Run {
       observer.requireKept();
     }
     return points;
+  }
+
+  @Override
+  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
+    List<Observation> rows = new ArrayList<>(dbManager.read(trial.name(), trial.name(), ""));
+    if (created.format() >= 2) {
+      rows.addAll(dbManager.read(trial.name(), KatibRows.undeclared(trial.name()), ""));
+    }
+    if (rows.isEmpty()) {
+      observer.requireKept();
+    }
+    return MetricSummary.histories(rows);
   }
 
   @Override
