@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.display.Exports;
+import io.katib4j.tune.internal.display.HistoryTable;
 import io.katib4j.tune.internal.display.HtmlReport;
 import io.katib4j.tune.internal.display.Kernel;
 import io.katib4j.tune.internal.display.TextTable;
@@ -13,7 +15,11 @@ import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
+import java.io.BufferedWriter;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -98,15 +104,53 @@ public final class ExperimentResult {
 
   /**
    * Returns a row for each trial, as RFC 4180 CSV. Text that a spreadsheet would run as a formula
-   * gets a leading apostrophe; {@link #toJson} has it exactly.
+   * gets a leading apostrophe; {@link #toJson} has it exactly. Undeclared metrics have their last
+   * values. If those cannot be read, it warns and gives the rest.
    */
   public String toCsv() {
-    return Exports.csv(snapshot);
+    return Exports.csv(snapshot, run);
   }
 
-  /** Returns the experiment and its trials as JSON. */
+  /**
+   * Returns a row for each stored point of each metric of each trial, as CSV with the columns
+   * {@code number}, {@code name}, {@code metric}, {@code step}, {@code time} and {@code value}. The
+   * step counts a metric's stored points from 1.
+   *
+   * @throws KatibException if the histories cannot be read
+   */
+  public String toHistoryCsv() {
+    StringBuilder text = new StringBuilder();
+    try {
+      HistoryTable.write(snapshot, run, text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString();
+  }
+
+  /**
+   * Writes {@link #toHistoryCsv} to a file, without holding it in memory. The file is replaced only
+   * once all has been read.
+   *
+   * @throws KatibException if the histories cannot be read, or the file cannot be written
+   */
+  public void saveHistory(Path file) {
+    try {
+      Disk.writeAtomically(
+          Checks.notNull("file", file),
+          out -> {
+            Writer text = new BufferedWriter(new OutputStreamWriter(out, UTF_8));
+            HistoryTable.write(snapshot, run, text);
+            text.flush();
+          });
+    } catch (IOException e) {
+      throw unsaved(file, e);
+    }
+  }
+
+  /** Returns the experiment and its trials as JSON, with the metrics that {@link #toCsv} has. */
   public String toJson() {
-    return Exports.json(snapshot);
+    return Exports.json(snapshot, run);
   }
 
   /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
@@ -137,13 +181,7 @@ public final class ExperimentResult {
     try {
       Files.write(file, text.getBytes(UTF_8));
     } catch (IOException e) {
-      throw new KatibException(
-          "Cannot save the result to "
-              + file
-              + ": "
-              + e
-              + ". Check that its folder exists and can be written.",
-          e);
+      throw unsaved(file, e);
     }
   }
 
@@ -169,5 +207,15 @@ public final class ExperimentResult {
 
   private TrialResult view(TrialRecord trial) {
     return new TrialResult(run, snapshot.study(), trial);
+  }
+
+  private static KatibException unsaved(Path file, IOException e) {
+    return new KatibException(
+        "Cannot save the result to "
+            + file
+            + ": "
+            + e
+            + ". Check that its folder exists and can be written.",
+        e);
   }
 }

@@ -1,12 +1,11 @@
 package io.katib4j.tune.internal.display;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
@@ -14,21 +13,19 @@ import io.katib4j.tune.internal.spec.Study;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A result as data for other programs. */
 public final class Exports {
-  private static final Pattern NUMBER = Pattern.compile("-?\\d+(\\.\\d+)?([eE][-+]?\\d+)?");
-  private static final Pattern FORMULA =
-      Pattern.compile("[\\t\\r]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]");
-
   private Exports() {}
 
-  public static String csv(Snapshot snapshot) {
+  public static String csv(Snapshot snapshot, Run run) {
+    Undeclared undeclared = Undeclared.read(snapshot, run);
+    List<String> others = undeclared.names();
     Goal goal = snapshot.study().goal();
     List<String> parameters = Columns.parameters(snapshot);
     List<String> header = new ArrayList<>(List.of("number", "name", "state"));
@@ -36,7 +33,8 @@ public final class Exports {
     parameters.forEach(name -> header.add("parameter." + name));
     header.addAll(List.of("started", "seconds", "message"));
     goal.additional().forEach(metric -> header.add("at_objective." + metric));
-    StringBuilder text = new StringBuilder(row(header));
+    others.forEach(metric -> header.add("metric." + metric));
+    StringBuilder text = new StringBuilder(Csv.row(header));
     for (TrialRecord trial : snapshot.trials()) {
       List<String> cells =
           new ArrayList<>(
@@ -51,12 +49,14 @@ public final class Exports {
               trial.message()));
       Map<String, Double> atObjective = trial.valuesAtObjective(goal);
       goal.additional().forEach(metric -> cells.add(Objects.toString(atObjective.get(metric), "")));
-      text.append(row(cells));
+      others.forEach(metric -> cells.add(Objects.toString(undeclared.of(trial).get(metric), "")));
+      text.append(Csv.row(cells));
     }
     return text.toString();
   }
 
-  public static String json(Snapshot snapshot) {
+  public static String json(Snapshot snapshot, Run run) {
+    Undeclared undeclared = Undeclared.read(snapshot, run);
     Study study = snapshot.study();
     TrialRecord best = snapshot.best();
     ObjectNode root =
@@ -68,6 +68,9 @@ public final class Exports {
             .put("objective", study.goal().metric())
             .put("direction", study.goal().maximize() ? "maximize" : "minimize")
             .put("best", best == null ? null : Integer.valueOf(best.number()));
+    if (undeclared.missing() != null) {
+      root.put("missing", undeclared.missing());
+    }
     root.set("constants", Json.tree(study.constants()));
     root.set(
         "paretoFront",
@@ -87,7 +90,9 @@ public final class Exports {
               .put("seconds", seconds(trial))
               .put("message", trial.message())
               .put("feasible", Judge.isFeasible(study.goal(), trial));
-      each.set("metrics", Json.tree(trial.values(study.goal())));
+      Map<String, Double> metrics = new LinkedHashMap<>(trial.values(study.goal()));
+      metrics.putAll(undeclared.of(trial));
+      each.set("metrics", Json.tree(metrics));
       each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
       if (!Latest.of(trial).isEmpty()) {
         each.set("latestMetrics", Json.tree(Latest.of(trial)));
@@ -96,7 +101,7 @@ public final class Exports {
       trial.parameters().forEach(parameters::put);
       for (Dimension dimension : study.dimensions()) {
         String value = trial.parameters().getOrDefault(dimension.name(), "");
-        if (dimension.kind() != Dimension.Kind.CATEGORICAL && NUMBER.matcher(value).matches()) {
+        if (dimension.kind() != Dimension.Kind.CATEGORICAL && Csv.NUMBER.matcher(value).matches()) {
           parameters.put(dimension.name(), new BigDecimal(value));
         }
       }
@@ -112,20 +117,5 @@ public final class Exports {
 
   private static double seconds(TrialRecord trial) {
     return (double) trial.duration().toMillis() / 1000;
-  }
-
-  private static String row(List<String> cells) {
-    return cells.stream().map(Exports::cell).collect(joining(",", "", "\r\n"));
-  }
-
-  /** An apostrophe keeps a spreadsheet from running text as a formula. */
-  private static String cell(String text) {
-    if (text.isEmpty() || NUMBER.matcher(text).matches()) {
-      return text;
-    }
-    return "\""
-        + (FORMULA.matcher(text).lookingAt() ? "'" : "")
-        + text.replace("\"", "\"\"")
-        + "\"";
   }
 }
