@@ -51,7 +51,7 @@ class CurvesTest extends FakeKatib {
           .contains("Latest: loss=0.5.", "No trial has an objective");
       assertThat(
               Json.MAPPER
-                  .readTree(Exports.json(snapshot))
+                  .readTree(Exports.json(snapshot, run))
                   .at("/trials/0/latestMetrics/loss")
                   .asDouble())
           .isEqualTo(0.5);
