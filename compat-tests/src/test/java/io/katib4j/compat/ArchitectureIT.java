@@ -70,7 +70,8 @@ class ArchitectureIT {
 
   @Test
   void theSpecAndTheResultsKnowNoBackend() {
-    for (String neutral : List.of("spec", "run", "search", "engine", "display", "bundle")) {
+    for (String neutral :
+        List.of("spec", "run", "search", "engine", "analysis", "display", "bundle")) {
       forbid(TUNE + neutral, TUNE + "local..", TUNE + "cluster..", TUNE + "manifest..");
     }
   }

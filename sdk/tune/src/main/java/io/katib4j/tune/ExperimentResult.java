@@ -6,6 +6,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.analysis.Importance;
 import io.katib4j.tune.internal.display.Exports;
 import io.katib4j.tune.internal.display.HistoryTable;
 import io.katib4j.tune.internal.display.HtmlReport;
@@ -24,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +102,18 @@ public final class ExperimentResult {
     return Judge.front(snapshot.study().goal(), snapshot.trials()).stream()
         .map(this::view)
         .toList();
+  }
+
+  /**
+   * Returns how much each parameter matters to the first objective, the largest share first, as the
+   * report shows it. A share counts interactions, and is of the ranges that the trials covered,
+   * wherever the search crowded them. The shares add up to 1, or are all 0 if no effect stands out
+   * from the noise. Each call fits a model, which can take a second or two.
+   *
+   * @return every searched parameter, or none if fewer than 10 trials have ended with an objective
+   */
+  public Map<String, Double> importance() {
+    return Importance.of(snapshot.study(), snapshot.trials());
   }
 
   /**

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.display;
 
 import static java.util.stream.Collectors.joining;
 
+import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -61,8 +62,8 @@ public final class TextTable {
                   .collect(joining(", ")))
           .append(".\n");
     }
-    return text
-        + (best == null
+    text.append(
+        best == null
             ? Text.noBest(goal) + "."
             : "Best: trial "
                 + best.number()
@@ -72,6 +73,8 @@ public final class TextTable {
                 + Text.number(best.objective(goal))
                 + " with "
                 + Text.parameters(best));
+    Insights.of(snapshot).forEach(insight -> text.append("\n- ").append(insight));
+    return text.toString();
   }
 
   private static void align(List<List<String>> rows, StringBuilder text) {

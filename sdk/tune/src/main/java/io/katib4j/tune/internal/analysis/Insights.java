@@ -1,0 +1,56 @@
+package io.katib4j.tune.internal.analysis;
+
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Stopping;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What an experiment's trials suggest changing, as sentences of plain text. */
+public final class Insights {
+  /** Halving by 3 is meant to stop two thirds at a rung, and the median rule half. */
+  private static final double NEARLY_ALL = 0.85;
+
+  private Insights() {}
+
+  /** Returns the findings, each on one line and with what to change. A clean run has none. */
+  public static List<String> of(Snapshot snapshot) {
+    return Stream.of(FailurePatterns.of(snapshot), firstRung(snapshot), Bounds.of(snapshot))
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private static List<String> firstRung(Snapshot snapshot) {
+    Stopping rule = snapshot.study().stopping();
+    List<TrialRecord> trials = Importance.usable(snapshot.study(), snapshot.trials());
+    if (rule == null || trials.size() < Importance.LEAST_TRIALS) {
+      return List.of();
+    }
+    // Rungs are not read back from a cluster, where only the message has the step.
+    String told = "Stopped early at step " + rule.firstStep() + ".";
+    long stopped =
+        trials.stream()
+            .filter(trial -> trial.state() == TrialState.EARLY_STOPPED)
+            .filter(trial -> trial.rungs().size() == 1 || trial.message().startsWith(told))
+            .count();
+    if ((double) stopped < NEARLY_ALL * trials.size()) {
+      return List.of();
+    }
+    boolean median = rule.rule() == Stopping.Rule.MEDIAN;
+    return List.of(
+        "Early stopping ended "
+            + stopped
+            + " of "
+            + trials.size()
+            + " trials at the first rung, step "
+            + rule.firstStep()
+            + ", so one that starts slowly has no chance. Raise firstStep, as in EarlyStopping."
+            + (median ? "median(" : "successiveHalving(")
+            + Math.max(5, 3L * rule.firstStep())
+            + ", "
+            + rule.number()
+            + ")"
+            + (!median && rule.number() > 4 ? ", or lower reductionFactor." : "."));
+  }
+}

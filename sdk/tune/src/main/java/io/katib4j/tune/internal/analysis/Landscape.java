@@ -1,0 +1,164 @@
+package io.katib4j.tune.internal.analysis;
+
+import io.katib4j.internal.trial.Conditions;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+
+/** A model of the first objective, as a loss, over all that the trials covered. */
+final class Landscape {
+  /** Fitting takes the cube of this. */
+  private static final int MOST_TRIALS = 200;
+
+  /** How many of the trials that lie farthest apart tell what loss is typical of the space. */
+  private static final int TYPICAL_TRIALS = 15;
+
+  /** Where losses level off, in multiples of a typical one's excess over the best. */
+  private static final double CEILING = 2.5;
+
+  /** The variance of a value that a trial would have bettered, had it gone on. */
+  private static final double STOPPED_DOUBT = 0.1;
+
+  private static final int DRAWS = 1_000;
+
+  final List<Factor> factors;
+  private final Conditions conditions;
+  private final Map<String, Integer> axes = new HashMap<>();
+  private final Regression regression;
+
+  /** Takes at least one trial, each with a finite objective. */
+  Landscape(Study study, List<TrialRecord> trials) {
+    Goal goal = study.goal();
+    this.factors = study.dimensions().stream().map(each -> new Factor(each, trials)).toList();
+    this.conditions = study.conditions();
+    boolean[] ordered = new boolean[factors.size()];
+    for (int i = 0; i < ordered.length; i++) {
+      ordered[i] = factors.get(i).ordered;
+      axes.put(factors.get(i).name(), i);
+    }
+    List<TrialRecord> ranked =
+        trials.stream()
+            .sorted(Comparator.comparingDouble(each -> goal.loss(each.objective(goal))))
+            .toList();
+    double[][] points = ranked.stream().map(each -> point(levels(each))).toArray(double[][]::new);
+    List<Integer> chosen = spread(points, ordered);
+    List<TrialRecord> used = chosen.stream().map(ranked::get).toList();
+    this.regression =
+        Regression.fit(
+            new Regression.Data(
+                ordered,
+                chosen.stream().map(a -> points[a]).toArray(double[][]::new),
+                tamed(used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray()),
+                used.stream()
+                    .mapToDouble(each -> each.state() == TrialState.SUCCEEDED ? 0 : STOPPED_DOUBT)
+                    .toArray()));
+  }
+
+  int[] levels(TrialRecord trial) {
+    return factors.stream().mapToInt(factor -> factor.levelIn(trial)).toArray();
+  }
+
+  /** Returns the loss to expect at these levels, on a scale of its own. */
+  double loss(int[] levels) {
+    return regression.predict(point(levels));
+  }
+
+  /**
+   * Returns each factor's share of the sum of the total effects, by Jansen's estimator: how much
+   * the loss changes when that factor alone is drawn again. All are 0 if none has an effect.
+   */
+  double[] shares() {
+    int[] relevant =
+        IntStream.range(0, factors.size()).filter(i -> regression.uses(i) || isParent(i)).toArray();
+    SplittableRandom random = new SplittableRandom(0);
+    double[] effects = new double[factors.size()];
+    for (int draw = 0; draw < DRAWS; draw++) {
+      int[] levels = factors.stream().mapToInt(each -> each.draw(random.nextDouble())).toArray();
+      double loss = loss(levels);
+      for (int i : relevant) {
+        int[] moved = levels.clone();
+        moved[i] = factors.get(i).draw(random.nextDouble());
+        double change = loss(moved) - loss;
+        effects[i] += change * change;
+      }
+    }
+    double sum = Arrays.stream(effects).sum();
+    return Arrays.stream(effects).map(effect -> sum > 0 ? effect / sum : 0).toArray();
+  }
+
+  private boolean isParent(int axis) {
+    return factors.stream()
+        .anyMatch(each -> each.dimension.when().containsKey(factors.get(axis).name()));
+  }
+
+  private double[] point(int[] levels) {
+    double[] point = new double[levels.length];
+    for (int i = 0; i < point.length; i++) {
+      Factor factor = factors.get(i);
+      boolean active =
+          conditions.isActive(
+              factor.name(),
+              parent -> {
+                Integer axis = axes.get(parent);
+                return axis == null || levels[axis] < 0
+                    ? Conditions.INACTIVE
+                    : factors.get(axis).values.get(levels[axis]);
+              });
+      point[i] = factor.place(active ? levels[i] : -1);
+    }
+    return point;
+  }
+
+  /** Picks the first point, then always the one farthest from those picked. */
+  private static List<Integer> spread(double[][] points, boolean[] ordered) {
+    double[] nearest = new double[points.length];
+    Arrays.fill(nearest, Double.POSITIVE_INFINITY);
+    List<Integer> chosen = new ArrayList<>();
+    int next = 0;
+    while (chosen.size() < Math.min(MOST_TRIALS, points.length)) {
+      chosen.add(next);
+      double[] latest = points[next];
+      nearest[next] = -1;
+      for (int a = 0; a < points.length; a++) {
+        double distance = 0;
+        for (int i = 0; i < ordered.length; i++) {
+          distance += Regression.gap(ordered[i], latest[i], points[a][i]);
+        }
+        nearest[a] = Math.min(nearest[a], distance);
+      }
+      for (int a = 0; a < points.length; a++) {
+        next = nearest[a] > nearest[next] ? a : next;
+      }
+    }
+    return chosen;
+  }
+
+  /**
+   * Bounds losses, so that a diverged trial is merely bad, and gives them mean 0 and variance 1.
+   * The best comes first, and the others in the order of {@link #spread}.
+   */
+  private static double[] tamed(double[] losses) {
+    double[] excess = Arrays.stream(losses).map(loss -> loss / 2 - losses[0] / 2).toArray();
+    double[] typical =
+        Arrays.stream(excess).filter(each -> each > 0).limit(TYPICAL_TRIALS).sorted().toArray();
+    if (typical.length == 0) {
+      return new double[losses.length];
+    }
+    double median = typical[(typical.length - 1) / 2];
+    double[] bounded =
+        Arrays.stream(excess).map(each -> StrictMath.tanh(each / median / CEILING)).toArray();
+    double mean = Arrays.stream(bounded).sum() / bounded.length;
+    double variance =
+        Arrays.stream(bounded).map(each -> (each - mean) * (each - mean)).sum() / bounded.length;
+    return Arrays.stream(bounded).map(each -> (each - mean) / Math.sqrt(variance)).toArray();
+  }
+}
