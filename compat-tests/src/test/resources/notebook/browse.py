@@ -1,47 +1,145 @@
-"""browse.py PAGE...: opens reports in Chromium, saves screenshots beside them, and prints facts as JSON."""
+"""browse.py PAGE...: reads reports in Chromium as people do, saves screenshots beside them, and prints facts as JSON."""
 
 import json
 import os
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
 
-FACTS = """
-const all = (selector) => Array.from(document.querySelectorAll(selector));
+HELPERS = """
+const all = (selector, root = document) => Array.from(root.querySelectorAll(selector));
+const shown = (selector, root) => all(selector, root).filter((node) => node.checkVisibility());
+const texts = (selector, root) => shown(selector, root).map((node) => node.textContent);
+"""
+PAGE = """
 return {
   background: getComputedStyle(document.body).backgroundColor,
-  charts: all("svg").length,
-  stoppedCurves: all("#curves polyline.stopped").length,
+  charts: shown("figure").length,
+  marks: shown("[data-section=so-far] i").length,
+  failed: shown("[data-section=so-far] i.failed").length,
+  stoppedCurves: shown(".curves polyline.stopped").length,
+  tools: shown(".tools").length,
   foreign: all("img, b, a, iframe").length + all("script").length - 1,
-  overflows: document.documentElement.scrollWidth > innerWidth,
-  objectives: all("tbody td:nth-child(3)").map((cell) => cell.dataset.key),
+  requests: performance.getEntriesByType("resource").length,
+  overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
   text: document.querySelector("main").textContent,
 };
 """
+CHART = """
+const chart = arguments[0];
+const frame = chart.querySelector(".area").getBoundingClientRect();
+const centre = (box) => [box.x + box.width / 2 - frame.x, box.y + box.height / 2 - frame.y];
+return {
+  x: texts(".ticks.x span", chart).map(Number),
+  y: texts(".ticks.y span", chart).map(Number),
+  beyond: shown("i[data-off]", chart).length,
+  caption: texts(".beyond", chart)[0],
+  places: shown("i", chart).flatMap((mark) => centre(mark.getBoundingClientRect())),
+};
+"""
+FOLLOWED = """
+return {
+  row: all("tr.on").map((row) => row.dataset.trial).join(),
+  charts: all("figure").filter((figure) => shown(".on", figure).length).length,
+  kin: shown("polyline.kin").map((line) => line.dataset.trial),
+  bar: texts("#followed").join(),
+};
+"""
+
+
+def ask(script: str, *arguments: object) -> Any:
+    return browser.execute_script(HELPERS + script, *arguments)
+
+
+def find(selector: str) -> WebElement:
+    node = browser.find_element(By.CSS_SELECTOR, selector)
+    ask("arguments[0].scrollIntoView({block: 'nearest'})", node)
+    return node
+
+
+def mouse() -> ActionChains:
+    return ActionChains(browser, duration=0)
+
+
+def double_click(node: WebElement) -> None:
+    """Counts the clicks itself. The driver would go by the time between them."""
+    at = ask("const box = arguments[0].getBoundingClientRect(); return {x: box.x + 50, y: box.y + 50}", node)
+    for count in (1, 2):
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "button": "left", "clickCount": count}
+            browser.execute_cdp_cmd("Input.dispatchMouseEvent", at | event)
+
+
+def look(page: Path, name: str, scheme: str = "light", width: int = 1140, scripts: bool = True) -> Any:
+    size = {"width": width, "height": 1500, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+    browser.switch_to.default_content()
+    if not scripts or name == "light":
+        browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
+        browser.get(page.as_uri())
+    browser.save_screenshot(page.with_name(f"{page.stem}-{name}.png"))
+    for frame in browser.find_elements(By.TAG_NAME, "iframe"):
+        browser.switch_to.frame(frame)
+    return ask(PAGE)
+
+
+def use(page: Path) -> dict[str, Any]:
+    """Points, clicks and drags with the browser's own mouse."""
+    seen = {}
+    first = "[data-section=so-far] "
+    chart = find(first + "figure")
+    seen["home"] = ask(CHART, chart)
+    mouse().move_to_element(find(first + "i.best")).perform()
+    seen["tip"] = find("#tip").text
+    if browser.find_elements(By.CSS_SELECTOR, ".curves"):
+        mouse().move_to_element(find(".curves i.best:not(.kin)")).perform()
+        seen["curveTip"] = find("#tip").text
+    for button in chart.find_elements(By.XPATH, ".//button[.='All' and not(@hidden)]"):
+        button.click()
+        seen["all"] = ask(CHART, chart)
+        chart.find_element(By.XPATH, ".//button[.='Reset']").click()
+    area = find(first + ".area")
+    mouse().move_to_element_with_offset(area, -100, 0).click_and_hold().move_by_offset(200, 90).release().perform()
+    seen["zoomed"] = ask(CHART, chart)
+    double_click(area)
+    seen["reset"] = ask(CHART, chart)
+    seen["afterZoom"] = ask(FOLLOWED)
+    mouse().move_to_element(find(first + "i.best")).click().perform()
+    seen["followed"] = ask(FOLLOWED)
+    mouse().send_keys(Keys.ESCAPE).perform()
+    seen["released"] = ask(FOLLOWED)
+    find("tbody tr:last-child button").send_keys(Keys.ENTER)
+    seen["fromTable"] = ask(FOLLOWED)
+    mouse().move_to_element(find(first + "i.best")).perform()
+    browser.save_screenshot(page.with_name(f"{page.stem}-followed.png"))
+    find("th:nth-child(3) button").click()
+    seen["sorted"] = ask("return all('tbody td:nth-child(3)').map((cell) => cell.dataset.key)")
+    return seen
+
 
 options = webdriver.ChromeOptions()
-options.binary_location = shutil.which("chromium")
+options.binary_location = shutil.which("chromium") or "chromium"
 for flag in ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]:
     options.add_argument("--" + flag)
 options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-options.add_argument("--window-size=1140,1500")
+options.add_argument("--window-size=1140,1700")
 if os.geteuid() == 0:
     options.add_argument("--no-sandbox")
 options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
 
 found = {}
 with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-    for page in map(Path, sys.argv[1:]):
-        for scheme in ("light", "dark"):
-            media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
-            browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
-            browser.get(page.as_uri())
-            browser.save_screenshot(page.with_name(f"{page.stem}-{scheme}.png"))
-            for frame in browser.find_elements(By.TAG_NAME, "iframe"):
-                browser.switch_to.frame(frame)
-            browser.execute_script("document.querySelector('th:nth-child(3) button').click()")
-            found[f"{page.stem}-{scheme}"] = browser.execute_script(FACTS) | {"console": browser.get_log("browser")}
+    for path in map(Path, sys.argv[1:]):
+        facts = {"plain": look(path, "plain", scripts=False), "light": look(path, "light")}
+        facts["use"] = use(path) if facts["light"]["marks"] else {}
+        facts["phone"] = look(path, "phone", scheme="dark", width=360)
+        found[path.stem] = facts | {"console": browser.get_log("browser")}
 print(json.dumps(found))

@@ -71,7 +71,7 @@ class ArchitectureIT {
   @Test
   void theSpecAndTheResultsKnowNoBackend() {
     for (String neutral :
-        List.of("spec", "run", "search", "engine", "analysis", "display", "bundle")) {
+        List.of("spec", "run", "search", "engine", "analysis", "display", "page", "bundle")) {
       forbid(TUNE + neutral, TUNE + "local..", TUNE + "cluster..", TUNE + "manifest..");
     }
   }

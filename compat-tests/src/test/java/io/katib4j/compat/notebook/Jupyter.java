@@ -71,7 +71,7 @@ final class Jupyter {
         .collect(joining());
   }
 
-  /** Opens pages, and returns what each showed by {@code NAME-light} and {@code NAME-dark}. */
+  /** Opens pages, and returns what each showed in each of a reader's situations, by its name. */
   static JsonNode browse(List<Path> pages) throws Exception {
     return JSON.readTree(python("browse.py", pages).succeed().out());
   }

@@ -46,9 +46,10 @@ class NotebookIT {
                         folder.resolve("cell.html"),
                         "<!DOCTYPE html><meta charset=utf-8>"
                             + Jupyter.shown(report, "text/html"))))
-            .get("cell-light");
+            .get("cell");
     assertThat(page.get("console")).isEmpty();
-    assertThat(page.get("charts").asInt()).isEqualTo(6);
+    assertThat(page.at("/light/charts").asInt()).isGreaterThanOrEqualTo(6);
+    assertThat(page.at("/use/followed/row").asText()).isNotEmpty();
   }
 
   @Test

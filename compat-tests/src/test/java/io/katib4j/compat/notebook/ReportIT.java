@@ -1,100 +1,145 @@
 package io.katib4j.compat.notebook;
 
+import static io.katib4j.compat.notebook.Searches.HOSTILE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.katib4j.Trial;
 import io.katib4j.compat.support.Checkout;
-import io.katib4j.compat.support.Rig;
-import io.katib4j.tune.Algorithm;
-import io.katib4j.tune.EarlyStopping;
+import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Optimizer;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The report in a real browser. Its pages and screenshots stay in {@code target/reports}. */
 @Tag("rig")
 class ReportIT {
-  private static final String HOSTILE = "</script><img src=x onerror=alert(1)>\"'<b>&amp;";
+  private static JsonNode found;
+  private static JsonNode messy;
+  private static String best;
 
-  @Test
-  void itOpensSortsAndKeepsTextAsTextAtEverySize() throws Exception {
+  @BeforeAll
+  static void browse() throws Exception {
     Path folder = Files.createDirectories(Checkout.ROOT.resolve("compat-tests/target/reports"));
     List<Path> pages = new ArrayList<>();
+    TuneSpec empty =
+        TuneSpec.builder("trials-0")
+            .parameter("x", Search.uniform(0, 1))
+            .minimize("loss")
+            .maxTrials(1)
+            .build();
     try (KatibClient katib = KatibClient.inProcess()) {
-      for (int trials : List.of(1, 40, 2_000)) {
-        pages.add(folder.resolve("trials-" + trials + ".html"));
-        katib.tune(spec(trials), ReportIT::train).quiet().await().save(pages.get(pages.size() - 1));
+      List<ExperimentResult> results =
+          List.of(
+              Searches.messy(katib),
+              Searches.tradeOff(katib),
+              Optimizer.create(empty).result(),
+              Searches.hostile(katib, 1),
+              Searches.hostile(katib, 2_000));
+      for (ExperimentResult result : results) {
+        pages.add(folder.resolve(result.name() + ".html"));
+        result.save(pages.get(pages.size() - 1));
       }
+      best = Integer.toString(results.get(0).best().number());
     }
-    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
-      pages.add(folder.resolve("trials-0.html"));
-      katib
-          .create(
-              Checkout.resource("manifests/base.yaml")
-                  .replace("name: base", "name: empty")
-                  .replace("random", "missing-image"))
-          .result()
-          .save(pages.get(3));
-      katib.delete("empty");
+    found = Jupyter.browse(pages);
+    messy = found.at("/messy/use");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"trials-0,0,0", "trials-1,1,6", "trials-2000,2000,6", "messy,60,9", "trade-off,50,6"})
+  void itLoadsNothingAndShowsEveryTrialEverywhere(String name, int trials, int charts) {
+    JsonNode page = found.get(name);
+    assertThat(page.get("console")).isEmpty();
+    for (String reader : List.of("plain", "light", "phone")) {
+      JsonNode seen = page.get(reader);
+      assertThat(seen.get("charts").asInt()).as(reader).isEqualTo(charts);
+      assertThat(seen.get("marks").asInt()).as(reader).isEqualTo(trials);
+      assertThat(seen.get("requests").asInt()).as(reader).isZero();
+      assertThat(seen.get("foreign").asInt()).as(reader).isZero();
+      assertThat(seen.get("overflows").asBoolean()).as(reader).isFalse();
     }
+    assertThat(page.at("/plain/tools").asInt()).isZero();
+    assertThat(page.at("/phone/background")).isNotEqualTo(page.at("/light/background"));
+    assertThat(page.at("/use/sorted").valueStream().map(key -> key.asDouble(1e300)).toList())
+        .hasSize(trials)
+        .isSorted();
+  }
 
-    JsonNode found = Jupyter.browse(pages);
+  @Test
+  void divergedTrialsAreMarkedBeyondTheRangeUntilAllIsAskedFor() {
+    assertThat(numbers("/home/y")).hasSizeGreaterThan(2).allMatch(tick -> tick > 0.4 && tick < 1);
+    assertThat(messy.at("/home/beyond").asInt()).isBetween(4, 15);
+    assertThat(messy.at("/home/caption").asText()).isEqualTo(messy.at("/home/beyond") + " beyond");
+    assertThat(numbers("/all/y")).contains(1.0, 1000.0);
+    assertThat(messy.at("/all/beyond").asInt()).isZero();
+  }
 
-    for (int trials : List.of(0, 1, 40, 2_000)) {
-      JsonNode page = found.get("trials-" + trials + "-light");
-      JsonNode dark = found.get("trials-" + trials + "-dark");
-      assertThat(page.get("console")).isEmpty();
-      assertThat(dark.get("console")).isEmpty();
-      assertThat(dark.get("background")).isNotEqualTo(page.get("background"));
-      assertThat(page.get("foreign").asInt()).isZero();
-      assertThat(page.get("overflows").asBoolean()).isFalse();
-      assertThat(page.get("charts").asInt()).isEqualTo(trials == 0 ? 0 : 6);
-      assertThat(
-              page.get("objectives")
-                  .valueStream()
-                  .map(key -> key.asDouble(Double.MAX_VALUE))
-                  .toList())
-          .hasSize(trials)
-          .isSorted();
-      if (trials >= 40) {
-        assertThat(page.get("stoppedCurves").asInt()).isPositive();
-        assertThat(page.get("text").asText())
-            .contains("Exception: " + HOSTILE, "lr (log)", "Method: ");
-      }
+  @Test
+  void failedTrialsAreOnTheChartsWithWhatTheyShare() {
+    assertThat(found.at("/messy/plain/failed").asInt()).isEqualTo(5);
+    assertThat(found.at("/messy/plain/text").asText()).contains("max_depth=0", "inactive");
+  }
+
+  @Test
+  void aDragZoomsAndADoubleClickPutsAllBack() {
+    assertThat(numbers("/zoomed/x")).isNotEmpty().allMatch(tick -> tick > 15 && tick < 45);
+    assertThat(numbers("/zoomed/y")).isNotEmpty().allMatch(tick -> tick < 0.65);
+    assertThat(messy.at("/afterZoom/row").asText()).isEmpty();
+    for (String name : List.of("messy", "trade-off", "trials-1", "trials-2000")) {
+      JsonNode drawn = found.at("/" + name + "/use/home");
+      JsonNode redrawn = found.at("/" + name + "/use/reset");
+      assertThat(redrawn.get("x")).isEqualTo(drawn.get("x"));
+      assertThat(redrawn.get("y")).isEqualTo(drawn.get("y"));
+      assertThat(pixels(redrawn)).containsExactly(pixels(drawn), within(1.0));
     }
   }
 
-  private static TuneSpec spec(int trials) {
-    return TuneSpec.builder("trials-" + trials)
-        .parameter("lr", Search.logUniform(1e-5, 1))
-        .parameter("size", Search.integer(1, 100))
-        .parameter(HOSTILE, Search.choice(HOSTILE, "plain"))
-        .tryFirst(Map.of("lr", 0.01, "size", 50, HOSTILE, HOSTILE))
-        .minimize("loss")
-        .algorithm(Algorithm.random().seed(1))
-        .earlyStopping(EarlyStopping.median())
-        .maxTrials(trials)
-        .build();
+  @Test
+  void pointingShowsValues() {
+    assertThat(messy.get("tip").asText()).containsPattern("Trial " + best + "\\s+best");
+    assertThat(messy.get("curveTip").asText())
+        .containsPattern("valid-rmse at step 40\\s+0\\.\\d+\\s+train-rmse at step 40\\s+0\\.\\d+");
   }
 
-  private static void train(Trial trial) {
-    if (trial.getInt("size") > 90) {
-      throw new IllegalStateException(HOSTILE);
-    }
-    for (int step = 1; step <= 20 && !trial.shouldStop(); step++) {
-      trial.reportMetric(
-          "loss",
-          Math.abs(Math.log10(trial.getDouble("lr")) + 2)
-              + 0.01 * trial.getInt("size")
-              + 3.0 / step);
-    }
+  @Test
+  void aTrialIsFollowedThroughEveryChartAndTheTable() {
+    assertThat(messy.at("/followed/row").asText()).isEqualTo(best);
+    assertThat(messy.at("/followed/charts").asInt()).isEqualTo(9);
+    assertThat(messy.at("/released/charts").asInt()).isZero();
+    assertThat(messy.at("/fromTable/charts").asInt()).isEqualTo(9);
+    assertThat(messy.at("/fromTable/bar").asText()).startsWith("Trial 60");
+    assertThat(messy.at("/fromTable/kin").valueStream().map(JsonNode::asText))
+        .containsExactlyInAnyOrder(best, "60");
+  }
+
+  @Test
+  void textStaysText() {
+    assertThat(found.at("/trials-2000/light/text").asText()).contains("Exception: " + HOSTILE);
+    assertThat(found.at("/trials-1/use/tip").asText()).contains(HOSTILE);
+    assertThat(found.at("/trials-1/use/followed/bar").asText()).contains(HOSTILE);
+  }
+
+  @Test
+  void stoppedTrialsHaveCurves() {
+    assertThat(found.at("/trials-2000/plain/stoppedCurves").asInt()).isPositive();
+  }
+
+  private static List<Double> numbers(String path) {
+    return messy.at(path).valueStream().map(JsonNode::asDouble).toList();
+  }
+
+  private static double[] pixels(JsonNode chart) {
+    return chart.get("places").valueStream().mapToDouble(JsonNode::asDouble).toArray();
   }
 }

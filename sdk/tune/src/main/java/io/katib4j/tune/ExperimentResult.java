@@ -9,11 +9,11 @@ import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.analysis.Importance;
 import io.katib4j.tune.internal.display.Exports;
 import io.katib4j.tune.internal.display.HistoryTable;
-import io.katib4j.tune.internal.display.HtmlReport;
 import io.katib4j.tune.internal.display.Kernel;
 import io.katib4j.tune.internal.display.TextTable;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.page.HtmlReport;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import java.io.BufferedWriter;
@@ -169,8 +169,7 @@ public final class ExperimentResult {
 
   /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
   public String toHtml() {
-    return HtmlReport.render(
-        snapshot, trial -> run.history(trial, snapshot.study().goal().metric()));
+    return HtmlReport.render(snapshot, run::histories);
   }
 
   /**

@@ -11,14 +11,14 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** The columns of a result. */
-final class Columns {
+public final class Columns {
   private Columns() {}
 
   /**
    * Returns a table's metrics. Those with no strategy of the user's choosing are of the objective's
    * step, so that a row does not mix epochs.
    */
-  static List<Metric> metrics(Snapshot snapshot) {
+  public static List<Metric> metrics(Snapshot snapshot) {
     Goal goal = snapshot.study().goal();
     List<Metric> columns =
         new ArrayList<>(List.of(new Metric(goal.metric(), "", trial -> trial.objective(goal))));
@@ -43,7 +43,7 @@ final class Columns {
   }
 
   /** Returns the declared parameters, then any that only trials have, as under NAS. */
-  static List<String> parameters(Snapshot snapshot) {
+  public static List<String> parameters(Snapshot snapshot) {
     return Stream.concat(
             snapshot.study().dimensions().stream().map(Dimension::name),
             snapshot.trials().stream().flatMap(trial -> trial.parameters().keySet().stream()))
@@ -52,5 +52,5 @@ final class Columns {
   }
 
   /** A column of numbers, with NaN for none. The label says which of a metric's values they are. */
-  record Metric(String name, String label, ToDoubleFunction<TrialRecord> value) {}
+  public record Metric(String name, String label, ToDoubleFunction<TrialRecord> value) {}
 }

@@ -5,12 +5,12 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** Writes HTML and SVG. Tags are literals of ours; all text and attribute values are escaped. */
-final class Markup {
+public final class Markup {
   private final StringBuilder out = new StringBuilder();
   private final Deque<String> open = new ArrayDeque<>();
 
   /** Opens an element. The attributes are names and values in turn. */
-  Markup open(String tag, Object... attributes) {
+  public Markup open(String tag, Object... attributes) {
     out.append('<').append(tag);
     for (int i = 0; i < attributes.length; i += 2) {
       out.append(' ')
@@ -24,30 +24,30 @@ final class Markup {
     return this;
   }
 
-  Markup close() {
+  public Markup close() {
     out.append("</").append(open.pop()).append('>');
     return this;
   }
 
   /** Adds an element that holds only text. */
-  Markup add(String tag, String text, Object... attributes) {
+  public Markup add(String tag, String text, Object... attributes) {
     return open(tag, attributes).text(text).close();
   }
 
-  Markup text(String text) {
+  public Markup text(String text) {
     out.append(escape(text));
     return this;
   }
 
   /** Returns the markup, with every open element closed. */
-  String finish() {
+  public String finish() {
     while (!open.isEmpty()) {
       close();
     }
     return out.toString();
   }
 
-  static String escape(String text) {
+  public static String escape(String text) {
     return HtmlEscapers.htmlEscaper().escape(text);
   }
 }

@@ -61,7 +61,7 @@ public final class Text {
         + (trial.message().isEmpty() ? "" : " " + firstLine(trial.message(), 300));
   }
 
-  static String noBest(Goal goal) {
+  public static String noBest(Goal goal) {
     return "No trial has an objective"
         + (goal.constraints().isEmpty() ? "" : " and meets the constraints");
   }
@@ -73,18 +73,18 @@ public final class Text {
   }
 
   /** Shortens a parameter's value: a long decimal to a few digits, and text to one line. */
-  static String value(String text) {
+  public static String value(String text) {
     return text.length() > 8 && text.matches("-?\\d+\\.\\d+(E-?\\d+)?")
         ? number(Double.parseDouble(text))
         : line(text, 40);
   }
 
-  static String firstLine(String text, int width) {
+  public static String firstLine(String text, int width) {
     return line(text.lines().findFirst().orElse(""), width);
   }
 
   /** Makes text safe for a terminal: control characters become spaces. */
-  static String line(String text, int width) {
+  public static String line(String text, int width) {
     String flat = text.replaceAll("\\p{Cc}", " ");
     return flat.length() <= width ? flat : flat.substring(0, width - 3) + "...";
   }

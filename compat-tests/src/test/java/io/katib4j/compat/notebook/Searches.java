@@ -1,0 +1,106 @@
+package io.katib4j.compat.notebook;
+
+import io.katib4j.Trial;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.EarlyStopping;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Search;
+import io.katib4j.tune.TuneSpec;
+import java.util.Map;
+
+/** Searches that are hard to report on. */
+final class Searches {
+  static final String HOSTILE = "</script><img src=x onerror=alert(1)>\"'<b>&amp;";
+
+  private Searches() {}
+
+  /** Sixty trials of boosted trees that overfit, of which five fail and four diverge. */
+  static ExperimentResult messy(KatibClient katib) {
+    TuneSpec.Builder spec =
+        TuneSpec.builder("messy")
+            .parameter("eta", Search.logUniform(0.01, 1))
+            .parameter("max_depth", Search.integer(0, 10))
+            .parameter("booster", Search.choice("gbtree", "dart"))
+            .parameter("rate_drop", Search.uniform(0, 0.5).when("booster", "dart"))
+            .parameter("subsample", Search.uniform(0.5, 1))
+            .minimize("valid-rmse")
+            .algorithm(Algorithm.random().seed(3))
+            .maxFailedTrials(60)
+            .maxTrials(60);
+    for (int i = 0; i < 60; i++) {
+      double eta = i % 15 == 1 ? 0.85 + 0.003 * i : 0.01 * Math.pow(70, (i * 0.618) % 1);
+      spec.tryFirst(Map.of("eta", eta, "max_depth", i % 12 == 6 ? 0 : 1 + i * 7 % 10));
+    }
+    return katib.tune(spec.build(), Searches::boost).quiet().await();
+  }
+
+  /** Two objectives and a constraint. */
+  static ExperimentResult tradeOff(KatibClient katib) {
+    TuneSpec spec =
+        TuneSpec.builder("trade-off")
+            .parameter("trees", Search.integer(10, 500))
+            .parameter("depth", Search.integer(1, 8))
+            .maximize("auc")
+            .minimize("bytes")
+            .requireAtMost("millis", 20)
+            .algorithm(Algorithm.random().seed(1))
+            .maxTrials(50)
+            .build();
+    return katib
+        .tune(
+            spec,
+            trial -> {
+              int trees = trial.getInt("trees");
+              int depth = trial.getInt("depth");
+              trial.reportMetric("auc", 0.99 - 1 / Math.sqrt(trees + 9.0) - 0.1 / depth);
+              trial.reportMetric("bytes", 40.0 * trees * depth * depth);
+              trial.reportMetric("millis", 0.01 * trees * depth);
+            })
+        .quiet()
+        .await();
+  }
+
+  /** Any number of trials, with markup wherever a user's text goes. */
+  static ExperimentResult hostile(KatibClient katib, int trials) {
+    TuneSpec spec =
+        TuneSpec.builder("trials-" + trials)
+            .parameter("lr", Search.logUniform(1e-5, 1))
+            .parameter("size", Search.integer(1, 100))
+            .parameter(HOSTILE, Search.choice(HOSTILE, "plain"))
+            .tryFirst(Map.of("lr", 0.01, "size", 50, HOSTILE, HOSTILE))
+            .minimize("loss")
+            .algorithm(Algorithm.random().seed(1))
+            .earlyStopping(EarlyStopping.median())
+            .maxTrials(trials)
+            .build();
+    return katib.tune(spec, Searches::descend).quiet().await();
+  }
+
+  private static void boost(Trial trial) {
+    double eta = trial.getDouble("eta");
+    int depth = trial.getInt("max_depth");
+    if (depth == 0) {
+      throw new IllegalArgumentException("max_depth must be positive");
+    }
+    double floor =
+        0.42 + 0.25 / depth + (trial.has("rate_drop") ? trial.getDouble("rate_drop") / 8 : 0);
+    for (int round = 1; round <= 40; round++) {
+      double left = eta > 0.8 ? 900 * Math.pow(1 + eta, round) : 0.7 * Math.exp(-1.5 * eta * round);
+      double memorized = 0.012 * depth * Math.log1p(eta * eta * round * depth);
+      trial.reportMetric("valid-rmse", floor + left + 0.4 * memorized);
+      trial.reportMetric("train-rmse", floor - 0.03 + left - 0.5 * memorized);
+      trial.reportMetric("leaves", round * Math.pow(1.5, depth));
+    }
+  }
+
+  private static void descend(Trial trial) {
+    if (trial.getInt("size") > 90) {
+      throw new IllegalStateException(HOSTILE);
+    }
+    double floor = Math.abs(Math.log10(trial.getDouble("lr")) + 2) + 0.01 * trial.getInt("size");
+    for (int step = 1; step <= 20 && !trial.shouldStop(); step++) {
+      trial.reportMetric("loss", floor + 3.0 / step);
+    }
+  }
+}

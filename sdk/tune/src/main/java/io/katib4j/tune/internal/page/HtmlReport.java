@@ -1,0 +1,227 @@
+package io.katib4j.tune.internal.page;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.hash.Hashing;
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.analysis.Importance;
+import io.katib4j.tune.internal.analysis.Insights;
+import io.katib4j.tune.internal.display.Markup;
+import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Goal;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** A result as one page that needs no network. */
+public final class HtmlReport {
+  private static final String STYLE = resource("report.css") + resource("charts.css");
+  private static final String SCRIPT =
+      resource("sort.js") + resource("zoom.js") + resource("follow.js");
+
+  private final Markup out = new Markup();
+  private final Snapshot snapshot;
+  private final Goal goal;
+  private final Standings standings;
+
+  private HtmlReport(Snapshot snapshot) {
+    this.snapshot = snapshot;
+    this.goal = snapshot.study().goal();
+    this.standings = new Standings(snapshot);
+  }
+
+  /** Returns the page. Its policy lets it load nothing, and run no script but its own. */
+  public static String render(
+      Snapshot snapshot, Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+    String hash =
+        Base64.getEncoder().encodeToString(Hashing.sha256().hashString(SCRIPT, UTF_8).asBytes());
+    return """
+    <!DOCTYPE html>
+    <html lang="en"><head><meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <link rel="icon" href="data:,">
+    <title>%s</title><style>%s</style></head>
+    <body>%s<script>%s</script></body></html>
+    """
+        .formatted(
+            hash,
+            Markup.escape(snapshot.study().name()),
+            STYLE,
+            new HtmlReport(snapshot).body(histories),
+            SCRIPT);
+  }
+
+  private String body(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+    out.open("main", "class", standings.drawn.size() > 300 ? "crowded" : "");
+    summary();
+    Curves curves = new Curves(standings, histories);
+    if (!standings.drawn.isEmpty() || !curves.isEmpty()) {
+      legend();
+      charts(curves);
+    }
+    if (!standings.drawn.isEmpty() && !standings.parameters.isEmpty()) {
+      section("parallel", "Parallel coordinates", () -> new Parallel(standings).write(out));
+    }
+    if (!snapshot.trials().isEmpty()) {
+      section("trials", "Trials", () -> TrialTable.write(out, standings));
+    }
+    return out.finish();
+  }
+
+  private void summary() {
+    out.add("h1", snapshot.study().name());
+    out.add(
+        "p",
+        snapshot.state()
+            + ". "
+            + snapshot.message()
+            + " Algorithm: "
+            + snapshot.study().algorithm().name()
+            + ". Trials: "
+            + snapshot.trials().size()
+            + ", of which "
+            + snapshot.count(TrialState.EARLY_STOPPED)
+            + " stopped early and "
+            + snapshot.count(TrialState.FAILED)
+            + " failed.",
+        "class",
+        "note");
+    snapshot.notes().forEach(note -> out.add("p", note, "class", "failed"));
+    if (standings.best == null) {
+      out.add("p", Text.noBest(goal) + ".");
+    } else {
+      winner(standings.best);
+    }
+    List<String> insights = Insights.of(snapshot);
+    if (!insights.isEmpty()) {
+      out.open("ul", "id", "insights");
+      insights.forEach(insight -> out.add("li", insight));
+      out.close();
+    }
+  }
+
+  private void winner(TrialRecord trial) {
+    out.add("h2", "Best: trial " + trial.number()).open("dl", "id", "best");
+    for (Goal.Aim aim : goal.aims()) {
+      out.open("div")
+          .add("dt", aim.metric() + (aim.maximize() ? " (maximized)" : " (minimized)"))
+          .add("dd", Text.number(trial.judged(goal, aim.metric())), "class", "best")
+          .close();
+    }
+    trial
+        .parameters()
+        .forEach(
+            (name, value) ->
+                out.open("div")
+                    .add("dt", name)
+                    .add("dd", Text.value(value), "title", value)
+                    .close());
+    out.close();
+  }
+
+  private void legend() {
+    out.open("p", "class", "legend");
+    snapshot.trials().stream()
+        .map(standings::kind)
+        .distinct()
+        .sorted()
+        .forEach(
+            kind -> out.open("span").add("i", "", "class", kind.style).text(kind.label).close());
+    out.open("span").add("i", "", "class", "trial", "data-off", "up");
+    out.text("beyond the range").close().close();
+    out.add(
+        "p",
+        "Drag over a chart to zoom. Click a trial to follow it through the charts and the table.",
+        "class",
+        "note scripted");
+    int ended = standings.ranked.size() + standings.failed().size();
+    if (standings.drawn.size() < ended) {
+      out.add(
+          "p",
+          "The charts show "
+              + standings.drawn.size()
+              + " of "
+              + ended
+              + " trials: the best, and an even choice of the rest.",
+          "class",
+          "note");
+    }
+  }
+
+  private void charts(Curves curves) {
+    Scatters scatters = new Scatters(out, standings);
+    boolean ranked = !standings.ranked.isEmpty();
+    boolean byParameter = ranked && !standings.parameters.isEmpty();
+    List<List<String>> metrics = curves.charts();
+    int large = metrics.size() <= 3 ? metrics.size() : 1;
+    out.open("div", "class", "pairs");
+    if (ranked) {
+      section("so-far", "Best so far", scatters::bestSoFar);
+    }
+    for (List<String> kin : metrics.subList(0, large)) {
+      section("curves", "Learning curves", () -> curves.chart(out, kin));
+    }
+    for (String metric : ranked ? goal.judged() : List.<String>of()) {
+      if (!metric.equals(goal.metric())) {
+        boolean aim = goal.further().stream().anyMatch(each -> each.metric().equals(metric));
+        section("trade-off", aim ? "Pareto front" : "Constraint", () -> scatters.tradeOff(metric));
+      }
+    }
+    if (byParameter) {
+      section("importance", "Parameter importance", this::importance);
+    }
+    out.close();
+    curves.notes(out);
+    if (large < metrics.size()) {
+      out.add("h2", "Other metrics").open("div", "class", "small");
+      metrics.subList(large, metrics.size()).forEach(kin -> curves.chart(out, kin));
+      out.close();
+    }
+    if (byParameter) {
+      section("slices", "Objective by parameter", scatters::slices);
+    }
+  }
+
+  private void importance() {
+    Map<String, Double> shares = Importance.of(snapshot.study(), snapshot.trials());
+    if (shares.isEmpty()) {
+      out.add(
+          "p",
+          "This needs " + Importance.LEAST_TRIALS + " trials with an objective, not all the same.",
+          "class",
+          "note");
+      return;
+    }
+    out.open("div", "class", "bars");
+    shares.forEach(
+        (name, share) ->
+            out.add("span", name)
+                .add("progress", "", "value", share)
+                .add("span", Math.round(100 * share) + "%"));
+    out.close().add("p", Importance.METHOD, "class", "note");
+  }
+
+  private void section(String name, String title, Runnable content) {
+    out.open("section", "data-section", name).add("h2", title);
+    content.run();
+    out.close();
+  }
+
+  /** A browser hashes a script after it has made every line end a line feed. */
+  private static String resource(String name) {
+    try (InputStream in = requireNonNull(HtmlReport.class.getResourceAsStream(name))) {
+      return new String(in.readAllBytes(), UTF_8).replace("\r", "");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

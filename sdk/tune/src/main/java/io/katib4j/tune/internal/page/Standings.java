@@ -1,0 +1,153 @@
+package io.katib4j.tune.internal.page;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Lists;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Goal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** How the trials of a result stand, which all its charts and its table show alike. */
+final class Standings {
+  private static final int MAX_MARKS = 24_000;
+  private static final int MAX_DRAWN = 2_000;
+
+  final Snapshot snapshot;
+  final Goal goal;
+  final @Nullable TrialRecord best;
+
+  /** The trials with an objective, best first. */
+  final List<TrialRecord> ranked;
+
+  /** The Pareto front, which is empty under one objective. */
+  final List<TrialRecord> front;
+
+  /** The ended trials that the charts have room for, with the best last, and so on top. */
+  final List<TrialRecord> drawn;
+
+  final Range competitive;
+  final Scale objective;
+  final List<Scale> parameters;
+  private final Set<Integer> onFront;
+
+  Standings(Snapshot snapshot) {
+    this.snapshot = snapshot;
+    this.goal = snapshot.study().goal();
+    this.best = snapshot.best();
+    this.ranked =
+        snapshot.trials().stream()
+            .filter(trial -> trial.state().isFinished() && trial.state() != TrialState.FAILED)
+            .filter(trial -> Double.isFinite(trial.objective(goal)))
+            .sorted(Judge.order(goal))
+            .toList();
+    this.front = goal.further().isEmpty() ? List.of() : Judge.front(goal, snapshot.trials());
+    this.onFront = front.stream().map(TrialRecord::number).collect(toSet());
+    this.competitive = range(goal.aims().get(0));
+    this.objective = Scale.of(goal.metric(), competitive);
+    this.parameters =
+        snapshot.study().dimensions().stream()
+            .map(each -> Scale.of(each, snapshot.trials()))
+            .toList();
+    int room = MAX_MARKS / (parameters.size() + goal.judged().size() + 1);
+    this.drawn = Lists.reverse(choose(Math.max(100, Math.min(MAX_DRAWN, room)), failed()));
+  }
+
+  /** Returns an objective's competitive values, which include the best trial's and the front's. */
+  Range range(Goal.Aim aim) {
+    return Range.competitive(
+            ranked.stream().mapToDouble(trial -> trial.judged(goal, aim.metric())), aim.maximize())
+        .and(Range.of(front.stream().mapToDouble(trial -> trial.judged(goal, aim.metric()))))
+        .and(best == null ? Double.NaN : best.judged(goal, aim.metric()));
+  }
+
+  List<TrialRecord> failed() {
+    return snapshot.trials().stream().filter(trial -> trial.state() == TrialState.FAILED).toList();
+  }
+
+  /**
+   * Returns at most {@code most} trials, best first. If that is not all, they are the leaders, an
+   * even choice of the rest, and some of {@code others}.
+   */
+  List<TrialRecord> choose(int most, List<TrialRecord> others) {
+    List<TrialRecord> last = spread(others, Math.max(most / 5, most - ranked.size()));
+    List<TrialRecord> frontFirst = new ArrayList<>(front);
+    ranked.stream().filter(trial -> !isOnFront(trial)).forEach(frontFirst::add);
+    int leaders = Math.min(ranked.size(), most / 3);
+    List<TrialRecord> chosen = new ArrayList<>(frontFirst.subList(0, leaders));
+    chosen.addAll(spread(frontFirst.subList(leaders, ranked.size()), most - leaders - last.size()));
+    chosen.addAll(last);
+    return chosen;
+  }
+
+  /** Returns at most {@code most} evenly spaced elements, with the first and the last. */
+  static <T> List<T> spread(List<T> all, int most) {
+    return all.size() <= most
+        ? all
+        : IntStream.range(0, most)
+            .mapToObj(i -> all.get((int) ((long) i * (all.size() - 1) / (most - 1))))
+            .toList();
+  }
+
+  boolean isOnFront(TrialRecord trial) {
+    return onFront.contains(trial.number());
+  }
+
+  /** Returns a trial's objective, or NaN if it failed, whatever it reported. */
+  double value(TrialRecord trial) {
+    return trial.state() == TrialState.FAILED ? Double.NaN : trial.objective(goal);
+  }
+
+  Kind kind(TrialRecord trial) {
+    if (best != null && trial.number() == best.number()) {
+      return Kind.BEST;
+    } else if (!trial.state().isFinished()) {
+      return Kind.RUNNING;
+    } else if (trial.state() == TrialState.FAILED) {
+      return Kind.FAILED;
+    } else if (isOnFront(trial)) {
+      return Kind.FRONT;
+    } else if (!goal.constraints().isEmpty() && !Judge.isFeasible(goal, trial)) {
+      return Kind.INFEASIBLE;
+    }
+    return trial.state() == TrialState.EARLY_STOPPED ? Kind.STOPPED : Kind.TRIAL;
+  }
+
+  /** Marks a trial. The title stands in for the script's fuller tip. */
+  void mark(Plot plot, TrialRecord trial, double x) {
+    double y = value(trial);
+    plot.mark(
+        new Plot.Point(x, y),
+        kind(trial).style,
+        "data-trial",
+        trial.number(),
+        "title",
+        "Trial " + trial.number() + ": " + (Double.isNaN(y) ? "failed" : Text.number(y)));
+  }
+
+  /** What a trial is drawn as. Each has its own shape, so that colour is not the only sign. */
+  enum Kind {
+    BEST("best", "best"),
+    FRONT("front", "on the Pareto front"),
+    TRIAL("trial", "finished"),
+    STOPPED("stopped", "stopped early"),
+    INFEASIBLE("infeasible", "breaks a constraint"),
+    FAILED("failed", "failed"),
+    RUNNING("running", "not ended");
+
+    final String style;
+    final String label;
+
+    Kind(String style, String label) {
+      this.style = style;
+      this.label = label;
+    }
+  }
+}

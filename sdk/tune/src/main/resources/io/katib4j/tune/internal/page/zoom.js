@@ -1,0 +1,177 @@
+
+// Zooming places a chart's items again from the values that they carry, as Plot and Scale did.
+const all = (selector, root = document) => Array.from(root.querySelectorAll(selector));
+const clamp = (value, low = 0, high = 1) => Math.max(low, Math.min(high, value));
+const percent = (place) => `${100 * clamp(place)}%`;
+const known = (value) => value === value;
+const pairs = (text) => text.split(" ").map((pair) => pair.split(",").map(Number));
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function button(text, title, onclick) {
+  return Object.assign(element("button", "", text), { title, ariaLabel: title, onclick });
+}
+
+function write(value, digits) {
+  const rounded = Number(value.toPrecision(digits));
+  const size = Math.abs(rounded);
+  return size && (size < 1e-4 || size >= 1e6) ? rounded.toExponential().replace("+", "") : `${rounded}`;
+}
+
+class Scale {
+  static parse(text) {
+    const [low, high, ...flags] = text.split(" ");
+    return new Scale({ low: +low, high: +high, ...Object.fromEntries(flags.map((flag) => [flag, true])) });
+  }
+
+  constructor(fields) {
+    Object.assign(this, fields);
+  }
+
+  warp(value) {
+    return this.log ? Math.log(Math.max(0, value)) : value / 2;
+  }
+
+  place(value) {
+    return (this.warp(value) - this.warp(this.low)) / (this.warp(this.high) - this.warp(this.low));
+  }
+
+  // Returns the part between two places, unless it is too narrow or too wide to draw.
+  part(from, to) {
+    const [low, high] = [from, to].map((place) => {
+      const warped = (1 - place) * this.warp(this.low) + place * this.warp(this.high);
+      return this.log ? Math.exp(warped) : 2 * warped;
+    });
+    const drawable = Number.isFinite(low + high) && high - low > 1e-7 * Math.abs(high);
+    return drawable && !this.choices ? new Scale({ ...this, low, high }) : this;
+  }
+
+  spanning(values) {
+    const finite = values.filter(Number.isFinite);
+    if (finite.every((value) => value >= this.low && value <= this.high)) return this;
+    const low = finite.reduce((a, b) => Math.min(a, b));
+    const high = finite.reduce((a, b) => Math.max(a, b));
+    return new Scale({ ...this, low, high, log: low > 0 && high > 1e3 * low }).part(-0.06, 1.06);
+  }
+
+  ticks() {
+    const decades = this.log && this.high > 100 * this.low;
+    const [from, to] = [this.low, this.high].map((end) => (decades ? Math.log10(end) : end));
+    const least = Math.max(to / 6 - from / 6, decades || this.whole ? 1 : 0);
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * [1, 2, 5, 10].find((digit) => digit * power >= least);
+    return Array.from({ length: 8 }, (_, i) => (Math.ceil(from / step) + i) * step)
+      .filter((at) => at <= to)
+      .map((at) => (decades ? 10 ** at : at));
+  }
+}
+
+class Plot {
+  constructor(figure) {
+    this.figure = figure;
+    this.area = figure.querySelector(".area");
+    this.items = all("[data-at]", figure).map((node) => ({ node, points: pairs(node.dataset.at) }));
+    this.home = [Scale.parse(figure.dataset.x), Scale.parse(figure.dataset.y)];
+    [this.x, this.y] = this.home;
+    const points = this.items.flatMap((item) => item.points);
+    this.whole = this.home.map((scale, axis) => scale.spanning(points.map((point) => point[axis])));
+    this.everything = button("All", "Show all values", () => this.show(...this.whole));
+    this.reset = button("Reset", "Show the competitive range", () => this.show(...this.home));
+    const closer = button("+", "Zoom in on the followed or best trial", () => this.closer());
+    figure.querySelector("figcaption").append(element("span", "tools", this.everything, this.reset, closer));
+    this.area.addEventListener("dblclick", () => this.show(...this.home));
+    this.area.addEventListener("pointerdown", (event) => this.drag(event));
+    all(".key", figure).forEach((key, index) => key.addEventListener("click", () => this.lead(index)));
+    this.offer();
+  }
+
+  offer() {
+    const shows = ([x, y]) => this.x === x && this.y === y;
+    this.everything.hidden = shows(this.whole) || !shows(this.home);
+    this.reset.hidden = shows(this.home);
+  }
+
+  // Shows one of a chart's metrics for every trial, and its kin only for those that stand out.
+  lead(index) {
+    all(".key", this.figure).forEach((key, i) => (key.ariaPressed = i === index));
+    for (const { node } of this.items) node.classList.toggle("kin", !node.classList.contains(`m${index}`));
+    this.show(this.x, this.y);
+  }
+
+  closer() {
+    const mark = ["i.on:not(.kin)", "i.best:not(.kin)"].map((each) => this.area.querySelector(each)).find(Boolean);
+    const height = mark ? this.y.place(pairs(mark.dataset.at)[0][1]) : 0.5;
+    const centre = known(height) ? clamp(height) : 0.5;
+    this.show(this.x, this.y.part(centre / 2, (1 + centre) / 2));
+  }
+
+  // A box zooms both axes, and a stroke along one axis only that one.
+  drag(start) {
+    if (start.button) return;
+    const frame = this.area.getBoundingClientRect();
+    const box = element("div", "box");
+    const span = (a, b, origin, size) =>
+      Math.abs(a - b) < 10 ? null : [a, b].map((end) => clamp((end - origin) / size)).sort((p, q) => p - q);
+    const listening = new AbortController();
+    const on = (type, listener) => addEventListener(type, listener, { signal: listening.signal });
+    let across, up;
+    this.dragged = false;
+    on("pointermove", (event) => {
+      across = span(start.clientX, event.clientX, frame.left, frame.width);
+      up = span(start.clientY, event.clientY, frame.bottom, -frame.height);
+      const [[left, right], [bottom, top]] = [across ?? [0, 1], up ?? [0, 1]];
+      box.style.inset = [1 - top, 1 - right, bottom, left].map(percent).join(" ");
+      this.dragged ||= Boolean(across || up);
+      if (across || up) this.area.append(box);
+      else box.remove();
+    });
+    for (const type of ["pointerup", "pointercancel"]) {
+      on(type, () => {
+        listening.abort();
+        box.remove();
+        if (type === "pointerup" && (across || up)) {
+          this.show(across ? this.x.part(...across) : this.x, up ? this.y.part(...up) : this.y);
+        }
+      });
+    }
+  }
+
+  show(x, y) {
+    Object.assign(this, { x, y });
+    for (const [name, scale, side] of [["x", x, "left"], ["y", y, "bottom"]]) {
+      if (scale.choices) continue;
+      this.figure.querySelector(`.title.${name}`).classList.toggle("log", Boolean(scale.log));
+      const ticks = scale.ticks().map((value) => {
+        const tick = element("div", "", element("span", "", write(value, 12)));
+        tick.style[side] = percent(scale.place(value));
+        return tick;
+      });
+      this.area.querySelector(`.ticks.${name}`).replaceChildren(...ticks);
+    }
+    for (const { node, points } of this.items) {
+      const places = points.map((point) => [x.place(point[0]), 1 - y.place(point[1])]);
+      const [[left, top], corner] = places;
+      if (node.localName === "polyline") {
+        node.setAttribute("points", places.map((at) => at.map((place) => 1000 * clamp(place, -20, 20))).join(" "));
+      } else if (corner) {
+        node.style.inset = [corner[1], 1 - corner[0], 1 - top, left].map(percent).join(" ");
+      } else {
+        if (known(left)) node.style.left = percent(left);
+        if (known(top)) node.style.top = percent(top);
+        const off = left < 0 ? "left" : left > 1 ? "right" : top < 0 ? "up" : top > 1 ? "down" : "";
+        if (off) node.dataset.off = off;
+        else delete node.dataset.off;
+      }
+    }
+    const sides = this.figure.matches(".trade") ? "[data-off]" : "[data-off=up], [data-off=down]";
+    const beyond = all(`i:not(.kin):is(${sides})`, this.area).length;
+    this.figure.querySelector(".beyond").textContent = beyond ? `${beyond} beyond` : "";
+    this.offer();
+  }
+}
+
+const plots = new Map(all(".plot").map((figure) => [figure, new Plot(figure)]));

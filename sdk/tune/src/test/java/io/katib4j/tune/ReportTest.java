@@ -1,0 +1,145 @@
+package io.katib4j.tune;
+
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.KatibException;
+import io.katib4j.tune.internal.engine.MetricSummary;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.page.HtmlReport;
+import io.katib4j.tune.internal.run.Snapshot;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** What the report's page holds. A browser reads it in {@code ReportIT}. */
+class ReportTest {
+  private final TuneSpec.Builder spec =
+      TuneSpec.builder("page").parameter("x", Search.uniform(0, 1)).minimize("loss").maxTrials(9);
+  private final List<TrialRecord> trials = new ArrayList<>();
+
+  @Test
+  void theFrontAndWhatBreaksAConstraintAreMarked() {
+    spec.minimize("bytes").requireAtMost("bytes", 50);
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 60.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 2.0, "bytes", 40.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 2.1, "bytes", 45.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 90.0, "bytes", 10.0));
+
+    assertThat(page(trial -> Map.of()))
+        .contains(
+            "<i class=\"infeasible\" data-at=\"60,1\"",
+            "<i class=\"best\" data-at=\"40,2\"",
+            "<i class=\"trial\" data-at=\"45,2.1\"",
+            "<i class=\"front\" data-at=\"10,90\"",
+            "<polyline class=\"front\" data-at=\"10,90 40,90 40,2\"",
+            "class=\"limit\" data-at=\"50,-Infinity Infinity,Infinity\"")
+        .doesNotContain(" beyond<");
+  }
+
+  @Test
+  void trialsThatAllBreakAConstraintAreChartedWithNoBest() {
+    spec.requireAtMost("bytes", 50);
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 60.0));
+
+    assertThat(page(trial -> Map.of()))
+        .contains("meets the constraints", "<i class=\"infeasible\" data-at=\"60,1\"")
+        .doesNotContain("class=\"best\"");
+  }
+
+  @Test
+  void withNoObjectiveFailedAndRunningTrialsStillShow() {
+    IntStream.range(0, 5).forEach(i -> add(TrialState.FAILED, Map.of()));
+    add(TrialState.RUNNING, Map.of());
+
+    assertThat(page(trial -> Map.of("memory", history(3))))
+        .contains(
+            "id=\"insights\"",
+            "Parallel coordinates",
+            "<polyline class=\"failed m0\" data-at=\"1,0 2,1 3,2\"",
+            "<polyline class=\"running m0\"")
+        .doesNotContain("NaN");
+  }
+
+  @Test
+  void aMetricOfEachBatchIsFittedToItsKinOfEachEpoch() {
+    add(TrialState.SUCCEEDED, Map.of("loss", 0.0));
+
+    assertThat(page(trial -> Map.of("train_loss", history(4), "loss", history(2))))
+        .contains("class=\"best m1 kin\" data-at=\"0.5,0 1,1 1.5,2 2,3\"", "fitted to these");
+  }
+
+  @Test
+  void historiesThatCannotBeReadCostOnlyTheirCurves() {
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 2.0));
+
+    assertThat(page(trial -> unreadable())).contains("There are no curves. No way in.", "so far");
+    assertThat(page(trial -> trial.number() == 1 ? Map.of("loss", history(2)) : unreadable()))
+        .contains("Some curves are missing. No way in.", "class=\"best m0\"");
+  }
+
+  @Test
+  void aHugeResultIsDrawnInPartAndSaysSo() {
+    IntStream.range(0, 3_000)
+        .forEach(
+            i ->
+                add(
+                    i % 10 == 0 ? TrialState.FAILED : TrialState.SUCCEEDED,
+                    Map.of("loss", 1.0 * i)));
+    Map<String, List<MetricPoint>> histories =
+        IntStream.range(0, 50).boxed().collect(toMap(i -> "metric" + i, i -> history(300)));
+    List<TrialRecord> read = new ArrayList<>();
+
+    String page =
+        page(
+            trial -> {
+              read.add(trial);
+              return histories;
+            });
+
+    assertThat(read).hasSize(100).contains(trials.get(1));
+    assertThat(page.length()).isLessThan(5_000_000);
+    assertThat(Pattern.compile("<tr class").matcher(page).results().count()).isEqualTo(3_000);
+    assertThat(page).contains("show 2000 of 3000", "show 100 of 3000", "no room for the curves of");
+  }
+
+  private void add(TrialState state, Map<String, Double> values) {
+    int number = trials.size() + 1;
+    trials.add(
+        new TrialRecord(
+            number,
+            "trial-" + number,
+            state,
+            state == TrialState.FAILED ? "It threw." : "",
+            Map.of("x", Double.toString(1.0 / number)),
+            values.entrySet().stream()
+                .collect(
+                    toMap(
+                        Map.Entry::getKey,
+                        each ->
+                            new MetricSummary(each.getValue(), each.getValue(), each.getValue()))),
+            0,
+            0,
+            Map.of()));
+  }
+
+  private String page(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+    return HtmlReport.render(
+        new Snapshot(spec.build().study, ExperimentState.SUCCEEDED, "", trials, List.of(), null),
+        histories);
+  }
+
+  private static List<MetricPoint> history(int steps) {
+    return IntStream.range(0, steps).mapToObj(i -> new MetricPoint(Instant.EPOCH, i)).toList();
+  }
+
+  private static Map<String, List<MetricPoint>> unreadable() {
+    throw new KatibException("No way in.");
+  }
+}
