@@ -28,6 +28,12 @@ final class Landscape {
   /** The variance of a value that a trial would have bettered, had it gone on. */
   private static final double STOPPED_DOUBT = 0.1;
 
+  /** The badness of a loss about 12 times as far from the best as a typical one. */
+  private static final double DIVERGED = 0.9999;
+
+  /** A lone diverged trial may be bad luck, which an idle parameter would be bent to explain. */
+  private static final double DIVERGED_DOUBT = 1;
+
   private static final int DRAWS = 1_000;
 
   final List<Factor> factors;
@@ -52,15 +58,17 @@ final class Landscape {
     double[][] points = ranked.stream().map(each -> point(levels(each))).toArray(double[][]::new);
     List<Integer> chosen = spread(points, ordered);
     List<TrialRecord> used = chosen.stream().map(ranked::get).toList();
+    double[] badness =
+        badness(used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray());
+    double[] doubts = new double[badness.length];
+    Arrays.setAll(doubts, a -> doubt(used.get(a), badness[a]));
     this.regression =
         Regression.fit(
             new Regression.Data(
                 ordered,
                 chosen.stream().map(a -> points[a]).toArray(double[][]::new),
-                tamed(used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray()),
-                used.stream()
-                    .mapToDouble(each -> each.state() == TrialState.SUCCEEDED ? 0 : STOPPED_DOUBT)
-                    .toArray()));
+                standardized(badness),
+                doubts));
   }
 
   int[] levels(TrialRecord trial) {
@@ -143,10 +151,10 @@ final class Landscape {
   }
 
   /**
-   * Bounds losses, so that a diverged trial is merely bad, and gives them mean 0 and variance 1.
-   * The best comes first, and the others in the order of {@link #spread}.
+   * Maps losses to between 0 and 1, so that a diverged trial is merely bad. The best comes first,
+   * and the others in the order of {@link #spread}.
    */
-  private static double[] tamed(double[] losses) {
+  private static double[] badness(double[] losses) {
     double[] excess = Arrays.stream(losses).map(loss -> loss / 2 - losses[0] / 2).toArray();
     double[] typical =
         Arrays.stream(excess).filter(each -> each > 0).limit(TYPICAL_TRIALS).sorted().toArray();
@@ -154,11 +162,21 @@ final class Landscape {
       return new double[losses.length];
     }
     double median = typical[(typical.length - 1) / 2];
-    double[] bounded =
-        Arrays.stream(excess).map(each -> StrictMath.tanh(each / median / CEILING)).toArray();
-    double mean = Arrays.stream(bounded).sum() / bounded.length;
+    return Arrays.stream(excess).map(each -> StrictMath.tanh(each / median / CEILING)).toArray();
+  }
+
+  private static double doubt(TrialRecord trial, double badness) {
+    return badness > DIVERGED
+        ? DIVERGED_DOUBT
+        : trial.state() == TrialState.EARLY_STOPPED ? STOPPED_DOUBT : 0;
+  }
+
+  private static double[] standardized(double[] values) {
+    double mean = Arrays.stream(values).sum() / values.length;
     double variance =
-        Arrays.stream(bounded).map(each -> (each - mean) * (each - mean)).sum() / bounded.length;
-    return Arrays.stream(bounded).map(each -> (each - mean) / Math.sqrt(variance)).toArray();
+        Arrays.stream(values).map(each -> (each - mean) * (each - mean)).sum() / values.length;
+    return Arrays.stream(values)
+        .map(each -> variance > 0 ? (each - mean) / Math.sqrt(variance) : 0)
+        .toArray();
   }
 }
