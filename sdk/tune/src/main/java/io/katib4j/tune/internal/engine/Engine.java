@@ -96,6 +96,18 @@ public final class Engine {
     return searcher.propose();
   }
 
+  /** Returns a trial that starts now: {@code again}, which was cut short, or else the next. */
+  public TrialRecord begin(@Nullable TrialRecord again) {
+    int number = again != null ? again.number() : nextNumber();
+    return TrialRecord.open(
+        number,
+        study.name() + "-t" + number,
+        TrialState.RUNNING,
+        "",
+        again != null ? again.parameters() : propose(),
+        clock.millis());
+  }
+
   /** Adds a trial, or replaces the one with its number. */
   public void put(TrialRecord trial) {
     TrialRecord old = trials.put(trial.number(), trial);

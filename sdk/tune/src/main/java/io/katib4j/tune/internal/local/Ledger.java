@@ -109,19 +109,10 @@ public final class Ledger {
     if (whyNoMore() != null) {
       return null;
     }
-    TrialRecord again = waiting.poll();
-    int number = again != null ? again.number() : engine.nextNumber();
-    TrialRecord trial =
-        TrialRecord.open(
-            number,
-            study.name() + "-t" + number,
-            TrialState.RUNNING,
-            "",
-            again != null ? again.parameters() : engine.propose(),
-            clock.millis());
+    TrialRecord trial = engine.begin(waiting.poll());
     engine.put(trial);
-    trials.put(number, trial);
-    open.add(number);
+    trials.put(trial.number(), trial);
+    open.add(trial.number());
     return trial;
   }
 

@@ -8,7 +8,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.katib4j.internal.Log;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
@@ -229,15 +228,7 @@ final class Scheduler {
     if (again == null && !engine.hasRoom()) {
       return false;
     }
-    int number = again != null ? again.number() : engine.nextNumber();
-    TrialRecord trial =
-        TrialRecord.open(
-            number,
-            study.name() + "-t" + number,
-            TrialState.RUNNING,
-            "",
-            again != null ? again.parameters() : engine.propose(),
-            clock.millis());
+    TrialRecord trial = engine.begin(again);
     archive.saveTrial(trial, Rows.of(List.of()));
     put(trial);
     launch(trial, again == null ? 1 : archive.countAttempt(trial), 0);
