@@ -24,6 +24,12 @@ import java.util.function.UnaryOperator;
 /**
  * An experiment, running or finished, on any backend. Once it has been deleted, what reads or
  * changes it throws {@link io.katib4j.ExperimentNotFoundException}.
+ *
+ * <p>A local experiment that another process or client is running can be watched, stopped and given
+ * another budget. A change returns once that process has taken it. If it has not within 10 seconds,
+ * the change is withdrawn with a {@link KatibTimeoutException}. A process of a release that takes
+ * no requests gives an {@link io.katib4j.ExperimentLockedException}. If nobody runs it, a change of
+ * budget resumes it in this process.
  */
 public final class Experiment {
   private static final Duration TICK = Duration.ofMillis(200);
@@ -137,8 +143,10 @@ public final class Experiment {
    * Ends the running trials and starts no more. All results are kept, and the experiment is {@link
    * ExperimentState#INTERRUPTED} until {@link #resume}. Does nothing to a finished experiment.
    *
-   * @throws io.katib4j.ExperimentLockedException if it is a local experiment that another process
-   *     is running
+   * @throws KatibTimeoutException if its trials do not end in time, or the process that runs it
+   *     does not answer
+   * @throws io.katib4j.ExperimentLockedException if it is a local experiment, and the process that
+   *     runs it takes no requests
    */
   public Experiment stop() {
     run.stop();

@@ -78,8 +78,8 @@ public final class TrialResult {
   }
 
   /**
-   * Returns the latest value of each declared metric while the trial runs on Katib, and otherwise
-   * none. They are no result yet.
+   * Returns the latest value of each declared metric while the trial runs, on any backend, and
+   * otherwise none. They are no result yet.
    */
   public Map<String, Double> latestMetrics() {
     return Collections.unmodifiableMap(Latest.of(trial));
@@ -144,7 +144,8 @@ public final class TrialResult {
   }
 
   /**
-   * Returns the stored values of any metric that the trial reported, oldest first.
+   * Returns the stored values of any metric that the trial reported, oldest first. While it runs,
+   * those so far.
    *
    * @throws KatibException if they cannot be read, with what is missing
    */

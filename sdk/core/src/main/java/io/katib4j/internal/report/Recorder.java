@@ -110,6 +110,12 @@ public abstract class Recorder implements MetricsReporter {
     return names;
   }
 
+  /** Returns a metric's last finite value, or null if it has none. */
+  public final @Nullable Double latest(String name) {
+    Series series = byName.get(name);
+    return series == null ? null : series.latest();
+  }
+
   /**
    * Passes each later value of a metric to {@code observer}: in order, finite or not, unthinned.
    */

@@ -161,6 +161,20 @@ final class Series {
     }
   }
 
+  /** Returns the last finite value as it would be sent, or null if there is none. */
+  @Nullable Double latest() {
+    long stamp;
+    long bits;
+    synchronized (budget) {
+      if (finite == 0) {
+        return null;
+      }
+      stamp = last.stamp;
+      bits = last.bits;
+    }
+    return Double.valueOf(Points.text(Points.kind(stamp), bits));
+  }
+
   long kept() {
     synchronized (budget) {
       return kept;

@@ -6,9 +6,12 @@ import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The latest values of a running trial. They are for show: they lie under names of their own, so
@@ -18,6 +21,27 @@ public final class Latest {
   private static final String PREFIX = "katib4j-latest/";
 
   private Latest() {}
+
+  /** Returns the trials, and the running ones with what {@code source} has of these metrics. */
+  public static List<TrialRecord> add(
+      List<TrialRecord> trials, List<String> metrics, Source source) {
+    List<TrialRecord> shown = new ArrayList<>(trials);
+    shown.replaceAll(
+        trial -> {
+          if (trial.state() != TrialState.RUNNING) {
+            return trial;
+          }
+          Map<String, Double> values = new LinkedHashMap<>();
+          for (String metric : metrics) {
+            Double value = source.latest(trial, metric);
+            if (value != null) {
+              values.put(metric, value);
+            }
+          }
+          return add(trial, values);
+        });
+    return Collections.unmodifiableList(shown);
+  }
 
   /** Returns the trial with these values, which its message then also tells. */
   public static TrialRecord add(TrialRecord trial, Map<String, Double> values) {
@@ -60,7 +84,12 @@ public final class Latest {
   }
 
   /** Returns the trials that have any. */
-  static List<TrialRecord> trials(Snapshot snapshot) {
+  public static List<TrialRecord> trials(Snapshot snapshot) {
     return snapshot.trials().stream().filter(trial -> !of(trial).isEmpty()).toList();
+  }
+
+  /** Knows running trials' values. */
+  public interface Source {
+    @Nullable Double latest(TrialRecord trial, String metric);
   }
 }

@@ -49,6 +49,7 @@ public final class ProgressTracker {
             || !finished.isEmpty()
             || !notes.isEmpty()
             || running != previous.running()
+            || !snapshot.study().budget().equals(previous.snapshot().study().budget())
             || !Latest.trials(snapshot).equals(Latest.trials(previous.snapshot()))
             || snapshot.state() != previous.snapshot().state();
     previous =

@@ -23,6 +23,11 @@ interface Archive {
   /** Takes the sole right to run and write the experiment, or throws KatibException. */
   Closeable lock() throws IOException;
 
+  /** Returns how its driver is reached, or null if only one client can have it. */
+  default @Nullable Mailbox mailbox() {
+    return null;
+  }
+
   void saveExperiment(Study study, ExperimentState state, String message) throws IOException;
 
   /** Stores a trial, and its history first if it has one. */

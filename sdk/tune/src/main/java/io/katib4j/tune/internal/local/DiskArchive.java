@@ -12,6 +12,7 @@ import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
@@ -48,6 +49,7 @@ final class DiskArchive implements Archive {
   private final Path directory;
   private final String identity;
   private final ExperimentLock lock;
+  private final Mailbox mailbox;
 
   /** Finished trials, so that watching another process's run rereads only what has changed. */
   private final Map<Path, Known> finished = new ConcurrentHashMap<>();
@@ -56,6 +58,7 @@ final class DiskArchive implements Archive {
     this.identity = Folders.identity(directory);
     this.directory = directory;
     this.lock = new ExperimentLock(directory.resolve(Folders.LOCK));
+    this.mailbox = new Mailbox(directory.resolve(Folders.MAILBOX), lock);
   }
 
   @Override
@@ -73,6 +76,21 @@ final class DiskArchive implements Archive {
   /** Returns the folder of what is needed only while trials run. */
   Path scratch() {
     return directory.resolve(Folders.SCRATCH);
+  }
+
+  /** Returns the file of a running trial's points. */
+  Path livePoints(TrialRecord trial) {
+    return scratch().resolve("live-" + stretch(trial) + ".jsonl");
+  }
+
+  /** Names a running trial apart from its start under an earlier driver, which may have died. */
+  static String stretch(TrialRecord trial) {
+    return trial.number() + "-" + trial.startedMillis();
+  }
+
+  @Override
+  public Mailbox mailbox() {
+    return mailbox;
   }
 
   void removeScratch() throws IOException {
@@ -178,7 +196,13 @@ final class DiskArchive implements Archive {
     trials.sort(Comparator.comparingInt(TrialRecord::number));
     return header.state() == ExperimentState.RUNNING && !driven
         ? Archive.interrupted(study, trials)
-        : new Snapshot(study, header.state(), header.message(), trials, List.of(), null);
+        : new Snapshot(
+            study,
+            header.state(),
+            header.message(),
+            Latest.add(trials, study.goal().tracked(), mailbox.latest()),
+            List.of(),
+            null);
   }
 
   @Override
@@ -220,8 +244,15 @@ final class DiskArchive implements Archive {
   public List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException {
     Path file = folder(trial).resolve(METRICS);
     return verified(
-        () ->
-            trial.state().isFinished() || Files.exists(file) ? readRows(file, metrics) : List.of());
+        () -> {
+          if (trial.state().isFinished()) {
+            return readRows(file, metrics);
+          }
+          // In this order, since the live file goes once the history is stored.
+          List<Observation> live =
+              LivePoints.read(livePoints(trial), row -> metrics.test(row.name()));
+          return live != null ? live : Files.exists(file) ? readRows(file, metrics) : List.of();
+        });
   }
 
   private static List<Observation> readRows(Path file, Predicate<String> metrics)

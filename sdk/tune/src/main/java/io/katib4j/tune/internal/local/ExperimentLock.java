@@ -61,7 +61,7 @@ final class ExperimentLock {
         "The experiment in "
             + file.getParent()
             + " is locked: another process or client is already running it."
-            + " Wait for it with await(), or stop that one first.");
+            + " Wait for it with await(), or stop() it first.");
   }
 
   boolean isHeld() throws IOException {

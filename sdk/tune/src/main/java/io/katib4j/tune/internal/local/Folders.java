@@ -23,6 +23,7 @@ final class Folders {
   static final String EXPERIMENT = "experiment.json";
   static final String BUNDLE = "bundle";
   static final String SCRATCH = "scratch";
+  static final String MAILBOX = "mailbox";
   private static final String ID = "id";
   static final String SHIPPED = "shipped.json";
   static final String LOCK = "lock";
@@ -87,6 +88,7 @@ final class Folders {
         } else if (held != null) {
           try (held) {
             Disk.deleteTree(scratch);
+            Disk.deleteTree(directory.resolve(MAILBOX));
           }
         }
       }

@@ -25,6 +25,11 @@ interface Launcher extends AutoCloseable {
   /** Returns what a running trial has reported so far, or null if it is not running. */
   @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException;
 
+  /** Returns the latest value that a running trial has reported of a metric, or null. */
+  default @Nullable Double latest(TrialRecord trial, String metric) {
+    return null;
+  }
+
   /** Returns advice for the person who waits. */
   default List<String> notes() {
     return List.of();

@@ -2,10 +2,8 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.katib4j.ExperimentLockedException;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
-import io.katib4j.KatibTimeoutException;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
@@ -115,7 +113,8 @@ final class LocalRun implements Run {
       if (current != null) {
         current.stop();
       }
-      drive(change);
+      Runnable direct = () -> drive(change);
+      steer("change", other -> other.setBudget(change, direct), direct);
     }
   }
 
@@ -133,22 +132,26 @@ final class LocalRun implements Run {
     if (current != null && !current.hasEnded()) {
       current.stop();
       if (!current.hasEnded()) {
-        String message =
-            "The experiment "
-                + name
-                + " is stopping, but the wait for its trials to end was interrupted or timed out."
-                + " Wait for it with await().";
-        throw Thread.currentThread().isInterrupted()
-            ? new KatibException(message)
-            : new KatibTimeoutException(message);
+        throw OtherDriver.stillStopping(name);
       }
-    } else if (snapshot().state() == ExperimentState.RUNNING) {
-      throw new ExperimentLockedException(
-          "Cannot stop the experiment "
-              + name
-              + ": another process or client is running it. Call stop() there, or end that"
-              + " process.");
+    } else {
+      steer("stop", OtherDriver::stop, this::requireKept);
     }
+  }
+
+  /** Makes a change through whoever else may run the experiment, or {@code alone} if none can. */
+  private void steer(String action, OtherDriver.Change change, Runnable alone) {
+    Mailbox mailbox = archive.mailbox();
+    if (mailbox == null) {
+      alone.run();
+      return;
+    }
+    io(
+        action,
+        () -> {
+          change.make(new OtherDriver(name, action, archive, mailbox, clock));
+          return name;
+        });
   }
 
   @Override
@@ -285,6 +288,9 @@ final class LocalRun implements Run {
     Closeable lock = archive.lock();
     Launcher launcher = null;
     try {
+      Mailbox mailbox = archive.mailbox();
+      Attendant attendant = mailbox == null ? null : new Attendant(archive, mailbox, lock, clock);
+      lock = attendant == null ? lock : attendant;
       Snapshot stored = archive.load();
       Study study =
           change == null ? stored.study() : stored.study().withBudget(change.apply(stored.study()));
@@ -309,6 +315,9 @@ final class LocalRun implements Run {
       }
       // Last, so that a refusal changes nothing.
       archive.saveExperiment(study, ExperimentState.RUNNING, "");
+      if (attendant != null) {
+        attendant.start(prepared);
+      }
       return prepared;
     } catch (IOException | RuntimeException | Error e) {
       if (launcher != null) {

@@ -94,7 +94,9 @@ final class ProcessLauncher implements Launcher {
       TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done) throws IOException {
     Spool rows =
         store.open(
-            trial.name(), Disk.createFolder(archive.scratch()).resolve("points-" + trial.number()));
+            trial.name(),
+            Disk.createFolder(archive.scratch()).resolve("points-" + trial.number()),
+            archive.livePoints(trial));
     Workspaces.View view = workspaces.take();
     Children child = new Children();
     children.put(trial.number(), child);
@@ -147,6 +149,11 @@ final class ProcessLauncher implements Launcher {
   public @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics)
       throws IOException {
     return store.live(trial.name(), row -> metrics.test(row.name()));
+  }
+
+  @Override
+  public @Nullable Double latest(TrialRecord trial, String metric) {
+    return store.latest(trial.name(), metric);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Judge;
@@ -38,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  * leave it an outcome or a budget and wake it, which needs no memory and so cannot fail.
  */
 final class Scheduler {
+  static final Duration STOP_WAIT = Duration.ofSeconds(30);
+
   private final Archive archive;
   private final Launcher launcher;
   private final Closeable lock;
@@ -88,7 +91,8 @@ final class Scheduler {
   Snapshot snapshot() {
     List<TrialRecord> all = List.copyOf(trials.values());
     if (!hasEnded()) {
-      return new Snapshot(study, ExperimentState.RUNNING, "", all, launcher.notes(), null);
+      List<TrialRecord> shown = Latest.add(all, study.goal().tracked(), launcher::latest);
+      return new Snapshot(study, ExperimentState.RUNNING, "", shown, launcher.notes(), null);
     }
     Snapshot cut = Archive.interrupted(study, all);
     Ending ending = result;
@@ -141,7 +145,7 @@ final class Scheduler {
     askToStop();
     boolean interruptedHere = Thread.interrupted();
     try {
-      awaitEnd(Duration.ofSeconds(30));
+      awaitEnd(STOP_WAIT);
     } catch (InterruptedException e) {
       interruptedHere = true;
     }

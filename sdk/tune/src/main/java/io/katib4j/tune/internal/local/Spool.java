@@ -34,12 +34,14 @@ final class Spool implements Rows {
 
   private final Path folder;
   private final int heapRows;
+  private final LivePoints shown;
   private List<Timed> newest = new ArrayList<>();
   private final List<Path> files = new ArrayList<>();
   private int written;
   private boolean discarded;
 
-  Spool(Path folder, int heapRows) {
+  Spool(Path folder, int heapRows, LivePoints shown) {
+    this.shown = shown;
     this.folder = folder;
     this.heapRows = heapRows;
   }
@@ -53,6 +55,11 @@ final class Spool implements Rows {
       spill();
     }
     newest.addAll(rows.stream().map(Timed::of).toList());
+    shown.add(rows);
+  }
+
+  @Nullable Double latest(String metric) {
+    return shown.latest(metric);
   }
 
   @Override
@@ -70,6 +77,7 @@ final class Spool implements Rows {
     discarded = true;
     newest = new ArrayList<>();
     files.clear();
+    shown.discard();
     try {
       Disk.deleteTree(folder);
     } catch (IOException e) {

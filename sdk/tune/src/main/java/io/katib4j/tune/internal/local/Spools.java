@@ -21,11 +21,20 @@ final class Spools implements ObservationStore {
   private final Map<String, Spool> trials = new ConcurrentHashMap<>();
   private final ObservationStore others = ObservationStore.inMemory();
 
-  /** Starts an attempt with no rows. */
-  Spool open(String trial, Path folder) {
-    Spool spool = new Spool(folder, HEAP_ROWS);
+  /** Starts an attempt with no rows. Watchers find them in the file {@code shown}. */
+  Spool open(String trial, Path folder, Path shown) {
+    Spool earlier = trials.get(trial);
+    if (earlier != null) {
+      earlier.discard();
+    }
+    Spool spool = new Spool(folder, HEAP_ROWS, new LivePoints(shown));
     trials.put(trial, spool);
     return spool;
+  }
+
+  @Nullable Double latest(String trial, String metric) {
+    Spool spool = trials.get(trial);
+    return spool == null ? null : spool.latest(metric);
   }
 
   @Nullable List<Observation> live(String trial, Predicate<Observation> wanted) throws IOException {

@@ -75,6 +75,12 @@ final class ThreadLauncher implements Launcher {
   }
 
   @Override
+  public @Nullable Double latest(TrialRecord trial, String metric) {
+    Attempt attempt = attempts.get(trial.number());
+    return attempt == null ? null : attempt.reporter.latest(metric);
+  }
+
+  @Override
   public void recall(TrialRecord finished) {
     finished.rungs().forEach((step, loss) -> exchange(finished.number(), step, loss));
   }

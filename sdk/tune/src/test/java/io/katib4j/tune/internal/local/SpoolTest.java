@@ -24,7 +24,8 @@ class SpoolTest {
   @ValueSource(ints = {1, 70, 100_000})
   void rowsComeBackOnceAndInTimeOrderAndSumUpAsAWhole(int heapRows) throws IOException {
     Random random = new Random(heapRows);
-    Spool spool = new Spool(folder.resolve("s"), heapRows);
+    Path shown = folder.resolve("shown");
+    Spool spool = new Spool(folder.resolve("s"), heapRows, new LivePoints(shown));
     List<Observation> sent = new ArrayList<>();
     for (int i = 0; i < 150; i++) {
       List<Observation> batch = new ArrayList<>();
@@ -51,9 +52,11 @@ class SpoolTest {
             .sorted(Comparator.comparing(row -> Instant.parse(row.time())))
             .toList();
     assertThat(spool.select(row -> true)).isEqualTo(expected);
+    assertThat(LivePoints.read(shown, row -> true)).isEqualTo(expected);
     assertThat(spool.summaries()).hasSize(20).isEqualTo(MetricSummary.of(expected));
     assertThat(Disk.list(folder.resolve("s")).size()).isBetween(heapRows < 750 ? 1 : 0, 64);
     spool.discard();
+    assertThat(LivePoints.read(shown, row -> true)).isNull();
     assertThat(spool.live(row -> true)).isNull();
     assertThat(folder).isEmptyDirectory();
   }
