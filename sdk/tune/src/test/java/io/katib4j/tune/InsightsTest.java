@@ -53,7 +53,9 @@ class InsightsTest {
   void twoCausesAreToldApart() {
     List<String> found = failing(p -> p.getInt("max_depth") == 0 || p.getDouble("rate") > 0.2);
     assertThat(found.get(0)).containsPattern("^\\d+ of the \\d+ failed trials had rate at least");
-    assertThat(found.get(1)).contains("remaining failed trials had max_depth=0, and no other did");
+    assertThat(found.get(1))
+        .containsPattern(
+            "^Among the remaining trials, all \\d+ failed trials had max_depth=0, and no");
     assertThat(found.get(2)).contains("ended with a message like \"Fault ");
   }
 

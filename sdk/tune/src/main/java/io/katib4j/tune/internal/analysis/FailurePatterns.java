@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -205,7 +206,8 @@ final class FailurePatterns {
     int hits = hits(group);
     int spared = group.size() - hits;
     int[] numbers = group.members.stream().filter(failed::get).toArray();
-    return count(hits, failed.cardinality(), first ? "failed" : "remaining failed")
+    String count = count(hits, failed.cardinality());
+    return (first ? count : "Among the remaining trials, " + count.toLowerCase(Locale.ROOT))
         + " had "
         + group.condition.get()
         + (spared == 0
@@ -236,7 +238,7 @@ final class FailurePatterns {
         .filter(same -> same.size() > 1 && 2 * same.size() >= failures.size())
         .map(
             same ->
-                count(same.size(), failures.size(), "failed")
+                count(same.size(), failures.size())
                     + (same.stream().map(FailurePatterns::headline).distinct().count() == 1
                         ? " ended with the same message: \""
                         : " ended with a message like \"")
@@ -250,10 +252,8 @@ final class FailurePatterns {
     return trial.message().strip().lines().findFirst().orElse("");
   }
 
-  private static String count(int some, int all, String kind) {
+  private static String count(int some, int all) {
     return (some < all ? some + " of the " + all : all == 2 ? "Both" : "All " + all)
-        + " "
-        + kind
-        + " trials";
+        + " failed trials";
   }
 }
