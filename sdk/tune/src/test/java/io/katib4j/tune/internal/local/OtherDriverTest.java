@@ -12,6 +12,7 @@ import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.display.Latest;
+import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
@@ -182,6 +183,29 @@ class OtherDriverTest {
     setMaxTrials(9);
     assertThat(client.snapshot().state()).isEqualTo(ExperimentState.RUNNING);
     assertThat(stored().maxTrials()).isEqualTo(9);
+  }
+
+  @Test
+  void aDriverThatIsKilledMeanwhileLeavesNoRequest() throws IOException {
+    scheduler.stop();
+    Closeable held = archive.lock();
+    archive.mailbox().open(new Mailbox.Status("killed", Map.of()));
+    once(held::close, () -> {});
+    client.stop();
+    assertThat(archive.mailbox().waiting()).isEmpty();
+    setMaxTrials(9);
+    assertThat(stored().maxTrials()).isEqualTo(9);
+  }
+
+  @Test
+  void progressTellsOfAnotherBudget() {
+    attend();
+    ProgressTracker tracker = new ProgressTracker(time);
+    tracker.next(client.snapshot());
+    assertThat(tracker.next(client.snapshot()).changed()).isFalse();
+    meanwhile = this::attend;
+    setMaxTrials(9);
+    assertThat(tracker.next(client.snapshot()).changed()).isTrue();
   }
 
   @Test
