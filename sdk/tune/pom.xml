@@ -96,6 +96,12 @@
       <version>1.8</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+      <optional>true</optional>
+    </dependency>
     <!-- Jib's HTTP client needs gRPC's Context class, and nothing else of gRPC. -->
     <dependency>
       <groupId>io.grpc</groupId>
@@ -235,12 +241,51 @@
                   <pattern>org.yaml.</pattern>
                   <shadedPattern>io.katib4j.tune.internal.shaded.org.yaml.</shadedPattern>
                 </relocation>
+                <!-- This also renames its system properties, so that those of a user's picocli do not apply. -->
+                <relocation>
+                  <pattern>picocli.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.picocli.</shadedPattern>
+                </relocation>
                 <!-- So that the libraries do not start SLF4J, and make it warn, when it has no provider. -->
                 <relocation>
                   <pattern>org.slf4j.LoggerFactory</pattern>
                   <shadedPattern>io.katib4j.internal.Loggers</shadedPattern>
                 </relocation>
               </relocations>
+            </configuration>
+          </execution>
+          <!-- The runnable jar: the one above and all that it needs. Its own folder keeps it off class paths. -->
+          <execution>
+            <id>cli</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/cli</outputDirectory>
+              <finalName>katib4j</finalName>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>cli</shadedClassifierName>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>io.katib4j:*</include>
+                  <include>org.slf4j:slf4j-api</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>org.slf4j:slf4j-api</artifact>
+                  <includes>
+                    <include>org/slf4j/**</include>
+                    <include>META-INF/LICENSE.txt</include>
+                  </includes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>io.katib4j.tune.Cli</mainClass>
+                </transformer>
+              </transformers>
             </configuration>
           </execution>
         </executions>

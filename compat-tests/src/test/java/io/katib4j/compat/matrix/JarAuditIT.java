@@ -9,7 +9,9 @@ import io.katib4j.compat.support.Checkout;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -117,9 +119,10 @@ class JarAuditIT {
   }
 
   @Test
-  void noClassReadsAPropertyOfTheUsersGrpcOrNetty() throws IOException {
+  void noClassReadsAPropertyOfTheUsersGrpcNettyOrPicocli() throws IOException {
     // A string constant is the byte 1, two bytes of length, and its text.
-    Pattern property = Pattern.compile("\\x01\\x00[\\x00-\\x7f](io\\.(grpc|netty)\\.[\\w.]+)");
+    Pattern property =
+        Pattern.compile("\\x01\\x00[\\x00-\\x7f]((io\\.(grpc|netty)|picocli)\\.[\\w.]+)");
     for (Path jar : List.of(Checkout.PROTO, Checkout.TUNE)) {
       try (ZipFile zip = new ZipFile(jar.toFile())) {
         for (String name : files(jar)) {
@@ -133,6 +136,17 @@ class JarAuditIT {
         }
       }
     }
+  }
+
+  @Test
+  void theRunnableJarHoldsTheOthersAndTheirLicences() throws IOException {
+    Set<String> expected = new HashSet<>(Set.of("META-INF/LICENSE.txt"));
+    for (Path jar : Checkout.TUNE_PATH) {
+      files(jar).stream()
+          .filter(name -> !jar.equals(Checkout.SLF4J) || name.startsWith("org/"))
+          .forEach(expected::add);
+    }
+    assertThat(Set.copyOf(files(Checkout.CLI))).isEqualTo(expected);
   }
 
   private static List<String> files(Path jar) throws IOException {

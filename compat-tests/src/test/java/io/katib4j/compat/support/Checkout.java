@@ -19,6 +19,7 @@ public final class Checkout {
   public static final Path CORE = jar("sdk/core", "core");
   public static final Path TUNE = jar("sdk/tune", "tune");
   public static final Path DL4J = jar("dl4j-integration", "dl4j");
+  public static final Path CLI = ROOT.resolve("sdk/tune/target/cli/katib4j.jar");
   public static final Path SLF4J = locationOf(org.slf4j.Logger.class);
 
   /** The local Maven repository, in which slf4j-api lies five levels down. */

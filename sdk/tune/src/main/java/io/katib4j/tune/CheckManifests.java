@@ -1,10 +1,7 @@
 package io.katib4j.tune;
 
-import io.katib4j.KatibException;
-import io.katib4j.tune.internal.manifest.Manifest;
-import java.io.IOException;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
+import io.katib4j.tune.internal.cli.ManifestCheck;
+import io.katib4j.tune.internal.cli.Terminal;
 import java.util.Arrays;
 import java.util.List;
 
@@ -26,24 +23,9 @@ public final class CheckManifests {
       (asked ? System.out : System.err).println(USAGE);
       System.exit(asked ? 0 : 2);
     }
-    int status = Arrays.stream(args).mapToInt(CheckManifests::check).max().orElseThrow();
+    int status = ManifestCheck.run(List.of(args), Terminal.system(), /* json= */ false);
     if (status != 0) {
       System.exit(status);
-    }
-  }
-
-  private static int check(String file) {
-    try {
-      List<ManifestProblem> problems =
-          file.equals("-") ? Manifest.read(System.in).problems() : Manifests.check(Path.of(file));
-      problems.forEach(problem -> System.out.println(file + ":" + problem));
-      if (problems.isEmpty()) {
-        System.out.println(file + ": no problems");
-      }
-      return problems.stream().anyMatch(ManifestProblem::isError) ? 1 : 0;
-    } catch (IOException | KatibException | InvalidPathException e) {
-      System.err.println(e.getMessage());
-      return 2;
     }
   }
 }

@@ -179,7 +179,7 @@ public final class Experiment {
     return "Experiment " + name();
   }
 
-  private Experiment changeBudget(UnaryOperator<Budget> change) {
+  Experiment changeBudget(UnaryOperator<Budget> change) {
     run.setBudget(
         study -> {
           Budget budget = change.apply(study.budget());

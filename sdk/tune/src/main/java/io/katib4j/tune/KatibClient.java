@@ -153,7 +153,7 @@ public final class KatibClient implements AutoCloseable {
     backend.close();
   }
 
-  private Run find(String name) {
+  Run find(String name) {
     Run run = isName(name) ? backend().find(name) : null;
     if (run == null) {
       throw missing(name);
@@ -176,7 +176,7 @@ public final class KatibClient implements AutoCloseable {
             + " list() returns those that exist.");
   }
 
-  private Backend backend() {
+  Backend backend() {
     if (closed) {
       throw Backend.closedClient();
     }

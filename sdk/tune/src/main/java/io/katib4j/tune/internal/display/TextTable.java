@@ -77,7 +77,8 @@ public final class TextTable {
     return text.toString();
   }
 
-  private static void align(List<List<String>> rows, StringBuilder text) {
+  /** Appends rows of equally many cells, as columns. */
+  public static void align(List<List<String>> rows, StringBuilder text) {
     int[] widths = new int[rows.get(0).size()];
     rows.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
     for (List<String> row : rows) {

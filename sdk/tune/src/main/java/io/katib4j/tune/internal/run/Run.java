@@ -18,6 +18,11 @@ public interface Run {
 
   Snapshot snapshot();
 
+  /** Like {@link #snapshot}, but without the latest metrics where they would take a pod or time. */
+  default Snapshot glance() {
+    return snapshot();
+  }
+
   /** Waits until the experiment ends or {@code wait} has passed, and returns its state then. */
   Snapshot poll(Duration wait) throws InterruptedException;
 

@@ -102,7 +102,12 @@ final class ClusterRun implements Run {
 
   @Override
   public Snapshot snapshot() {
-    return live.addTo(observer.snapshot(observer.look(false), List.of()), LIVE_PATIENCE);
+    return live.addTo(glance(), LIVE_PATIENCE);
+  }
+
+  @Override
+  public Snapshot glance() {
+    return observer.snapshot(observer.look(false), List.of());
   }
 
   @Override

@@ -1,0 +1,174 @@
+package io.katib4j.tune;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.ExperimentLockedException;
+import io.katib4j.ExperimentNotFoundException;
+import io.katib4j.KatibException;
+import io.katib4j.KatibTimeoutException;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.cli.Exit;
+import io.katib4j.tune.internal.cli.Rewording;
+import io.katib4j.tune.internal.cli.Terminal;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Budget;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The commands that wait for an experiment, or change it. */
+final class CliSteering {
+  private final CliViews views;
+  private final KatibClient client;
+  private final Terminal terminal;
+  private final boolean onCluster;
+
+  CliSteering(CliViews views, boolean onCluster) {
+    this.views = views;
+    this.client = views.client();
+    this.terminal = views.terminal();
+    this.onCluster = onCluster;
+  }
+
+  int watch(String name, @Nullable Duration timeout) {
+    Experiment experiment = client.get(name);
+    ExperimentResult result;
+    try {
+      result = timeout == null ? experiment.await() : experiment.await(timeout);
+    } catch (KatibTimeoutException e) {
+      terminal.say(String.valueOf(e.getMessage()));
+      return Exit.UNFINISHED;
+    }
+    return ended(result);
+  }
+
+  void stop(String name) {
+    Run run = client.find(name);
+    new Experiment(run).stop();
+    views.print(run.glance());
+  }
+
+  int resume(String name, Change change) {
+    Run run = client.find(name);
+    Experiment experiment = new Experiment(run);
+    Snapshot before = run.glance();
+    if (!change.isEmpty()) {
+      try {
+        experiment.changeBudget(change::applyTo);
+      } catch (IllegalArgumentException e) {
+        throw new IllegalArgumentException(Rewording.ofBudget(String.valueOf(e.getMessage())), e);
+      }
+    } else if (Exit.of(before.state()) != Exit.UNFINISHED) {
+      terminal.say(
+          name
+              + " has ended, so nothing was resumed. To go on, raise its budget with --max-trials"
+              + " or --max-failed-trials.");
+      return ended(new ExperimentResult(run, before));
+    }
+    if (runsHere(experiment, change)) {
+      return drive(experiment);
+    }
+    views.print(run.glance());
+    return Exit.OK;
+  }
+
+  int delete(String name, boolean yes) throws InterruptedException {
+    if (yes) {
+      client.delete(name);
+    } else if (!askAndDelete(name)) {
+      return Exit.ERROR;
+    }
+    if (views.json()) {
+      terminal.json(Json.object().put("name", name).put("deleted", true));
+    } else {
+      terminal.text("Deleted " + name + ".");
+    }
+    return Exit.OK;
+  }
+
+  /** Resumes. Only the lock can tell who runs it: the other process may have just ended. */
+  private boolean runsHere(Experiment experiment, Change change) {
+    try {
+      experiment.resume();
+      return !onCluster;
+    } catch (ExperimentLockedException e) {
+      if (change.isEmpty()) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private int drive(Experiment experiment) {
+    // The client's own hook ends the trials.
+    Thread hook =
+        new Thread(
+            () ->
+                terminal.say(
+                    "Stopping. Finished trials are kept, and 'katib4j resume' carries on."));
+    Runtime.getRuntime().addShutdownHook(hook);
+    try {
+      return ended(experiment.await());
+    } finally {
+      try {
+        Runtime.getRuntime().removeShutdownHook(hook);
+      } catch (IllegalStateException e) {
+        // The JVM is exiting, and the hook has spoken.
+      }
+    }
+  }
+
+  private int ended(ExperimentResult result) {
+    views.print(result);
+    return Exit.of(result.state());
+  }
+
+  private boolean askAndDelete(String name) throws InterruptedException {
+    Runnable deletion = () -> client.delete(name);
+    String contents;
+    try {
+      Run run = client.find(name);
+      Snapshot snapshot = run.glance();
+      contents = snapshot.state() + ", trials: " + snapshot.trials().size();
+      // The one that the question was about, and no later namesake.
+      deletion = run::delete;
+    } catch (ExperimentNotFoundException | KubeException e) {
+      throw e;
+    } catch (KatibException e) {
+      contents = "unreadable";
+    }
+    String answer =
+        terminal.ask(
+            "Delete "
+                + name
+                + " ("
+                + contents
+                + ") "
+                + client.backend().location()
+                + ", with its results, logs and outputs? [y/N]");
+    if (answer == null || !answer.strip().matches("(?i)y|yes")) {
+      terminal.say(
+          answer == null
+              ? "No answer came, so nothing was deleted. --yes deletes without asking."
+              : "Nothing was deleted.");
+      return false;
+    }
+    deletion.run();
+    return true;
+  }
+
+  /** The counts of a budget that are to change. They change together, or not at all. */
+  record Change(@Nullable Integer trials, @Nullable Integer parallel, @Nullable Integer failed) {
+    boolean isEmpty() {
+      return trials == null && parallel == null && failed == null;
+    }
+
+    Budget applyTo(Budget now) {
+      return new Budget(
+          requireNonNullElse(trials, now.maxTrials()),
+          requireNonNullElse(parallel, now.parallelTrials()),
+          failed != null ? failed : now.maxFailedTrials());
+    }
+  }
+}

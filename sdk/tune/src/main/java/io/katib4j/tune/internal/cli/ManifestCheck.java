@@ -1,0 +1,56 @@
+package io.katib4j.tune.internal.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
+import io.katib4j.tune.ManifestProblem;
+import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.manifest.Manifest;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.util.List;
+
+/** The check of manifests, as a command. */
+public final class ManifestCheck {
+  private ManifestCheck() {}
+
+  /** Prints the problems of every file, and returns the exit code of the worst. */
+  public static int run(List<String> files, Terminal terminal, boolean json) {
+    ArrayNode all = Json.MAPPER.createArrayNode();
+    int status = Exit.OK;
+    for (String file : files) {
+      ObjectNode entry = all.addObject().put("file", file);
+      ArrayNode found = entry.putArray("problems");
+      List<ManifestProblem> problems;
+      try {
+        problems =
+            (file.equals("-") ? Manifest.read(terminal.in()) : Manifest.read(Disk.path(file)))
+                .problems();
+      } catch (IOException | KatibException | InvalidPathException e) {
+        entry.put("error", e.getMessage());
+        terminal.say(String.valueOf(e.getMessage()));
+        status = Exit.USAGE;
+        continue;
+      }
+      for (ManifestProblem problem : problems) {
+        status = Math.max(status, problem.isError() ? Exit.ERROR : Exit.OK);
+        found
+            .addObject()
+            .put("line", problem.line())
+            .put("severity", problem.isError() ? "error" : "warning")
+            .put("message", problem.message());
+        if (!json) {
+          terminal.text(Terminal.flat(file + ":" + problem));
+        }
+      }
+      if (!json && problems.isEmpty()) {
+        terminal.text(Terminal.flat(file) + ": no problems");
+      }
+    }
+    if (json) {
+      terminal.json(all);
+    }
+    return status;
+  }
+}
