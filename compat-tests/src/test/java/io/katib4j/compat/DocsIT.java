@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
+import io.katib4j.compat.support.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,20 +20,14 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The README and the pages under docs. */
 class DocsIT {
-  private static final Pattern SAMPLE = Pattern.compile("(?ms)^```java( no-run)?\\R(.*?)^```");
-  private static final String IMPORTS =
-      "import io.katib4j.*; import io.katib4j.dl4j.*; import io.katib4j.examples.*; import"
-          + " io.katib4j.testing.*; import io.katib4j.tune.*; import java.nio.file.*; import"
-          + " java.util.*; import org.deeplearning4j.nn.multilayer.*;\n";
-
   /** A sample marked {@code no-run} needs a cluster or earlier results, and is only compiled. */
   @Test
   void everySampleCompilesAndRuns(@TempDir Path folder) throws Exception {
-    String path = Command.join(Checkout.concat(List.of(folder), Checkout.examplesPath()));
+    List<Path> path = Checkout.concat(List.of(folder), Checkout.examplesPath());
     List<Path> sources = new ArrayList<>();
     StringBuilder calls = new StringBuilder();
     for (Path page : pages()) {
-      for (MatchResult sample : SAMPLE.matcher(Files.readString(page)).results().toList()) {
+      for (MatchResult sample : Samples.in(page, "java")) {
         Matcher whole = Pattern.compile("public class (\\w+)").matcher(sample.group(2));
         boolean isWhole = whole.find();
         String name =
@@ -42,17 +37,23 @@ class DocsIT {
         sources.add(
             Files.writeString(
                 folder.resolve(name + ".java"),
-                isWhole ? sample.group(2) : program(name, sample.group(2))));
+                isWhole ? sample.group(2) : Samples.program(name, sample.group(2))));
         calls.append(sample.group(1) == null ? name + ".main(args);\n" : "");
       }
     }
-    sources.add(Files.writeString(folder.resolve("All.java"), program("All", calls.toString())));
+    sources.add(
+        Files.writeString(folder.resolve("All.java"), Samples.program("All", calls.toString())));
     Files.copy(
         Checkout.ROOT.resolve("examples/manifests/digits-push.yaml"),
         Files.createDirectories(folder.resolve("examples/manifests")).resolve("digits-push.yaml"));
 
-    Command.of(Command.THIS_JDK.resolve("bin/javac"), "-cp", path, sources).succeed();
-    Command run = Command.java("-ea", "-cp", path, "All").in(folder).succeed();
+    Command.of(
+            Command.THIS_JDK.resolve("bin/javac"),
+            "-cp",
+            Command.join(Checkout.concat(path, List.of(Samples.MLFLOW))),
+            sources)
+        .succeed();
+    Command run = Command.java("-ea", "-cp", Command.join(path), "All").in(folder).succeed();
 
     assertThat(sources).hasSizeGreaterThan(10);
     assertThat(run.out()).contains("Experiment descent: SUCCEEDED").doesNotContain("FAILED");
@@ -83,15 +84,6 @@ class DocsIT {
         }
       }
     }
-  }
-
-  private static String program(String name, String body) {
-    return IMPORTS
-        + "class "
-        + name
-        + " { public static void main(String[] args) throws Exception {\n"
-        + body
-        + "}}";
   }
 
   private static List<Path> pages() throws IOException {
