@@ -45,7 +45,7 @@ class HandWrittenIT {
           .containsExactly(TrialState.SUCCEEDED, TrialState.SUCCEEDED);
       assertThat(result.best().objective()).isBetween(0.9, 1.0);
       assertThat(result.best().history("f1")).hasSize(10);
-      // HTML assertThat(result.toHtml()).contains("digits-push", "hidden");
+      assertThat(result.toHtml()).contains("digits-push", "hidden");
       katib.delete("digits-push");
     }
   }
