@@ -7,9 +7,10 @@ import java.util.Optional;
 /**
  * Reports metrics from any training code, with no set-up.
  *
- * <p>Inside a trial the values go to that trial. Anywhere else they are printed. A reporting call
- * is safe from any thread and does not wait for the network; what is pending is delivered when the
- * JVM exits. {@link MetricsReporter} has the rules and the settings.
+ * <p>Inside a trial the values go to that trial. Anywhere else they are printed. In a Kubeflow
+ * Trainer job they also reach its status. A reporting call is safe from any thread and does not
+ * wait for the network; what is pending is delivered when the JVM exits. {@link MetricsReporter}
+ * has the rules and the settings.
  */
 public final class Katib {
   private Katib() {}
@@ -37,6 +38,15 @@ public final class Katib {
   /** Reports one whole number exactly. */
   public static void reportMetric(String name, long value) {
     reporter().reportMetric(name, value);
+  }
+
+  /**
+   * Tells how far training has come, as {@link MetricsReporter#reportProgress} does.
+   *
+   * @throws IllegalArgumentException if {@code done} is negative, or {@code total} is below 1
+   */
+  public static void reportProgress(long done, long total) {
+    reporter().reportProgress(done, total);
   }
 
   /**

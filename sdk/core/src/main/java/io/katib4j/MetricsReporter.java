@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * Delivery is retried until {@link #close} or the end of the JVM; what cannot be delivered by then
  * is printed to standard output. A name has 1 to 255 characters, with no control character and no
  * space at either end, and a reporter takes at most 1,000 names.
+ *
+ * <p>In a Kubeflow Trainer job, the first rank's latest values also go to the job's status. If that
+ * fails there is a warning, and no exception.
  */
 public interface MetricsReporter extends AutoCloseable {
   /** Returns a builder. What it leaves unset comes from system properties, then the environment. */
@@ -37,6 +40,17 @@ public interface MetricsReporter extends AutoCloseable {
 
   /** Reports one whole number exactly. */
   void reportMetric(String name, long value);
+
+  /**
+   * Tells how far training has come, in epochs, batches or any other unit. In a Kubeflow Trainer
+   * job, the status then shows the percentage, and from the second call on the time left. Anywhere
+   * else it has no effect. More than {@code total} counts as all.
+   *
+   * @throws IllegalArgumentException if {@code done} is negative, or {@code total} is below 1
+   */
+  default void reportProgress(long done, long total) {
+    Checks.progress(done, total);
+  }
 
   /**
    * Returns once everything reported before the call is stored.
@@ -126,12 +140,7 @@ public interface MetricsReporter extends AutoCloseable {
      * @throws IllegalArgumentException if a setting is malformed, or push has no trial name
      */
     public MetricsReporter build() {
-      return Reporters.create(
-          trialName,
-          address,
-          Reporters.modeOfRank(trialName, mode, firstRankOnly),
-          flushTimeout,
-          thinning);
+      return Reporters.create(trialName, address, mode, flushTimeout, thinning, firstRankOnly);
     }
   }
 }

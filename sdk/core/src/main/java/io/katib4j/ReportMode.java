@@ -1,6 +1,9 @@
 package io.katib4j;
 
-/** Where a {@link MetricsReporter} sends its points. */
+/**
+ * Where a {@link MetricsReporter} sends its points. In a Kubeflow Trainer job, every mode but
+ * {@link #OFF} updates the job's status too.
+ */
 public enum ReportMode {
   /** {@link #PUSH} when a trial name is set, {@link #STDOUT} otherwise. */
   AUTO,

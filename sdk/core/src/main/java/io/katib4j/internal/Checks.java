@@ -30,4 +30,15 @@ public final class Checks {
     }
     return value;
   }
+
+  public static void progress(long done, long total) {
+    if (done < 0 || total < 1) {
+      throw new IllegalArgumentException(
+          "Cannot report the progress "
+              + done
+              + " of "
+              + total
+              + ": the first must be at least 0, and the total at least 1.");
+    }
+  }
 }

@@ -14,8 +14,8 @@ class AsyncReporter extends Recorder {
       " Standard output is blocked or closed, so not all of them could be printed.";
 
   private final Delivery delivery;
-  private final long timeoutNanos;
-  private final Console alerts = new Console(1_000_000_000);
+  final long timeoutNanos;
+  final Console alerts = new Console(1_000_000_000);
   private final Object closing = new Object();
 
   AsyncReporter(Sink sink, boolean thinning, Duration timeout) {
@@ -91,7 +91,7 @@ class AsyncReporter extends Recorder {
    * is the one time that a reporting call waits for delivery.
    */
   @Override
-  final void reportedWhileEnding() {
+  void reportedWhileEnding() {
     finishQuietly();
   }
 

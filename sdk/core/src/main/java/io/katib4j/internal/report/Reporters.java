@@ -6,6 +6,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.trainer.TrainJob;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Locale;
@@ -17,30 +18,46 @@ public final class Reporters {
 
   private Reporters() {}
 
-  /** Makes a reporter. A null argument is taken from the settings. */
+  /** Makes a reporter for the user's code. A null argument is taken from the settings. */
   public static Recorder create(
       @Nullable String trialName,
       @Nullable Address address,
       @Nullable ReportMode mode,
       @Nullable Duration flushTimeout,
-      @Nullable Boolean thinning) {
-    ReportMode wanted = mode != null ? mode : configuredMode();
+      @Nullable Boolean thinning,
+      @Nullable Boolean firstRankOnly) {
+    String trainJob = Settings.get(TrainJob.URL);
+    ReportMode wanted = modeOfRank(trialName, mode, firstRankOnly, trainJob != null);
     if (wanted == ReportMode.OFF) {
-      return new SilentReporter();
+      return silent();
     }
     Address target = address != null ? address : Address.configured();
     String trial = trialName != null ? trialName : Settings.get(Settings.TRIAL_NAME);
     Duration timeout = flushTimeout != null ? flushTimeout : configuredFlushTimeout();
-    return AsyncReporter.start(
-        sink(wanted, trial, target), thinning != null ? thinning : configuredThinning(), timeout);
+    boolean thins = thinning != null ? thinning : configuredThinning();
+    Sink sink = sink(wanted, trial, target, trainJob != null);
+    return trainJob != null && Rank.isFirst()
+        ? TrainJobReporter.start(sink, thins, timeout, trainJob)
+        : AsyncReporter.start(sink, thins, timeout);
   }
 
-  /**
-   * Returns the mode of a reporter that the user's code makes, which is off in a rank that is not
-   * to report. A null argument is taken from the settings.
-   */
-  public static ReportMode modeOfRank(
-      @Nullable String trialName, @Nullable ReportMode mode, @Nullable Boolean firstRankOnly) {
+  /** Makes a reporter that keeps nothing. */
+  public static Recorder silent() {
+    return new SilentReporter();
+  }
+
+  /** Makes the reporter of a trial that {@code tune()} runs on this machine. */
+  public static Recorder local(String trialName, Address address) {
+    return AsyncReporter.start(
+        new PushSink(trialName, address), configuredThinning(), configuredFlushTimeout());
+  }
+
+  /** Returns the mode, which is off in a rank that is not to report. */
+  private static ReportMode modeOfRank(
+      @Nullable String trialName,
+      @Nullable ReportMode mode,
+      @Nullable Boolean firstRankOnly,
+      boolean inTrainJob) {
     ReportMode wanted = mode != null ? mode : configuredMode();
     boolean chosen = firstRankOnly != null || Settings.get(Settings.FIRST_RANK_ONLY) != null;
     boolean firstOnly =
@@ -64,7 +81,7 @@ public final class Reporters {
       if (firstOnly) {
         return ReportMode.OFF;
       }
-      if (pushes || System.getenv("KUBERNETES_SERVICE_HOST") != null) {
+      if (pushes || (inPod() && !inTrainJob)) {
         Log.warn(
             "This process reports metrics, and is rank "
                 + rank.number
@@ -97,23 +114,33 @@ public final class Reporters {
     return Settings.flag("KATIB4J_THINNING", true);
   }
 
-  private static Sink sink(ReportMode mode, @Nullable String trial, Address address) {
+  private static Sink sink(
+      ReportMode mode, @Nullable String trial, Address address, boolean inTrainJob) {
     if (mode != ReportMode.STDOUT && trial != null) {
       return new PushSink(Names.checkStorable("trial name", trial), address);
     }
     String fix =
         "Katib 0.18 and later set KATIB_TRIAL_NAME for the Push collector. Otherwise set it in the"
             + " trial template from a trial parameter whose reference is ${trialSpec.Name}.";
-    if (mode == ReportMode.PUSH) {
+    if (mode == ReportMode.PUSH && !inTrainJob) {
       throw new IllegalArgumentException("Cannot push metrics: the trial name is missing. " + fix);
     }
-    if (mode == ReportMode.AUTO && System.getenv("KUBERNETES_SERVICE_HOST") != null) {
+    if (mode == ReportMode.PUSH) {
+      Log.warn(
+          "The trial name is missing in this TrainJob, so metrics go to its status and are printed,"
+              + " and not pushed. If the job is a trial: "
+              + fix);
+    } else if (mode == ReportMode.AUTO && inPod() && !inTrainJob) {
       Log.warn(
           "The trial name is missing in this pod, so metrics are printed and not pushed. "
               + fix
               + " With the StdOut collector, set KATIB4J_MODE=stdout.");
     }
     return new StdoutSink();
+  }
+
+  private static boolean inPod() {
+    return System.getenv("KUBERNETES_SERVICE_HOST") != null;
   }
 
   private static ReportMode configuredMode() {

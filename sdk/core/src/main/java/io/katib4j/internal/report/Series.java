@@ -2,6 +2,7 @@ package io.katib4j.internal.report;
 
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.proto.Observation;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,9 @@ final class Series {
   private long kept;
   private long drawn;
   private long skippedInARow;
+
+  /** The value of {@link #finite} at the last {@link #takeLatest}. */
+  private long taken;
 
   /** Points that were kept and then thinned in the queue. */
   private long dropped;
@@ -173,6 +177,22 @@ final class Series {
       bits = last.bits;
     }
     return Double.valueOf(Points.text(Points.kind(stamp), bits));
+  }
+
+  /** Returns the last finite value, or null if none has come since the last call. */
+  @Nullable Observation takeLatest() {
+    long stamp;
+    long bits;
+    synchronized (budget) {
+      if (finite == taken) {
+        return null;
+      }
+      taken = finite;
+      stamp = last.stamp;
+      bits = last.bits;
+    }
+    return new Observation(
+        new Timestamps().format(Points.micros(stamp)), name, Points.text(Points.kind(stamp), bits));
   }
 
   long kept() {

@@ -3,7 +3,6 @@ package io.katib4j.internal.trial;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
-import io.katib4j.ReportMode;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
@@ -93,10 +92,10 @@ final class Place {
   }
 
   Recorder reporter() {
-    return counter != null
-        ? Reporters.onKatib(trial, address, plan.declared, counter::begin)
-        : Reporters.create(
-            trial, address, rank == 0 ? ReportMode.PUSH : ReportMode.OFF, null, null);
+    if (counter != null) {
+      return Reporters.onKatib(trial, address, plan.declared, counter::begin);
+    }
+    return rank == 0 ? Reporters.local(trial, address) : Reporters.silent();
   }
 
   private boolean meet(int failures) throws IOException, InterruptedException {

@@ -1,7 +1,6 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.Objective;
-import io.katib4j.ReportMode;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.crew.Crew;
@@ -143,8 +142,7 @@ final class ThreadLauncher implements Launcher {
     private void run(int rank) {
       String failure = UNDESCRIBED;
       try (Crew crew = meet(rank)) {
-        Recorder own =
-            rank == 0 ? reporter : Reporters.create(null, null, ReportMode.OFF, null, null);
+        Recorder own = rank == 0 ? reporter : Reporters.silent();
         RunningTrial trial =
             new RunningTrial(
                 record.name(),

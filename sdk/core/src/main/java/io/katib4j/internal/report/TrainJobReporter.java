@@ -1,0 +1,82 @@
+package io.katib4j.internal.report;
+
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.trainer.TrainJob;
+import io.katib4j.proto.Observation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A reporter that also keeps a TrainJob's status, which never makes it throw. */
+final class TrainJobReporter extends AsyncReporter implements TrainJob.Source {
+  private final TrainJob job;
+  private final AtomicBoolean finished = new AtomicBoolean();
+
+  private TrainJobReporter(Sink sink, boolean thinning, Duration timeout, TrainJob job) {
+    super(sink, thinning, timeout);
+    this.job = job;
+  }
+
+  static AsyncReporter start(Sink sink, boolean thinning, Duration timeout, String url) {
+    TrainJobReporter reporter = new TrainJobReporter(sink, thinning, timeout, TrainJob.at(url));
+    reporter.job.follow(reporter);
+    return reporter.start();
+  }
+
+  @Override
+  public void reportProgress(long done, long total) {
+    Checks.progress(done, total);
+    job.progress(done, total);
+    if (ending) {
+      reportedWhileEnding();
+    }
+  }
+
+  @Override
+  public void flush() {
+    beside(super::flush, false);
+  }
+
+  @Override
+  public void finish() {
+    beside(super::finish, !finished.getAndSet(true));
+  }
+
+  @Override
+  void reportedWhileEnding() {
+    beside(super::reportedWhileEnding, false);
+  }
+
+  @Override
+  public List<Observation> takeLatest() {
+    List<Observation> values = new ArrayList<>();
+    for (Series series : allSeries()) {
+      Observation latest = series.takeLatest();
+      if (latest != null) {
+        values.add(latest);
+      }
+    }
+    return values;
+  }
+
+  @Override
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** Delivers to both at once, so that neither's outage delays the other. */
+  private void beside(Runnable delivery, boolean last) {
+    TrainJob.Wait update = job.hurry(this, timeoutNanos, last);
+    try {
+      delivery.run();
+    } finally {
+      String warning = update.end();
+      if (warning != null) {
+        // Loggers may be closed at exit.
+        alerts.tell(ending && !closed ? () -> Log.alert(warning) : () -> Log.warn(warning));
+      }
+    }
+  }
+}
