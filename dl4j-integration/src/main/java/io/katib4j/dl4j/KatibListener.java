@@ -114,6 +114,7 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
   @Override
   public void onEpochStart(Model model) {
     inEpoch = true;
+    training.reportProgress();
   }
 
   @Override
@@ -214,6 +215,15 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
       options.functions.put(
           Names.checkStorable("metric name", name),
           model -> function.applyAsDouble(type.cast(model)));
+      return this;
+    }
+
+    /**
+     * Sets how many epochs will be trained, so that the listener {@linkplain
+     * MetricsReporter#reportProgress reports its progress}. It does not end training.
+     */
+    public Builder epochs(int epochs) {
+      options.epochs = Checks.atLeast("epochs", epochs, 1);
       return this;
     }
 

@@ -27,6 +27,7 @@ final class Options {
   boolean saveHighest;
   @Nullable Path saveTo;
   @Nullable Path checkpointTo;
+  int epochs;
   long everyIterations = Long.MAX_VALUE;
   long everyNanos = Long.MAX_VALUE;
 
@@ -42,6 +43,7 @@ final class Options {
     copy.saveHighest = saveHighest;
     copy.saveTo = saveTo;
     copy.checkpointTo = checkpointTo;
+    copy.epochs = epochs;
     copy.everyIterations = everyIterations;
     copy.everyNanos = everyNanos;
     return copy;

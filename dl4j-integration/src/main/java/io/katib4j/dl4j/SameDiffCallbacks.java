@@ -34,6 +34,11 @@ final class SameDiffCallbacks extends BaseListener {
     return operation == Operation.TRAINING || operation == Operation.TRAINING_VALIDATION;
   }
 
+  @Override
+  public void epochStart(SameDiff graph, At at) {
+    training.reportProgress();
+  }
+
   /** The graph is taken here, since iterationDone is given its gradient function. */
   @Override
   public void iterationStart(SameDiff graph, At at, MultiDataSet batch, long etlMillis) {

@@ -30,6 +30,7 @@ final class Training {
   private @Nullable Object pretrained;
   private boolean warnedOfPretraining;
   private long iterations;
+  private int epochs;
   private boolean closed;
 
   Training(Options options, @Nullable Trial trial) {
@@ -59,7 +60,15 @@ final class Training {
     if (kept.stopped()) {
       throw new TrialStoppedException();
     }
-    return kept.epochs();
+    epochs = kept.epochs();
+    reportProgress();
+    return epochs;
+  }
+
+  synchronized void reportProgress() {
+    if (options.epochs > 0) {
+      reporter.reportProgress(epochs, options.epochs);
+    }
   }
 
   /**
@@ -166,6 +175,8 @@ final class Training {
       }
     }
     reporter.reportMetrics(values);
+    epochs++;
+    reportProgress();
     return true;
   }
 }
