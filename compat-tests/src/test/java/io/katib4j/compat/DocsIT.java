@@ -76,7 +76,7 @@ class DocsIT {
                       .filter(line -> line.startsWith("#"))
                       .map(
                           line ->
-                              line.replaceAll("[^\\w ]", "")
+                              line.replaceAll("[^\\w -]", "")
                                   .strip()
                                   .toLowerCase(Locale.ROOT)
                                   .replace(' ', '-')))
