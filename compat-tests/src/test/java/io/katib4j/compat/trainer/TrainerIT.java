@@ -72,6 +72,11 @@ class TrainerIT {
     return program.env("KATIB_TRIAL_NAME", "t").env("KATIB_DB_MANAGER_ADDRESS", katib.address());
   }
 
+  /** Returns all but the one of how the odd name is printed. */
+  private static List<String> warnings(Command program) throws IOException {
+    return program.err().lines().filter(line -> !line.contains("is printed as")).toList();
+  }
+
   @ParameterizedTest
   @CsvSource({"exit,,", "flush,,", "close,second,2", "hook,late,3"})
   void everyEndingDeliversTheLastValues(String ending, String name, String value) throws Exception {
@@ -79,7 +84,7 @@ class TrainerIT {
     Command program = program(ending).succeed();
     long intervals = Duration.between(start, Instant.now()).toSeconds() / 5;
 
-    assertThat(program.err()).isEmpty();
+    assertThat(warnings(program)).isEmpty();
     assertThat(metrics(trainer.last())).containsAllEntriesOf(LAST);
     if (name != null) {
       assertThat(metrics(trainer.last())).containsEntry(name, value);
@@ -125,7 +130,7 @@ class TrainerIT {
       Files.writeString(ca, identity.pem());
 
       Waits.until(() -> assertThat(metrics(trainer.last())).isEqualTo(LAST));
-      assertThat(program.err().lines()).hasSize(1);
+      assertThat(warnings(program)).hasSize(1);
     }
   }
 
@@ -139,10 +144,10 @@ class TrainerIT {
   })
   void theModeAndTheRankDecide(String variable, String value, boolean sends, String warning)
       throws Exception {
-    String err = program("exit").env(variable, value).succeed().err();
+    String err = String.join("\n", warnings(program("exit").env(variable, value).succeed()));
 
     assertThat(trainer.updates.isEmpty()).isEqualTo(!sends);
-    assertThat(err).matches(warning == null ? "" : ".*" + warning + ".*\\R");
+    assertThat(err).matches(warning == null ? "" : ".*" + warning + ".*");
   }
 
   /** If each of its thousand flushes waited, the program would not end in time. */
