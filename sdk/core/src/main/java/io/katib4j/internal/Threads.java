@@ -1,6 +1,8 @@
 package io.katib4j.internal;
 
-/** Starts background threads. */
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+/** Starts background threads, and pauses them. */
 public final class Threads {
   private Threads() {}
 
@@ -10,5 +12,15 @@ public final class Threads {
     thread.setDaemon(true);
     thread.start();
     return thread;
+  }
+
+  /** Waits on a monitor that is held, and returns false if the thread was interrupted. */
+  public static boolean pause(Object monitor, long nanos) {
+    try {
+      NANOSECONDS.timedWait(monitor, nanos);
+      return true;
+    } catch (InterruptedException e) {
+      return false;
+    }
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import java.util.List;
@@ -20,7 +21,7 @@ class ClusterOptionsTest {
     assertThat(kept.json().toString())
         .contains("/katib4j/bundle/", "katib4j.io/claim")
         .doesNotContain("bundles");
-    assertThat(kept.companion(List.of("true"), 1, 2).toString()).doesNotContain("models");
+    assertThat(kept.companion(List.of("true"), PodSize.HELPER).toString()).doesNotContain("models");
   }
 
   @Test
@@ -30,7 +31,8 @@ class ClusterOptionsTest {
         .containsExactly("2000m", "2500m");
     PodTemplate small = pod(spec(), image().cpuLimit(0.5));
     assertThat(cpus(small.json())).containsExactly("500m", "500m");
-    assertThat(cpus(small.companion(List.of("true"), 1, 2))).containsExactly("50m", "500m");
+    assertThat(cpus(small.companion(List.of("true"), PodSize.HELPER)))
+        .containsExactly("50m", "500m");
     assertThatThrownBy(() -> pod(spec().cpu(2), image().cpuLimit(1)))
         .hasMessageContainingAll("cpu(2.0)", "cpuLimit(1.0)");
     for (double bad : new double[] {0, -1, Double.NaN, Double.POSITIVE_INFINITY}) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.ReportCounters;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -99,7 +100,7 @@ final class Delivery implements Runnable {
               outbox.sent() - sentBefore,
               start);
         }
-        interrupted |= !pause(left);
+        interrupted |= !Threads.pause(this, left);
       }
     } finally {
       waiters--;
@@ -115,7 +116,7 @@ final class Delivery implements Runnable {
     notifyAll();
     long deadline = System.nanoTime() + GATHER_NANOS;
     while (disconnectWanted && !stopped && deadline - System.nanoTime() > 0) {
-      pause(deadline - System.nanoTime());
+      Threads.pause(this, deadline - System.nanoTime());
     }
   }
 
@@ -195,7 +196,7 @@ final class Delivery implements Runnable {
     }
     if (sendAtNanos - now > 0) {
       if (!disconnectWanted) {
-        pause(sendAtNanos - now);
+        Threads.pause(this, sendAtNanos - now);
       }
       return null;
     }
@@ -338,16 +339,6 @@ final class Delivery implements Runnable {
       }
     }
     return true;
-  }
-
-  /** Waits on this monitor, and returns false if the thread was interrupted. */
-  private boolean pause(long nanos) {
-    try {
-      NANOSECONDS.timedWait(this, nanos);
-      return true;
-    } catch (InterruptedException e) {
-      return false;
-    }
   }
 
   synchronized boolean isStopped() {

@@ -2,11 +2,11 @@ package io.katib4j.internal.trainer;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.Threads;
 import io.katib4j.proto.Observation;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -152,20 +152,10 @@ public final class TrainJob {
   private synchronized boolean rest() {
     running = !sources.isEmpty() || !waits.isEmpty();
     if (running && !woken) {
-      pause(LOOK_NANOS);
+      Threads.pause(this, LOOK_NANOS);
     }
     woken = false;
     return running;
-  }
-
-  /** Returns false if the thread was interrupted. */
-  private boolean pause(long nanos) {
-    try {
-      NANOSECONDS.timedWait(this, nanos);
-      return true;
-    } catch (InterruptedException e) {
-      return false;
-    }
   }
 
   /** One flush's wait for its update. */
@@ -185,7 +175,7 @@ public final class TrainJob {
         while (waits.contains(this)
             && deadlineNanos - System.nanoTime() > 0
             && (last || !interrupted)) {
-          interrupted |= !pause(deadlineNanos - System.nanoTime());
+          interrupted |= !Threads.pause(TrainJob.this, deadlineNanos - System.nanoTime());
         }
         if (interrupted) {
           Thread.currentThread().interrupt();

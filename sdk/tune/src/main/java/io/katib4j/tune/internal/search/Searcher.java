@@ -91,11 +91,6 @@ public final class Searcher {
     }
   }
 
-  /** Takes a trial's loss, which is NaN if it failed. */
-  public void tell(Map<String, String> values, double loss) {
-    tell(values, Result.of(loss));
-  }
-
   /** Takes a trial's whole result. */
   public void tell(Map<String, String> values, Result told) {
     Result result = whole(told);

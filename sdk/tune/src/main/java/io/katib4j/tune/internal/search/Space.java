@@ -26,10 +26,6 @@ final class Space {
 
   private final boolean conditional;
 
-  Space(List<Dimension> dimensions) {
-    this(dimensions, false);
-  }
-
   /** With {@code ordered}, lists of numbers are sorted, and searched like ranges. */
   Space(List<Dimension> given, boolean ordered) {
     List<Dimension> dimensions = given.stream().map(each -> ordered ? sorted(each) : each).toList();
@@ -50,10 +46,6 @@ final class Space {
       parents.add(cells);
     }
     this.conditional = parents.stream().anyMatch(each -> !each.isEmpty());
-  }
-
-  boolean isConditional() {
-    return conditional;
   }
 
   boolean isActive(double[] point, int axis) {

@@ -83,7 +83,7 @@ class SearcherTest {
       tried.add(next);
       if (tried.size() >= parallel) {
         Map<String, String> done = tried.get(tried.size() - parallel);
-        searcher.tell(done, loss.applyAsDouble(done));
+        searcher.tell(done, Result.of(loss.applyAsDouble(done)));
       }
     }
     return tried;

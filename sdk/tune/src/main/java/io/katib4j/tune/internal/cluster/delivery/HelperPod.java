@@ -78,7 +78,7 @@ final class HelperPod implements AutoCloseable {
   /** Returns a pod that mounts the volume whole, and only waits. */
   static ObjectNode describe(PodTemplate template, boolean anchors) {
     ObjectNode pod =
-        template.companionOnClaim(List.of("sleep", Integer.toString(LIFE_SECONDS)), 64, 256);
+        template.companionOnClaim(List.of("sleep", Integer.toString(LIFE_SECONDS)), PodSize.HELPER);
     pod.withObject("/metadata/labels").put(LABEL, "true");
     pod.withObject("/spec")
         .put("activeDeadlineSeconds", LIFE_SECONDS)

@@ -150,12 +150,9 @@ public record PodTemplate(JsonNode json) {
   /**
    * Returns a small pod that runs where this one can and reads its bundle, but has none of the
    * user's secrets, mounts, devices or rights. It holds the claim only if the bundle is there.
-   *
-   * @param leastMebibytes the memory that it asks for
-   * @param mostMebibytes the memory that it may use
    */
-  public ObjectNode companion(List<String> command, int leastMebibytes, int mostMebibytes) {
-    ObjectNode pod = companionOnClaim(command, leastMebibytes, mostMebibytes);
+  public ObjectNode companion(List<String> command, PodSize size) {
+    ObjectNode pod = companionOnClaim(command, size);
     if (hasBundleOnClaim()) {
       return pod;
     }
@@ -168,7 +165,7 @@ public record PodTemplate(JsonNode json) {
   }
 
   /** Returns a {@link #companion} that holds the claim wherever the bundle is. */
-  ObjectNode companionOnClaim(List<String> command, int leastMebibytes, int mostMebibytes) {
+  ObjectNode companionOnClaim(List<String> command, PodSize size) {
     ObjectNode pod = json.deepCopy();
     ObjectNode spec = pod.withObject("/spec").put("automountServiceAccountToken", false);
     spec.remove(List.of("initContainers", "activeDeadlineSeconds", "resourceClaims"));
@@ -178,16 +175,13 @@ public record PodTemplate(JsonNode json) {
         containerOf(pod).retain("name", "image", "imagePullPolicy", "securityContext");
     spec.putArray("containers").add(container);
     command.forEach(container.putArray("command")::add);
-    container
-        .withObject("/resources/requests")
-        .put("cpu", "50m")
-        .put("memory", leastMebibytes + "Mi");
+    container.withObject("/resources/requests").put("cpu", "50m").put("memory", size.least + "Mi");
     // No more than a trial, as a namespace that admits one must admit this too.
     long millicores = Math.max(50, Math.round(1000 * Math.min(1, cpuLimit())));
     container
         .withObject("/resources/limits")
         .put("cpu", millicores + "m")
-        .put("memory", mostMebibytes + "Mi");
+        .put("memory", size.most + "Mi");
     container
         .putArray("volumeMounts")
         .addAll(

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.internal.Log;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Deployment;
 import io.katib4j.tune.internal.cluster.kube.Finding;
@@ -256,7 +257,7 @@ final class OwnService {
   private ObjectNode pod() {
     return experiment
         .trialPod()
-        .companion(experiment.toolCommand(SuggestionMain.class, 192), 128, 384);
+        .companion(experiment.toolCommand(SuggestionMain.class, 192), PodSize.SERVICE);
   }
 
   private ObjectNode named(Kind<?> kind) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
+import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
@@ -35,7 +36,7 @@ final class Preflight {
       check(
           kube,
           draft,
-          draft.trialPod().companion(List.of("java"), 128, 384),
+          draft.trialPod().companion(List.of("java"), PodSize.SERVICE),
           "The pod of Katib4j's suggestion service",
           fix);
     }
@@ -43,7 +44,7 @@ final class Preflight {
       check(
           kube,
           draft,
-          draft.trialPod().companion(List.of("sleep"), 64, 256),
+          draft.trialPod().companion(List.of("sleep"), PodSize.HELPER),
           "The volume's helper pod",
           fix);
     }

@@ -7,6 +7,7 @@ import io.katib4j.KatibException;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -103,7 +104,7 @@ record RelayPod(Kube kube, ExperimentView experiment, DeliverySettings delivery)
       delivery.pod().applyTo(plain);
       model = new PodTemplate(plain);
     }
-    ObjectNode pod = model.companion(command(), 64, 128);
+    ObjectNode pod = model.companion(command(), PodSize.RELAY);
     // It mounts no claim, so it is not tied to the node of one, and ties no other pod to its own.
     ObjectNode labels = pod.withObject("/metadata/labels");
     labels.properties().removeIf(label -> label.getKey().startsWith("katib4j.io/"));

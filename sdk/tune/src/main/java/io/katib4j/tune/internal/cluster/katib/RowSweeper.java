@@ -6,6 +6,7 @@ import io.katib4j.internal.Address;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.DbManagerException;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.Lease;
@@ -35,7 +36,7 @@ public final class RowSweeper {
     command.add(1, "-XX:TieredStopAtLevel=1");
     command.add(address.toString());
     command.addAll(names);
-    ObjectNode pod = experiment.trialPod().companion(command, 64, 256);
+    ObjectNode pod = experiment.trialPod().companion(command, PodSize.HELPER);
     try (Lease lease = Lease.take(kube, pod)) {
       pod.withObject("/metadata").put("generateName", "katib4j-sweeper-");
       String name = kube.create(Kind.POD, lease.own(Kind.POD.blank().setAll(pod))).name();

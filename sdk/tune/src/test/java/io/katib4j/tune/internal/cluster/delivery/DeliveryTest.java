@@ -73,7 +73,7 @@ class DeliveryTest {
 
   @Test
   void aCompanionIsPlacedLikeATrialAndHasNothingOfTheUsers() {
-    ObjectNode pod = template().companion(List.of("true"), 1, 2);
+    ObjectNode pod = template().companion(List.of("true"), PodSize.HELPER);
     assertThat(pod.toString())
         .contains("\"pool\":\"big\"", "io.katib4j/bundles", "podAffinity")
         .doesNotContain("s3cret", "outputs", "nvidia");
