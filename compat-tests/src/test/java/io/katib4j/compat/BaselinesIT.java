@@ -26,14 +26,24 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What was released keeps working. */
 class BaselinesIT {
   private static final Path BASELINES = Checkout.ROOT.resolve("compat-tests/baselines");
 
-  @Test
-  void theRecordedApiIsUnbroken() throws IOException {
-    assertThat(broken(Checkout.CORE, Checkout.TUNE, Checkout.DL4J)).isEmpty();
+  static List<Path> apis() throws IOException {
+    try (Stream<Path> files = Files.list(BASELINES)) {
+      return files.filter(file -> file.toString().endsWith(".jar")).sorted().toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("apis")
+  void theRecordedApiIsUnbroken(Path api) throws IOException {
+    assertThat(broken(List.of(api), List.of(Checkout.CORE, Checkout.TUNE, Checkout.DL4J)))
+        .isEmpty();
   }
 
   @Test
@@ -43,19 +53,12 @@ class BaselinesIT {
 
   @Test
   void anExperimentInFormatOneOpensWhole(@TempDir Path folder) throws Exception {
-    Path sample = BASELINES.resolve("format-1");
-    try (Stream<Path> files = Files.walk(sample.resolve("experiments"))) {
-      for (Path file : files.toList()) {
-        Files.copy(file, folder.resolve(sample.relativize(file)));
-      }
-    }
+    Path sample = copy("format-1", folder);
 
     try (KatibClient katib = KatibClient.local(folder)) {
       ExperimentResult result = katib.get("sample").result();
 
-      JsonNode read = new ObjectMapper().readTree(result.toJson());
-      JsonNode recorded = new ObjectMapper().readTree(sample.resolve("result.json").toFile());
-      assertHolds(read, recorded);
+      assertHolds(result, sample);
       assertThat(result.trials())
           .extracting(TrialResult::state)
           .containsExactly(TrialState.SUCCEEDED, TrialState.EARLY_STOPPED, TrialState.FAILED);
@@ -65,6 +68,44 @@ class BaselinesIT {
       assertThat(result.best().log()).contains("training größe");
       assertThat(result.best().outputDirectory().resolve("model.txt")).hasContent("weights");
     }
+  }
+
+  @Test
+  void anExperimentInFormatTwoOpensWhole(@TempDir Path folder) throws Exception {
+    Path sample = copy("format-2", folder);
+
+    try (KatibClient katib = KatibClient.local(folder)) {
+      ExperimentResult result = katib.get("sample").result();
+
+      assertHolds(result, sample);
+      assertThat(result.paretoFront()).extracting(TrialResult::number).containsExactly(2, 1);
+      assertThat(result.trials())
+          .extracting(TrialResult::isFeasible)
+          .containsExactly(true, true, false);
+      assertThat(result.trials().get(0).has("depth")).isFalse();
+      assertThat(result.best().history("loss"))
+          .extracting(MetricPoint::value)
+          .containsExactly(8.0, 7.0, 6.0);
+      assertThat(result.best().histories()).containsKey("undeclared");
+      assertThat(result.best().log(1)).contains("once", "training größe as rank 1");
+      assertThat(result.best().outputDirectory().resolve("model.txt")).hasContent("weights");
+    }
+  }
+
+  private static Path copy(String format, Path folder) throws IOException {
+    Path sample = BASELINES.resolve(format);
+    try (Stream<Path> files = Files.walk(sample.resolve("experiments"))) {
+      for (Path file : files.toList()) {
+        Files.copy(file, folder.resolve(sample.relativize(file)));
+      }
+    }
+    return sample;
+  }
+
+  private static void assertHolds(ExperimentResult result, Path sample) throws IOException {
+    ObjectMapper json = new ObjectMapper();
+    assertHolds(
+        json.readTree(result.toJson()), json.readTree(sample.resolve("result.json").toFile()));
   }
 
   /** Later releases may add fields. */

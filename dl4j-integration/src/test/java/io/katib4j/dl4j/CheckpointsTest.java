@@ -2,6 +2,7 @@ package io.katib4j.dl4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
@@ -330,5 +331,22 @@ class CheckpointsTest {
 
     assertThat(trained).containsExactly(0, 1, 1);
     assertThat(folder.toFile().list()).containsExactly("checkpoint.bin");
+  }
+
+  @Test
+  void aRecordedCheckpointStillResumes() throws Exception {
+    MultiLayerNetwork whole = network();
+    whole.fit(Models.batches(DATA), 4);
+    Files.copy(
+        Path.of("../compat-tests/baselines/format-2/checkpoint.bin"),
+        folder.resolve("checkpoint.bin"));
+
+    MultiLayerNetwork resumed = network();
+    attempt(trial -> train(resumed, KatibListener.builder(), 4));
+
+    assertThat(trained).containsExactly(2, 3);
+    // Another processor rounds differently.
+    assertThat(resumed.params().toFloatVector())
+        .containsExactly(whole.params().toFloatVector(), within(1e-2f));
   }
 }

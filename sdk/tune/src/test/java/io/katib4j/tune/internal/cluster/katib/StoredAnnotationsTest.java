@@ -16,12 +16,15 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class StoredAnnotationsTest {
+  private static ExperimentView sample(String format) throws IOException {
+    String yaml =
+        Files.readString(Path.of("../../compat-tests/baselines", format, "experiment.yaml"));
+    return new ExperimentView(new KubernetesSerialization().unmarshal(yaml, JsonNode.class));
+  }
+
   @Test
   void anExperimentInFormatOneIsStillDecoded() throws IOException {
-    String yaml =
-        Files.readString(Path.of("../../compat-tests/baselines/format-1/experiment.yaml"));
-    ExperimentView experiment =
-        new ExperimentView(new KubernetesSerialization().unmarshal(yaml, JsonNode.class));
+    ExperimentView experiment = sample("format-1");
     ExperimentReader reader = new ExperimentReader(experiment);
 
     Study study = reader.study(experiment);
@@ -31,6 +34,23 @@ class StoredAnnotationsTest {
     assertThat(reader.parameters(Map.of("kind", "0", "x", "2")))
         .containsExactly(entry("x", "2"), entry("kind", "größe"));
     assertThat(experiment.hasOwnService()).isFalse();
+  }
+
+  @Test
+  void soIsOneInFormatTwo() throws IOException {
+    ExperimentView experiment = sample("format-2");
+    ExperimentReader reader = new ExperimentReader(experiment);
+
+    Study study = reader.study(experiment);
+
+    assertThat(study.goal().judged()).containsExactly("loss", "bytes", "millis");
+    assertThat(study.queued().get(0)).isEqualTo(Map.of("kind", "linear"));
+    assertThat(study.priors().get(0).values()).containsEntry("loss", 5.0);
+    assertThat(study.resources().workers()).isEqualTo(2);
+    assertThat(study.limits().retries()).isEqualTo(1);
+    assertThat(reader.parameters(Map.of("kind", "linear", "depth", "2", "lr", "0.5")))
+        .containsExactly(entry("kind", "linear"), entry("lr", "0.5"));
+    assertThat(experiment.hasOwnService()).isTrue();
   }
 
   @Test
