@@ -41,8 +41,8 @@
 
     <skipTests>false</skipTests>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
-    <!-- JUnit tags that need more than a JDK and Maven. compat-tests/cluster/run selects them. -->
-    <it.excludedGroups>rig</it.excludedGroups>
+    <!-- JUnit tags: `rig` is for compat-tests/cluster/run, and `full` for the profile of that name. -->
+    <excludedTags>rig,full</excludedTags>
   </properties>
 
   <dependencyManagement>
@@ -153,6 +153,7 @@
           <version>3.6.1</version>
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <excludedGroups>${excludedTags}</excludedGroups>
           </configuration>
         </plugin>
         <plugin>
@@ -218,7 +219,7 @@
         <version>3.6.1</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <excludedGroups>${it.excludedGroups}</excludedGroups>
+          <excludedGroups>${excludedTags}</excludedGroups>
           <!-- Failsafe does not read -DskipTests by itself. -->
           <skipITs>${skipTests}</skipITs>
         </configuration>
@@ -300,6 +301,14 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Adds the tests that are slow and need no rig. -->
+    <profile>
+      <id>full</id>
+      <properties>
+        <excludedTags>rig</excludedTags>
+      </properties>
     </profile>
 
     <profile>
