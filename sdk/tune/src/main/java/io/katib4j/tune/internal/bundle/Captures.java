@@ -17,6 +17,9 @@ import org.objectweb.asm.tree.LocalVariableNode;
 
 /** What an objective carries: a lambda's captured values, or an object's fields. */
 final class Captures {
+  static final String THIS = "its enclosing object, \"this\"";
+  static final String RETURN = "its \"return\"";
+
   private Captures() {}
 
   /** Returns the class that holds the objective's code, or the expression that made it. */
@@ -42,7 +45,7 @@ final class Captures {
     if (lambda != null) {
       Map<String, @Nullable Object> values = new LinkedHashMap<>();
       for (int i = 0; i < lambda.getCapturedArgCount(); i++) {
-        values.put(describe(lambda, i, code), lambda.getCapturedArg(i));
+        values.put(describe(lambda, i, code), unbox(lambda.getCapturedArg(i)));
       }
       return values;
     }
@@ -58,9 +61,9 @@ final class Captures {
             && field.trySetAccessible()) {
           String name = field.getName();
           values.put(
-              name.startsWith("this$")
-                  ? "its enclosing object, \"this\""
-                  : "the field " + Names.quote(name.replace("val$", "")),
+              name.startsWith("this$") || name.equals("$outer")
+                  ? THIS
+                  : "the field " + Names.quote(sourceName(name)),
               read(field, owner));
         }
       }
@@ -77,14 +80,32 @@ final class Captures {
     }
   }
 
+  /** Returns the name in the source of what Kotlin calls "$x", Scala "x$1" and Java "val$x". */
+  static String sourceName(String compiled) {
+    return compiled.replaceAll("^(val)?\\$|\\$delegate$|(\\$lzy\\d*)?(\\$\\d+)+$", "");
+  }
+
+  /** Describes a lambda's parameter by the name that a compiler gave it. */
+  static String describe(String compiled) {
+    if (compiled.matches("<this>|eta\\$\\d.*|\\$\\d+\\$.*")) {
+      return "the receiver of its method reference";
+    }
+    String name = sourceName(compiled);
+    if (name.matches("nonLocalReturnKey\\d*")) {
+      return RETURN;
+    } else if (compiled.startsWith("$this_")) {
+      return "the receiver " + Names.quote(name.replaceFirst("_", "@"));
+    }
+    return name.equals("this") ? THIS : "the variable " + Names.quote(name);
+  }
+
   /** Captured values are the first parameters of a lambda's body, named if compiled with -g. */
   private static String describe(SerializedLambda lambda, int index, ReachableCode code) {
-    boolean body = lambda.getImplMethodName().startsWith("lambda$");
+    boolean body = lambda.getImplMethodName().matches("lambda\\$.*|.*\\$anonfun\\$.*");
     if (index == 0 && lambda.getImplMethodKind() != MethodHandleInfo.REF_invokeStatic) {
-      return body
-          ? "its enclosing object, \"this\""
-          : "the receiver of ::" + lambda.getImplMethodName();
+      return body ? THIS : "the receiver of ::" + lambda.getImplMethodName();
     }
+    Object value = lambda.getCapturedArg(index);
     ClassNode owner = code.node(lambda.getImplClass());
     return Stream.ofNullable(owner)
         .flatMap(type -> type.methods.stream())
@@ -95,15 +116,21 @@ final class Captures {
         .sorted(Comparator.comparingInt((LocalVariableNode variable) -> variable.index))
         .skip(index)
         .findFirst()
-        // Kotlin names a captured x "$x", Scala "x$1", and both pass "this" like any other.
-        .filter(variable -> !variable.name.matches("\\$?tmp\\d+"))
-        .map(variable -> variable.name.replaceAll("^\\$|\\$\\d+$", ""))
-        .map(
-            name ->
-                name.equals("this")
-                    ? "its enclosing object, \"this\""
-                    : "the variable " + Names.quote(name))
-        .orElse("captured value " + (index + 1));
+        .map(variable -> variable.name)
+        .filter(name -> !name.matches("\\$?tmp\\d+"))
+        .map(Captures::describe)
+        .orElse(
+            // Kotlin wraps a function value that is passed as an Objective.
+            value != null && value.getClass().isSynthetic() && lambda.getCapturedArgCount() == 1
+                ? "the function that it calls"
+                : "captured value " + (index + 1));
+  }
+
+  /** Returns the value of a captured var, and anything else as it is. */
+  private static @Nullable Object unbox(@Nullable Object value) {
+    return value != null && CapturedVars.isBox(value.getClass())
+        ? fields(value).values().iterator().next()
+        : value;
   }
 
   private static @Nullable SerializedLambda asLambda(Objective objective) {

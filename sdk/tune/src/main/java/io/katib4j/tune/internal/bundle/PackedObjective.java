@@ -8,6 +8,7 @@ import io.katib4j.internal.trial.ShippedObjective;
 import io.katib4j.tune.internal.spec.Resources;
 import java.io.File;
 import java.io.IOException;
+import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -153,6 +154,20 @@ final class PackedObjective {
                 + language.copyToLocal);
       }
     }
+    for (String name : CapturedVars.assigned(serializer.instantiated, code.methods())) {
+      warnings.add(
+          "The objective assigns the captured var "
+              + Names.quote(name)
+              + ". Each trial changes a copy, which neither this program nor other trials see."
+              + " Declare it inside the objective, and report what you need as a metric.");
+    }
+    for (Class<?> type : serializer.strangers) {
+      warnings.add(
+          "The objective captures the object "
+              + type.getName()
+              + ", which inherits state. A trial gets a copy, which == and when do not take for"
+              + " that object. Declare it as a data object.");
+    }
     for (String type : initializing()) {
       warnings.add(
           "tune() was called while "
@@ -242,6 +257,12 @@ final class PackedObjective {
       try {
         new Serializer().serialize(suspect.getValue());
       } catch (IOException e) {
+        if (suspect.getKey().equals(Captures.RETURN)) {
+          return new IllegalArgumentException(
+              "Cannot ship the objective: its \"return\" would leave the method around it, which"
+                  + " does not run in a trial. Move its body to a def, and return from that.",
+              e);
+        }
         return refusal(
             suspect.getKey()
                 + ", a "
@@ -268,8 +289,14 @@ final class PackedObjective {
               + " and open trial.file(name).";
     } else {
       String fix = language.shipObject;
-      if (what.contains("\"this\"")) {
+      if (what.startsWith(Captures.THIS)) {
         fix = language.dropThis;
+      } else if (value != null
+          && !(value instanceof Serializable)
+          && KotlinObject.of(value.getClass()).isPresent()) {
+        fix =
+            "Use the object by its name inside a lambda, or declare it with \":"
+                + " java.io.Serializable\".";
       } else if (String.valueOf(cause.getMessage()).contains("$$Lambda")) {
         fix = language.shipLambda;
       } else if (code.node(String.valueOf(cause.getMessage()).replace('.', '/')) == null) {

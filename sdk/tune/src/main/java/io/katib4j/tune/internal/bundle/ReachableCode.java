@@ -88,6 +88,10 @@ final class ReachableCode {
         .anyMatch(field::is);
   }
 
+  Set<MethodNode> methods() {
+    return visited;
+  }
+
   boolean runs(MethodNode method) {
     return visited.contains(method);
   }

@@ -6,10 +6,14 @@ import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
+import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +27,11 @@ final class Serializer {
 
   /** Files, and strings that are short enough to be paths. */
   final Set<String> paths = new LinkedHashSet<>();
+
+  /** The Kotlin objects that travel as copies, which a trial does not take for the originals. */
+  final Set<Class<?>> strangers = new LinkedHashSet<>();
+
+  private final Map<Class<?>, Optional<KotlinObject>> standIns = new HashMap<>();
 
   /** The graph is larger than {@link #MAX_BYTES}. */
   static final class TooLarge extends IOException {
@@ -51,6 +60,18 @@ final class Serializer {
     return bytes.toByteArray();
   }
 
+  private Optional<KotlinObject> standIn(Class<?> type) {
+    Optional<KotlinObject> object =
+        Serializable.class.isAssignableFrom(type) ? KotlinObject.of(type) : Optional.empty();
+    if (object.isPresent() && object.get().hasState()) {
+      if (!object.get().knowsItsCopies()) {
+        strangers.add(type);
+      }
+      return Optional.empty();
+    }
+    return object;
+  }
+
   private final class Noting extends ObjectOutputStream {
     Noting(OutputStream out) throws IOException {
       super(out);
@@ -69,6 +90,11 @@ final class Serializer {
     @Override
     protected Object replaceObject(Object value) {
       if (value != null) {
+        Optional<KotlinObject> standIn =
+            standIns.computeIfAbsent(value.getClass(), Serializer.this::standIn);
+        if (standIn.isPresent()) {
+          return standIn.get();
+        }
         instantiated.add(value.getClass());
       }
       if (value instanceof SerializedLambda lambda) {
