@@ -16,6 +16,7 @@
     <module.name>io.katib4j.compat</module.name>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <matrix.languages>false</matrix.languages>
   </properties>
 
   <dependencies>
@@ -119,6 +120,7 @@
                 <argument>-Dcheckout=${maven.multiModuleProjectDirectory}</argument>
                 <argument>-Dmaven.home=${maven.home}</argument>
                 <argument>-Dmaven.repository=${settings.localRepository}</argument>
+                <argument>-Dmatrix.languages=${matrix.languages}</argument>
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>io.katib4j.compat.matrix.MatrixBuild</argument>
@@ -140,4 +142,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Only the tests tagged "full" need the compilers of Kotlin and Scala. -->
+    <profile>
+      <id>full</id>
+      <properties>
+        <matrix.languages>true</matrix.languages>
+      </properties>
+    </profile>
+  </profiles>
 </project>

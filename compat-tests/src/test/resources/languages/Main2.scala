@@ -1,0 +1,8 @@
+package cases
+
+object Main {
+  def main(args: Array[String]): Unit = {
+    Cases.run()
+    Script.main(args)
+  }
+}
