@@ -65,7 +65,7 @@ class DocsIT {
     for (Path page : pages()) {
       for (MatchResult link :
           Pattern.compile("]\\((?!https:)([^)#]+)#?([^)]*)\\)")
-              .matcher(Files.readString(page))
+              .matcher(Files.readString(page).replaceAll("(?ms)^```.*?^```", ""))
               .results()
               .toList()) {
         Path target = page.resolveSibling(link.group(1));
