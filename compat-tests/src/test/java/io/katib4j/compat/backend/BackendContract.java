@@ -221,7 +221,7 @@ public abstract class BackendContract {
             "at io.katib4j.compat.backend.BackendContract");
     assertThat(trials.get("throws").objective()).isNaN();
     assertThat(trials.get("misnamed").message())
-        .contains("\"loss\" was never reported", "\"logs\"");
+        .contains("\"loss\" was never reported", "\"logs\"", "Objective.scored");
     assertThat(trials.get("nan").message()).contains("never finite");
     assertThat(trials.values()).allMatch(trial -> trial.state() == TrialState.FAILED);
     assertThat(started).allMatch(each -> each.result().state() == ExperimentState.FAILED);

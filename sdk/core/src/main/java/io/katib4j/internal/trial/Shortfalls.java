@@ -61,6 +61,7 @@ final class Shortfalls {
                 : "These were: " + reported.subList(0, Math.min(20, reported.size())) + ".")
         + " Call trial.reportMetric("
         + Names.quote(metric)
-        + ", value) before the objective returns.";
+        + ", value) before the objective returns, or pass Objective.scored(...) to have the"
+        + " returned value count.";
   }
 }
