@@ -70,6 +70,10 @@ class CliIT {
         assertThat(locked.status()).isEqualTo(1);
         assertThat(locked.err()).hasLineCount(1).contains("'katib4j stop'").doesNotContain("()");
 
+        Command unasked = cli("delete", "lasting").run();
+        assertThat(unasked.status()).isEqualTo(1);
+        assertThat(unasked.err()).contains("'katib4j stop'").doesNotContain("[y/N]");
+
         JsonNode changed = json("resume", "lasting", "--max-trials", 5);
         assertThat(changed.get("maxTrials").intValue()).isEqualTo(5);
         assertThat(experiment.result().state()).isEqualTo(ExperimentState.RUNNING);

@@ -84,6 +84,16 @@ final class CliOptions {
       throw new IllegalArgumentException(
           "There is no folder " + home + ". Give --home the one that holds 'experiments'.");
     }
+    if (home != null
+        && !Files.exists(home.resolve("experiments"))
+        && Files.isDirectory(home.resolve(".katib4j"))) {
+      throw new IllegalArgumentException(
+          "The folder "
+              + home
+              + " holds no 'experiments'. Did you mean --home "
+              + home.resolve(".katib4j")
+              + "?");
+    }
     if (!onCluster()) {
       return home == null ? KatibClient.local() : KatibClient.local(home);
     }

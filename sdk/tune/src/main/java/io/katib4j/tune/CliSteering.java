@@ -130,6 +130,10 @@ final class CliSteering {
     try {
       Run run = client.find(name);
       Snapshot snapshot = run.glance();
+      if (!onCluster && snapshot.state() == ExperimentState.RUNNING) {
+        terminal.say(name + " is running, so nothing was deleted. End it with 'katib4j stop'.");
+        return false;
+      }
       contents = snapshot.state() + ", trials: " + snapshot.trials().size();
       // The one that the question was about, and no later namesake.
       deletion = run::delete;

@@ -140,6 +140,13 @@ class CliTest {
   }
 
   @Test
+  void aProjectsFolderIsNotTakenForAnEmptyHome(@TempDir Path project) throws IOException {
+    Path meant = Files.createDirectory(project.resolve(".katib4j"));
+
+    run("list", "--home", project.toString()).refused(2, "Did you mean --home " + meant + "?");
+  }
+
+  @Test
   void anAtSignNamesNoFileOfArguments() throws IOException {
     Path file = Files.writeString(home.resolve("words"), "good --yes");
 
