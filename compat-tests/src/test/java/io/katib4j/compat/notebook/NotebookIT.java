@@ -39,6 +39,9 @@ class NotebookIT {
         .isBetween(0.8, 1.0);
     JsonNode report = cells.get(cells.size() - 2);
     assertThat(Jupyter.shown(report, "text/plain")).contains("Best: trial");
+    assertThat(Jupyter.shown(report, "text/html").replaceAll("</?iframe[^>]*>", ""))
+        .as("what an untrusted notebook keeps")
+        .contains("is trusted", "Best: trial");
     JsonNode page =
         Jupyter.browse(
                 List.of(

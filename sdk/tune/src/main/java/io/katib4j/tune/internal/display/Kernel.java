@@ -15,16 +15,16 @@ public final class Kernel {
 
   /**
    * Has the kernel show values of a type as the page that {@code page} returns. A frame keeps the
-   * page's style and script apart from the notebook's. Does nothing outside a notebook.
+   * page's style and script apart from the notebook's. Jupyter takes the frame out of a notebook
+   * that is not trusted, and shows the text in it. Does nothing outside a notebook.
    */
   public static <T> void showAsPage(Class<T> type, Function<T, String> page) {
     showAs(
         type,
         value ->
             new Markup()
-                .add(
+                .open(
                     "iframe",
-                    "",
                     "title",
                     "Katib4j report",
                     "sandbox",
@@ -33,6 +33,8 @@ public final class Kernel {
                     "width:100%;height:820px;border:0",
                     "srcdoc",
                     page.apply(value))
+                .add("p", "The report's charts show once this notebook is trusted, or run again.")
+                .add("pre", String.valueOf(value), "style", "white-space:pre;overflow:auto")
                 .finish());
   }
 
