@@ -4,7 +4,9 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
-/** Tells how far a long pass over files has come. A short one says nothing. */
+/**
+ * Tells how far a long pass over files has come, and that it has ended. A short one says nothing.
+ */
 public final class Meter implements LongConsumer {
   private static final long LARGE = 64L << 20;
   private static final Duration PAUSE = Duration.ofSeconds(3);
@@ -15,6 +17,7 @@ public final class Meter implements LongConsumer {
   private final Consumer<String> out;
   private long done;
   private long toldNanos;
+  private boolean told;
 
   public Meter(String action, long total) {
     this(action, total, Clock.SYSTEM, Notices::say);
@@ -31,8 +34,10 @@ public final class Meter implements LongConsumer {
   @Override
   public void accept(long bytes) {
     boolean first = done == 0 && bytes > 0;
+    boolean last = done < total && done + bytes >= total;
     done += bytes;
-    if ((first && total >= LARGE) || clock.passed(toldNanos, PAUSE)) {
+    if ((first && total >= LARGE) || (last && told) || clock.passed(toldNanos, PAUSE)) {
+      told = true;
       toldNanos = clock.nanos();
       out.accept(action + ": " + (done >> 20) + " of " + (total >> 20) + " MiB.");
     }

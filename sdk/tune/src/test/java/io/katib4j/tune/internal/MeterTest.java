@@ -19,5 +19,9 @@ class MeterTest {
     clock.sleep(Duration.ofSeconds(3));
     meter.accept(1 << 20);
     assertThat(lines).containsExactly("Large: 1 of 100 MiB.", "Large: 3 of 100 MiB.");
+
+    meter.accept(97 << 20);
+    meter.accept(0);
+    assertThat(lines).hasSize(3).endsWith("Large: 100 of 100 MiB.");
   }
 }
