@@ -18,12 +18,15 @@ const shown = (selector, root) => all(selector, root).filter((node) => node.chec
 const texts = (selector, root) => shown(selector, root).map((node) => node.textContent);
 """
 PAGE = """
+const hollow = document.querySelector(".area i:is(.stopped, .infeasible)");
 return {
   background: getComputedStyle(document.body).backgroundColor,
   charts: shown("figure").length,
   marks: shown("[data-section=so-far] i").length,
   failed: shown("[data-section=so-far] i.failed").length,
   stoppedCurves: shown(".curves polyline.stopped").length,
+  rowHeights: [...new Set(all("tbody tr").map((row) => Math.round(row.offsetHeight / 10)))],
+  hollow: hollow && getComputedStyle(hollow).getPropertyValue("--alpha"),
   tools: shown(".tools").length,
   foreign: all("img, b, a, iframe").length + all("script").length - 1,
   requests: performance.getEntriesByType("resource").length,

@@ -92,6 +92,16 @@ class ReportIT {
   }
 
   @Test
+  void aLongMessageDoesNotStretchItsRow() {
+    assertThat(found.at("/messy/phone/rowHeights")).hasSize(1);
+  }
+
+  @Test
+  void hollowMarksAreNotFaded() {
+    assertThat(found.at("/trade-off/light/hollow").asText()).isEqualTo("100%");
+  }
+
+  @Test
   void aDragZoomsAndADoubleClickPutsAllBack() {
     assertThat(numbers("/zoomed/x")).isNotEmpty().allMatch(tick -> tick > 15 && tick < 45);
     assertThat(numbers("/zoomed/y")).isNotEmpty().allMatch(tick -> tick < 0.65);

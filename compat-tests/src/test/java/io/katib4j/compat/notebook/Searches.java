@@ -81,7 +81,8 @@ final class Searches {
     double eta = trial.getDouble("eta");
     int depth = trial.getInt("max_depth");
     if (depth == 0) {
-      throw new IllegalArgumentException("max_depth must be positive");
+      throw new IllegalArgumentException(
+          "max_depth must be positive, since the exact method cannot grow a tree without a limit");
     }
     double floor =
         0.42 + 0.25 / depth + (trial.has("rate_drop") ? trial.getDouble("rate_drop") / 8 : 0);

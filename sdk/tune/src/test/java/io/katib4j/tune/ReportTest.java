@@ -67,6 +67,27 @@ class ReportTest {
   }
 
   @Test
+  void aRunningTrialThatIsAheadIsInRangeAndOneThatDivergesIsNot() {
+    add(TrialState.SUCCEEDED, Map.of("loss", 5.0));
+    add(TrialState.RUNNING, Map.of());
+    add(TrialState.RUNNING, Map.of());
+    List<List<Double>> losses = List.of(List.of(6.0, 5.0), List.of(4.0, 1.0), List.of(9.0, 1e5));
+
+    String page =
+        page(
+            trial ->
+                Map.of(
+                    "loss",
+                    losses.get(trial.number() - 1).stream()
+                        .map(loss -> new MetricPoint(Instant.EPOCH, loss))
+                        .toList()));
+
+    assertThat(page)
+        .contains(">1 beyond<", "data-off=\"up\" data-trial=\"3\"")
+        .doesNotContain("data-off=\"down\" data-trial");
+  }
+
+  @Test
   void aMetricOfEachBatchIsFittedToItsKinOfEachEpoch() {
     add(TrialState.SUCCEEDED, Map.of("loss", 0.0));
 
@@ -107,6 +128,7 @@ class ReportTest {
     assertThat(page.length()).isLessThan(5_000_000);
     assertThat(Pattern.compile("<tr class").matcher(page).results().count()).isEqualTo(3_000);
     assertThat(page).contains("show 2000 of 3000", "show 100 of 3000", "no room for the curves of");
+    assertThat(page).containsSubsequence("Learning curves", "show 100 of", "Parameter importance");
   }
 
   private void add(TrialState state, Map<String, Double> values) {

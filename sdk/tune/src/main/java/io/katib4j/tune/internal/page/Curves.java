@@ -168,12 +168,9 @@ final class Curves {
     }
   }
 
-  /** Spans the competitive trials' curves after their steep start, and the best objective. */
+  /** Spans the competitive trials' curves after their steep start, and where the leaders are. */
   private Range range(List<String> kin) {
-    List<TrialRecord> good =
-        trials.stream()
-            .filter(each -> standings.competitive.contains(standings.value(each)))
-            .toList();
+    List<TrialRecord> good = trials.stream().filter(this::isCompetitive).toList();
     Range range = Range.EMPTY;
     for (String name : kin) {
       Range own = Range.bulk(settled(name, good).mapToDouble(Point::y));
@@ -182,9 +179,30 @@ final class Curves {
       }
       range = range.and(own);
     }
-    return standings.best != null && kin.contains(standings.goal.metric())
-        ? range.and(standings.value(standings.best))
+    return kin.contains(standings.goal.metric())
+        ? range.and(Range.of(good.stream().filter(this::leads).mapToDouble(this::reached)))
         : range;
+  }
+
+  private boolean leads(TrialRecord trial) {
+    return trial.state() == TrialState.RUNNING || standings.kind(trial) == Standings.Kind.BEST;
+  }
+
+  /** A running trial may be ahead of all that have ended. */
+  private boolean isCompetitive(TrialRecord trial) {
+    Range ended = standings.competitive;
+    return !ended.equals(Range.EMPTY)
+        && (standings.goal.maximize()
+            ? reached(trial) >= ended.low()
+            : reached(trial) <= ended.high());
+  }
+
+  /** Returns a trial's objective, or its latest value of that metric if it still runs. */
+  private double reached(TrialRecord trial) {
+    Curve curve = of(standings.goal.metric()).get(trial.number());
+    return trial.state() == TrialState.RUNNING && curve != null
+        ? curve.points.get(curve.points.size() - 1).y()
+        : standings.value(trial);
   }
 
   private Stream<Point> settled(String name, List<TrialRecord> among) {

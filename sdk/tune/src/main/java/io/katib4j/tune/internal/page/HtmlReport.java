@@ -168,7 +168,15 @@ public final class HtmlReport {
       section("so-far", "Best so far", scatters::bestSoFar);
     }
     for (List<String> kin : metrics.subList(0, large)) {
-      section("curves", "Learning curves", () -> curves.chart(out, kin));
+      section(
+          "curves",
+          "Learning curves",
+          () -> {
+            curves.chart(out, kin);
+            if (kin.equals(metrics.get(0))) {
+              curves.notes(out);
+            }
+          });
     }
     for (String metric : ranked ? goal.judged() : List.<String>of()) {
       if (!metric.equals(goal.metric())) {
@@ -180,7 +188,9 @@ public final class HtmlReport {
       section("importance", "Parameter importance", this::importance);
     }
     out.close();
-    curves.notes(out);
+    if (metrics.isEmpty()) {
+      curves.notes(out);
+    }
     if (large < metrics.size()) {
       out.add("h2", "Other metrics").open("div", "class", "small");
       metrics.subList(large, metrics.size()).forEach(kin -> curves.chart(out, kin));

@@ -95,7 +95,7 @@ record Scale(
     boolean decades = log && high > 100 * low;
     double from = decades ? Math.log10(low) : low;
     double to = decades ? Math.log10(high) : high;
-    double step = Math.max(decades || whole ? 1 : 0, roundStep(to / 6 - from / 6));
+    double step = roundStep(to / 6 - from / 6, decades || whole);
     for (int i = 0; i < MAX_LABELS; i++) {
       double at = (Math.ceil(from / step) + i) * step;
       if (at <= to) {
@@ -133,9 +133,11 @@ record Scale(
     return Math.max(-Double.MAX_VALUE, Math.min(Double.MAX_VALUE, value));
   }
 
-  private static double roundStep(double least) {
+  /** No step is over twice the one before it, so an axis has three ticks or more. */
+  private static double roundStep(double wanted, boolean whole) {
+    double least = Math.max(whole ? 1 : 0, wanted);
     double power = Math.pow(10, Math.floor(Math.log10(least)));
-    return DoubleStream.of(1, 2, 5)
+    return DoubleStream.of(1, 2, whole && power == 1 ? 3 : 2.5, 5)
         .map(digit -> digit * power)
         .filter(step -> step >= least)
         .findFirst()

@@ -61,9 +61,10 @@ class Scale {
   ticks() {
     const decades = this.log && this.high > 100 * this.low;
     const [from, to] = [this.low, this.high].map((end) => (decades ? Math.log10(end) : end));
-    const least = Math.max(to / 6 - from / 6, decades || this.whole ? 1 : 0);
+    const whole = decades || this.whole;
+    const least = Math.max(to / 6 - from / 6, whole ? 1 : 0);
     const power = 10 ** Math.floor(Math.log10(least));
-    const step = power * [1, 2, 5, 10].find((digit) => digit * power >= least);
+    const step = power * [1, 2, whole && power === 1 ? 3 : 2.5, 5, 10].find((digit) => digit * power >= least);
     return Array.from({ length: 8 }, (_, i) => (Math.ceil(from / step) + i) * step)
       .filter((at) => at <= to)
       .map((at) => (decades ? 10 ** at : at));

@@ -40,6 +40,17 @@ class ChartsTest {
   }
 
   @Test
+  void anAxisHasThreeToSevenTicks() {
+    assertThat(ticks(52.2, 63.5)).containsExactly("52.5", "55", "57.5", "60", "62.5");
+    for (int span = 3; span < 400; span++) {
+      assertThat(ticks(52.2, 52.2 + span / 7.0)).hasSizeBetween(3, 7);
+      assertThat(Scale.counting("", span).ticks().values())
+          .hasSizeBetween(3, 7)
+          .allMatch(label -> label.matches("\\d+"));
+    }
+  }
+
+  @Test
   void metricsThatDifferOnlyInTheirDataAreKin() {
     assertThat(List.of("loss", "train_loss", "Validation-Loss", "valLoss", "eval/loss"))
         .allMatch(name -> Curves.family(name).equals("loss"));
