@@ -16,7 +16,6 @@
     <module.name>io.katib4j.compat</module.name>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
-    <matrix.languages>false</matrix.languages>
   </properties>
 
   <dependencies>
@@ -105,31 +104,6 @@
         </executions>
       </plugin>
       <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>exec-maven-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>pre-integration-test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <executable>${java.home}/bin/java</executable>
-              <classpathScope>test</classpathScope>
-              <arguments>
-                <argument>-Dcheckout=${maven.multiModuleProjectDirectory}</argument>
-                <argument>-Dmaven.home=${maven.home}</argument>
-                <argument>-Dmaven.repository=${settings.localRepository}</argument>
-                <argument>-Dmatrix.languages=${matrix.languages}</argument>
-                <argument>-classpath</argument>
-                <classpath/>
-                <argument>io.katib4j.compat.matrix.MatrixBuild</argument>
-              </arguments>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1</argLine>
@@ -144,12 +118,37 @@
   </build>
 
   <profiles>
-    <!-- Only the tests tagged "full" need the compilers of Kotlin and Scala. -->
+    <!-- Only the tests tagged "full" need the matrix's libraries and compilers. -->
     <profile>
       <id>full</id>
-      <properties>
-        <matrix.languages>true</matrix.languages>
-      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <arguments>
+                    <argument>-Dcheckout=${maven.multiModuleProjectDirectory}</argument>
+                    <argument>-Dmaven.home=${maven.home}</argument>
+                    <argument>-Dmaven.repository=${settings.localRepository}</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>io.katib4j.compat.matrix.MatrixBuild</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

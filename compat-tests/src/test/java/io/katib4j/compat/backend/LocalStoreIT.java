@@ -13,10 +13,12 @@ import io.katib4j.tune.TrialResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What local trials share, and what they leave behind. */
+@Tag("full")
 class LocalStoreIT {
   @TempDir Path folder;
 

@@ -26,10 +26,12 @@ import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** JVMs that are reused, and what must not pass from one trial to the next. */
+@Tag("full")
 class ReusedJvmsIT {
   private static final List<byte[]> LEAKED = new ArrayList<>();
   private static int ran;

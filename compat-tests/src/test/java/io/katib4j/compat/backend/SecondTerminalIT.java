@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** This JVM watches and steers a local experiment that another process runs. */
+@Tag("full")
 class SecondTerminalIT {
   @TempDir Path home;
 

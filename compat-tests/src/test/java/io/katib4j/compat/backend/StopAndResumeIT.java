@@ -22,10 +22,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Local experiments that are left half done, on purpose or by an earlier release. */
+@Tag("full")
 class StopAndResumeIT {
   @TempDir Path folder;
 

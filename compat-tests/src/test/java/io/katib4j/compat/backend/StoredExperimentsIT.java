@@ -27,6 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is left of a local experiment when its driver or its disk gives out. */
+@Tag("full")
 class StoredExperimentsIT {
   @TempDir Path folder;
 

@@ -18,10 +18,12 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Every way that a trial's JVM can die, in one experiment that must survive them all. */
+@Tag("full")
 class WorkerDeathsIT {
   private static final Map<String, String> REASONS =
       Map.of(

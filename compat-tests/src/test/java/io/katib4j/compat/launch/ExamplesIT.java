@@ -12,10 +12,12 @@ import io.katib4j.tune.TrialState;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The example programs, as the README runs them. */
+@Tag("full")
 class ExamplesIT {
   @Test
   void theDigitsReachTheirAccuracy(@TempDir Path folder) throws Exception {

@@ -10,10 +10,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A program that tunes works however it is started. Failsafe itself covers Surefire's way. */
+@Tag("full")
 class LaunchModesIT {
   @TempDir Path folder;
 

@@ -7,7 +7,6 @@ import io.katib4j.compat.support.Checkout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -22,18 +21,13 @@ public final class MatrixBuild {
             .replace("io.katib4j.proto.internal.wire", "user.wire");
     String pom = Checkout.resource("matrix/module-pom.xml");
     String source = Checkout.resource("matrix/UserGrpc.java.txt");
-    List<Case> cases = new ArrayList<>(Case.of("grpc", "library", "boot"));
     String inputs = Files.readString(Case.LIST) + schema + pom + source;
-    if (Boolean.getBoolean("matrix.languages")) {
-      cases.addAll(Case.of("language"));
-      inputs += "with languages";
-    }
     Path stamp = Case.BUILT.resolve("inputs.txt");
-    if (Files.exists(stamp) && Files.readString(stamp).startsWith(inputs)) {
+    if (Files.exists(stamp) && Files.readString(stamp).equals(inputs)) {
       return;
     }
     StringBuilder modules = new StringBuilder();
-    for (Case each : cases) {
+    for (Case each : Case.of("grpc", "library", "boot", "language")) {
       boolean grpc = each.kind().equals("grpc");
       String name = each.folder().getFileName().toString();
       write(

@@ -20,18 +20,20 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The cases of matrix.txt that need only a JDK and Maven. */
+@Tag("full")
 @Execution(ExecutionMode.CONCURRENT)
 class MatrixIT {
   /** Without slf4j-api, of which a class path has one version: the user's, if they have one. */
   private static final List<Path> OURS = List.of(Checkout.TUNE, Checkout.CORE, Checkout.PROTO);
 
-  private static final Table TABLE = new Table("mvn verify");
+  private static final Table TABLE = new Table("mvn verify -Pfull");
 
   @TempDir static Path folder;
   private static Probes probes;

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Lambdas typed in JShell, in both of its ways to execute. */
+@Tag("full")
 class JShellIT {
   @TempDir Path folder;
 

@@ -56,7 +56,7 @@ interface Archive {
     return new Snapshot(
         study,
         ExperimentState.INTERRUPTED,
-        "Its driver stopped before it finished. resume() carries on.",
+        "It was stopped, or its driver ended, before it finished. resume() carries on.",
         shown,
         List.of(),
         null);
