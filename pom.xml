@@ -154,6 +154,7 @@
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <excludedGroups>${excludedTags}</excludedGroups>
+            <forkCount>2</forkCount>
           </configuration>
         </plugin>
         <plugin>

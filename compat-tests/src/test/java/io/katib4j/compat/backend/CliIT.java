@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -52,6 +53,7 @@ class CliIT {
   }
 
   @Test
+  @Tag("full")
   void itSteersWhatAnotherProcessRunsAndThenRunsItToTheEnd() throws Exception {
     Path gate = folder.resolve("gate");
     try (KatibClient katib = KatibClient.local(folder)) {

@@ -8,9 +8,11 @@ import io.katib4j.tune.TrialResult;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("full")
 class LocalBackendIT extends BackendContract {
   @TempDir static Path home;
 

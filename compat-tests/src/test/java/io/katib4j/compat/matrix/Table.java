@@ -37,6 +37,11 @@ final class Table {
   }
 
   void write() throws IOException {
+    write(section, rows);
+  }
+
+  /** Tables that run side by side share the page. */
+  private static synchronized void write(String section, List<String> rows) throws IOException {
     Path page = Checkout.ROOT.resolve("docs/compatibility.md");
     String marker = "<!-- " + section + " -->\n";
     String[] parts = Files.readString(page).split(marker, -1);

@@ -128,7 +128,8 @@ class ReportTest {
     assertThat(page.length()).isLessThan(5_000_000);
     assertThat(Pattern.compile("<tr class").matcher(page).results().count()).isEqualTo(3_000);
     assertThat(page).contains("show 2000 of 3000", "show 100 of 3000", "no room for the curves of");
-    assertThat(page).containsSubsequence("Learning curves", "show 100 of", "Parameter importance");
+    assertThat(page.indexOf("show 100 of"))
+        .isBetween(page.indexOf("Learning curves"), page.indexOf("Parameter importance"));
   }
 
   private void add(TrialState state, Map<String, Double> values) {
