@@ -40,6 +40,7 @@
     <openblas.version>0.3.19-1.5.7</openblas.version>
 
     <skipTests>false</skipTests>
+    <forkCount>2</forkCount>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <!-- JUnit tags: `rig` is for compat-tests/cluster/run, and `full` for the profile of that name. -->
     <excludedTags>rig,full</excludedTags>
@@ -154,7 +155,7 @@
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <excludedGroups>${excludedTags}</excludedGroups>
-            <forkCount>2</forkCount>
+            <argLine>-XX:TieredStopAtLevel=1</argLine>
           </configuration>
         </plugin>
         <plugin>
@@ -221,6 +222,7 @@
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <excludedGroups>${excludedTags}</excludedGroups>
+          <forkCount>1</forkCount>
           <!-- Failsafe does not read -DskipTests by itself. -->
           <skipITs>${skipTests}</skipITs>
         </configuration>

@@ -14,6 +14,8 @@
   <properties>
     <maven.compiler.release>11</maven.compiler.release>
     <module.name>io.katib4j.dl4j</module.name>
+    <!-- ND4J's threads spin, so two JVMs are slower than one. -->
+    <forkCount>1</forkCount>
   </properties>
 
   <dependencies>
