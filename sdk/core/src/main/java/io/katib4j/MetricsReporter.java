@@ -137,7 +137,8 @@ public interface MetricsReporter extends AutoCloseable {
     /**
      * Makes the reporter, which starts to connect in the background.
      *
-     * @throws IllegalArgumentException if a setting is malformed, or push has no trial name
+     * @throws IllegalArgumentException if a setting is malformed, or push has no trial name outside
+     *     a Kubeflow Trainer job
      */
     public MetricsReporter build() {
       return Reporters.create(trialName, address, mode, flushTimeout, thinning, firstRankOnly);

@@ -97,6 +97,16 @@ class TrainerIT {
   }
 
   @Test
+  void trainingThatGoesOnDuringExitDoesNotFloodTheServer() throws Exception {
+    Instant start = Instant.now();
+    program("trains-on").succeed();
+
+    assertThat(metrics(trainer.last())).containsKey("step");
+    assertThat(trainer.updates)
+        .hasSizeLessThan(15 + 2 * (int) Duration.between(start, Instant.now()).toSeconds());
+  }
+
+  @Test
   void aTrialReachesBothThroughFailedUpdates() throws Exception {
     trainer.faults.addAll(List.of(500, 429));
     try (EmbeddedDbManager katib = EmbeddedDbManager.start()) {
@@ -181,7 +191,8 @@ class TrainerIT {
   @CsvSource({
     "KUBEFLOW_TRAINER_SERVER_URL, http://127.0.0.1:1/status, no https address",
     "KUBEFLOW_TRAINER_SERVER_TOKEN, '', KUBEFLOW_TRAINER_SERVER_TOKEN is not set",
-    "KUBEFLOW_TRAINER_SERVER_CA_CERT, missing.crt, Check KUBEFLOW_TRAINER_SERVER_CA_CERT",
+    "KUBEFLOW_TRAINER_SERVER_CA_CERT, missing.crt, SERVER_CA_CERT cannot be read",
+    "KUBEFLOW_TRAINER_SERVER_TOKEN, s3cret, Check that it is a path",
     "JDK_JAVA_OPTIONS, '--limit-modules java.base,java.logging,jdk.unsupported', java.net.http"
   })
   void aBrokenSetUpIsNamedAndLosesNothing(String variable, String value, String cause)
@@ -189,7 +200,9 @@ class TrainerIT {
     Command program =
         program("exit").env(variable, value).env("KATIB4J_FLUSH_TIMEOUT", 2).succeed();
 
-    assertThat(program.err()).contains("Cannot update the TrainJob's status", cause);
+    assertThat(program.err())
+        .contains("Cannot update the TrainJob's status", cause)
+        .doesNotContain("s3cret");
     assertThat(program.out()).contains("loss=0.01\n");
   }
 

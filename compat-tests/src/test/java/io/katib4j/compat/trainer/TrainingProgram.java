@@ -35,9 +35,10 @@ public final class TrainingProgram {
         }
       }
       case "close" -> {
-        try (MetricsReporter second = MetricsReporter.builder().build()) {
-          second.reportMetric("second", 2);
-        }
+        MetricsReporter second = MetricsReporter.builder().build();
+        second.reportMetric("second", 2);
+        second.close();
+        second.reportProgress(0, 1);
         Runtime.getRuntime().halt(0);
       }
       case "hook" ->
@@ -48,6 +49,15 @@ public final class TrainingProgram {
                         LockSupport.parkNanos(1_500_000_000);
                         Katib.reportMetric("late", 3);
                       }));
+      case "trains-on" -> {
+        Runtime.getRuntime()
+            .addShutdownHook(new Thread(() -> LockSupport.parkNanos(3_000_000_000L)));
+        new Thread(() -> System.exit(0)).start();
+        for (int step = 0; step < 100_000; step++) {
+          Katib.reportMetric("step", step);
+          Thread.sleep(1);
+        }
+      }
       case "wait" -> {
         System.out.println("waiting");
         Thread.sleep(120_000);

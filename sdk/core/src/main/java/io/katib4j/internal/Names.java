@@ -37,8 +37,12 @@ public final class Names {
 
   /** Quotes text for a message: on one line, and cut if long. */
   public static String quote(String text) {
+    return quote(text, 80);
+  }
+
+  public static String quote(String text, int longest) {
     StringBuilder quoted = new StringBuilder("\"");
-    for (int i = 0; i < Math.min(text.length(), 80); i++) {
+    for (int i = 0; i < Math.min(text.length(), longest); i++) {
       char c = text.charAt(i);
       if (Character.isISOControl(c)) {
         quoted.append(c == '\n' ? "\\n" : String.format(Locale.ROOT, "\\u%04x", (int) c));
@@ -46,7 +50,7 @@ public final class Names {
         quoted.append(c);
       }
     }
-    return quoted.append(text.length() > 80 ? "...\"" : "\"").toString();
+    return quoted.append(text.length() > longest ? "...\"" : "\"").toString();
   }
 
   /** Returns a sentence with a leading space that offers the nearest known name, or nothing. */

@@ -127,8 +127,8 @@ public final class Reporters {
     }
     if (mode == ReportMode.PUSH) {
       Log.warn(
-          "The trial name is missing in this TrainJob, so metrics go to its status and are printed,"
-              + " and not pushed. If the job is a trial: "
+          "The trial name is missing in this TrainJob, so metrics are printed and not pushed. The"
+              + " first rank's reach the job's status. If the job is a trial: "
               + fix);
     } else if (mode == ReportMode.AUTO && inPod() && !inTrainJob) {
       Log.warn(

@@ -8,10 +8,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 
 /** A reporter that also keeps a TrainJob's status, which never makes it throw. */
 final class TrainJobReporter extends AsyncReporter implements TrainJob.Source {
+  /** Enough for a shutdown hook's last values. More come from training that goes on during exit. */
+  private static final int PROMPT_LATE_REPORTS = 10;
+
+  private static final long LATE_PAUSE_NANOS = 500_000_000;
+
   private final TrainJob job;
+  private final AtomicInteger lateReports = new AtomicInteger();
   private final AtomicBoolean finished = new AtomicBoolean();
 
   private TrainJobReporter(Sink sink, boolean thinning, Duration timeout, TrainJob job) {
@@ -28,6 +36,9 @@ final class TrainJobReporter extends AsyncReporter implements TrainJob.Source {
   @Override
   public void reportProgress(long done, long total) {
     Checks.progress(done, total);
+    if (closed) {
+      return;
+    }
     job.progress(done, total);
     if (ending) {
       reportedWhileEnding();
@@ -44,8 +55,12 @@ final class TrainJobReporter extends AsyncReporter implements TrainJob.Source {
     beside(super::finish, !finished.getAndSet(true));
   }
 
+  /** Any of these may be the last, so each is an update, and it is their callers that are paced. */
   @Override
   void reportedWhileEnding() {
+    if (lateReports.incrementAndGet() > PROMPT_LATE_REPORTS) {
+      LockSupport.parkNanos(LATE_PAUSE_NANOS);
+    }
     beside(super::reportedWhileEnding, false);
   }
 

@@ -57,7 +57,7 @@ final class StatusServer implements Endpoint {
     if (code / 100 == 2) {
       return;
     }
-    String answer = "it answers " + code + " " + Names.quote(message(response.body())) + ". ";
+    String answer = "it answers " + code + " " + Names.quote(message(response.body()), 400) + ". ";
     if (code == 401 || code == 403) {
       throw new Failure(answer + "Check that " + tokenFile + " is this TrainJob's token.", true);
     }
@@ -156,8 +156,14 @@ final class StatusServer implements Endpoint {
     try {
       return Files.readAllBytes(Path.of(file));
     } catch (IOException | InvalidPathException e) {
+      // The setting may hold the token itself, and so may the exception's message.
       throw new Failure(
-          e + ". Check " + variable + ", and that Trainer's volume is mounted.", true);
+          "the file of "
+              + variable
+              + " cannot be read ("
+              + e.getClass().getSimpleName()
+              + "). Check that it is a path, and that Trainer's volume is mounted.",
+          true);
     }
   }
 

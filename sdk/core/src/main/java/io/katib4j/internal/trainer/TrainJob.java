@@ -124,6 +124,9 @@ public final class TrainJob {
     }
     followed.forEach(source -> values.addAll(source.takeLatest()));
     updates.take(values, progress.get());
+    if (served.stream().anyMatch(wait -> wait.last)) {
+      updates.repeatRefused();
+    }
     boolean settled = updates.send(!served.isEmpty());
     String warning = settle(served, settled);
     if (warning != null) {
@@ -143,7 +146,7 @@ public final class TrainJob {
       down &= !settled;
     } else if (updates.isFailing() && !warned && served.isEmpty()) {
       warned = true;
-      return action + failure + " Training goes on, and so do the updates.";
+      return action + failure + " Training goes on.";
     }
     return null;
   }
@@ -190,7 +193,7 @@ public final class TrainJob {
             + requireNonNullElse(failure, "it has not answered in time. Check that Trainer runs.")
             + (last
                 ? " The status lacks the last values, which Katib or standard output gets as usual."
-                : " Until it answers, flush does not wait for it.");
+                : " Until an update arrives, flush does not wait for it.");
       }
     }
   }

@@ -73,6 +73,10 @@ final class Updates {
       } catch (Endpoint.Failure e) {
         failure = e;
         failures++;
+      } catch (RuntimeException e) {
+        // Such as when the process has no file descriptor left.
+        failure = new Endpoint.Failure(e + ".", true);
+        failures++;
       }
       long now = clock.getAsLong();
       unsent = failure != null && failure.passing;
@@ -80,6 +84,11 @@ final class Updates {
       retryNanos = now + (unsent ? FIRST_PAUSE_NANOS << Math.min(failures - 1, 2) : 0);
     }
     return !unsent;
+  }
+
+  /** Gives an update that was refused another try. */
+  void repeatRefused() {
+    unsent |= failure != null;
   }
 
   /** Returns why the last update failed, or null if it arrived. */

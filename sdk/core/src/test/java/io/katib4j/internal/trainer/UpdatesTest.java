@@ -108,6 +108,32 @@ class UpdatesTest {
   }
 
   @Test
+  void theEndGivesARefusedUpdateOneMoreTry() {
+    failure = new Endpoint.Failure("gone", false);
+    report("loss", 1);
+    run(6_000, false);
+    updates.repeatRefused();
+    run(9_000, true);
+
+    assertThat(sentAt).containsExactly(0L, 6_000L);
+  }
+
+  @Test
+  void anUncheckedFaultIsRetriedToo() {
+    Updates faulty =
+        new Updates(
+            json -> {
+              throw new IllegalStateException("no descriptor");
+            },
+            () -> 0,
+            warnings::add);
+    faulty.take(List.of(), new Progress(0, 1, 0));
+
+    assertThat(faulty.send(false)).isFalse();
+    assertThat(faulty.failure()).contains("no descriptor");
+  }
+
+  @Test
   void ofTwoReportersTheLaterValueCounts() {
     updates.take(
         List.of(new Observation("2", "loss", "0.2"), new Observation("1", "loss", "0.1")), null);
