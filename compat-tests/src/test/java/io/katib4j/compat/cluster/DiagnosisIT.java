@@ -141,11 +141,25 @@ class DiagnosisIT {
   }
 
   @Test
-  void anotherArchitecture() {
+  void anotherArchitectureIsNamedAndNotTheSearchThatHoldsTheClaim() throws Exception {
     String other = System.getProperty("os.arch").equals("aarch64") ? "amd64" : "arm64";
-    assertRefused(
-        Rig.editor().architecture(other).startTimeout(Duration.ofSeconds(3)),
-        "It needs a node of the architecture " + other);
+    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+      Experiment holder =
+          katib.tune(
+              Rig.spec("holder", 1).build(),
+              trial -> {
+                System.out.println("holding");
+                Thread.sleep(300_000);
+              });
+      try {
+        Rig.awaitPod(holder, "holding");
+        assertRefused(
+            Rig.editor().architecture(other).startTimeout(Duration.ofSeconds(3)),
+            "It needs a node of the architecture " + other);
+      } finally {
+        katib.delete(holder.name());
+      }
+    }
   }
 
   @Test
@@ -205,7 +219,7 @@ class DiagnosisIT {
       delimiter = '|',
       value = {
         "outlived | exit 0 | [proxy] keeps its pod running",
-        "retried | echo no data; exit 3 | no data"
+        "restarted | echo no data; exit 3 | no data"
       })
   void aHandWrittenJobThatDoesNotEnd(String name, String script, String note) throws Exception {
     ObjectNode experiment =

@@ -15,6 +15,7 @@ import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.cluster.kube.Lease;
+import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.cluster.kube.Startup;
@@ -187,7 +188,9 @@ final class HelperPod implements AutoCloseable {
   private @Nullable Finding tied(PodTemplate template, Pod pod) {
     KubeObject.Condition unscheduled = pod.condition("PodScheduled", false);
     String claim = template.claim();
-    if (unscheduled == null || claim == null) {
+    if (unscheduled == null
+        || claim == null
+        || Misfit.architecture(pod, unscheduled.message()) != null) {
       return null;
     }
     Claim found = kube.get(Kind.CLAIM, claim);

@@ -18,7 +18,8 @@ public final class Misfit {
 
   /** What the scheduler says only of a node that has passed the selector. */
   private static final Pattern PAST_SELECTOR =
-      Pattern.compile("(?i)insufficient|too many pods|anti-affinity|volume|topology|free ports");
+      Pattern.compile(
+          "(?i)insufficient|too many pods|anti-affinity|pod affinity|volume|topology|free ports");
 
   private Misfit() {}
 
@@ -70,7 +71,7 @@ public final class Misfit {
    * Returns the cause and the fix if a pod's selector has an architecture and fits no node, or
    * null. That can heal, where an autoscaler adds such a node.
    */
-  static @Nullable String architecture(Pod pod, String unscheduled) {
+  public static @Nullable String architecture(Pod pod, String unscheduled) {
     Map<String, String> selector = pod.nodeSelector();
     String wanted = selector.remove(ARCHITECTURE);
     if (wanted == null
