@@ -177,6 +177,7 @@ class ClientIT {
   }
 
   @Test
+  @Tag("slow")
   void aNameThatAnotherNamespaceUsesWorksAndSharesNothing() throws Exception {
     Rig.namespace("neighbour");
     try (KatibClient here = KatibClient.connect(Rig.editor().build());

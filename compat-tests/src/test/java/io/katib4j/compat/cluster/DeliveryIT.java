@@ -133,6 +133,7 @@ class DeliveryIT {
   }
 
   @Test
+  @Tag("slow")
   void concurrentInterruptedAndDamagedUploadsHealAndCleanRemovesWhatIsUnused() throws Exception {
     Rig.apply(
         "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec:"

@@ -187,6 +187,7 @@ class SuggestionServiceIT {
   }
 
   @Test
+  @Tag("slow")
   void theEndAfterRepeatedFailuresHoldsWithNoClient() throws Exception {
     Experiment experiment =
         katib.tune(
@@ -201,6 +202,7 @@ class SuggestionServiceIT {
   }
 
   @Test
+  @Tag("slow")
   void awaitPutsOursBackInThePlaceOfKatibs() throws Exception {
     TuneSpec spec = Rig.spec("usurped", 3).build();
     Experiment experiment =
@@ -231,6 +233,7 @@ class SuggestionServiceIT {
   }
 
   @Test
+  @Tag("slow")
   void aLargerBudgetBringsItBackAfterKatibHasRemovedIt() throws Exception {
     try (KatibClient resuming =
         KatibClient.connect(Rig.editor().resumePolicy(ResumePolicy.FROM_VOLUME).build())) {
@@ -245,6 +248,7 @@ class SuggestionServiceIT {
   }
 
   @Test
+  @Tag("slow")
   void aClientThatDiesWhileStartingLeavesNothing() throws Exception {
     Rig.namespace("doomed");
     try (Command client = Rig.onCluster(Command.main(Checkout.TUNE_PATH, Stuck.class)).start()) {

@@ -59,6 +59,7 @@ class WebhookAgreementIT {
   }
 
   @Test
+  @Tag("slow")
   void eachFurtherErrorHangsFailsOrIsIgnored() throws Exception {
     List<Edit> stuck = Edit.all().stream().filter(edit -> edit.fate() == Edit.Fate.STUCK).toList();
     List<Edit> ignored =
