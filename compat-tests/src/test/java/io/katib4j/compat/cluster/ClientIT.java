@@ -114,10 +114,15 @@ class ClientIT {
       assertThat(Rig.kubectl(relays).strip()).isEqualTo(first);
 
       Rig.kubectl("delete", first);
-      assertThat(result.best().history("loss"))
-          .extracting(MetricPoint::value)
-          .containsExactly(0.25, 0.5);
-      assertThat(Rig.kubectl(relays).strip()).hasLineCount(1).isNotEqualTo(first);
+      // The pod has no grace period, so its process may answer for a moment after it is gone.
+      String second = "";
+      for (int read = 0; read < 100 && second.isEmpty(); read++) {
+        assertThat(result.best().history("loss"))
+            .extracting(MetricPoint::value)
+            .containsExactly(0.25, 0.5);
+        second = Rig.kubectl(relays).strip();
+      }
+      assertThat(second).hasLineCount(1).isNotEqualTo(first);
     }
     Waits.until(() -> assertThat(Rig.kubectl(relays)).isEmpty());
   }
