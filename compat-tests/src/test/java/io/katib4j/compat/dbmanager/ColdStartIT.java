@@ -68,6 +68,22 @@ class ColdStartIT {
     }
   }
 
+  /** A JVM's first lambda or pattern would take a third of the call's time. */
+  @Test
+  void theFirstCallMakesItsReporterWithoutALambda() throws Exception {
+    try (EmbeddedDbManager server = EmbeddedDbManager.start()) {
+      program("plain", server.port(), 2).succeed();
+    }
+    String making =
+        log()
+            .substring(
+                log().indexOf("'io/katib4j/Katib'"),
+                log().indexOf("'io/katib4j/internal/report/ExitFlush'"));
+
+    assertThat(making.lines())
+        .noneMatch(line -> line.matches(".*(io/katib4j\\S*\\$\\$Lambda|java/util/regex).*"));
+  }
+
   private Command program(String ending, int port, int processors) {
     return ReportingProgram.command(ending, "t", port)
         .in(folder)

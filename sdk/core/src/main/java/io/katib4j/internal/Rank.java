@@ -58,6 +58,10 @@ public final class Rank {
     }
     for (String variable : VARIABLES) {
       String text = environment.getOrDefault(variable, "").strip();
+      if (text.isEmpty()) {
+        // Compiling the patterns would cost the first report a third of its time.
+        continue;
+      }
       int number = variable.equals(TF_CONFIG) ? ofTensorFlow(text) : whole(text);
       // Alone, RANK may well be a hyperparameter.
       if (number >= 0 && (!variable.equals("RANK") || environment.containsKey("WORLD_SIZE"))) {

@@ -50,8 +50,8 @@ final class Delivery implements Runnable {
     this.output = new Console(Math.max(LONGEST_PAUSE_NANOS, Math.min(timeoutNanos, LINGER_NANOS)));
     this.earlier =
         new EarlierHistory(
-            recorder.allSeries(), sink, Math.min(timeoutNanos / 2, LINGER_NANOS), this::wake);
-    this.outbox = new Outbox(recorder.allSeries(), earlier::sendable);
+            recorder.allSeries(), sink, Math.min(timeoutNanos / 2, LINGER_NANOS), this);
+    this.outbox = new Outbox(recorder.allSeries(), earlier);
     this.thread = new Thread(null, this, "katib4j-reporter", 0, false);
     thread.setDaemon(true);
   }
@@ -325,7 +325,7 @@ final class Delivery implements Runnable {
     return !printFailed;
   }
 
-  private synchronized void wake() {
+  synchronized void wake() {
     if (failure == null) {
       sendAtNanos = System.nanoTime();
       notifyAll();

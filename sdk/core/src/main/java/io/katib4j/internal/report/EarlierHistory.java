@@ -9,45 +9,47 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.ToLongFunction;
 
 /**
  * Finds what earlier processes stored under the trial's name, and takes it out of the budgets.
  *
  * <p>A read scans Katib's whole table, so a metric's first points go out without one, and most
  * metrics never need one. Later points wait for it briefly, and go out anyway if it fails or lags.
+ *
+ * <p>The first report makes this, so it has no lambda: a JVM's first one takes 10 ms.
  */
-final class EarlierHistory {
+final class EarlierHistory implements ToLongFunction<Series>, ThreadFactory {
   private static final int TRIES = 6;
 
   private final List<Series> all;
   private final Sink sink;
   private final long patienceNanos;
-  private final Runnable wake;
+  private final Delivery delivery;
   private final Map<HistoryBudget, Lookup> lookups = new HashMap<>();
   private final ThreadPoolExecutor reader =
-      new ThreadPoolExecutor(
-          0,
-          1,
-          1,
-          SECONDS,
-          new LinkedBlockingQueue<>(),
-          task -> {
-            Thread thread = new Thread(null, task, "katib4j-history", 0, false);
-            thread.setDaemon(true);
-            return thread;
-          });
+      new ThreadPoolExecutor(0, 1, 1, SECONDS, new LinkedBlockingQueue<>(), this);
   private long lastHeldNanos = System.nanoTime();
 
-  EarlierHistory(List<Series> all, Sink sink, long patienceNanos, Runnable wake) {
+  EarlierHistory(List<Series> all, Sink sink, long patienceNanos, Delivery delivery) {
     this.all = all;
     this.sink = sink;
     this.patienceNanos = patienceNanos;
-    this.wake = wake;
+    this.delivery = delivery;
+  }
+
+  @Override
+  public Thread newThread(Runnable task) {
+    Thread thread = new Thread(null, task, "katib4j-history", 0, false);
+    thread.setDaemon(true);
+    return thread;
   }
 
   /** Returns how many of a metric's queued points may be sent now, and reads if that is due. */
-  synchronized long sendable(Series series) {
+  @Override
+  public synchronized long applyAsLong(Series series) {
     long queued = series.queued();
     if (queued == 0 || !sink.keepsHistory()) {
       return queued;
@@ -103,7 +105,7 @@ final class EarlierHistory {
       // Tried again below. Delivery does not depend on it.
     }
     settle(lookup, answered);
-    wake.run();
+    delivery.wake();
     if (earlier > 0) {
       Log.warn(
           "The metric "

@@ -20,16 +20,16 @@ final class PushSink implements Sink {
   private final Address address;
   private final @Nullable KatibRows ownRows;
 
-  private final Gate gate;
+  private final @Nullable Gate gate;
   private @Nullable DbManagerClient client;
   private long deadlineSeconds = FIRST_DEADLINE_SECONDS;
 
   PushSink(String trialName, Address address) {
-    this(trialName, address, null, () -> {});
+    this(trialName, address, null, null);
   }
 
   /** With {@code ownRows}, undeclared metrics go under a name of their own. */
-  PushSink(String trialName, Address address, @Nullable KatibRows ownRows, Gate gate) {
+  PushSink(String trialName, Address address, @Nullable KatibRows ownRows, @Nullable Gate gate) {
     this.gate = gate;
     this.ownRows = ownRows;
     this.trialName = trialName;
@@ -53,7 +53,7 @@ final class PushSink implements Sink {
     long start = System.nanoTime();
     try {
 
-      gate.pass();
+      passGate();
       boolean again = batch.maybeStored;
       batch.maybeStored = true;
       for (Map.Entry<String, List<Observation>> part :
@@ -81,7 +81,7 @@ final class PushSink implements Sink {
   public List<Observation> history(String metric) throws Failure {
     // A connection of its own, because a call that times out resets the one it used.
     try (DbManagerClient reader = DbManagerClient.connect(address.host(), address.port())) {
-      gate.pass();
+      passGate();
       return reader.get(
           ownRows == null ? trialName : ownRows.nameFor(metric),
           metric,
@@ -133,6 +133,12 @@ final class PushSink implements Sink {
       return true;
     } catch (DbManagerException e) {
       return false;
+    }
+  }
+
+  private void passGate() throws DbManagerException {
+    if (gate != null) {
+      gate.pass();
     }
   }
 }
