@@ -3,6 +3,9 @@ package io.katib4j.tune.internal.analysis;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.search.GaussianProcess;
+import io.katib4j.tune.internal.search.GaussianProcess.Sample;
+import io.katib4j.tune.internal.search.Kernel;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
@@ -12,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** A model of the first objective, as a loss, over all that the trials covered. */
@@ -24,6 +28,9 @@ final class Landscape {
 
   /** Where losses level off, in multiples of a typical one's excess over the best. */
   private static final double CEILING = 2.5;
+
+  /** The variance that every value has, so that no axis is kept to explain a trifle. */
+  private static final double LEAST_DOUBT = 1e-3;
 
   /** The variance of a value that a trial would have bettered, had it gone on. */
   private static final double STOPPED_DOUBT = 0.1;
@@ -39,36 +46,35 @@ final class Landscape {
   final List<Factor> factors;
   private final Conditions conditions;
   private final Map<String, Integer> axes = new HashMap<>();
-  private final Regression regression;
+  private final GaussianProcess process;
+  private final ToDoubleFunction<double[]> mean;
 
   /** Takes at least one trial, each with a finite objective. */
   Landscape(Study study, List<TrialRecord> trials) {
     Goal goal = study.goal();
     this.factors = study.dimensions().stream().map(each -> new Factor(each, trials)).toList();
     this.conditions = study.conditions();
-    boolean[] ordered = new boolean[factors.size()];
-    for (int i = 0; i < ordered.length; i++) {
-      ordered[i] = factors.get(i).ordered;
+    for (int i = 0; i < factors.size(); i++) {
       axes.put(factors.get(i).name(), i);
     }
+    Kernel kernel = Kernel.plain(factors.size(), i -> !factors.get(i).ordered);
     List<TrialRecord> ranked =
         trials.stream()
             .sorted(Comparator.comparingDouble(each -> goal.loss(each.objective(goal))))
             .toList();
     double[][] points = ranked.stream().map(each -> point(levels(each))).toArray(double[][]::new);
-    List<Integer> chosen = spread(points, ordered);
+    List<Integer> chosen = spread(points, kernel);
     List<TrialRecord> used = chosen.stream().map(ranked::get).toList();
     double[] badness =
         badness(used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray());
-    double[] doubts = new double[badness.length];
-    Arrays.setAll(doubts, a -> doubt(used.get(a), badness[a]));
-    this.regression =
-        Regression.fit(
-            new Regression.Data(
-                ordered,
-                chosen.stream().map(a -> points[a]).toArray(double[][]::new),
-                standardized(badness),
-                doubts));
+    double[] values = standardized(badness);
+    List<Sample> samples = new ArrayList<>();
+    for (int a = 0; a < values.length; a++) {
+      double doubt = LEAST_DOUBT + doubt(used.get(a), badness[a]);
+      samples.add(new Sample(points[chosen.get(a)], values[a], doubt));
+    }
+    this.process = GaussianProcess.fitSparse(kernel, samples);
+    this.mean = process.mean();
   }
 
   int[] levels(TrialRecord trial) {
@@ -77,7 +83,7 @@ final class Landscape {
 
   /** Returns the loss to expect at these levels, on a scale of its own. */
   double loss(int[] levels) {
-    return regression.predict(point(levels));
+    return mean.applyAsDouble(point(levels));
   }
 
   /**
@@ -86,7 +92,7 @@ final class Landscape {
    */
   double[] shares() {
     int[] relevant =
-        IntStream.range(0, factors.size()).filter(i -> regression.uses(i) || isParent(i)).toArray();
+        IntStream.range(0, factors.size()).filter(i -> process.uses(i) || isParent(i)).toArray();
     SplittableRandom random = new SplittableRandom(0);
     double[] effects = new double[factors.size()];
     for (int draw = 0; draw < DRAWS; draw++) {
@@ -127,7 +133,7 @@ final class Landscape {
   }
 
   /** Picks the first point, then always the one farthest from those picked. */
-  private static List<Integer> spread(double[][] points, boolean[] ordered) {
+  private static List<Integer> spread(double[][] points, Kernel kernel) {
     double[] nearest = new double[points.length];
     Arrays.fill(nearest, Double.POSITIVE_INFINITY);
     List<Integer> chosen = new ArrayList<>();
@@ -138,8 +144,8 @@ final class Landscape {
       nearest[next] = -1;
       for (int a = 0; a < points.length; a++) {
         double distance = 0;
-        for (int i = 0; i < ordered.length; i++) {
-          distance += Regression.gap(ordered[i], latest[i], points[a][i]);
+        for (int i = 0; i < latest.length; i++) {
+          distance += kernel.gap(latest, points[a], i);
         }
         nearest[a] = Math.min(nearest[a], distance);
       }

@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.search;
 
-import io.katib4j.tune.internal.search.Surrogate.Sample;
+import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -13,28 +13,29 @@ final class Acquisition {
   /** Parameters fitted to few results make a model too sure of itself. */
   private static final double HUMILITY = 1.2;
 
-  private final Kernel kernel;
-  private final List<Surrogate> objectives = new ArrayList<>();
-  private final List<Surrogate> limits = new ArrayList<>();
+  private final Space space;
+  private final List<GaussianProcess> objectives = new ArrayList<>();
+  private final List<GaussianProcess> limits = new ArrayList<>();
   private final Improvement improvement;
   private final boolean anyUsable;
 
   /**
    * Models the evidence.
    *
-   * @param parameters of a quantity's surrogate, by the quantity's index
+   * @param parameters of a quantity's process, by the quantity's index
    */
-  Acquisition(Evidence evidence, IntFunction<double[]> parameters, List<double[]> pending) {
-    this.kernel = evidence.kernel;
+  Acquisition(
+      Kernel kernel, Evidence evidence, IntFunction<double[]> parameters, List<double[]> pending) {
+    this.space = evidence.space;
     List<List<Sample>> quantities = evidence.quantities();
     double[] worst = new double[evidence.objectives];
     for (int i = 0; i < quantities.size(); i++) {
       List<Sample> samples = quantities.get(i);
       if (i < worst.length) {
-        objectives.add(new Surrogate(kernel, samples, parameters.apply(i)));
+        objectives.add(new GaussianProcess(kernel, samples, parameters.apply(i)));
         worst[i] = samples.stream().mapToDouble(Sample::value).max().orElseThrow() + 0.1;
       } else if (!samples.isEmpty()) {
-        limits.add(new Surrogate(kernel, samples, parameters.apply(i)));
+        limits.add(new GaussianProcess(kernel, samples, parameters.apply(i)));
       }
     }
     this.improvement = new Improvement(worst);
@@ -42,14 +43,14 @@ final class Acquisition {
         evidence.observations.stream().filter(each -> each.result.feasible()).toList();
     this.anyUsable = !usable.isEmpty();
     // The front is of the model's means and not of the losses, which may be luck.
-    usable.forEach(each -> improvement.reach(means(kernel.place(each.point, false))));
+    usable.forEach(each -> improvement.reach(means(space.place(each.point, false))));
     for (Observation each : evidence.observations) {
       if (each.result.failed() && !each.result.prior()) {
-        assume(kernel.place(each.point, false));
+        assume(space.place(each.point, false));
       }
     }
     for (double[] point : pending) {
-      double[] place = kernel.place(point, false);
+      double[] place = space.place(point, false);
       double[] means = assume(place);
       if (!anyUsable) {
         // Or every trial would go to the one likeliest place.
@@ -61,12 +62,12 @@ final class Acquisition {
   }
 
   double score(double[] point) {
-    double[] place = kernel.place(point, false);
+    double[] place = space.place(point, false);
     if (!anyUsable) {
       return chance(place);
     }
     List<Normal> losses = new ArrayList<>();
-    for (Surrogate objective : objectives) {
+    for (GaussianProcess objective : objectives) {
       Normal loss = objective.predict(place);
       losses.add(new Normal(loss.mean(), loss.deviation() * HUMILITY));
     }
@@ -90,7 +91,7 @@ final class Acquisition {
 
   private double chance(double[] place) {
     double chance = 1;
-    for (Surrogate limit : limits) {
+    for (GaussianProcess limit : limits) {
       chance *= limit.predict(place).chanceBelow(0);
     }
     return chance;

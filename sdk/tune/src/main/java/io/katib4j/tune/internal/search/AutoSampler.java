@@ -29,6 +29,9 @@ final class AutoSampler implements Sampler {
 
   private static final int MAX_HALVINGS = 4;
 
+  private static final Belief BELIEF = new Belief.Dense(3, 1, -5, 6);
+  private static final int FIT_STEPS = 10;
+
   private final Space space;
   private final Kernel kernel;
   private final Sampler startup;
@@ -44,7 +47,7 @@ final class AutoSampler implements Sampler {
 
   AutoSampler(Space space, AlgorithmSpec algorithm, long seed) {
     this.space = space;
-    this.kernel = new Kernel(space);
+    this.kernel = Kernel.levelled(space);
     this.startup = new SobolSampler(space, seed);
     this.cheap = new TpeSampler(space, algorithm, seed);
   }
@@ -74,9 +77,10 @@ final class AutoSampler implements Sampler {
     if (number % (1 << Math.min(MAX_HALVINGS, number / TRIALS_PER_HALVING)) != 0) {
       return cheap.ask(number, pending, isNew, random);
     }
-    Evidence evidence = new Evidence(kernel, modelled);
+    Evidence evidence = new Evidence(space, modelled);
     Acquisition acquisition =
         new Acquisition(
+            kernel,
             evidence,
             quantity -> fitted.computeIfAbsent(quantity, this::fit),
             pending.subList(Math.max(0, pending.size() - MAX_PENDING), pending.size()));
@@ -116,10 +120,13 @@ final class AutoSampler implements Sampler {
 
   private double[] fit(int quantity) {
     List<Observation> from = fitTo.isEmpty() ? modelled() : fitTo;
-    return Surrogate.fit(
-        kernel,
-        from.stream().allMatch(each -> each.result.failed())
-            ? List.of()
-            : new Evidence(kernel, from).quantities().get(quantity));
+    return GaussianProcess.fit(
+            kernel,
+            from.stream().allMatch(each -> each.result.failed())
+                ? List.of()
+                : new Evidence(space, from).quantities().get(quantity),
+            BELIEF,
+            FIT_STEPS)
+        .parameters();
   }
 }

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.search;
 
+import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -7,10 +8,8 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.random.RandomGenerator;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.hipparchus.special.Erf;
 import org.jspecify.annotations.Nullable;
 
 /** Proposes the point that a Gaussian process of the results finds most promising. */
@@ -20,10 +19,15 @@ final class BayesianSampler implements Sampler {
    */
   private static final int MAX_MODELLED = 200;
 
+  /** Vague, so that the model of a smooth objective can come to have next to no noise. */
+  private static final Belief BELIEF = new Belief.Dense(4, 4, -7, 25);
+
+  private static final int FIT_STEPS = 30;
   private static final int DRAWS = 300;
   private static final int CLIMBS = 3;
 
   private final Space space;
+  private final Kernel kernel;
   private final Sampler startup;
   private final int startupTrials;
   private final String acquisition;
@@ -39,6 +43,7 @@ final class BayesianSampler implements Sampler {
 
   BayesianSampler(Space space, AlgorithmSpec settings, long seed) {
     this.space = space;
+    this.kernel = Kernel.plain(space.dimensions(), i -> space.axis(i).isCategorical());
     this.startup = new SobolSampler(space, seed);
     this.startupTrials = (int) settings.number("n_initial_points", 10);
     this.acquisition = settings.settings().getOrDefault("acq_func", "EI");
@@ -75,7 +80,7 @@ final class BayesianSampler implements Sampler {
     }
     Modelled modelled = modelled();
     List<double[]> points = modelled.points;
-    GaussianProcess model = model(points, modelled.losses, pending);
+    GaussianProcess model = model(modelled, pending);
     // The best mean and not the best loss, which may be luck.
     double incumbent =
         Stream.concat(points.stream().limit(10), pending.stream())
@@ -114,33 +119,26 @@ final class BayesianSampler implements Sampler {
         Arrays.stream(ranks).mapToDouble(ranking::loss).toArray());
   }
 
-  private GaussianProcess model(List<double[]> points, double[] losses, List<double[]> pending) {
+  private GaussianProcess model(Modelled modelled, List<double[]> pending) {
     if (unfitted != null) {
-      fit(unfitted.points, unfitted.losses);
+      fit(unfitted);
       unfitted = null;
     }
-    double[] values = new Warp(losses, offset).values;
-    GaussianProcess known = new GaussianProcess(space, points, values, parameters);
-    if (pending.isEmpty()) {
-      return known;
-    }
+    GaussianProcess model =
+        new GaussianProcess(
+            kernel, modelled.samples(new Warp(modelled.losses, offset)), parameters);
     // Trials in flight are taken to come out as predicted, which leaves nothing to learn near them.
-    return new GaussianProcess(
-        space,
-        Stream.concat(points.stream(), pending.stream()).toList(),
-        DoubleStream.concat(
-                Arrays.stream(values),
-                pending.stream().mapToDouble(point -> known.predict(point).mean()))
-            .toArray(),
-        parameters);
+    pending.forEach(point -> model.assume(point, model.predict(point).mean()));
+    return model;
   }
 
-  private void fit(List<double[]> points, double[] losses) {
+  private void fit(Modelled modelled) {
     double best = Double.NEGATIVE_INFINITY;
     for (double each : Warp.OFFSETS) {
-      Warp warp = new Warp(losses, each);
-      GaussianProcess fitted = GaussianProcess.fit(space, points, warp.values);
-      double evidence = fitted.logPosterior() + warp.logJacobian;
+      Warp warp = new Warp(modelled.losses, each);
+      GaussianProcess fitted =
+          GaussianProcess.fit(kernel, modelled.samples(warp), BELIEF, FIT_STEPS);
+      double evidence = fitted.logPosterior(BELIEF) + warp.logJacobian;
       if (evidence > best) {
         best = evidence;
         offset = each;
@@ -178,30 +176,21 @@ final class BayesianSampler implements Sampler {
     return widths;
   }
 
-  private double promise(GaussianProcess.Prediction prediction, double incumbent) {
+  private double promise(Normal prediction, double incumbent) {
     double z = (incumbent - prediction.mean()) / prediction.deviation();
     return switch (acquisition) {
       case "LCB" -> 1.96 * prediction.deviation() - prediction.mean();
       case "PI", "PIps" -> z - 0.01 / prediction.deviation();
-      default -> StrictMath.log(prediction.deviation()) + logImprovement(z);
+      default -> prediction.shortfall(incumbent);
     };
   }
 
-  /** The logarithm of a standard normal's expected improvement, which far out would underflow. */
-  private static double logImprovement(double z) {
-    double logDensity = -0.5 * (z * z + StrictMath.log(2 * Math.PI));
-    return z < -5
-        ? logDensity - StrictMath.log(z * z + 3)
-        : StrictMath.log(StrictMath.exp(logDensity) + z * 0.5 * Erf.erfc(-z / Math.sqrt(2)));
-  }
-
-  private static final class Modelled {
-    final List<double[]> points;
-    final double[] losses;
-
-    Modelled(List<double[]> points, double[] losses) {
-      this.points = points;
-      this.losses = losses;
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Modelled(List<double[]> points, double[] losses) {
+    List<Sample> samples(Warp warp) {
+      return IntStream.range(0, losses.length)
+          .mapToObj(a -> new Sample(points.get(a), warp.values[a], 0))
+          .toList();
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.search;
 
-import io.katib4j.tune.internal.search.Surrogate.Sample;
+import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,12 +25,12 @@ final class Evidence {
 
   final List<Observation> observations;
   final int objectives;
-  final Kernel kernel;
+  final Space space;
   private final List<Observation> succeeded;
 
   /** Takes results, of which one at least has not failed. */
-  Evidence(Kernel kernel, List<Observation> observations) {
-    this.kernel = kernel;
+  Evidence(Space space, List<Observation> observations) {
+    this.space = space;
     this.observations = observations;
     this.succeeded = observations.stream().filter(each -> !each.result.failed()).toList();
     this.objectives = succeeded.get(0).result.losses().length;
@@ -118,7 +118,7 @@ final class Evidence {
   private Sample sample(Observation from, double value) {
     Result result = from.result;
     return new Sample(
-        kernel.place(from.point, result.prior()),
+        space.place(from.point, result.prior()),
         value,
         (result.partial() ? PARTIAL_DOUBT : 0) + (result.prior() ? PRIOR_DOUBT : 0));
   }

@@ -1,81 +1,78 @@
 package io.katib4j.tune.internal.search;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
-import org.hipparchus.linear.Array2DRowRealMatrix;
-import org.hipparchus.linear.ArrayRealVector;
-import org.hipparchus.linear.CholeskyDecomposition;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /**
- * A Gaussian process with a Matérn 5/2 kernel and a length scale for each axis (Rasmussen and
- * Williams, 2006), over values of mean 0 and variance 1.
+ * A Gaussian process (Rasmussen and Williams, 2006) that trusts some values less than others, and
+ * grows by a point without starting over.
  *
- * <p>Its parameters are logarithms: the length scales, then the signal's variance, then the
- * noise's.
+ * <p>Its parameters are logarithms: the kernel's weights, then the signal's variance, then the
+ * noise's. An axis of weight 0 is dropped.
+ *
+ * <p>A seed gives the same trials of {@code auto} in every release, so the order of the arithmetic
+ * here and in {@link Kernel} is fixed.
  */
-final class GaussianProcess {
-  private static final int FIT_STEPS = 30;
-
-  private final List<double[]> points;
-  private final double[] values;
+public final class GaussianProcess {
+  private final Kernel kernel;
+  private final List<Sample> samples;
   private final double[] parameters;
-  private final boolean[] categorical;
-  private final double[] inverseSquares;
+  private final double[] weights;
+  private final int[] kept;
   private final double signal;
   private final double noise;
-  private final CholeskyDecomposition cholesky;
-  private final double[][] lower;
-  private final double[] alpha;
+  private final double average;
+  private final List<double[]> places = new ArrayList<>();
 
-  GaussianProcess(Space space, List<double[]> points, double[] values, double[] parameters) {
-    int axes = space.dimensions();
-    this.points = points;
-    this.values = values;
+  /** The rows of the covariance's Cholesky factor. */
+  private final List<double[]> lower = new ArrayList<>();
+
+  /** The values less their trend, divided by that factor. */
+  private double[] whitened;
+
+  /**
+   * A value to learn from.
+   *
+   * @param value on a scale on which the values' variance is 1
+   * @param doubt its variance beyond the noise that all share
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Samples are never compared.
+  public record Sample(double[] place, double value, double doubt) {}
+
+  GaussianProcess(Kernel kernel, List<Sample> samples, double[] parameters) {
+    this.kernel = kernel;
+    this.samples = samples;
     this.parameters = parameters;
-    this.categorical = new boolean[axes];
-    this.inverseSquares = new double[axes];
-    for (int i = 0; i < axes; i++) {
-      categorical[i] = space.axis(i).isCategorical();
-      inverseSquares[i] = StrictMath.exp(-2 * parameters[i]);
-    }
-    this.signal = StrictMath.exp(parameters[axes]);
-    this.noise = StrictMath.exp(parameters[axes + 1]);
-    double[][] covariance = new double[values.length][values.length];
-    for (int a = 0; a < values.length; a++) {
-      for (int b = 0; b < a; b++) {
-        covariance[a][b] = kernel(points.get(a), points.get(b));
-        covariance[b][a] = covariance[a][b];
-      }
-      // The jitter keeps the matrix positive definite when points crowd together.
-      covariance[a][a] = signal * (1 + 1e-10) + noise;
-    }
-    this.cholesky =
-        new CholeskyDecomposition(new Array2DRowRealMatrix(covariance, false), 1e-10, 0);
-    this.lower = cholesky.getL().getData();
-    this.alpha = cholesky.getSolver().solve(new ArrayRealVector(values)).toArray();
+    this.weights = Arrays.stream(parameters, 0, kernel.axes()).map(StrictMath::exp).toArray();
+    this.kept = IntStream.range(0, weights.length).filter(this::uses).toArray();
+    this.signal = StrictMath.exp(parameters[kernel.axes()]);
+    this.noise = StrictMath.exp(parameters[kernel.axes() + 1]);
+    samples.forEach(sample -> extend(sample.place(), noise + sample.doubt()));
+    this.average = samples.stream().mapToDouble(Sample::value).sum() / Math.max(1, samples.size());
+    this.whitened =
+        solve(
+            samples.stream().mapToDouble(each -> each.value() - trend(each.place())).toArray(), 0);
   }
 
-  /** Finds the most probable parameters by resilient gradient ascent, from the prior's mode. */
-  static GaussianProcess fit(Space space, List<double[]> points, double[] values) {
-    double[] at = new double[space.dimensions() + 2];
-    Arrays.setAll(at, i -> priorMean(i, space.dimensions()));
-    double[] steps = new double[at.length];
-    Arrays.fill(steps, 0.3);
-    double[] previous = new double[at.length];
-    GaussianProcess current = new GaussianProcess(space, points, values, at.clone());
-    GaussianProcess best = current;
-    for (int step = 0; step < FIT_STEPS; step++) {
-      double[] gradient = current.gradient();
-      for (int i = 0; i < at.length; i++) {
-        steps[i] = Math.min(2, steps[i] * (gradient[i] * previous[i] < 0 ? 0.5 : 1.2));
-        at[i] =
-            Math.max(
-                i == at.length - 1 ? -18 : -5,
-                Math.min(7, at[i] + Math.signum(gradient[i]) * steps[i]));
-      }
-      previous = gradient;
-      current = new GaussianProcess(space, points, values, at.clone());
-      best = current.logPosterior() > best.logPosterior() ? current : best;
+  /** Climbs from the most probable parameters before any value to those after these values. */
+  static GaussianProcess fit(Kernel kernel, List<Sample> samples, Belief belief, int steps) {
+    return new GaussianProcess(kernel, samples, belief.start(kernel.axes())).climb(belief, steps);
+  }
+
+  /**
+   * Returns the most probable process that it finds among those that drop the axes they can do
+   * without. One of no axes says that all is noise.
+   */
+  public static GaussianProcess fitSparse(Kernel kernel, List<Sample> samples) {
+    GaussianProcess best = new GaussianProcess(kernel, samples, Belief.at(kernel.axes(), 0, 0));
+    // An interaction shows only from a rough start, and a trend in noise best from a smooth one.
+    for (Belief belief : List.of(new Belief.Sparse(6, -4), new Belief.Sparse(1, -1.2))) {
+      GaussianProcess first = fit(kernel, samples, belief, 40).prune(belief);
+      best = best.or(first.or(first.climb(belief, 13), belief).prune(belief), belief);
     }
     return best;
   }
@@ -84,88 +81,169 @@ final class GaussianProcess {
     return parameters;
   }
 
+  /** Returns whether an axis is kept. */
+  public boolean uses(int axis) {
+    return weights[axis] > 0;
+  }
+
   /** Returns the log probability of the values and the parameters, up to a constant. */
-  double logPosterior() {
-    double sum = 0;
-    for (int a = 0; a < values.length; a++) {
-      sum -= 0.5 * values[a] * alpha[a] + StrictMath.log(lower[a][a]);
-    }
-    for (int i = 0; i < parameters.length; i++) {
-      double offset = parameters[i] - priorMean(i, categorical.length);
-      sum -= 0.5 * offset * offset / priorVariance(i);
+  double logPosterior(Belief belief) {
+    double sum = belief.logDensity(parameters);
+    for (int a = 0; a < whitened.length; a++) {
+      sum -= 0.5 * whitened[a] * whitened[a] + StrictMath.log(lower.get(a)[a]);
     }
     return sum;
   }
 
-  Prediction predict(double[] at) {
-    double[] solved = new double[values.length];
-    double mean = 0;
-    double variance = signal;
-    for (int a = 0; a < solved.length; a++) {
-      double rest = kernel(at, points.get(a));
-      mean += rest * alpha[a];
-      double[] row = lower[a];
-      for (int b = 0; b < a; b++) {
-        rest -= row[b] * solved[b];
-      }
-      solved[a] = rest / row[a];
-      variance -= solved[a] * solved[a];
-    }
-    return new Prediction(mean, Math.sqrt(Math.max(1e-14, variance)));
+  Normal predict(double[] place) {
+    double[] solved = solve(covariances(place, places.size()), 0);
+    return new Normal(
+        trend(place) + dot(solved, whitened, 0, solved.length),
+        Math.sqrt(Math.max(1e-12, signal - dot(solved, solved, 0, solved.length))));
   }
 
+  /** Returns the predicted mean alone, which costs the number of values and not its square. */
+  public ToDoubleFunction<double[]> mean() {
+    double[] alpha = alpha(inverse());
+    return place -> trend(place) + dot(covariances(place, places.size()), alpha, 0, alpha.length);
+  }
+
+  /** Takes a value for certain, which leaves nothing to learn near its place. */
+  void assume(double[] place, double value) {
+    int last = places.size();
+    double[] row = extend(place, Math.min(noise, 1e-3));
+    whitened = Arrays.copyOf(whitened, last + 1);
+    whitened[last] = (value - trend(place) - dot(row, whitened, 0, last)) / row[last];
+  }
+
+  /** Resilient gradient ascent. */
+  private GaussianProcess climb(Belief belief, int count) {
+    double[] steps = new double[parameters.length];
+    Arrays.fill(steps, 0.4);
+    double[] previous = new double[parameters.length];
+    GaussianProcess current = this;
+    for (int step = 0; step < count; step++) {
+      double[] gradient = current.gradient();
+      double[] at = current.parameters.clone();
+      for (int i = 0; i < at.length; i++) {
+        if (Double.isFinite(at[i])) {
+          gradient[i] += belief.slope(at, i);
+          steps[i] = Math.min(1.5, steps[i] * (gradient[i] * previous[i] < 0 ? 0.5 : 1.2));
+          at[i] = Math.max(-18, Math.min(8, at[i] + Math.signum(gradient[i]) * steps[i]));
+        }
+      }
+      previous = gradient;
+      current = new GaussianProcess(kernel, samples, at);
+    }
+    return current;
+  }
+
+  /** Drops each axis that is not worth its price, the lightest first. */
+  private GaussianProcess prune(Belief belief) {
+    GaussianProcess best = this;
+    for (int axis :
+        Arrays.stream(kept).boxed().sorted(Comparator.comparingDouble(i -> weights[i])).toList()) {
+      double[] at = best.parameters.clone();
+      at[axis] = Double.NEGATIVE_INFINITY;
+      best = best.or(new GaussianProcess(kernel, samples, at), belief);
+    }
+    return best;
+  }
+
+  /** Returns the more probable of the two. */
+  private GaussianProcess or(GaussianProcess other, Belief belief) {
+    return other.logPosterior(belief) > logPosterior(belief) ? other : this;
+  }
+
+  private double trend(double[] place) {
+    return average + kernel.bowl(place);
+  }
+
+  private double[] extend(double[] place, double variance) {
+    int last = places.size();
+    double[] row = solve(covariances(place, last + 1), 0);
+    row[last] =
+        Math.sqrt(Math.max(0, signal - dot(row, row, 0, last)) + variance + kernel.jitter * signal);
+    places.add(place);
+    lower.add(row);
+    return row;
+  }
+
+  private double[] covariances(double[] place, int length) {
+    double[] row = new double[length];
+    for (int a = 0; a < places.size(); a++) {
+      row[a] = signal * Kernel.correlation(distance(place, places.get(a)));
+    }
+    return row;
+  }
+
+  private double distance(double[] p, double[] q) {
+    double sum = 0;
+    for (int i : kept) {
+      sum += weights[i] * kernel.gap(p, q, i);
+    }
+    return sum;
+  }
+
+  /** Divides by the Cholesky factor, in place, a vector that is 0 before an index. */
+  private double[] solve(double[] vector, int from) {
+    for (int a = from; a < lower.size(); a++) {
+      double[] row = lower.get(a);
+      vector[a] = (vector[a] - dot(row, vector, from, a)) / row[a];
+    }
+    return vector;
+  }
+
+  /** Returns the inverse of the Cholesky factor, by column. */
+  private double[][] inverse() {
+    double[][] columns = new double[places.size()][places.size()];
+    for (int a = 0; a < columns.length; a++) {
+      columns[a][a] = 1;
+      solve(columns[a], a);
+    }
+    return columns;
+  }
+
+  /** Returns the values less their trend, divided by the covariance. */
+  private double[] alpha(double[][] inverse) {
+    return Arrays.stream(inverse)
+        .mapToDouble(each -> dot(each, whitened, 0, each.length))
+        .toArray();
+  }
+
+  /** Returns the gradient of the values' log likelihood. */
   private double[] gradient() {
-    int axes = categorical.length;
-    double[][] inverse = cholesky.getSolver().getInverse().getData();
+    int size = places.size();
+    double[][] columns = inverse();
+    double[] alpha = alpha(columns);
     double[] gradient = new double[parameters.length];
-    for (int a = 0; a < values.length; a++) {
-      double own = 0.5 * (alpha[a] * alpha[a] - inverse[a][a]);
-      gradient[axes] += own * signal;
-      gradient[axes + 1] += own * noise;
+    for (int a = 0; a < size; a++) {
+      double own = 0.5 * (alpha[a] * alpha[a] - dot(columns[a], columns[a], a, size));
+      gradient[weights.length] += own * signal;
+      gradient[weights.length + 1] += own * noise;
       for (int b = 0; b < a; b++) {
-        double[] p = points.get(a);
-        double[] q = points.get(b);
-        double r = distance(p, q);
-        double weight = (alpha[a] * alpha[b] - inverse[a][b]) * signal * StrictMath.exp(-r);
-        gradient[axes] += weight * (1 + r + r * r / 3);
-        for (int i = 0; i < axes; i++) {
-          gradient[i] += weight * 5 / 3 * (1 + r) * square(p, q, i);
+        double[] p = places.get(a);
+        double[] q = places.get(b);
+        double distance = distance(p, q);
+        double pair =
+            (alpha[a] * alpha[b] - dot(columns[a], columns[b], a, size))
+                * signal
+                * Kernel.correlation(distance);
+        gradient[weights.length] += pair;
+        pair *= Kernel.slope(distance);
+        for (int i : kept) {
+          gradient[i] += pair * weights[i] * kernel.gap(p, q, i);
         }
       }
     }
-    Arrays.setAll(
-        gradient, i -> gradient[i] - (parameters[i] - priorMean(i, axes)) / priorVariance(i));
     return gradient;
   }
 
-  private double kernel(double[] p, double[] q) {
-    double r = distance(p, q);
-    return signal * (1 + r + r * r / 3) * StrictMath.exp(-r);
-  }
-
-  /** Returns the scaled distance, times the root of 5. */
-  private double distance(double[] p, double[] q) {
+  private static double dot(double[] left, double[] right, int from, int to) {
     double sum = 0;
-    for (int i = 0; i < p.length; i++) {
-      sum += square(p, q, i);
+    for (int i = from; i < to; i++) {
+      sum += left[i] * right[i];
     }
-    return Math.sqrt(5 * sum);
+    return sum;
   }
-
-  private double square(double[] p, double[] q, int axis) {
-    double difference = p[axis] - q[axis];
-    return inverseSquares[axis]
-        * (categorical[axis] && difference != 0 ? 1 : difference * difference);
-  }
-
-  /** Length scales grow with the root of the dimension, as distances in the cube do. */
-  private static double priorMean(int index, int axes) {
-    return index < axes ? StrictMath.log(0.3 * Math.sqrt(axes)) : index == axes ? 0 : -7;
-  }
-
-  private double priorVariance(int index) {
-    return index < categorical.length ? 1 : index == categorical.length ? 4 : 25;
-  }
-
-  record Prediction(double mean, double deviation) {}
 }

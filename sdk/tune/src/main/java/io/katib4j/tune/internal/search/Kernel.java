@@ -1,46 +1,61 @@
 package io.katib4j.tune.internal.search;
 
-/**
- * How alike two points are: a Matérn function of a weighted sum of gaps, one for each axis. A gap
- * levels off with distance, so a point still tells of others that differ much on a few axes. An
- * inactive coordinate is as far from one value as from any other. A last axis parts the results of
- * an earlier experiment from this one's.
- */
-final class Kernel {
-  /** The square of the distance at which a gap is half its limit. */
+import java.util.function.IntPredicate;
+
+/** How alike two places are: a Matérn 5/2 function of a weighted sum of gaps, one for each axis. */
+public final class Kernel {
+  /** The square of the distance at which a gap that levels off is half its limit. */
   private static final double REACH = 0.25;
 
-  /** The gap between two categories. */
-  private static final double CATEGORY = 0.1;
+  /** How much worse the rim is thought to be, since users put their guess inside each range. */
+  private static final double BOWL = 0.7;
 
-  private final Space space;
+  /** The share of the signal that keeps a covariance positive definite when places crowd. */
+  final double jitter;
+
   private final boolean[] categorical;
+  private final boolean plain;
 
-  Kernel(Space space) {
-    this.space = space;
-    this.categorical = new boolean[space.dimensions() + 1];
-    for (int i = 0; i < space.dimensions(); i++) {
-      categorical[i] = space.axis(i).isCategorical();
+  /** The gap between two categories. */
+  private final double category;
+
+  private Kernel(int axes, IntPredicate isCategorical, boolean plain) {
+    this.categorical = new boolean[axes];
+    for (int i = 0; i < axes; i++) {
+      categorical[i] = isCategorical.test(i);
     }
-    categorical[space.dimensions()] = true;
+    this.plain = plain;
+    this.category = plain ? 0.5 : 0.1;
+    this.jitter = plain ? 1e-10 : 1e-9;
+  }
+
+  /** Returns the kernel whose gaps are squared distances. Its places have no NaN. */
+  public static Kernel plain(int axes, IntPredicate isCategorical) {
+    return new Kernel(axes, isCategorical, true);
+  }
+
+  /**
+   * Returns the kernel of {@code auto}, over what {@link Space#place} gives. A gap levels off with
+   * distance, so a point still tells of others that differ much on a few axes. An inactive
+   * coordinate is as far from one value as from any other. The bounds are taken to be a little
+   * worse.
+   */
+  static Kernel levelled(Space space) {
+    int last = space.dimensions();
+    return new Kernel(last + 1, i -> i == last || space.axis(i).isCategorical(), false);
   }
 
   int axes() {
     return categorical.length;
   }
 
-  /** Returns a point as the other methods take it, with NaN where it is inactive. */
-  double[] place(double[] point, boolean prior) {
-    double[] place = new double[axes()];
-    for (int i = 0; i < point.length; i++) {
-      place[i] = space.isActive(point, i) ? point[i] : Double.NaN;
+  /**
+   * Returns how much worse than the average a place is expected to be. It is least at the centre.
+   */
+  double bowl(double[] place) {
+    if (plain) {
+      return 0;
     }
-    place[point.length] = prior ? 1 : 0;
-    return place;
-  }
-
-  /** Returns how near the bounds a place is: 0 on average, -1/3 at the centre, 2/3 in a corner. */
-  double rim(double[] place) {
     double sum = 0;
     int ordered = 0;
     for (int i = 0; i < place.length; i++) {
@@ -49,30 +64,23 @@ final class Kernel {
         ordered++;
       }
     }
-    return sum / Math.max(1, ordered);
+    return BOWL * (sum / Math.max(1, ordered));
   }
 
-  double gap(double[] p, double[] q, int axis) {
+  /** Returns how far apart two places are along one axis. */
+  public double gap(double[] p, double[] q, int axis) {
     double difference = p[axis] - q[axis];
     if (Double.isNaN(difference)) {
       // Half the limit is the centre of the sphere that the values lie on: the kernel stays valid.
       return Double.isNaN(p[axis]) && Double.isNaN(q[axis])
           ? 0
-          : (categorical[axis] ? CATEGORY : REACH) / 2;
+          : (categorical[axis] ? category : REACH) / 2;
     }
     if (categorical[axis]) {
-      return difference == 0 ? 0 : CATEGORY;
+      return difference == 0 ? 0 : category;
     }
     double square = difference * difference;
-    return REACH * square / (REACH + square);
-  }
-
-  double distance(double[] p, double[] q, double[] weights) {
-    double sum = 0;
-    for (int i = 0; i < p.length; i++) {
-      sum += weights[i] * gap(p, q, i);
-    }
-    return sum;
+    return plain ? square : REACH * square / (REACH + square);
   }
 
   static double correlation(double distance) {

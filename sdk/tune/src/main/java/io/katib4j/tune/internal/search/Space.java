@@ -61,6 +61,19 @@ final class Space {
     return true;
   }
 
+  /**
+   * Returns a point with NaN where it is inactive, and with a last axis that parts the results of
+   * an earlier experiment from this one's.
+   */
+  double[] place(double[] point, boolean prior) {
+    double[] place = new double[point.length + 1];
+    for (int i = 0; i < point.length; i++) {
+      place[i] = isActive(point, i) ? point[i] : Double.NaN;
+    }
+    place[point.length] = prior ? 1 : 0;
+    return place;
+  }
+
   int dimensions() {
     return axes.size();
   }

@@ -152,7 +152,7 @@ class AutoSamplerTest {
     }
     told.add(new Observation(new double[4], result(9, true, false)));
 
-    List<Surrogate.Sample> samples = new Evidence(new Kernel(CUBE), told).quantities().get(0);
+    List<GaussianProcess.Sample> samples = new Evidence(CUBE, told).quantities().get(0);
 
     assertThat(samples.get(4).value())
         .isStrictlyBetween(samples.get(2).value(), samples.get(3).value());
@@ -170,13 +170,14 @@ class AutoSamplerTest {
 
   @Test
   void anInactiveAxisIsAsFarFromOneValueAsFromAnother() {
-    Kernel kernel = new Kernel(branched());
-    double[] inactive = kernel.place(new double[] {0.75, 0.5, 0.5}, false);
+    Space space = branched();
+    Kernel kernel = Kernel.levelled(space);
+    double[] inactive = space.place(new double[] {0.75, 0.5, 0.5}, false);
 
-    assertThat(kernel.gap(inactive, kernel.place(new double[] {0.25, 0.5, 0.5}, false), 1))
+    assertThat(kernel.gap(inactive, space.place(new double[] {0.25, 0.5, 0.5}, false), 1))
         .isPositive()
-        .isEqualTo(kernel.gap(inactive, kernel.place(new double[] {0.25, 1, 0.5}, false), 1));
-    assertThat(kernel.gap(inactive, kernel.place(new double[] {0.75, 1, 0}, false), 1)).isZero();
+        .isEqualTo(kernel.gap(inactive, space.place(new double[] {0.25, 1, 0.5}, false), 1));
+    assertThat(kernel.gap(inactive, space.place(new double[] {0.75, 1, 0}, false), 1)).isZero();
   }
 
   @Test
