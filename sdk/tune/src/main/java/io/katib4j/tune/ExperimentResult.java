@@ -113,7 +113,7 @@ public final class ExperimentResult {
    * @return every searched parameter, or none if fewer than 10 trials have ended with an objective
    */
   public Map<String, Double> importance() {
-    return Importance.of(snapshot.study(), snapshot.trials());
+    return new Importance(snapshot.study(), snapshot.trials()).shares();
   }
 
   /**

@@ -26,14 +26,11 @@ final class Bounds {
 
   private Bounds() {}
 
-  static List<String> of(Snapshot snapshot) {
+  static List<String> of(Snapshot snapshot, Importance importance) {
     Study study = snapshot.study();
     TrialRecord best = snapshot.best();
-    List<TrialRecord> trials = Importance.usable(study, snapshot.trials());
     // With several objectives, the best in the first is an extreme by design.
-    if (best == null
-        || trials.size() < Importance.LEAST_TRIALS
-        || !study.goal().further().isEmpty()) {
+    if (best == null || !importance.hasEnoughTrials() || !study.goal().further().isEmpty()) {
       return List.of();
     }
     // Hyperband gives its best trials the most of its resource by design, too.
@@ -48,12 +45,11 @@ final class Bounds {
     if (edges.isEmpty()) {
       return List.of();
     }
-    Landscape landscape = new Landscape(study, trials);
-    double[] shares = landscape.shares();
+    Landscape landscape = importance.landscape();
     List<String> found = new ArrayList<>();
     for (Edge edge : edges) {
       int axis = study.dimensions().indexOf(edge.dimension);
-      if (shares[axis] >= LEAST_SHARE
+      if (landscape.shares[axis] >= LEAST_SHARE
           && Edge.at(edge.dimension, bestAlong(landscape, axis, best))
               .filter(modelled -> modelled.upper == edge.upper)
               .isPresent()) {

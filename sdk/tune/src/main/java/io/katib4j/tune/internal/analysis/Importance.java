@@ -9,8 +9,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** How much each parameter matters to the first objective. See {@code docs/importance.md}. */
+/**
+ * How much each parameter matters to the first objective. See {@code docs/importance.md}. It fits
+ * its model once, when first asked. Not safe for use from several threads.
+ */
 public final class Importance {
   /** The fewest trials with an objective from which anything is said. */
   public static final int LEAST_TRIALS = 10;
@@ -22,24 +26,42 @@ public final class Importance {
           + " covered. Failed trials are left out, diverged ones count as merely bad, and a"
           + " parameter whose effect cannot be told from noise gets 0.";
 
-  private Importance() {}
+  private final Study study;
+  private final List<TrialRecord> trials;
+  private @Nullable Landscape landscape;
+
+  public Importance(Study study, List<TrialRecord> trials) {
+    this.study = study;
+    this.trials = usable(study, trials);
+  }
 
   /**
    * Returns every parameter's share, the largest first. The shares add up to 1, or are all 0 if
    * nothing is seen to matter. It is empty with fewer than {@link #LEAST_TRIALS} usable trials.
    */
-  public static Map<String, Double> of(Study study, List<TrialRecord> trials) {
-    List<TrialRecord> usable = usable(study, trials);
-    if (usable.size() < LEAST_TRIALS) {
+  public Map<String, Double> shares() {
+    if (!hasEnoughTrials()) {
       return Map.of();
     }
-    double[] shares = new Landscape(study, usable).shares();
+    double[] shares = landscape().shares;
     Map<String, Double> byName = new LinkedHashMap<>();
     IntStream.range(0, shares.length)
         .boxed()
         .sorted(Comparator.comparingDouble(i -> -shares[i]))
         .forEachOrdered(i -> byName.put(study.dimensions().get(i).name(), shares[i]));
     return Collections.unmodifiableMap(byName);
+  }
+
+  boolean hasEnoughTrials() {
+    return trials.size() >= LEAST_TRIALS;
+  }
+
+  /** Returns the model. There must be enough trials. */
+  Landscape landscape() {
+    if (landscape == null) {
+      landscape = new Landscape(study, trials);
+    }
+    return landscape;
   }
 
   /** Returns the trials that ended with a finite objective, by number. */

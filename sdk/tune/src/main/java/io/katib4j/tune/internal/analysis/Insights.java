@@ -16,7 +16,13 @@ public final class Insights {
 
   /** Returns the findings, each on one line and with what to change. A clean run has none. */
   public static List<String> of(Snapshot snapshot) {
-    return Stream.of(FailurePatterns.of(snapshot), firstRung(snapshot), Bounds.of(snapshot))
+    return of(snapshot, new Importance(snapshot.study(), snapshot.trials()));
+  }
+
+  /** Returns the same for a caller that needs the snapshot's importance too, to share its fit. */
+  public static List<String> of(Snapshot snapshot, Importance importance) {
+    return Stream.of(
+            FailurePatterns.of(snapshot), firstRung(snapshot), Bounds.of(snapshot, importance))
         .flatMap(List::stream)
         .toList();
   }

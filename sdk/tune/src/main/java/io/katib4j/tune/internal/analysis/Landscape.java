@@ -44,9 +44,12 @@ final class Landscape {
   private static final int DRAWS = 1_000;
 
   final List<Factor> factors;
+
+  /** Each factor's share of the sum of the total effects. All are 0 if none has an effect. */
+  final double[] shares;
+
   private final Conditions conditions;
   private final Map<String, Integer> axes = new HashMap<>();
-  private final GaussianProcess process;
   private final ToDoubleFunction<double[]> mean;
 
   /** Takes at least one trial, each with a finite objective. */
@@ -73,8 +76,9 @@ final class Landscape {
       double doubt = LEAST_DOUBT + doubt(used.get(a), badness[a]);
       samples.add(new Sample(points[chosen.get(a)], values[a], doubt));
     }
-    this.process = GaussianProcess.fitSparse(kernel, samples);
+    GaussianProcess process = GaussianProcess.fitSparse(kernel, samples);
     this.mean = process.mean();
+    this.shares = shares(process);
   }
 
   int[] levels(TrialRecord trial) {
@@ -86,11 +90,8 @@ final class Landscape {
     return mean.applyAsDouble(point(levels));
   }
 
-  /**
-   * Returns each factor's share of the sum of the total effects, by Jansen's estimator: how much
-   * the loss changes when that factor alone is drawn again. All are 0 if none has an effect.
-   */
-  double[] shares() {
+  /** Jansen's estimator: how much the loss changes when one factor alone is drawn again. */
+  private double[] shares(GaussianProcess process) {
     int[] relevant =
         IntStream.range(0, factors.size()).filter(i -> process.uses(i) || isParent(i)).toArray();
     SplittableRandom random = new SplittableRandom(0);

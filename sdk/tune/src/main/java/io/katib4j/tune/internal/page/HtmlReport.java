@@ -29,11 +29,13 @@ public final class HtmlReport {
 
   private final Markup out = new Markup();
   private final Snapshot snapshot;
+  private final Importance importance;
   private final Goal goal;
   private final Standings standings;
 
-  private HtmlReport(Snapshot snapshot) {
+  HtmlReport(Snapshot snapshot, Importance importance) {
     this.snapshot = snapshot;
+    this.importance = importance;
     this.goal = snapshot.study().goal();
     this.standings = new Standings(snapshot);
   }
@@ -56,11 +58,12 @@ public final class HtmlReport {
             hash,
             Markup.escape(snapshot.study().name()),
             STYLE,
-            new HtmlReport(snapshot).body(histories),
+            new HtmlReport(snapshot, new Importance(snapshot.study(), snapshot.trials()))
+                .body(histories),
             SCRIPT);
   }
 
-  private String body(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+  String body(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
     out.open("main", "class", standings.drawn.size() > 300 ? "crowded" : "");
     summary();
     Curves curves = new Curves(standings, histories);
@@ -101,7 +104,7 @@ public final class HtmlReport {
     } else {
       winner(standings.best);
     }
-    List<String> insights = Insights.of(snapshot);
+    List<String> insights = Insights.of(snapshot, importance);
     if (!insights.isEmpty()) {
       out.open("ul", "id", "insights");
       insights.forEach(insight -> out.add("li", insight));
@@ -202,7 +205,7 @@ public final class HtmlReport {
   }
 
   private void importance() {
-    Map<String, Double> shares = Importance.of(snapshot.study(), snapshot.trials());
+    Map<String, Double> shares = importance.shares();
     if (shares.isEmpty()) {
       out.add(
           "p",

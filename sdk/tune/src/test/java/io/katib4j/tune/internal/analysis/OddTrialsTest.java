@@ -30,12 +30,21 @@ class OddTrialsTest {
   @Test
   void onlyTrialsWithAnObjectiveCount() {
     List<TrialRecord> trials = new ArrayList<>(slope(Importance.LEAST_TRIALS));
-    assertThat(Importance.of(PLANE, trials)).containsEntry("a", 1.0);
+    assertThat(new Importance(PLANE, trials).shares()).containsEntry("a", 1.0);
     trials.set(0, done(1, trials.get(0).parameters(), Double.NaN));
     trials.add(done(20, Map.of("a", "0", "b", "0"), Double.NEGATIVE_INFINITY));
     trials.add(open(21, Map.of("a", "1", "b", "1")));
-    assertThat(Importance.of(PLANE, trials)).isEmpty();
-    assertThat(Importance.of(PLANE, List.of())).isEmpty();
+    assertThat(new Importance(PLANE, trials).shares()).isEmpty();
+    assertThat(new Importance(PLANE, List.of()).shares()).isEmpty();
+  }
+
+  @Test
+  void theModelIsFittedOnce() {
+    Importance importance = new Importance(PLANE, slope(Importance.LEAST_TRIALS));
+    Landscape first = importance.landscape();
+
+    assertThat(importance.shares()).containsEntry("a", 1.0);
+    assertThat(importance.landscape()).isSameAs(first);
   }
 
   @Test
@@ -47,10 +56,10 @@ class OddTrialsTest {
                 2_000,
                 1,
                 p -> Math.rint(9 * Studies.number(p, "a") * Studies.number(p, "b"))));
-    Map<String, Double> shares = Importance.of(PLANE, trials);
+    Map<String, Double> shares = new Importance(PLANE, trials).shares();
     assertThat(shares.get("a")).isCloseTo(0.5, within(0.07));
     Collections.reverse(trials);
-    assertThat(Importance.of(PLANE, trials)).isEqualTo(shares);
+    assertThat(new Importance(PLANE, trials).shares()).isEqualTo(shares);
   }
 
   @Test
@@ -82,7 +91,7 @@ class OddTrialsTest {
         int pick = texts.indexOf(values.getOrDefault("log", "0")) + seed;
         trials.add(done(number, values, losses[pick % losses.length]));
       }
-      Map<String, Double> shares = Importance.of(study, trials);
+      Map<String, Double> shares = new Importance(study, trials).shares();
       assertThat(shares.values()).allMatch(share -> share >= 0 && share <= 1);
       double sum = shares.values().stream().mapToDouble(Double::doubleValue).sum();
       assertThat(sum).isCloseTo(Math.rint(sum), within(1e-9));
