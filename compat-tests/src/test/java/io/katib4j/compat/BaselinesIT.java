@@ -33,6 +33,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class BaselinesIT {
   private static final Path BASELINES = Checkout.ROOT.resolve("compat-tests/baselines");
 
+  private static final List<String> CHANGED_IN_THREE =
+      List.of("MetricsReporter", "Trial", "CheckManifests", "MetricPoint");
+
   static List<Path> apis() throws IOException {
     try (Stream<Path> files = Files.list(BASELINES)) {
       return files.filter(file -> file.toString().endsWith(".jar")).sorted().toList();
@@ -41,9 +44,13 @@ class BaselinesIT {
 
   @ParameterizedTest
   @MethodSource("apis")
-  void theRecordedApiIsUnbroken(Path api) throws IOException {
+  void theRecordedApiIsUnbrokenButWhereTheChangelogSaysSo(Path api) throws IOException {
+    List<String> changed = api.endsWith("api-3.jar") ? List.of() : CHANGED_IN_THREE;
+
     assertThat(broken(List.of(api), List.of(Checkout.CORE, Checkout.TUNE, Checkout.DL4J)))
-        .isEmpty();
+        .map(type -> type.substring(type.lastIndexOf('.') + 1))
+        .isEqualTo(changed);
+    assertThat(changed).allMatch(Files.readString(Checkout.ROOT.resolve("CHANGELOG.md"))::contains);
   }
 
   @Test
@@ -89,6 +96,20 @@ class BaselinesIT {
       assertThat(result.best().histories()).containsKey("undeclared");
       assertThat(result.best().log(1)).contains("once", "training größe as rank 1");
       assertThat(result.best().outputDirectory().resolve("model.txt")).hasContent("weights");
+    }
+  }
+
+  @Test
+  void anExperimentInFormatThreeOpensWhole(@TempDir Path folder) throws Exception {
+    Path sample = copy("format-3", folder);
+    try (KatibClient katib = KatibClient.local(folder)) {
+      ExperimentResult result = katib.get("sample").result();
+      assertHolds(result, sample);
+      assertThat(result.toHistoryCsv().lines())
+          .containsExactlyElementsOf(Files.readAllLines(sample.resolve("history.csv")));
+      assertThat(result.best().history("loss"))
+          .extracting(MetricPoint::step)
+          .containsExactly(5L, 10L, 20L);
     }
   }
 

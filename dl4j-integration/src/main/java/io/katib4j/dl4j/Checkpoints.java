@@ -5,7 +5,6 @@ import io.katib4j.Trial;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.trial.RunningTrial;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -82,11 +81,13 @@ final class Checkpoints {
     return stopped;
   }
 
-  /**
-   * Puts the model, the listener and the trial's history back to the checkpoint, if there is one.
-   */
+  /** Puts the model and the listener back to the checkpoint, if there is one. */
   void load() {
     file.read(this::read);
+    if (trial != null) {
+      // So that an attempt which dies in its first epoch leaves no file without its points.
+      trial.checkpoint();
+    }
   }
 
   /**
@@ -105,15 +106,17 @@ final class Checkpoints {
     this.iterations = iterations;
     this.stopped = stopped;
     if (writes) {
-      long mark = trial instanceof RunningTrial ? ((RunningTrial) trial).checkpointMark() : 0;
-      file.write(out -> write(out, mark, inFit));
+      file.write(out -> write(out, inFit));
       if (best != null) {
         best.checkpointed(epochs);
+      }
+      if (trial != null) {
+        trial.checkpoint();
       }
     }
   }
 
-  private void write(DataOutputStream out, long mark, boolean inFit) throws IOException {
+  private void write(DataOutputStream out, boolean inFit) throws IOException {
     out.writeUTF(owner);
     Map<String, INDArray> arrays = arrays();
     out.writeInt(arrays.size());
@@ -130,7 +133,8 @@ final class Checkpoints {
     out.writeInt(epochs);
     out.writeLong(iterations);
     out.writeBoolean(stopped);
-    out.writeLong(mark);
+    // The format has room for a number here, which is not used.
+    out.writeLong(0);
     recentLoss.write(out);
     out.writeBoolean(best != null);
     if (best != null) {
@@ -171,13 +175,10 @@ final class Checkpoints {
     epochs = in.readInt();
     iterations = in.readLong();
     stopped = in.readBoolean();
-    long mark = in.readLong();
+    in.readLong();
     recentLoss.read(in);
     if (in.readBoolean() && best != null && writes) {
       best.read(in, epochs);
-    }
-    if (trial instanceof RunningTrial) {
-      ((RunningTrial) trial).goOnFrom(mark);
     }
   }
 

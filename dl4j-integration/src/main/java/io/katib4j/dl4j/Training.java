@@ -1,11 +1,14 @@
 package io.katib4j.dl4j;
 
+import static java.util.Objects.requireNonNull;
+
 import io.katib4j.Katib;
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.trial.RunningTrial;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +84,7 @@ final class Training {
       if (pretrained != null) {
         reporter.reportMetric("pretrain_" + options.name(Metric.LOSS), epochLoss.take());
       } else {
-        reporter.reportMetric(options.name(Metric.LOSS), epochLoss.take());
+        reporter.reportMetric(options.name(Metric.LOSS), epochLoss.take(), step());
       }
     }
     pretrained = layer;
@@ -131,6 +134,19 @@ final class Training {
     }
   }
 
+  /**
+   * Returns the step of the epoch under way. With no checkpoint of its own, it follows the trial's
+   * history, as after another fold.
+   */
+  private long step() {
+    boolean countsOn =
+        checkpoints == null && options.reporter == null && trial instanceof RunningTrial;
+    return 1
+        + (countsOn
+            ? ((RunningTrial) requireNonNull(trial)).lastStep(options.name(Metric.LOSS))
+            : epochs);
+  }
+
   private synchronized void checkpoint(boolean inFit, boolean stop) {
     if (checkpoints != null) {
       checkpoints.save(network, iterations, inFit, stop);
@@ -174,7 +190,7 @@ final class Training {
         best.offer(network, values);
       }
     }
-    reporter.reportMetrics(values);
+    reporter.reportMetrics(values, step());
     epochs++;
     reportProgress();
     return true;

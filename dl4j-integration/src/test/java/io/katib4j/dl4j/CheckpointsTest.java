@@ -301,7 +301,8 @@ class CheckpointsTest {
                       new Class<?>[] {Trial.class},
                       (proxy, method, arguments) ->
                           method.getName().equals("rank") ? 1 : method.invoke(trial, arguments));
-          Current.Binding binding = Current.bindThread(new InMemoryReporter(), second);
+          Current.Binding binding =
+              Current.bindThread(new InMemoryReporter(), second, new Current.Family(false));
           try (binding) {
             train(network(), KatibListener.builder().saveLowest("loss"), 3);
           }
@@ -331,6 +332,53 @@ class CheckpointsTest {
 
     assertThat(trained).containsExactly(0, 1, 1);
     assertThat(folder.toFile().list()).containsExactly("checkpoint.bin");
+  }
+
+  @Test
+  void aResumedListenersStepsAreItsEpochs() throws Exception {
+    assertThat(attempt(trial -> train(2)).steps("loss")).containsExactly(1L, 2L);
+    assertThat(attempt(trial -> train(4)).steps("loss")).containsExactly(3L, 4L);
+  }
+
+  @Test
+  void listenersThatFollowEachOtherInATrialCountOn() throws Exception {
+    InMemoryReporter metrics =
+        attempt(
+            trial -> {
+              for (int fold = 0; fold < 2; fold++) {
+                MultiLayerNetwork network = network();
+                network.addListeners(KatibListener.builder().validation(DATA).build());
+                network.fit(Models.batches(DATA), 2);
+              }
+            });
+
+    assertThat(metrics.steps("accuracy")).containsExactly(1L, 2L, 3L, 4L);
+  }
+
+  @Test
+  void itKeepsTheTrialsCheckpointBeforeTrainingAndAfterEachFile() throws Exception {
+    List<Boolean> hadFile = new ArrayList<>();
+    attempt(
+        trial -> {
+          Trial watched =
+              (Trial)
+                  Proxy.newProxyInstance(
+                      Trial.class.getClassLoader(),
+                      new Class<?>[] {Trial.class},
+                      (proxy, method, arguments) -> {
+                        if (method.getName().equals("checkpoint")) {
+                          hadFile.add(Files.exists(folder.resolve("checkpoint.bin")));
+                        }
+                        return method.invoke(trial, arguments);
+                      });
+          Current.Binding binding =
+              Current.bindThread(new InMemoryReporter(), watched, new Current.Family(false));
+          try (binding) {
+            train(2);
+          }
+        });
+
+    assertThat(hadFile).containsExactly(false, true, true);
   }
 
   @Test

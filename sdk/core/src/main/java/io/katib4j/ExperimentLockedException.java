@@ -1,9 +1,8 @@
 package io.katib4j;
 
 /**
- * Another process or client is running a local experiment, so this one cannot resume or delete it;
- * nor stop it or change its budget, if the other takes no requests. On Katib, every client can
- * change every experiment.
+ * Another process or client is running a local experiment, so this one cannot resume or delete it.
+ * On Katib, every client can change every experiment.
  */
 public final class ExperimentLockedException extends KatibException {
   private static final long serialVersionUID = 1L;

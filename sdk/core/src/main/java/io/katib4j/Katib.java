@@ -19,7 +19,8 @@ public final class Katib {
    * Reports one value for each name.
    *
    * @throws IllegalArgumentException if a name or value is invalid; nothing is then recorded
-   * @throws KatibException if several trials run in this JVM and the thread belongs to none
+   * @throws KatibException if the thread could be working for more than one trial; see {@link
+   *     Trial#wrap(Runnable)}
    */
   public static void reportMetrics(Map<String, ? extends Number> metrics) {
     reporter().reportMetrics(metrics);
@@ -38,6 +39,34 @@ public final class Katib {
   /** Reports one whole number exactly. */
   public static void reportMetric(String name, long value) {
     reporter().reportMetric(name, value);
+  }
+
+  /**
+   * Reports one value for each name, all at one step.
+   *
+   * @throws IllegalArgumentException if the step is negative, or a name or value is invalid
+   */
+  public static void reportMetrics(Map<String, ? extends Number> metrics, long step) {
+    reporter().reportMetrics(metrics, step);
+  }
+
+  /**
+   * Reports one value at a step, such as its epoch. Steps are 0 or more, and may skip. Without one,
+   * a metric counts its own reports from 1. A {@code tune()} trial keeps the step; Katib's rows
+   * have no field for it.
+   */
+  public static void reportMetric(String name, double value, long step) {
+    reporter().reportMetric(name, value, step);
+  }
+
+  /** Reports one value at a step, with the digits of a float. */
+  public static void reportMetric(String name, float value, long step) {
+    reporter().reportMetric(name, value, step);
+  }
+
+  /** Reports one whole number at a step, exactly. */
+  public static void reportMetric(String name, long value, long step) {
+    reporter().reportMetric(name, value, step);
   }
 
   /**

@@ -42,6 +42,26 @@ public interface MetricsReporter extends AutoCloseable {
   void reportMetric(String name, long value);
 
   /**
+   * Reports one value for each name, all at one step.
+   *
+   * @throws IllegalArgumentException if the step is negative, or a name or value is invalid
+   */
+  void reportMetrics(Map<String, ? extends Number> metrics, long step);
+
+  /**
+   * Reports one value at a step, such as its epoch. Steps are 0 or more, and may skip. Without one,
+   * a metric counts its own reports from 1. A {@code tune()} trial keeps the step; Katib's rows
+   * have no field for it.
+   */
+  void reportMetric(String name, double value, long step);
+
+  /** Reports one value at a step, with the digits of a float. */
+  void reportMetric(String name, float value, long step);
+
+  /** Reports one whole number at a step, exactly. */
+  void reportMetric(String name, long value, long step);
+
+  /**
    * Tells how far training has come, in epochs, batches or any other unit. In a Kubeflow Trainer
    * job, the status then shows the percentage, and from the second call on the time left. Anywhere
    * else it has no effect. More than {@code total} counts as all.
@@ -135,7 +155,8 @@ public interface MetricsReporter extends AutoCloseable {
     }
 
     /**
-     * Makes the reporter, which starts to connect in the background.
+     * Makes the reporter, which starts to connect in the background. Inside a {@code tune()} trial,
+     * one with no other destination reports to that trial, as {@link Katib} does.
      *
      * @throws IllegalArgumentException if a setting is malformed, or push has no trial name outside
      *     a Kubeflow Trainer job

@@ -1,47 +1,22 @@
 package io.katib4j;
 
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.trial.WrappedPool;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 
 /**
  * One run of an {@link Objective}: its parameters, its files and the way to report its metrics.
  *
- * <p>Each getter reads a parameter or a constant, and throws {@link IllegalArgumentException} if
- * there is none of that name or its value is not of that type. Safe for use from any thread.
+ * <p>Safe for use from any thread.
  */
-public interface Trial {
+public interface Trial extends Parameters {
   /** Returns the trial's name, which is unique in its experiment. */
   String name();
-
-  /** Returns every active parameter and constant as text, in the order they were declared. */
-  Map<String, String> parameters();
-
-  /**
-   * Returns whether this trial has a parameter or constant. It lacks one whose condition does not
-   * hold.
-   */
-  default boolean has(String name) {
-    return parameters().containsKey(name);
-  }
-
-  /** Returns a number. */
-  double getDouble(String name);
-
-  /** Returns a whole number. */
-  int getInt(String name);
-
-  /** Returns a whole number that may not fit an int. */
-  long getLong(String name);
-
-  /** Returns any value as text. */
-  String getString(String name);
-
-  /** Returns a boolean. */
-  boolean getBoolean(String name);
-
-  /** Returns a constant of the enum {@code type}. */
-  <E extends Enum<E>> E getEnum(String name, Class<E> type);
 
   /** Reports one value for each name, by the rules of {@link MetricsReporter}. */
   void reportMetrics(Map<String, ? extends Number> metrics);
@@ -56,9 +31,30 @@ public interface Trial {
   void reportMetric(String name, long value);
 
   /**
+   * Reports one value for each name, all at one step.
+   *
+   * @throws IllegalArgumentException if the step is negative, or a name or value is invalid
+   */
+  void reportMetrics(Map<String, ? extends Number> metrics, long step);
+
+  /**
+   * Reports one value at a step, such as its epoch. Steps are 0 or more, and may skip. Without one,
+   * a metric counts its own reports from 1. A {@code tune()} trial keeps the step; Katib's rows
+   * have no field for it.
+   */
+  void reportMetric(String name, double value, long step);
+
+  /** Reports one value at a step, with the digits of a float. */
+  void reportMetric(String name, float value, long step);
+
+  /** Reports one whole number at a step, exactly. */
+  void reportMetric(String name, long value, long step);
+
+  /**
    * Returns whether the experiment's early-stopping rule wants this trial to end. Ask after
    * reporting the objective, and return from the objective when it is true. Always false without a
-   * rule. With several workers, each one's nth call gets the same answer.
+   * rule. It waits at most 3 s for the answer, and is false if none comes. With several workers,
+   * each one's nth call gets the same answer.
    */
   boolean shouldStop();
 
@@ -75,28 +71,54 @@ public interface Trial {
   Path outputDirectory();
 
   /**
-   * Returns how many times this trial has been started, from 1. After a preemption, a {@code
-   * stop()} or the death of its driver, {@link #outputDirectory} is as the last attempt left it.
-   * After a failure that is retried, it is empty.
+   * Keeps the {@link #outputDirectory} and the points so far as one state, from which the next
+   * attempt starts. Whenever the process dies, that is this state or the one before. Until the
+   * first call there is none, and the next attempt finds the folder as it was left, so call it once
+   * before training too.
    *
-   * <p>Ask before reporting the objective to go on from a checkpoint there: the earlier points up
-   * to that checkpoint then count as this attempt's, for its history and its early stopping. An
-   * attempt that does not ask starts a new history.
+   * <p>It copies the files that have changed, and returns when they are on disk. Nothing may write
+   * to the folder meanwhile. With several workers, only rank 0's call has an effect.
+   *
+   * @throws KatibException if the state cannot be written; the one before still stands
    */
-  default int attempt() {
-    return 1;
-  }
+  void checkpoint();
+
+  /**
+   * Returns how many times this trial has been started, from 1. After a preemption, a {@code
+   * stop()} or the death of its driver, it goes on from its last {@link #checkpoint}. After a
+   * failure that is retried, it starts with nothing.
+   *
+   * <p>A trial that has neither checkpoints nor steps keeps its earlier points by calling this
+   * before it reports the objective. Otherwise it starts a new history.
+   */
+  int attempt();
 
   /** Returns which of the trial's workers this is, from 0. Only rank 0's metrics count. */
-  default int rank() {
-    return 0;
-  }
+  int rank();
 
   /**
    * Returns each worker's {@code host:port}, by rank. The port is free for that worker to listen
    * on.
    */
-  default List<String> peers() {
-    return List.of("127.0.0.1:0");
+  List<String> peers();
+
+  /** Returns a task whose calls to {@link Katib} reach this trial, whichever thread runs it. */
+  Runnable wrap(Runnable task);
+
+  /** Returns a task whose calls to {@link Katib} reach this trial, whichever thread runs it. */
+  <T> Callable<T> wrap(Callable<T> task);
+
+  /** Returns a view of an executor that {@linkplain #wrap(Runnable) wraps} each task. */
+  default Executor wrap(Executor executor) {
+    Checks.notNull("executor", executor);
+    return task -> executor.execute(wrap(task));
+  }
+
+  /**
+   * Returns a view of a pool that {@linkplain #wrap(Runnable) wraps} each task. Its shutdown is the
+   * pool's.
+   */
+  default ExecutorService wrap(ExecutorService pool) {
+    return new WrappedPool(Checks.notNull("pool", pool), this);
   }
 }

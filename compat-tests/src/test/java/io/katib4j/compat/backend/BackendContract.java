@@ -10,6 +10,7 @@ import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.Katib;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
@@ -138,16 +139,16 @@ public abstract class BackendContract {
               Katib.reportMetric("loss", trial.getDouble("x"));
               trial.reportMetrics(
                   Map.of("loss", 5, "text", trial.getString("text").hashCode(), "sum", 1e9));
-              Thread helper =
-                  new Thread(
-                      () ->
-                          Katib.reportMetric(
-                              "sum",
-                              captured
-                                  + fromFile
-                                  + trial.getDouble("lr")
-                                  + trial.getDouble("stepped")
-                                  + trial.getInt("size")));
+              Runnable summing =
+                  () ->
+                      Katib.reportMetric(
+                          "sum",
+                          captured
+                              + fromFile
+                              + trial.getDouble("lr")
+                              + trial.getDouble("stepped")
+                              + trial.getInt("size"));
+              Thread helper = new Thread(trial.wrap(summing));
               helper.start();
               helper.join();
               Files.writeString(trial.outputDirectory().resolve("model"), trial.name());
@@ -502,6 +503,33 @@ public abstract class BackendContract {
     assertThat(trial.metrics()).containsExactly(entry("loss", 1.0), entry("f1", 30.0));
     assertThat(katib.get("marked").result().best().metricsAtObjective())
         .isEqualTo(trial.metricsAtObjective());
+  }
+
+  @Test
+  void stepsAndALongHistoryArriveWhole() {
+    TrialResult trial =
+        katib
+            .tune(
+                spec("stepped", 1).additionalMetrics("f1").build(),
+                each -> {
+                  for (int epoch = 5; epoch <= 15; epoch += 5) {
+                    each.reportMetric("f1", epoch, epoch);
+                    Katib.reportMetric("loss", Math.abs(epoch - 10) + 0.5, epoch);
+                  }
+                  try (MetricsReporter own = MetricsReporter.builder().build()) {
+                    for (int batch = 1; batch <= 60_000; batch++) {
+                      own.reportMetric("batch", -batch, batch);
+                    }
+                  }
+                })
+            .await()
+            .best();
+
+    assertThat(trial.metricsAtObjective()).containsExactly(entry("loss", 0.5), entry("f1", 10.0));
+    assertThat(trial.history("loss")).extracting(MetricPoint::step).containsExactly(5L, 10L, 15L);
+    assertThat(trial.history("batch"))
+        .hasSize(60_000)
+        .allMatch(point -> point.value() == (double) -point.step());
   }
 
   @Test

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.Waits;
-import io.katib4j.tune.CheckManifests;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.KatibClient;
@@ -41,15 +40,6 @@ class CliIT {
     Command version = Command.java("-Dpicocli.trace=DEBUG", "-jar", Checkout.CLI, "-V").succeed();
 
     assertThat(version.out() + version.err()).isEqualTo("katib4j " + Checkout.VERSION + "\n");
-  }
-
-  @Test
-  void checkManifestsStillChecks() throws Exception {
-    Path file = Files.writeString(folder.resolve("empty.yaml"), "");
-    Command check = Command.main(Checkout.TUNE_PATH, CheckManifests.class, file).run();
-
-    assertThat(check.status()).isEqualTo(1);
-    assertThat(check.out()).startsWith(file + ":1: error: ");
   }
 
   @Test

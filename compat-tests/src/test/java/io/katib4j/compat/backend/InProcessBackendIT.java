@@ -57,14 +57,27 @@ class InProcessBackendIT extends BackendContract {
   }
 
   @Test
-  void aParallelStreamReachesTheOnlyTrial() {
+  void aParallelStreamReachesItsTrialThroughWrap() {
     ExperimentResult result =
         katib
             .tune(
-                spec("streams", 3).build(),
+                spec("streams", 3).parallelTrials(2).build(),
                 trial ->
-                    IntStream.range(0, 100).parallel().forEach(i -> Katib.reportMetric("loss", i)))
+                    IntStream.range(0, 100)
+                        .parallel()
+                        .forEach(
+                            i ->
+                                trial
+                                    .wrap(() -> Katib.reportMetric("loss", trial.getDouble("x")))
+                                    .run()))
             .await();
-    assertThat(result.trials()).hasSize(3).allMatch(trial -> trial.history("loss").size() == 100);
+
+    assertThat(result.trials())
+        .hasSize(3)
+        .allSatisfy(
+            trial ->
+                assertThat(trial.history("loss"))
+                    .hasSize(100)
+                    .allMatch(point -> point.value() == trial.getDouble("x")));
   }
 }

@@ -3,6 +3,7 @@ package io.katib4j.compat.backend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.Katib;
+import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
 import io.katib4j.compat.support.Rig;
@@ -23,7 +24,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -34,7 +38,10 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("full")
 class ReusedJvmsIT {
   private static final List<byte[]> LEAKED = new ArrayList<>();
+  private static final Semaphore DEVICE = new Semaphore(0);
   private static int ran;
+  private static MetricsReporter kept;
+  private static CompletableFuture<Void> late;
 
   @TempDir Path home;
 
@@ -108,6 +115,41 @@ class ReusedJvmsIT {
             });
 
     assertThat(trials).map(TrialResult::objective).containsExactly(1.0, 1.0, 2.0);
+  }
+
+  @Test
+  void aTaskThatOutlivesItsTrialIsRefusedAndAKeptReporterServesEach() {
+    List<TrialResult> trials =
+        run(
+            Rig.spec("late", 2),
+            trial -> {
+              if (++ran == 1) {
+                kept = MetricsReporter.builder().build();
+                late =
+                    CompletableFuture.runAsync(
+                        () -> {
+                          DEVICE.acquireUninterruptibly();
+                          Katib.reportMetric("loss", -1);
+                        },
+                        ForkJoinPool.commonPool());
+              } else {
+                DEVICE.release();
+                System.out.println(late.handle((none, refusal) -> refusal).join());
+              }
+              kept.reportMetric("gpu", ran);
+              trial.reportMetric("loss", ran);
+            });
+
+    assertThat(trials)
+        .allSatisfy(
+            trial ->
+                assertThat(List.of(trial.history("loss"), trial.history("gpu")))
+                    .allSatisfy(
+                        points ->
+                            assertThat(points)
+                                .map(MetricPoint::value)
+                                .containsExactly((double) trial.number())));
+    assertThat(trials.get(1).log()).contains("trial.wrap", "trial.reportMetric");
   }
 
   @Test

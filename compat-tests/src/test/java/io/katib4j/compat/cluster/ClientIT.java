@@ -78,14 +78,19 @@ class ClientIT {
   }
 
   @Test
-  void anEditorGetsLatestMetricsAndCurvesThroughOnePod() throws Exception {
+  void withNoClaimAnEditorGetsLatestMetricsAndCurvesThroughOnePod() throws Exception {
     Object[] relays = {"get", "pods", "-l", "katib4j.io/relay,owner=curves", "-oname"};
-    try (KatibClient katib = KatibClient.connect(Rig.editor().label("owner", "curves").build())) {
+    try (KatibClient katib =
+        KatibClient.connect(
+            Rig.editor()
+                .imageRepository(Rig.REGISTRY + "/curves")
+                .label("owner", "curves")
+                .build())) {
       Experiment experiment =
           katib.tune(
               Rig.spec("curves", 1).build(),
               trial -> {
-                IntStream.range(0, 20_000).forEach(i -> trial.reportMetric("long", i));
+                IntStream.range(0, 20_000).forEach(i -> trial.reportMetric("long", i, 2L * i));
                 trial.reportMetric("loss", 0.25);
                 trial.reportMetric("loss", 0.5);
                 while (!Files.exists(Path.of("/tmp/gate"))) {
@@ -109,7 +114,9 @@ class ClientIT {
 
       Rig.kubectl("exec", "job/" + running.name(), "--", "touch", "/tmp/gate");
       ExperimentResult result = katib.get("curves").await();
-      assertThat(result.best().history("long")).hasSize(20_000);
+      assertThat(result.best().history("long"))
+          .hasSize(20_000)
+          .allMatch(point -> (double) point.step() == 2 * point.value());
       assertThat(result.toHtml()).doesNotContain("There are no curves", "more than once");
       assertThat(Rig.kubectl(relays).strip()).isEqualTo(first);
 

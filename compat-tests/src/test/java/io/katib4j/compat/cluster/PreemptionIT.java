@@ -107,8 +107,10 @@ class PreemptionIT {
       trial.reportMetric("loss", 10L * attempt + epoch);
       if (epoch % 2 == 0 && trial.rank() == 0) {
         Files.writeString(checkpoint, Integer.toString(epoch));
+        trial.checkpoint();
       }
       if (epoch == 3 && attempt == 1) {
+        Files.writeString(checkpoint, "half");
         System.out.println("hanging");
         Thread.sleep(600_000);
       }

@@ -271,13 +271,13 @@ class ManifestsIT {
     Path good = Files.writeString(folder.resolve("good.yaml"), Edit.base());
     Path bad =
         Files.writeString(folder.resolve("bad.yaml"), Edit.base().replace("minimize", "least"));
-    Path script = Checkout.ROOT.resolve("bin/check-manifest");
+    Path script = Checkout.ROOT.resolve("bin/katib4j");
 
-    assertThat(Command.of(script, good).succeed().out()).contains("no problems");
-    Command faulty = Command.of(script, good, bad).run();
+    assertThat(Command.of(script, "check", good).succeed().out()).contains("no problems");
+    Command faulty = Command.of(script, "check", good, bad).run();
     assertThat(faulty.status()).isEqualTo(1);
     assertThat(faulty.out()).contains(bad + ":9: error: spec.objective.type");
-    assertThat(Command.of(script, folder.resolve("absent")).run().status()).isEqualTo(2);
+    assertThat(Command.of(script, "check", folder.resolve("absent")).run().status()).isEqualTo(2);
   }
 
   @Test

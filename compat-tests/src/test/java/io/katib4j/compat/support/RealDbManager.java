@@ -1,5 +1,6 @@
 package io.katib4j.compat.support;
 
+import io.katib4j.internal.Trees;
 import io.katib4j.proto.DbManagerClient;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -73,6 +74,6 @@ public final class RealDbManager implements AutoCloseable {
   public void close() throws IOException {
     killManager();
     killDatabase();
-    io.katib4j.tune.internal.Disk.deleteTree(folder);
+    Trees.delete(folder);
   }
 }

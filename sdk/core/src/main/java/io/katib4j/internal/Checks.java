@@ -41,4 +41,12 @@ public final class Checks {
               + ": the first must be at least 0, and the total at least 1.");
     }
   }
+
+  public static long step(long step) {
+    if (step < 0) {
+      throw new IllegalArgumentException(
+          "Cannot report at the step " + step + ": a step must be at least 0.");
+    }
+    return step;
+  }
 }

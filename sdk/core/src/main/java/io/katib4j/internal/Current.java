@@ -9,24 +9,29 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which reporter and trial the static calls of {@code Katib} reach. */
+/**
+ * Decides which reporter and trial the static calls of {@code Katib} reach. Where trials share a
+ * JVM, a thread reaches one only if it can be working for no other.
+ */
 public final class Current {
-  private static final InheritableThreadLocal<@Nullable Claim> BOUND =
+  private static final InheritableThreadLocal<@Nullable Tie> TIE =
       new InheritableThreadLocal<>() {
         @Override
-        protected @Nullable Claim childValue(@Nullable Claim parent) {
-          // This runs on the parent. What a worker starts may be for any of those it serves.
-          return parent == null
-              ? null
-              : new Claim(parent.binding, parent.binding.open && parent.startsDedicated(), false);
+        protected @Nullable Tie childValue(@Nullable Tie parent) {
+          if (parent == null) {
+            return null;
+          }
+          parent.binding.startedThreads = true;
+          return new Tie(parent.binding, false);
         }
       };
+
   private static final List<Binding> ACTIVE = new CopyOnWriteArrayList<>();
 
-  private static final String SHARED =
-      "works for a pool or a queue, and several trials have run side by side in this JVM";
+  /** How long a thread that has been told to end may take, after its trial has. */
+  private static final long ENDING_NANOS = 200_000_000;
 
-  private static volatile @Nullable Binding newest;
+  private static volatile long everBound;
   private static volatile @Nullable MetricsReporter processReporter;
   private static volatile @Nullable Trial processTrial;
 
@@ -46,27 +51,46 @@ public final class Current {
     return binding != null ? binding.trial : processTrial;
   }
 
+  /** Returns whether this code runs in a trial, which has that name unless it is null. */
+  public static boolean isInTrial(@Nullable String name) {
+    Tie tie = TIE.get();
+    Trial trial = tie != null && tie.binding.open ? tie.binding.trial : processTrial;
+    return trial != null && (name == null || name.equals(trial.name()));
+  }
+
   /** Makes every thread of this JVM work for one trial. */
   public static void bindProcess(MetricsReporter reporter, @Nullable Trial trial) {
     processReporter = reporter;
     processTrial = trial;
   }
 
-  /** Binds this thread, and the threads that it starts, until the binding is closed. */
-  public static Binding bindThread(MetricsReporter reporter, @Nullable Trial trial) {
-    Binding binding = new Binding(reporter, trial, BOUND.get());
+  /** Starts a trial on this thread, which lasts until the binding is closed. */
+  public static Binding bindThread(MetricsReporter reporter, @Nullable Trial trial, Family family) {
+    Binding binding = new Binding(reporter, trial, family, TIE.get());
     synchronized (ACTIVE) {
       for (Binding other : ACTIVE) {
         if (!binding.isInside(other)) {
-          other.crowded = true;
-          binding.crowded = true;
+          other.family.mixed = true;
+          family.mixed = true;
         }
       }
+      everBound++;
       ACTIVE.add(binding);
-      newest = binding;
     }
-    BOUND.set(new Claim(binding, true, true));
+    TIE.set(new Tie(binding, true));
     return binding;
+  }
+
+  /** Has this thread work for a trial until the scope is closed, also if that trial has ended. */
+  public static Scope enter(MetricsReporter reporter, Trial trial) {
+    Tie outer = TIE.get();
+    Binding own =
+        ACTIVE.stream()
+            .filter(each -> each.reporter == reporter)
+            .findAny()
+            .orElseGet(() -> new Binding(reporter, trial, new Family(false), null));
+    TIE.set(new Tie(own, true));
+    return () -> TIE.set(outer);
   }
 
   private static synchronized MetricsReporter createProcessReporter() {
@@ -77,104 +101,113 @@ public final class Current {
   }
 
   private static @Nullable Binding binding() {
-    if (ACTIVE.isEmpty()) {
+    if (everBound == 0) {
       return null;
     }
+    Tie tie = TIE.get();
+    if (tie != null && tie.said) {
+      return tie.binding;
+    }
+    Binding newest = null;
+    for (Binding each : ACTIVE) {
+      newest = each;
+    }
     Thread thread = Thread.currentThread();
-    Claim claim = BOUND.get();
     // The common pool serves everyone, whoever happened to start its threads.
     boolean common =
         thread instanceof ForkJoinWorkerThread
             && ((ForkJoinWorkerThread) thread).getPool() == ForkJoinPool.commonPool();
-    if (claim != null && (!common || (claim.binding.owner == thread && claim.binding.open))) {
-      Binding bound = claim.binding;
-      if (!bound.open) {
-        throw ambiguous(thread, "was started by a trial that has ended");
-      }
-      if (claim.dedicated || (bound == newest && !bound.crowded) || claim.isDedicated()) {
-        return bound;
-      }
-      throw ambiguous(thread, SHARED);
+    if (newest == null && tie != null && tie.binding.family.several && !common) {
+      // Its trial has ended, and that one's reporter says so.
+      return tie.binding;
     }
-    Object[] active = ACTIVE.toArray();
-    if (active.length > 1) {
-      throw ambiguous(thread, "belongs to none of the " + active.length + " trials in this JVM");
+    if (newest == null
+        || everBound == 1
+        || (tie != null && tie.binding == newest && !common && !newest.family.mixed)) {
+      return newest;
     }
-    Binding only = active.length == 0 ? null : (Binding) active[0];
-    // A trial that ran beside this one may have left tasks behind.
-    if (only != null && only.crowded) {
-      throw ambiguous(thread, SHARED);
+    KatibException refusal =
+        new KatibException(
+            "Cannot tell which trial to report to: trials share this JVM, and the thread "
+                + Names.quote(thread.getName())
+                + " could be working for more than one. Hand it its work through trial.wrap(...),"
+                + " or call trial.reportMetric.");
+    // A pool would keep the exception in a future that nobody may read.
+    if (!newest.family.warned) {
+      newest.family.warned = true;
+      Log.warn(String.valueOf(refusal.getMessage()));
     }
-    return only;
+    throw refusal;
   }
 
-  private static KatibException ambiguous(Thread thread, String why) {
-    return new KatibException(
-        "Cannot tell which trial to report to: the thread "
-            + Names.quote(thread.getName())
-            + " "
-            + why
-            + ". On shared threads, call trial.reportMetric instead of Katib.reportMetric.");
+  /** Trials that run the same code in this JVM, and so may share pools. */
+  public static final class Family {
+    /** Whether another trial can follow. */
+    private final boolean several;
+
+    /** Whether one has run beside another trial, or has left a thread that could pass work on. */
+    private volatile boolean mixed;
+
+    private volatile boolean warned;
+
+    public Family(boolean several) {
+      this.several = several;
+    }
   }
 
-  /** One thread's tie to a binding. Only that thread uses it. */
-  private static final class Claim {
+  /** A stretch of a thread's work. */
+  public interface Scope extends AutoCloseable {
+    @Override
+    void close();
+  }
+
+  private static final class Tie {
     final Binding binding;
 
-    /** Whether the thread that started this one worked for the binding alone. */
-    final boolean trusted;
+    /** Whether the thread was told its trial. Otherwise that trial only started it. */
+    final boolean said;
 
-    /** Whether this thread is known to work for the binding alone. */
-    boolean dedicated;
-
-    Claim(Binding binding, boolean trusted, boolean dedicated) {
+    Tie(Binding binding, boolean said) {
       this.binding = binding;
-      this.trusted = trusted;
-      this.dedicated = dedicated;
-    }
-
-    /** Keeps no answer, as a thread may start others before it settles down to a queue. */
-    boolean startsDedicated() {
-      return dedicated || (trusted && !Workers.isWorker());
-    }
-
-    boolean isDedicated() {
-      dedicated = startsDedicated();
-      return dedicated;
+      this.said = said;
     }
   }
 
-  /** A reporter's claim on a thread and its descendants. */
-  public static final class Binding implements AutoCloseable {
+  /** A trial's time in a JVM that it shares. */
+  public static final class Binding implements Scope {
     private final MetricsReporter reporter;
     private final @Nullable Trial trial;
-    private final @Nullable Claim outer;
-    private final Thread owner = Thread.currentThread();
+    private final Family family;
+    private final @Nullable Tie outer;
+    private final long firstThreadId = Threads.nextId();
     private volatile boolean open = true;
+    private volatile boolean startedThreads;
 
-    /** Whether another trial has run beside this one. */
-    private volatile boolean crowded;
-
-    private Binding(MetricsReporter reporter, @Nullable Trial trial, @Nullable Claim outer) {
+    private Binding(
+        MetricsReporter reporter, @Nullable Trial trial, Family family, @Nullable Tie outer) {
       this.reporter = reporter;
       this.trial = trial;
+      this.family = family;
       this.outer = outer;
     }
 
     private boolean isInside(Binding other) {
-      return outer != null && (outer.binding == other || outer.binding.isInside(other));
+      return outer != null
+          && outer.said
+          && (outer.binding == other || outer.binding.isInside(other));
     }
 
     @Override
     public void close() {
-      if (open && Thread.currentThread() == owner) {
-        BOUND.set(outer);
+      TIE.set(outer);
+      if (startedThreads
+          && family.several
+          && !family.mixed
+          && !Threads.haveEnded(firstThreadId, ENDING_NANOS)) {
+        family.mixed = true;
       }
       open = false;
-      synchronized (ACTIVE) {
-        ACTIVE.remove(this);
-        newest = ACTIVE.isEmpty() ? null : ACTIVE.get(ACTIVE.size() - 1);
-      }
+      ACTIVE.remove(this);
     }
   }
 }

@@ -2,13 +2,18 @@ package io.katib4j.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-/** Starts background threads, and pauses them. */
+import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Starts background threads, pauses them, and finds those of others. */
 public final class Threads {
   private Threads() {}
 
   /** Starts a thread that does not keep the JVM alive, and returns it. */
   public static Thread daemon(String name, Runnable task) {
-    Thread thread = new Thread(task, name);
+    Thread thread = new Thread(null, task, name, 0, false);
     thread.setDaemon(true);
     thread.start();
     return thread;
@@ -22,5 +27,44 @@ public final class Threads {
     } catch (InterruptedException e) {
       return false;
     }
+  }
+
+  public static Stream<Thread> all() {
+    ThreadGroup group = Thread.currentThread().getThreadGroup();
+    while (group.getParent() != null) {
+      group = group.getParent();
+    }
+    Thread[] threads = new Thread[group.activeCount() + 64];
+    return Arrays.stream(threads, 0, group.enumerate(threads));
+  }
+
+  /** Returns the threads that are neither the JVM's, nor ours, nor this one. */
+  public static Stream<Thread> ofUser() {
+    return all()
+        .filter(each -> !isOfTheJvm(each.getThreadGroup()))
+        .filter(each -> each != Thread.currentThread() && !each.getName().startsWith("katib4j-"));
+  }
+
+  /** Returns an id below that of every thread that is made later. */
+  static long nextId() {
+    return new Thread(null, null, "katib4j-mark", 0, false).getId();
+  }
+
+  /** Returns whether the user's threads that were made after that id end within a time. */
+  static boolean haveEnded(long firstId, long nanos) {
+    long start = System.nanoTime();
+    while (ofUser().anyMatch(each -> each.getId() > firstId)) {
+      if (System.nanoTime() - start > nanos) {
+        return false;
+      }
+      LockSupport.parkNanos(1_000_000);
+    }
+    return true;
+  }
+
+  private static boolean isOfTheJvm(@Nullable ThreadGroup group) {
+    return group == null
+        || group.getParent() == null
+        || group.getName().equals("InnocuousThreadGroup");
   }
 }

@@ -2,16 +2,18 @@ package io.katib4j.testing;
 
 import io.katib4j.Objective;
 import io.katib4j.Trial;
+import io.katib4j.internal.Address;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
+import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,7 +66,10 @@ public final class FixedTrial {
     return this;
   }
 
-  /** Sets {@link Trial#attempt}, to test going on from a checkpoint. Default: 1. */
+  /**
+   * Sets {@link Trial#attempt}, to test going on from an output folder. Default: 1. {@link
+   * Trial#checkpoint} does nothing here.
+   */
   public FixedTrial attempt(int number) {
     attempt = Checks.atLeast("number", number, 1);
     return this;
@@ -86,15 +91,19 @@ public final class FixedTrial {
   public InMemoryReporter run(Objective objective) throws Exception {
     InMemoryReporter reporter = new InMemoryReporter();
     RunningTrial trial =
-        new RunningTrial("fixed-trial", values, reporter.memory, files, this::output);
-    int number = attempt;
-    trial.numberedBy(() -> number);
-    if (stopMetric != null) {
-      AtomicInteger steps = new AtomicInteger();
-      reporter.memory.observe(stopMetric, value -> steps.incrementAndGet());
-      trial.stopWhen(() -> steps.get() >= stopStep);
+        new RunningTrial(
+            "fixed-trial",
+            new Values(values),
+            reporter.memory,
+            files,
+            new Output(this::output),
+            attempt,
+            Crew.alone(Address.LOOPBACK));
+    String metric = stopMetric;
+    if (metric != null) {
+      trial.stopWhen(() -> reporter.reports(metric) >= stopStep);
     }
-    Current.Binding binding = Current.bindThread(reporter, trial);
+    Current.Binding binding = Current.bindThread(reporter.memory, trial, new Current.Family(false));
     try (binding) {
       trial.call(objective);
     }
@@ -102,7 +111,7 @@ public final class FixedTrial {
   }
 
   private void put(String what, String name, @Nullable Object value) {
-    if (values.put(name, Parameters.text(what + name, value)) != null) {
+    if (values.put(name, Values.text(what + name, value)) != null) {
       throw new IllegalArgumentException(
           what + Names.quote(name) + " is also a parameter. Leave one of them out.");
     }

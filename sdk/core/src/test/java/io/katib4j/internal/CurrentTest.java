@@ -4,22 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.Katib;
 import io.katib4j.KatibException;
+import io.katib4j.MetricsReporter;
+import io.katib4j.Trial;
+import io.katib4j.testing.FixedTrial;
 import io.katib4j.testing.InMemoryReporter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Timer;
-import java.util.TimerTask;
-import java.util.concurrent.BlockingQueue;
+import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -29,188 +28,163 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Isolated
 @Timeout(30)
 class CurrentTest {
-  private final InMemoryReporter mine = new InMemoryReporter();
-  private final InMemoryReporter other = new InMemoryReporter();
-  private final List<Runnable> cleanUps = new ArrayList<>();
+  private final List<ExecutorService> pools = new ArrayList<>();
+  private final Current.Family family = new Current.Family(true);
+
+  @BeforeEach
+  void anotherTrialHasRun() {
+    new InMemoryReporter().capture(() -> {});
+  }
 
   @AfterEach
   void cleanUp() {
-    cleanUps.forEach(Runnable::run);
+    pools.forEach(ExecutorService::shutdownNow);
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {"fixed", "scheduled", "forkJoin", "common", "timer", "homeMade", "values"})
-  void aWorkerServesALoneTrialAndIsRefusedOnceThereAreTwo(String kind) {
-    mine.capture(
-        () -> {
-          Executor pool = pool(kind);
-          assertThat(report(pool, 1)).isTrue();
-          assertThat(inOtherTrial(() -> report(pool, 2))).isFalse();
-          assertThat(
-                  inOtherTrial(
-                      () -> report(task -> pool.execute(() -> new Thread(task).start()), 3)))
-              .isFalse();
-          // It could be a task that the other trial left behind.
-          assertThat(report(pool, 4)).isFalse();
-        });
-    assertThat(mine.values("loss")).containsExactly(1.0);
-    assertThat(other.names()).isEmpty();
+  @ValueSource(strings = {"fixed", "scheduled", "forkJoin", "common"})
+  void aSharedPoolIsRefusedUnlessItIsWrapped(String kind) throws Exception {
+    ExecutorService shared = pool(kind);
+    shared.submit(() -> {}).get();
+    shared.submit(() -> {}).get();
+
+    InMemoryReporter metrics =
+        FixedTrial.of(Map.of())
+            .run(
+                trial -> {
+                  assertThat(report(shared, 1)).contains("trial.wrap", "trial.reportMetric");
+                  assertThat(report(trial.wrap(shared), 2)).isEmpty();
+                  assertThat(report(trial.wrap((Executor) shared), 3)).isEmpty();
+                  shared.submit(trial.wrap(() -> Katib.reportMetric("loss", 4))).get();
+                  Callable<Trial> asking = () -> Katib.currentTrial().orElseThrow();
+                  assertThat(shared.submit(trial.wrap(asking)).get()).isSameAs(trial);
+                  assertThat(trial.wrap(shared).invokeAny(List.of(asking))).isSameAs(trial);
+                  assertThat(report(shared, 5)).as("the thread is free again").isNotEmpty();
+                });
+
+    assertThat(metrics.values("loss")).containsExactly(2.0, 3.0, 4.0);
   }
 
   @Test
-  void plainThreadsAndTheirChildrenReachTheirOwnTrialAmongSeveral() {
-    Executor plain = task -> new Thread(task).start();
-    mine.capture(
-        () -> {
-          assertThat(inOtherTrial(() -> report(plain, 9))).isTrue();
-          report(plain, 1);
-          report(task -> plain.execute(() -> plain.execute(task)), 2);
-          report(task -> plain.execute(new FutureTask<>(task, true)), 3);
-          report(
-              task ->
-                  plain.execute(
-                      () -> {
-                        for (int epoch = 4; epoch <= 5; epoch++) {
-                          Katib.reportMetric("loss", epoch);
-                        }
-                        task.run();
-                      }),
-              6);
-        });
-    assertThat(mine.values("loss")).containsExactly(1.0, 2.0, 3.0, 4.0, 5.0, 6.0);
-    assertThat(other.values("loss")).containsExactly(9.0);
-  }
-
-  @Test
-  void aWorkerOfAnOuterCaptureDoesNotTakeTheInnerOnesValues() {
-    mine.capture(
-        () -> {
-          Executor pool = pool("fixed");
-          report(pool, 1);
-          other.capture(
+  void theThreadsOfATrialThatRunsAloneAreItsOwn() {
+    for (int round = 1; round <= 2; round++) {
+      double loss = round;
+      InMemoryReporter metrics =
+          inTrial(
               () -> {
-                assertThat(report(pool, 2)).isFalse();
-                report(pool("fixed"), 3);
+                ExecutorService own = pool("fixed");
+                assertThat(report(task -> new Thread(task).start(), loss)).isEmpty();
+                assertThat(report(own, loss)).isEmpty();
+                own.shutdown();
               });
-          report(pool, 4);
-        });
-    assertThat(mine.values("loss")).containsExactly(1.0, 4.0);
-    assertThat(other.values("loss")).containsExactly(3.0);
+      assertThat(metrics.values("loss")).containsExactly(loss, loss);
+    }
   }
 
-  private boolean inOtherTrial(BooleanSupplier code) {
-    CompletableFuture<Boolean> result = new CompletableFuture<>();
-    new Thread(
-            null,
+  @Test
+  void besideAnotherTrialNoUnwrappedThreadIsTrusted() {
+    InMemoryReporter metrics =
+        inTrial(
             () -> {
-              boolean[] answer = {false};
-              other.capture(() -> answer[0] = code.getAsBoolean());
-              result.complete(answer[0]);
-            },
-            "other",
-            0,
-            false)
-        .start();
-    return result.join();
+              ExecutorService own = pool("fixed");
+              assertThat(report(own, 1)).isEmpty();
+              CompletableFuture<InMemoryReporter> other = new CompletableFuture<>();
+              Threads.daemon("other", () -> other.complete(inTrial(() -> report(own, 2))));
+              assertThat(other.join().names()).isEmpty();
+              assertThat(report(own, 3)).as("it could be a task that the other left").isNotEmpty();
+            });
+
+    assertThat(metrics.values("loss")).containsExactly(1.0);
   }
 
-  private static boolean report(Executor where, double loss) {
-    Report report = new Report(loss);
-    where.execute(report);
-    return report.accepted.join();
+  @Test
+  void aPoolThatOutlivesItsTrialCannotCarryItsTaskIntoTheNext() {
+    ExecutorService shared = pool("scheduled");
+    inTrial(() -> assertThat(report(shared, 1)).isEmpty());
+
+    // The pool's second thread is this trial's, and may be given what the first trial scheduled.
+    InMemoryReporter next =
+        inTrial(
+            () -> {
+              for (int i = 0; i < 20; i++) {
+                assertThat(report(shared, 2)).isNotEmpty();
+              }
+            });
+
+    assertThat(next.names()).isEmpty();
   }
 
-  private Executor pool(String kind) {
-    BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
-    Supplier<Runnable> mailbox = () -> next(queue);
-    switch (kind) {
-      case "common" -> {
-        return ForkJoinPool.commonPool();
-      }
-      case "timer" -> {
-        Timer timer = new Timer(true);
-        cleanUps.add(timer::cancel);
-        return task ->
-            timer.schedule(
-                new TimerTask() {
-                  @Override
-                  public void run() {
-                    task.run();
-                  }
-                },
-                0);
-      }
-      case "homeMade" -> {
-        cleanUps.add(
-            Threads.daemon(
-                    kind,
-                    () -> {
-                      while (!Thread.currentThread().isInterrupted()) {
-                        mailbox.get().run();
-                      }
-                    })
-                ::interrupt);
-        return queue::add;
-      }
-      case "values" -> {
-        cleanUps.add(
-            Threads.daemon(
-                    kind,
-                    () -> {
-                      while (!Thread.currentThread().isInterrupted()) {
-                        Runnable next = next(queue);
-                        if (next instanceof Report report) {
-                          report.send();
-                        } else {
-                          next.run();
-                        }
-                      }
-                    })
-                ::interrupt);
-        return queue::add;
-      }
-      default -> {
-        ExecutorService pool =
-            kind.equals("fixed")
-                ? Executors.newFixedThreadPool(1)
-                : kind.equals("scheduled")
-                    ? Executors.newScheduledThreadPool(1)
-                    : new ForkJoinPool(1);
-        cleanUps.add(pool::shutdownNow);
-        return pool;
-      }
-    }
+  @Test
+  void aWrappedTaskThatRunsLateStaysWithItsOwnTrial() throws Exception {
+    List<Runnable> left = new ArrayList<>();
+    InMemoryReporter first =
+        FixedTrial.of(Map.of())
+            .run(trial -> left.add(trial.wrap(() -> Katib.reportMetric("loss", -1))));
+
+    InMemoryReporter second =
+        FixedTrial.of(Map.of())
+            .run(
+                trial -> {
+                  left.get(0).run();
+                  Katib.reportMetric("loss", 2);
+                });
+
+    assertThat(first.values("loss")).containsExactly(-1.0);
+    assertThat(second.values("loss")).containsExactly(2.0);
   }
 
-  private static Runnable next(BlockingQueue<Runnable> queue) {
-    try {
-      return queue.take();
-    } catch (InterruptedException e) {
-      return Thread.currentThread()::interrupt;
-    }
+  @Test
+  void aThreadThatOutlivesTheLastTrialIsToldSo() {
+    ExecutorService own = pool("fixed");
+    inTrial(() -> assertThat(report(own, 1)).isEmpty()).close();
+
+    assertThat(report(own, 2)).contains("has ended");
   }
 
-  private static final class Report implements Runnable {
-    final CompletableFuture<Boolean> accepted = new CompletableFuture<>();
-    private final double loss;
+  @Test
+  void aReporterThatATrialBuildsAndKeepsServesEachLaterOne() throws Exception {
+    List<MetricsReporter> kept = new ArrayList<>();
+    FixedTrial.of(Map.of()).run(trial -> kept.add(MetricsReporter.builder().build()));
 
-    Report(double loss) {
-      this.loss = loss;
-    }
+    InMemoryReporter second =
+        FixedTrial.of(Map.of()).run(trial -> kept.get(0).reportMetric("gpu", 2, 7));
 
-    @Override
-    public void run() {
-      send();
-    }
+    assertThat(second.steps("gpu")).containsExactly(7L);
+  }
 
-    void send() {
-      try {
-        Katib.reportMetric("loss", loss);
-        accepted.complete(true);
-      } catch (KatibException e) {
-        accepted.complete(false);
-      }
+  private InMemoryReporter inTrial(Runnable code) {
+    InMemoryReporter reporter = new InMemoryReporter();
+    Current.Binding binding = Current.bindThread(reporter, null, family);
+    try (binding) {
+      code.run();
     }
+    return reporter;
+  }
+
+  /** Returns the refusal, or nothing. */
+  private static String report(Executor where, double loss) {
+    CompletableFuture<String> refusal = new CompletableFuture<>();
+    where.execute(
+        () -> {
+          try {
+            Katib.reportMetric("loss", loss);
+            refusal.complete("");
+          } catch (KatibException e) {
+            refusal.complete(e.getMessage());
+          }
+        });
+    return refusal.join();
+  }
+
+  private ExecutorService pool(String kind) {
+    ExecutorService pool =
+        switch (kind) {
+          case "common" -> ForkJoinPool.commonPool();
+          case "fixed" -> Executors.newFixedThreadPool(1);
+          case "scheduled" -> Executors.newScheduledThreadPool(2);
+          default -> new ForkJoinPool(1);
+        };
+    pools.add(pool);
+    return pool;
   }
 }

@@ -1,7 +1,7 @@
 package io.katib4j.tune;
 
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -66,7 +66,7 @@ public final class Algorithm {
   public Algorithm setting(String name, Object value) {
     Map<String, String> settings = new LinkedHashMap<>(spec.settings());
     settings.put(
-        Names.checkStorable("setting name", name), Parameters.text("The setting " + name, value));
+        Names.checkStorable("setting name", name), Values.text("The setting " + name, value));
     return new Algorithm(new AlgorithmSpec(spec.name(), settings));
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.cli.Exit;
 import io.katib4j.tune.internal.cli.Terminal;
@@ -41,7 +42,7 @@ final class CliParser {
               .setExecutionExceptionHandler((e, command, parsed) -> failed(terminal, e));
       String version = Cli.class.getPackage().getImplementationVersion();
       parser.getCommandSpec().version("katib4j " + requireNonNullElse(version, "(unpackaged)"));
-      int status = parser.execute(withHelpAsFlag(words));
+      int status = Advice.forShell(() -> parser.execute(withHelpAsFlag(words)));
       if (!help.toString().isEmpty()) {
         terminal.data(help.toString());
       }

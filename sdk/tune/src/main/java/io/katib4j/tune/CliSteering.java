@@ -8,7 +8,6 @@ import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cli.Exit;
-import io.katib4j.tune.internal.cli.Rewording;
 import io.katib4j.tune.internal.cli.Terminal;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.run.Run;
@@ -54,11 +53,7 @@ final class CliSteering {
     Experiment experiment = new Experiment(run);
     Snapshot before = run.glance();
     if (!change.isEmpty()) {
-      try {
-        experiment.changeBudget(change::applyTo);
-      } catch (IllegalArgumentException e) {
-        throw new IllegalArgumentException(Rewording.ofBudget(String.valueOf(e.getMessage())), e);
-      }
+      experiment.changeBudget(change::applyTo);
     } else if (Exit.of(before.state()) != Exit.UNFINISHED) {
       terminal.say(
           name

@@ -8,7 +8,6 @@ import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.cli.Overview;
-import io.katib4j.tune.internal.cli.Rewording;
 import io.katib4j.tune.internal.cli.Terminal;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -102,7 +101,7 @@ record CliViews(Terminal terminal, boolean json, KatibClient client) {
     if (json) {
       terminal.data(Format.JSON.render(result));
     } else {
-      terminal.text(Rewording.of(result.toString()));
+      terminal.text(result.toString());
     }
   }
 

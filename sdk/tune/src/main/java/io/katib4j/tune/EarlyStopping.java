@@ -3,8 +3,9 @@ package io.katib4j.tune;
 import io.katib4j.tune.internal.spec.Stopping;
 
 /**
- * A rule that ends unpromising trials, through {@code trial.shouldStop()}. A step is one report of
- * the objective metric. Trials are compared only at certain steps, called rungs.
+ * A rule that ends unpromising trials, through {@code trial.shouldStop()}. Trials are compared only
+ * at certain steps of the objective metric, called rungs. One whose steps skip a rung is compared
+ * at its next step.
  */
 public final class EarlyStopping {
   final Stopping spec;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.internal.Checks;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.display.ProgressView;
 import io.katib4j.tune.internal.display.Text;
@@ -191,7 +192,7 @@ public final class Experiment {
   }
 
   private String stillThere() {
-    return "The experiment runs on: await it again, or find it with get(\"" + name() + "\").";
+    return "The experiment runs on: " + Advice.AWAIT_AGAIN.of(name()) + ".";
   }
 
   private record Listener(Consumer<Progress> consumer, ProgressTracker tracker) {}

@@ -117,6 +117,14 @@ public final class ExperimentResult {
   }
 
   /**
+   * Returns how often a trial trained on where early stopping might have ended it, because the
+   * experiment's host did not answer in time. Each such trial's message says so too.
+   */
+  public int missedDecisions() {
+    return snapshot.missedDecisions();
+  }
+
+  /**
    * Returns a row for each trial, as RFC 4180 CSV. Text that a spreadsheet would run as a formula
    * gets a leading apostrophe; {@link #toJson} has it exactly. Undeclared metrics have their last
    * values. If those cannot be read, it warns and gives the rest.
@@ -127,8 +135,7 @@ public final class ExperimentResult {
 
   /**
    * Returns a row for each stored point of each metric of each trial, as CSV with the columns
-   * {@code number}, {@code name}, {@code metric}, {@code step}, {@code time} and {@code value}. The
-   * step counts a metric's stored points from 1.
+   * {@code number}, {@code name}, {@code metric}, {@code step}, {@code time} and {@code value}.
    *
    * @throws KatibException if the histories cannot be read
    */

@@ -6,9 +6,10 @@ import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
-import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
@@ -173,7 +174,9 @@ public final class KatibClient implements AutoCloseable {
             + backend.location()
             + "."
             + Names.suggestion(name, list())
-            + " list() returns those that exist.");
+            + " "
+            + Advice.LIST
+            + " shows those that exist.");
   }
 
   Backend backend() {

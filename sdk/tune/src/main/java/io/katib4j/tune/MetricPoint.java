@@ -7,5 +7,7 @@ import java.time.Instant;
  *
  * @param time when it was reported
  * @param value what was reported
+ * @param step the step that it was reported with, or else its number among the metric's reports,
+ *     from 1
  */
-public record MetricPoint(Instant time, double value) {}
+public record MetricPoint(Instant time, double value, long step) {}

@@ -1,8 +1,8 @@
 package io.katib4j.tune;
 
 import io.katib4j.internal.Checks;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Ledger;
 import io.katib4j.tune.internal.spec.Study;
@@ -109,10 +109,8 @@ public final class Optimizer {
         .forEach(
             (name, value) ->
                 values.put(Names.checkStorable("metric name", name), number(name, value)));
-    String failure = null;
     for (String metric : ledger.study().goal().judged()) {
-      Double value = values.get(metric);
-      if (value == null) {
+      if (!values.containsKey(metric)) {
         throw new IllegalArgumentException(
             "Cannot tell how "
                 + trial.name()
@@ -122,12 +120,8 @@ public final class Optimizer {
                 + values.keySet()
                 + ". Add it, or call fail(proposal, reason).");
       }
-      if (failure == null && !Double.isFinite(value)) {
-        failure = "The metric " + Names.quote(metric) + " was " + value + ", but must be finite.";
-      }
     }
-    values.values().removeIf(value -> !Double.isFinite(value));
-    ledger.finish(trial, values, failure);
+    ledger.finish(trial, values, null);
   }
 
   /**

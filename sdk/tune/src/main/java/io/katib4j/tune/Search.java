@@ -2,7 +2,7 @@ package io.katib4j.tune;
 
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -74,7 +74,7 @@ public final class Search {
             Dimension.choice(
                 name,
                 copy.stream()
-                    .map(value -> Parameters.text("A choice of " + Names.quote(name), value))
+                    .map(value -> Values.text("A choice of " + Names.quote(name), value))
                     .toList(),
                 copy.stream().allMatch(Number.class::isInstance)));
   }
@@ -98,8 +98,7 @@ public final class Search {
               copy.stream()
                   .map(
                       value ->
-                          Parameters.text(
-                              "A value in the condition of " + Names.quote(name), value))
+                          Values.text("A value in the condition of " + Names.quote(name), value))
                   .toList(),
               (some, others) -> some.stream().filter(others::contains).toList());
           return plain.when(parents);

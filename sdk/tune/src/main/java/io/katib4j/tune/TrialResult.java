@@ -1,9 +1,10 @@
 package io.katib4j.tune;
 
 import io.katib4j.KatibException;
+import io.katib4j.Parameters;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.display.Text;
@@ -19,15 +20,12 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One trial at one moment. The getters read parameters and constants, as a {@code Trial}'s do. Two
- * are equal if they show the same trial in the same state.
- */
-public final class TrialResult {
+/** One trial at one moment. Two are equal if they show the same trial in the same state. */
+public final class TrialResult implements Parameters {
   private final Run run;
   private final Study study;
   private final TrialRecord trial;
-  private final Parameters values;
+  private final Values values;
 
   TrialResult(Run run, Study study, TrialRecord trial) {
     this.run = run;
@@ -71,7 +69,7 @@ public final class TrialResult {
   /**
    * Returns the objective, and the additional metrics as they stood at the step that it is taken
    * from: such as the f1 of the epoch with the best accuracy. It leaves out those that had no value
-   * then, and all for a trial that an earlier release or a hand-written Experiment ran.
+   * then, and all for a trial of format 1 or of a hand-written Experiment.
    */
   public Map<String, Double> metricsAtObjective() {
     return Collections.unmodifiableMap(trial.valuesAtObjective(study.goal()));
@@ -91,6 +89,7 @@ public final class TrialResult {
   }
 
   /** Returns the active parameters as text, in the order they were declared. */
+  @Override
   public Map<String, String> parameters() {
     return Collections.unmodifiableMap(trial.parameters());
   }
@@ -100,7 +99,7 @@ public final class TrialResult {
     return Collections.unmodifiableMap(study.constants());
   }
 
-  /** Returns whether it has a parameter or constant. It lacks one whose condition does not hold. */
+  @Override
   public boolean has(String name) {
     return values.has(name);
   }
@@ -113,39 +112,14 @@ public final class TrialResult {
     return Judge.isFeasible(study.goal(), trial);
   }
 
-  /** Returns a number. */
-  public double getDouble(String name) {
-    return values.getDouble(name);
-  }
-
-  /** Returns a whole number. */
-  public int getInt(String name) {
-    return values.getInt(name);
-  }
-
-  /** Returns a whole number that may not fit an int. */
-  public long getLong(String name) {
-    return values.getLong(name);
-  }
-
-  /** Returns any value as text. */
+  @Override
   public String getString(String name) {
     return values.getString(name);
   }
 
-  /** Returns a boolean. */
-  public boolean getBoolean(String name) {
-    return values.getBoolean(name);
-  }
-
-  /** Returns a constant of the enum {@code type}. */
-  public <E extends Enum<E>> E getEnum(String name, Class<E> type) {
-    return values.getEnum(name, type);
-  }
-
   /**
-   * Returns the stored values of any metric that the trial reported, oldest first. While it runs,
-   * those so far.
+   * Returns the finite values of any metric that the trial reported, with their steps, oldest
+   * first. While it runs, those so far.
    *
    * @throws KatibException if they cannot be read, with what is missing
    */

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.WarmStart;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -174,7 +174,7 @@ public final class TuneSpec {
     public Builder constant(String name, Object value) {
       return collect(
           () -> {
-            putOnce(constants, CONSTANT, name, Parameters.text("The constant " + name, value));
+            putOnce(constants, CONSTANT, name, Values.text("The constant " + name, value));
             if (inherited.remove(List.of(PARAMETER, name))) {
               dimensions.removeIf(each -> each.name().equals(name));
             }
@@ -261,8 +261,7 @@ public final class TuneSpec {
       return collect(
           () -> {
             Checks.notNull("parameters", parameters)
-                .forEach(
-                    (key, value) -> values.put(key, Parameters.text("tryFirst's " + key, value)));
+                .forEach((key, value) -> values.put(key, Values.text("tryFirst's " + key, value)));
             queued.add(values);
           });
     }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
@@ -59,6 +61,54 @@ class AttemptsTest {
             });
 
     assertThat(again.history("loss")).extracting(MetricPoint::value).containsExactly(5.0);
+  }
+
+  @Test
+  void theNextAttemptStartsFromTheCheckpointAndNotFromWhatCameAfter() throws InterruptedException {
+    TrialResult again =
+        interrupt(
+            spec(1).build(),
+            trial -> {
+              Path saved = trial.outputDirectory().resolve("epoch");
+              int done = Files.exists(saved) ? Integer.parseInt(Files.readString(saved)) : 0;
+              for (int epoch = done + 1; epoch <= 4; epoch++) {
+                trial.reportMetric("loss", 10L * done + epoch);
+                Files.writeString(saved, "" + epoch);
+                if (epoch == 3 && done == 0) {
+                  saveAndHang(trial);
+                }
+                trial.checkpoint();
+              }
+            });
+
+    assertThat(again.history("loss"))
+        .extracting(MetricPoint::value)
+        .containsExactly(1.0, 2.0, 23.0, 24.0);
+    assertThat(again.outputDirectory().toFile().list()).containsExactly("epoch");
+    assertThat(again.outputDirectory().getParent().toFile().list()).hasSize(1);
+  }
+
+  @Test
+  void aProgramWithNeitherStepsNorCheckpointsLosesNoPointHoweverEarlyItSaves()
+      throws InterruptedException {
+    TrialResult again =
+        interrupt(
+            spec(1).build(),
+            trial -> {
+              if (trial.attempt() > 1) {
+                trial.reportMetric("loss", 3);
+                return;
+              }
+              Files.setLastModifiedTime(
+                  Files.createFile(trial.outputDirectory().resolve("saved")),
+                  FileTime.fromMillis(0));
+              trial.reportMetric("loss", 1);
+              trial.reportMetric("loss", 2);
+              cut.release();
+              new CountDownLatch(1).await();
+            });
+
+    assertThat(again.history("loss")).extracting(MetricPoint::value).containsExactly(1.0, 2.0, 3.0);
   }
 
   private void saveAndHang(Trial trial) throws Exception {

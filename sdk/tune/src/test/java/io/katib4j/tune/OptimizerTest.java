@@ -267,7 +267,7 @@ class OptimizerTest {
     optimizer.tell(optimizer.ask(), Double.NEGATIVE_INFINITY);
     optimizer.tell(optimizer.ask(), Map.of("loss", 1, "f1", Double.NaN));
     assertThat(optimizer.result().trials().get(0).state()).isEqualTo(TrialState.FAILED);
-    assertThat(optimizer.result().trials().get(0).message()).contains("\"loss\" was -Infinity");
+    assertThat(optimizer.result().trials().get(0).message()).contains("\"loss\" was never finite");
     assertThat(optimizer.result().best().metrics()).isEqualTo(Map.of("loss", 1.0));
   }
 }

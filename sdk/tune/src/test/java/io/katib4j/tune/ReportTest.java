@@ -78,8 +78,11 @@ class ReportTest {
             trial ->
                 Map.of(
                     "loss",
-                    losses.get(trial.number() - 1).stream()
-                        .map(loss -> new MetricPoint(Instant.EPOCH, loss))
+                    IntStream.range(0, losses.get(trial.number() - 1).size())
+                        .mapToObj(
+                            i ->
+                                new MetricPoint(
+                                    Instant.EPOCH, losses.get(trial.number() - 1).get(i), i + 1))
                         .toList()));
 
     assertThat(page)
@@ -148,8 +151,7 @@ class ReportTest {
                         each ->
                             new MetricSummary(each.getValue(), each.getValue(), each.getValue()))),
             0,
-            0,
-            Map.of()));
+            0));
   }
 
   private String page(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
@@ -159,7 +161,9 @@ class ReportTest {
   }
 
   private static List<MetricPoint> history(int steps) {
-    return IntStream.range(0, steps).mapToObj(i -> new MetricPoint(Instant.EPOCH, i)).toList();
+    return IntStream.range(0, steps)
+        .mapToObj(i -> new MetricPoint(Instant.EPOCH, i, i + 1))
+        .toList();
   }
 
   private static Map<String, List<MetricPoint>> unreadable() {

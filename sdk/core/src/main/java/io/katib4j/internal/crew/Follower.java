@@ -49,11 +49,11 @@ public final class Follower implements Crew {
     while (true) {
       String awaited = "rank 0 to start";
       try (ServerSocket reserved = Link.listen(meeting.host)) {
-        String notice = meeting.board.read();
+        String notice = meeting.read();
         if (Meeting.DONE.equals(notice)) {
           return 0;
         }
-        if (notice != null) {
+        if (!notice.isEmpty()) {
           String[] parts = notice.split(" ", 2);
           awaited = "rank 0 at " + parts[1];
           return enter(

@@ -54,16 +54,16 @@ public final class Leader implements Crew {
     try (ServerSocket door = Link.listen(meeting.host);
         ServerSocket reserved = Link.listen(meeting.host)) {
       Threads.daemon("katib4j-crew-door", () -> admit(door, token));
-      for (boolean posted = false; !posted; ) {
-        try {
-          meeting.board.post(token + " " + Link.address(door));
-          posted = true;
-        } catch (IOException e) {
-          meeting.keepWaiting("a way to tell the others its address, as " + e.getMessage());
-        }
-      }
       for (List<Integer> absent = seal(reserved); !absent.isEmpty(); absent = seal(reserved)) {
-        meeting.keepWaiting("the ranks " + absent);
+        String awaited = "the ranks " + absent;
+        try {
+          // Each time, since a host that starts anew has forgotten it.
+          meeting.post(token + " " + Link.address(door));
+        } catch (IOException e) {
+          awaited =
+              "the experiment's host, to tell the others its address (" + e.getMessage() + ")";
+        }
+        meeting.keepWaiting(awaited);
       }
     }
     return seats().stream().mapToInt(seat -> seat.failures).sum();
@@ -225,7 +225,7 @@ public final class Leader implements Crew {
     }
     if (reason.isEmpty()) {
       try {
-        meeting.board.post(Meeting.DONE);
+        meeting.post(Meeting.DONE);
       } catch (IOException e) {
         // It matters only to a pod that is evicted within the next moment.
       }

@@ -6,10 +6,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.channel.Host;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
 /** Where and how long the workers of one trial look for each other. */
 public final class Meeting {
@@ -21,13 +21,18 @@ public final class Meeting {
 
   final int size;
   final String host;
-  final Board board;
+  private final Host board;
+  private final String name;
   private final LongSupplier nanos;
   private final long startNanos;
   private long reminders;
 
-  /** Makes the meeting as the worker on {@code host} sees it. */
-  public Meeting(int size, String host, Board board, LongSupplier nanos) {
+  /**
+   * Makes the meeting as the worker on {@code host} sees it. Rank 0 leaves its address with the
+   * {@code board}.
+   */
+  public Meeting(int size, String host, Host board, String name, LongSupplier nanos) {
+    this.name = name;
     this.size = size;
     this.host = host;
     this.board = board;
@@ -38,7 +43,7 @@ public final class Meeting {
   /** Returns whether the trial has ended well already, so that a late pod has nothing to do. */
   public boolean isOver() {
     try {
-      return DONE.equals(board.read());
+      return DONE.equals(read());
     } catch (IOException e) {
       return false;
     }
@@ -62,15 +67,16 @@ public final class Meeting {
       reminders = waited / REMINDER.toNanos();
       Log.alert("The trial has not started: this worker is waiting for " + forWhat + ".");
     }
-    // Each look at the board scans Katib's table, so they grow rare.
-    NANOSECONDS.sleep(Math.min(SECONDS.toNanos(5), MILLISECONDS.toNanos(20) + waited / 10));
+
+    NANOSECONDS.sleep(Math.min(SECONDS.toNanos(1), MILLISECONDS.toNanos(20) + waited / 10));
   }
 
-  /** Where rank 0 leaves its address. */
-  public interface Board {
-    void post(String notice) throws IOException;
+  void post(String notice) throws IOException {
+    board.meet(name, notice);
+  }
 
-    /** Returns the latest notice, or null. */
-    @Nullable String read() throws IOException;
+  /** Returns the latest notice, or nothing. */
+  String read() throws IOException {
+    return board.meet(name, "");
   }
 }

@@ -1,5 +1,6 @@
 package io.katib4j.internal.report;
 
+import io.katib4j.internal.log.Points;
 import io.katib4j.proto.Observation;
 import java.util.ArrayList;
 import java.util.Arrays;

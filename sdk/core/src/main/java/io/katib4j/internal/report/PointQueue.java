@@ -35,9 +35,17 @@ final class PointQueue {
 
   /** Moves the oldest point, which must exist. */
   void moveFirstTo(Batch batch, Series series) {
+    batch.add(series, take(), take());
+  }
+
+  boolean isEmpty() {
+    return head == null;
+  }
+
+  /** Removes the oldest half of a pair, which must exist. */
+  long take() {
     Backlog.Chunk chunk = requireNonNull(head);
-    batch.add(series, chunk.slots[read], chunk.slots[read + 1]);
-    read += 2;
+    long slot = chunk.slots[read++];
     if (read == (chunk == tail ? write : chunk.slots.length)) {
       head = chunk.next;
       if (head == null) {
@@ -46,5 +54,6 @@ final class PointQueue {
       read = 0;
       backlog.giveBack(chunk);
     }
+    return slot;
   }
 }

@@ -6,9 +6,6 @@ import io.katib4j.proto.DbManagerException;
 import io.katib4j.proto.Observation;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sends batches to the DB manager, and reads back before it sends one again. */
@@ -18,20 +15,18 @@ final class PushSink implements Sink {
 
   private final String trialName;
   private final Address address;
-  private final @Nullable KatibRows ownRows;
 
   private final @Nullable Gate gate;
   private @Nullable DbManagerClient client;
   private long deadlineSeconds = FIRST_DEADLINE_SECONDS;
 
   PushSink(String trialName, Address address) {
-    this(trialName, address, null, null);
+    this(trialName, address, null);
   }
 
-  /** With {@code ownRows}, undeclared metrics go under a name of their own. */
-  PushSink(String trialName, Address address, @Nullable KatibRows ownRows, @Nullable Gate gate) {
+  /** With a {@code gate}, the rows are this sink's alone, so it never looks for earlier ones. */
+  PushSink(String trialName, Address address, @Nullable Gate gate) {
     this.gate = gate;
-    this.ownRows = ownRows;
     this.trialName = trialName;
     this.address = address;
   }
@@ -53,14 +48,14 @@ final class PushSink implements Sink {
     long start = System.nanoTime();
     try {
 
-      passGate();
+      if (gate != null) {
+        gate.pass(client(), deadline);
+      }
+      List<Observation> rows = batch.observations();
       boolean again = batch.maybeStored;
       batch.maybeStored = true;
-      for (Map.Entry<String, List<Observation>> part :
-          byTrialName(batch.observations()).entrySet()) {
-        if (!again || !isStored(part.getKey(), part.getValue().get(0), deadline)) {
-          client().report(part.getKey(), part.getValue(), deadline);
-        }
+      if (!again || !isStored(rows.get(0), deadline)) {
+        client().report(trialName, rows, deadline);
       }
       deadlineSeconds = FIRST_DEADLINE_SECONDS;
     } catch (DbManagerException e) {
@@ -74,18 +69,14 @@ final class PushSink implements Sink {
 
   @Override
   public boolean keepsHistory() {
-    return true;
+    return gate == null;
   }
 
   @Override
   public List<Observation> history(String metric) throws Failure {
     // A connection of its own, because a call that times out resets the one it used.
     try (DbManagerClient reader = DbManagerClient.connect(address.host(), address.port())) {
-      passGate();
-      return reader.get(
-          ownRows == null ? trialName : ownRows.nameFor(metric),
-          metric,
-          Duration.ofSeconds(LONGEST_DEADLINE_SECONDS));
+      return reader.get(trialName, metric, Duration.ofSeconds(LONGEST_DEADLINE_SECONDS));
     } catch (DbManagerException e) {
       throw new Failure(String.valueOf(e.getMessage()), false);
     }
@@ -106,20 +97,10 @@ final class PushSink implements Sink {
     return client;
   }
 
-  private Map<String, List<Observation>> byTrialName(List<Observation> rows) {
-    KatibRows own = ownRows;
-    return own == null
-        ? Map.of(trialName, rows)
-        : rows.stream()
-            .collect(
-                Collectors.groupingBy(
-                    row -> own.nameFor(row.name()), TreeMap::new, Collectors.toList()));
-  }
-
   /** A request is stored whole or not at all, so one of its points stands for the rest. */
-  private boolean isStored(String name, Observation point, Duration deadline)
-      throws DbManagerException {
-    for (Observation row : client().get(name, point.name(), point.time(), point.time(), deadline)) {
+  private boolean isStored(Observation point, Duration deadline) throws DbManagerException {
+    for (Observation row :
+        client().get(trialName, point.name(), point.time(), point.time(), deadline)) {
       if (row.name().equals(point.name()) && row.value().equals(point.value())) {
         return true;
       }
@@ -136,9 +117,8 @@ final class PushSink implements Sink {
     }
   }
 
-  private void passGate() throws DbManagerException {
-    if (gate != null) {
-      gate.pass();
-    }
+  /** What must be done before a row is written. It is asked every time. */
+  interface Gate {
+    void pass(DbManagerClient client, Duration deadline) throws DbManagerException;
   }
 }

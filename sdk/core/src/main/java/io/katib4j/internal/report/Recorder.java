@@ -8,26 +8,30 @@ import io.katib4j.ReportCounters;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
-import java.util.ArrayList;
+import io.katib4j.internal.log.Journal;
+import io.katib4j.internal.log.Point;
+import io.katib4j.internal.log.Points;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.DoubleConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** The caller's half of every reporter: checks arguments and appends to the metric's series. */
 public abstract class Recorder implements MetricsReporter {
   static final int MAX_METRICS = 1_000;
+
+  /** The step of a report that has none. */
+  static final long NO_STEP = Journal.counted(1);
 
   final Backlog backlog = new Backlog(Runtime.getRuntime().maxMemory() / 8);
 
   private final Map<String, Series> byName = new ConcurrentHashMap<>();
   private final List<Series> all = new CopyOnWriteArrayList<>();
   private final boolean thinning;
-  private volatile @Nullable Series ofSteps;
-  private volatile @Nullable Journal journal;
+
+  /** The metric that is recorded last of those in one call. */
+  private final String objective;
 
   /** Set once reports can no longer be left to the background: at close and at exit. */
   volatile boolean ending;
@@ -35,26 +39,55 @@ public abstract class Recorder implements MetricsReporter {
   volatile boolean closed;
 
   Recorder(boolean thinning) {
+    this(thinning, "");
+  }
+
+  Recorder(boolean thinning, String objective) {
     this.thinning = thinning;
+    this.objective = objective;
   }
 
   @Override
   public final void reportMetric(String name, double value) {
-    report(name, Points.DOUBLE, Double.doubleToRawLongBits(value));
+    report(name, NO_STEP, Points.DOUBLE, Double.doubleToRawLongBits(value));
   }
 
   @Override
   public final void reportMetric(String name, float value) {
-    report(name, Points.FLOAT, Double.doubleToRawLongBits(value));
+    report(name, NO_STEP, Points.FLOAT, Double.doubleToRawLongBits(value));
   }
 
   @Override
   public final void reportMetric(String name, long value) {
-    report(name, Points.LONG, value);
+    report(name, NO_STEP, Points.LONG, value);
+  }
+
+  @Override
+  public final void reportMetric(String name, double value, long step) {
+    report(name, Checks.step(step), Points.DOUBLE, Double.doubleToRawLongBits(value));
+  }
+
+  @Override
+  public final void reportMetric(String name, float value, long step) {
+    report(name, Checks.step(step), Points.FLOAT, Double.doubleToRawLongBits(value));
+  }
+
+  @Override
+  public final void reportMetric(String name, long value, long step) {
+    report(name, Checks.step(step), Points.LONG, value);
   }
 
   @Override
   public final void reportMetrics(Map<String, ? extends Number> metrics) {
+    reportAll(metrics, NO_STEP);
+  }
+
+  @Override
+  public final void reportMetrics(Map<String, ? extends Number> metrics, long step) {
+    reportAll(metrics, Checks.step(step));
+  }
+
+  private void reportAll(Map<String, ? extends Number> metrics, long step) {
     Checks.notNull("The map of metrics", metrics);
     checkOpen();
     // One pass over the user's map, so that what is checked is what is recorded.
@@ -83,57 +116,20 @@ public abstract class Recorder implements MetricsReporter {
       admit(entries, size);
     }
     long now = nowMicros();
-    Series first = ofSteps;
-    for (int i = 0; first != null && i < size; i += 2) {
-      if (entries[i] == first) {
-        append(entries, i, now);
+    int last = -1;
+    for (int i = 0; i < size; i += 2) {
+      if (((Series) entries[i]).name.equals(objective)) {
+        last = i;
+      } else {
+        append(entries, i, step, now);
       }
     }
-    for (int i = 0; i < size; i += 2) {
-      if (entries[i] != first) {
-        append(entries, i, now);
-      }
+    if (last >= 0) {
+      append(entries, last, step, now);
     }
     if (ending) {
       reportedWhileEnding();
     }
-  }
-
-  /** Returns the names that have been reported, in order of first use. */
-  public final List<String> names() {
-    List<String> names = new ArrayList<>();
-    for (Series series : all) {
-      if (series.reported() > 0) {
-        names.add(series.name);
-      }
-    }
-    return names;
-  }
-
-  /** Returns a metric's last finite value, or null if it has none. */
-  public final @Nullable Double latest(String name) {
-    Series series = byName.get(name);
-    return series == null ? null : series.latest();
-  }
-
-  /**
-   * Passes each later value of a metric to {@code observer}: in order, finite or not, unthinned.
-   */
-  public final void observe(String name, DoubleConsumer observer) {
-    series(name).observe(observer);
-  }
-
-  /**
-   * Like {@link #observe}, but ahead of the other values of the same call, which are of its step.
-   */
-  public final void observeSteps(String name, DoubleConsumer observer) {
-    observe(name, observer);
-    ofSteps = series(name);
-  }
-
-  /** Notes each later point in a journal too. */
-  public final void noteIn(Journal journal) {
-    this.journal = journal;
   }
 
   /** Stores everything, as {@link #close} does, but stays open for late reports. */
@@ -146,17 +142,14 @@ public abstract class Recorder implements MetricsReporter {
     return System.currentTimeMillis() * 1000;
   }
 
-  void append(Series series, long nowMicros, int kind, long bits) {
+  /** Takes a report. Katib's rows have no step, so only a trial's reporter keeps it. */
+  void append(Series series, long step, long nowMicros, int kind, long bits) {
     series.add(nowMicros, kind, bits);
-    Journal notes = journal;
-    if (notes != null) {
-      notes.add(series, series == ofSteps, nowMicros, kind, bits);
-    }
   }
 
-  /** Reports a point of an earlier attempt. */
-  final void replay(String name, long micros, int kind, long bits) {
-    append(series(name), micros, kind, bits);
+  /** Reports a point of a log, with its own time. */
+  final void replay(Point point) {
+    append(series(point.name), NO_STEP, point.micros, point.kind, point.bits);
   }
 
   /** Called on the caller's thread after a report that raced with close or came during exit. */
@@ -181,21 +174,21 @@ public abstract class Recorder implements MetricsReporter {
     return counters;
   }
 
-  private void append(Object[] entries, int at, long nowMicros) {
+  private void append(Object[] entries, int at, long step, long nowMicros) {
     Number value = (Number) entries[at + 1];
     int kind = Points.kindOf(value);
-    append((Series) entries[at], nowMicros, kind, Points.bitsOf(kind, value));
+    append((Series) entries[at], step, nowMicros, kind, Points.bitsOf(kind, value));
   }
 
-  private void report(String name, int kind, long bits) {
+  private void report(String name, long step, int kind, long bits) {
     checkOpen();
-    append(series(name), nowMicros(), kind, bits);
+    append(series(name), step, nowMicros(), kind, bits);
     if (ending) {
       reportedWhileEnding();
     }
   }
 
-  private void checkOpen() {
+  final void checkOpen() {
     if (closed) {
       throw new KatibException(
           "Cannot report: the reporter is closed or its trial has ended. Finish reporting before"
@@ -252,7 +245,7 @@ public abstract class Recorder implements MetricsReporter {
         break;
       }
     }
-    Series series = new Series(name, budget, backlog);
+    Series series = new Series(name, all.size(), budget, backlog);
     all.add(series);
     byName.put(name, series);
     return series;

@@ -1,14 +1,15 @@
 package io.katib4j.internal.report;
 
+import io.katib4j.MetricsReporter;
 import io.katib4j.ReportMode;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.Current;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.trainer.TrainJob;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -19,13 +20,18 @@ public final class Reporters {
   private Reporters() {}
 
   /** Makes a reporter for the user's code. A null argument is taken from the settings. */
-  public static Recorder create(
+  public static MetricsReporter create(
       @Nullable String trialName,
       @Nullable Address address,
       @Nullable ReportMode mode,
       @Nullable Duration flushTimeout,
       @Nullable Boolean thinning,
       @Nullable Boolean firstRankOnly) {
+    if (address == null
+        && (mode == null || mode == ReportMode.AUTO || mode == ReportMode.PUSH)
+        && Current.isInTrial(trialName)) {
+      return new CurrentReporter();
+    }
     String trainJob = Settings.get(TrainJob.URL);
     ReportMode wanted = modeOfRank(trialName, mode, firstRankOnly, trainJob != null);
     if (wanted == ReportMode.OFF) {
@@ -44,12 +50,6 @@ public final class Reporters {
   /** Makes a reporter that keeps nothing. */
   public static Recorder silent() {
     return new SilentReporter();
-  }
-
-  /** Makes the reporter of a trial that {@code tune()} runs on this machine. */
-  public static Recorder local(String trialName, Address address) {
-    return AsyncReporter.start(
-        new PushSink(trialName, address), configuredThinning(), configuredFlushTimeout());
   }
 
   /** Returns the mode, which is off in a rank that is not to report. */
@@ -94,15 +94,6 @@ public final class Reporters {
       }
     }
     return wanted;
-  }
-
-  /** Makes the reporter of a trial that {@code tune()} runs on Katib. */
-  public static Recorder onKatib(
-      String trialName, Address address, Collection<String> declared, Gate gate) {
-    return AsyncReporter.start(
-        new PushSink(trialName, address, new KatibRows(trialName, declared), gate),
-        configuredThinning(),
-        configuredFlushTimeout());
   }
 
   public static Duration configuredFlushTimeout() {

@@ -2,13 +2,16 @@ package io.katib4j.internal.report;
 
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.log.Points;
 import io.katib4j.proto.Observation;
-import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One metric's points on their way out, and the extremes of those that thinning left out. */
 final class Series {
   final String name;
+
+  /** Its place among the reporter's metrics. */
+  final int number;
 
   /** Also the lock. Names that differ only by case share one, as they share a read on MySQL. */
   final HistoryBudget budget;
@@ -18,7 +21,7 @@ final class Series {
   private final Extreme min = new Extreme();
   private final Extreme max = new Extreme();
   private final Extreme last = new Extreme();
-  private @Nullable DoubleConsumer observer;
+
   private long finite;
   private long notFinite;
   private long kept;
@@ -40,7 +43,8 @@ final class Series {
   /** The earliest time that the next thinned point may have. */
   private long nextThinnedMicros;
 
-  Series(String name, HistoryBudget budget, Backlog backlog) {
+  Series(String name, int number, HistoryBudget budget, Backlog backlog) {
+    this.number = number;
     this.name = name;
     this.budget = budget;
     this.backlog = backlog;
@@ -50,9 +54,6 @@ final class Series {
   void add(long nowMicros, int kind, long bits) {
     double value = Points.toDouble(kind, bits);
     synchronized (budget) {
-      if (observer != null) {
-        observer.accept(value);
-      }
       if (!Double.isFinite(value)) {
         rejectNotFinite(value);
         return;
@@ -153,32 +154,6 @@ final class Series {
     }
   }
 
-  void observe(DoubleConsumer observer) {
-    synchronized (budget) {
-      this.observer = observer;
-    }
-  }
-
-  long reported() {
-    synchronized (budget) {
-      return finite + notFinite;
-    }
-  }
-
-  /** Returns the last finite value as it would be sent, or null if there is none. */
-  @Nullable Double latest() {
-    long stamp;
-    long bits;
-    synchronized (budget) {
-      if (finite == 0) {
-        return null;
-      }
-      stamp = last.stamp;
-      bits = last.bits;
-    }
-    return Double.valueOf(Points.text(Points.kind(stamp), bits));
-  }
-
   /** Returns the last finite value, or null if none has come since the last call. */
   @Nullable Observation takeLatest() {
     long stamp;
@@ -221,7 +196,8 @@ final class Series {
     kept++;
   }
 
-  private void rejectNotFinite(double value) {
+  /** Counts a value that is not finite. Only one thread at a time calls it. */
+  void rejectNotFinite(double value) {
     if (notFinite++ == 0) {
       Log.warn(
           "The metric "

@@ -9,7 +9,7 @@ final class SilentReporter extends Recorder {
   }
 
   @Override
-  void append(Series series, long nowMicros, int kind, long bits) {}
+  void append(Series series, long step, long nowMicros, int kind, long bits) {}
 
   @Override
   public void flush() {}

@@ -4,10 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Names;
-import java.util.Arrays;
+import io.katib4j.internal.Threads;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what a trial has left running, which could print or write during the next one. */
@@ -37,17 +36,12 @@ final class Leftovers {
     // The list of processes is slow to read, and most trials start none.
     boolean mayHaveStarted =
         trialNanos > REAPER_NANOS
-            || threads().anyMatch(each -> each.getName().startsWith("process reaper"));
+            || Threads.all().anyMatch(each -> each.getName().startsWith("process reaper"));
     return mayHaveStarted && Offspring.exist() ? "a process" : null;
   }
 
   private static @Nullable Thread busyThread() {
-    return threads()
-        .filter(each -> !isOfTheJvm(each.getThreadGroup()))
-        .filter(each -> each != Thread.currentThread() && !each.getName().startsWith("katib4j-"))
-        .filter(each -> !isIdle(each))
-        .findFirst()
-        .orElse(null);
+    return Threads.ofUser().filter(each -> !isIdle(each)).findFirst().orElse(null);
   }
 
   /** A pool that waits for tasks is idle. One with a task to run later, or a sleeper, is not. */
@@ -70,21 +64,5 @@ final class Leftovers {
       }
     }
     return false;
-  }
-
-  private static boolean isOfTheJvm(@Nullable ThreadGroup group) {
-    return group == null
-        || group.getParent() == null
-        || group.getName().equals("InnocuousThreadGroup");
-  }
-
-  private static Stream<Thread> threads() {
-    ThreadGroup group = Thread.currentThread().getThreadGroup();
-    while (group.getParent() != null) {
-      group = group.getParent();
-    }
-
-    Thread[] threads = new Thread[group.activeCount() + 64];
-    return Arrays.stream(threads, 0, group.enumerate(threads));
   }
 }

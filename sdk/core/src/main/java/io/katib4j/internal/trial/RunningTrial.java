@@ -1,65 +1,63 @@
 package io.katib4j.internal.trial;
 
+import static java.util.Objects.requireNonNull;
+
 import io.katib4j.KatibException;
+import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
-import io.katib4j.internal.Address;
 import io.katib4j.internal.Checks;
+import io.katib4j.internal.Current;
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
-import io.katib4j.internal.report.Journal;
+import io.katib4j.internal.report.Forwarding;
 import io.katib4j.internal.report.Recorder;
+import io.katib4j.internal.report.TrialReporter;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
-import java.util.function.IntSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Trial} that an objective is given, and the verdict on its run. */
-public final class RunningTrial implements Trial {
+public final class RunningTrial extends Forwarding implements Trial {
   private final String name;
-  private final Parameters parameters;
+  private final Values values;
   private final Recorder reporter;
   private final Map<String, Path> files;
-  private final Carryover carryover;
+  private final Output output;
+  private final int attempt;
+  private final Crew crew;
   private final Object asking = new Object();
   private final List<Runnable> lastTasks = new CopyOnWriteArrayList<>();
-  private volatile Crew crew = Crew.alone(Address.LOOPBACK);
-  private volatile IntSupplier attempt = () -> 1;
+
+  /** What keeps the history. Null unless this is rank 0 of an experiment's trial. */
+  private volatile @Nullable TrialReporter history;
+
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
   private volatile @Nullable String objectiveMetric;
 
-  /**
-   * Makes a trial.
-   *
-   * @param output names the output folder, which is created when the objective first asks for it
-   */
+  /** Makes one worker's trial. Rank 0's {@code reporter} is a {@link TrialReporter}. */
   public RunningTrial(
       String name,
-      Map<String, String> values,
+      Values values,
       Recorder reporter,
       Map<String, Path> files,
-      Supplier<Path> output) {
-    this(name, new Parameters(values), reporter, files, output);
-  }
-
-  /** Makes a trial whose parameters may have conditions. */
-  public RunningTrial(
-      String name,
-      Parameters parameters,
-      Recorder reporter,
-      Map<String, Path> files,
-      Supplier<Path> output) {
+      Output output,
+      int attempt,
+      Crew crew) {
     this.name = name;
-    this.parameters = parameters;
+    this.values = values;
     this.reporter = reporter;
     this.files = files;
-    this.carryover = new Carryover(output, reporter);
+    this.output = output;
+    this.attempt = attempt;
+    this.crew = crew;
   }
 
   /** Returns the name of the first objective, or null if no experiment runs this trial. */
@@ -67,36 +65,16 @@ public final class RunningTrial implements Trial {
     return objectiveMetric;
   }
 
+  /** Returns the last step of a metric in this trial's history, or 0. */
+  public long lastStep(String metric) {
+    return reporter instanceof TrialReporter
+        ? ((TrialReporter) reporter).journal().lastStep(metric)
+        : 0;
+  }
+
   /** Sets what answers {@link #shouldStop}. Its first true is final. */
   public void stopWhen(BooleanSupplier stopper) {
     this.stopper = stopper;
-  }
-
-  /** Sets what gives the attempt's number, which may have to wait for it. */
-  public void numberedBy(IntSupplier attempt) {
-    this.attempt = attempt;
-  }
-
-  /** Makes this one of several workers. */
-  public void join(Crew crew) {
-    this.crew = crew;
-  }
-
-  /** Returns the record of this attempt's points, which an interruption must write out. */
-  public Journal journal() {
-    return carryover.journal;
-  }
-
-  /** Makes the points so far last, and returns what a checkpoint stores for {@link #goOnFrom}. */
-  public long checkpointMark() {
-    carryover.folder();
-    journal().write();
-    return System.currentTimeMillis() * 1000;
-  }
-
-  /** Takes the earlier attempts' points up to a checkpoint's mark for this attempt's history. */
-  public void goOnFrom(long mark) {
-    carryover.goOn(mark);
   }
 
   /** Adds a task, such as a listener's last report, to run before the objective is judged. */
@@ -117,59 +95,28 @@ public final class RunningTrial implements Trial {
     lastTasks.forEach(Runnable::run);
   }
 
+  /** Makes it a trial of an experiment. It comes before any code of the user's. */
+  public void join(TrialPlan plan) {
+    objectiveMetric = plan.scoring.objective;
+    TrialReporter own = crew.rank() == 0 ? (TrialReporter) reporter : null;
+    history = own;
+    if (plan.decisions.length > 0) {
+      stopWhen(() -> crew.agree(() -> own != null && own.shouldStop()));
+    }
+  }
+
   /**
    * Runs the objective, stores its metrics, and waits for the other workers.
    *
    * @return why the trial failed, or null if it did not
    */
-  public @Nullable String run(Objective objective, TrialPlan plan, RungBoard board) {
-    objectiveMetric = plan.objectiveMetric;
-    return crew.finish(crew.rank() == 0 ? lead(objective, plan, board) : follow(objective, plan));
-  }
-
-  private @Nullable String follow(Objective objective, TrialPlan plan) {
-    if (plan.stopRule != null) {
-      stopWhen(() -> crew.agree(() -> false));
-    }
-    try {
-      call(objective);
-      return null;
-    } catch (Throwable e) {
-      return Failures.describe("The objective threw ", e);
-    }
-  }
-
-  private @Nullable String lead(Objective objective, TrialPlan plan, RungBoard board) {
-    StopRule rule = plan.stopRule;
-    EarlyStopper early = rule == null ? null : new EarlyStopper(rule, board);
-    if (early != null) {
-      stopWhen(() -> crew.agree(early::shouldStop));
-    }
-    Steps steps = new Steps(plan.pick);
-    plan.additional.forEach(metric -> reporter.observe(metric, steps.follow(metric)));
-    reporter.observeSteps(
-        plan.objectiveMetric,
-        value -> {
-          steps.objective(value);
-          if (early != null) {
-            early.accept(value);
-          }
-        });
-    carryover.follow(plan.objectiveMetric, early == null ? () -> {} : early::tookOver);
+  public @Nullable String run(Objective objective, TrialPlan plan) {
+    TrialReporter own = history;
     String failure;
     try {
-      try {
-        call(objective);
-      } finally {
-        journal().close();
-      }
-      failure = Shortfalls.of(plan, steps, reporter.names(), stopped);
-      if (early != null) {
-        early.shareRemaining();
-      }
-      if (failure == null) {
-        mark(steps);
-      }
+      call(objective);
+      failure =
+          own == null ? null : plan.scoring.conclude(own.journal(), stopped, own.missedDecisions());
     } catch (Throwable e) {
       failure = Failures.describe("The objective threw ", e);
     }
@@ -178,24 +125,12 @@ public final class RunningTrial implements Trial {
     } catch (KatibException e) {
       failure = failure == null ? e.getMessage() : failure + "\n" + e.getMessage();
     }
-    return failure;
+    return crew.finish(failure);
   }
 
-  private void mark(Steps steps) {
-    if (stopped) {
-      reporter.reportMetric(TrialMarks.STOPPED, steps.count());
-    }
-    if (steps.divergedAt() != 0) {
-      reporter.reportMetric(TrialMarks.DIVERGED, steps.divergedAt());
-    }
-    steps
-        .atObjective()
-        .forEach(
-            (metric, value) -> {
-              if (Double.isFinite(value)) {
-                reporter.reportMetric(TrialMarks.atObjective(metric), (double) value);
-              }
-            });
+  @Override
+  protected MetricsReporter target() {
+    return reporter;
   }
 
   @Override
@@ -205,57 +140,12 @@ public final class RunningTrial implements Trial {
 
   @Override
   public Map<String, String> parameters() {
-    return parameters.asMap();
-  }
-
-  @Override
-  public double getDouble(String name) {
-    return parameters.getDouble(name);
-  }
-
-  @Override
-  public int getInt(String name) {
-    return parameters.getInt(name);
-  }
-
-  @Override
-  public long getLong(String name) {
-    return parameters.getLong(name);
+    return values.parameters();
   }
 
   @Override
   public String getString(String name) {
-    return parameters.getString(name);
-  }
-
-  @Override
-  public boolean getBoolean(String name) {
-    return parameters.getBoolean(name);
-  }
-
-  @Override
-  public <E extends Enum<E>> E getEnum(String name, Class<E> type) {
-    return parameters.getEnum(name, type);
-  }
-
-  @Override
-  public void reportMetrics(Map<String, ? extends Number> metrics) {
-    reporter.reportMetrics(metrics);
-  }
-
-  @Override
-  public void reportMetric(String name, double value) {
-    reporter.reportMetric(name, value);
-  }
-
-  @Override
-  public void reportMetric(String name, float value) {
-    reporter.reportMetric(name, value);
-  }
-
-  @Override
-  public void reportMetric(String name, long value) {
-    reporter.reportMetric(name, value);
+    return values.getString(name);
   }
 
   @Override
@@ -286,16 +176,34 @@ public final class RunningTrial implements Trial {
 
   @Override
   public Path outputDirectory() {
-    return carryover.folder();
+    Path folder = output.folder();
+    TrialReporter own = history;
+    if (own != null) {
+      // Whatever is saved there, a later attempt needs the points that go with it.
+      own.keepOnDisk();
+    }
+    return folder;
+  }
+
+  @Override
+  public void checkpoint() {
+    TrialReporter own = history;
+    if (own != null) {
+      output.checkpoint(own);
+    }
   }
 
   @Override
   public int attempt() {
-    int number = attempt.getAsInt();
-    if (number > 1) {
-      carryover.goOn(null);
+    TrialReporter own = history;
+    if (attempt > 1 && own != null && !own.journal().goOn()) {
+      Log.warn(
+          "This attempt reported "
+              + Names.quote(requireNonNull(objectiveMetric))
+              + " before it asked for the earlier one, so its history starts anew. Give each report"
+              + " its step, or call attempt() first.");
     }
-    return number;
+    return attempt;
   }
 
   @Override
@@ -309,7 +217,29 @@ public final class RunningTrial implements Trial {
   }
 
   @Override
+  public Runnable wrap(Runnable task) {
+    Checks.notNull("task", task);
+    return () -> {
+      Current.Scope scope = Current.enter(reporter, this);
+      try (scope) {
+        task.run();
+      }
+    };
+  }
+
+  @Override
+  public <T> Callable<T> wrap(Callable<T> task) {
+    Checks.notNull("task", task);
+    return () -> {
+      Current.Scope scope = Current.enter(reporter, this);
+      try (scope) {
+        return task.call();
+      }
+    };
+  }
+
+  @Override
   public String toString() {
-    return name + parameters.asMap();
+    return name + values.parameters();
   }
 }

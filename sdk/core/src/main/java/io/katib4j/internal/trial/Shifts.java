@@ -2,8 +2,8 @@ package io.katib4j.internal.trial;
 
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.report.MemoryReporter;
 import io.katib4j.internal.report.Recorder;
+import io.katib4j.internal.report.Reporters;
 import java.io.DataInputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -25,7 +25,7 @@ final class Shifts {
     PrintStream err = System.err;
     FileOutputStream pipe = new FileOutputStream(FileDescriptor.out);
     // Between trials, a report is refused and goes to no one else.
-    Recorder nobody = new MemoryReporter(false);
+    Recorder nobody = Reporters.silent();
     nobody.close();
     Current.bindProcess(nobody, null);
     for (Assignment next = Assignment.read(assignments);

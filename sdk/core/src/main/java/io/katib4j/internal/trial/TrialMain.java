@@ -3,11 +3,7 @@ package io.katib4j.internal.trial;
 import static java.util.Objects.requireNonNull;
 
 import io.katib4j.Objective;
-import io.katib4j.internal.Address;
 import io.katib4j.internal.Current;
-import io.katib4j.internal.Settings;
-import io.katib4j.internal.crew.Crew;
-import io.katib4j.internal.report.Recorder;
 import java.io.BufferedInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -25,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * values; the rest comes from the bundle and the environment.
  */
 public final class TrialMain {
+  private static final Current.Family FAMILY = new Current.Family(true);
+
   private TrialMain() {}
 
   public static void main(String[] args) {
@@ -42,7 +40,8 @@ public final class TrialMain {
                 : Shifts.work(process, next -> run(plan, next, process, true));
       }
     } catch (Place.NotTaken e) {
-      failure = e.getMessage();
+      failure = String.valueOf(e.getMessage());
+      process.abort(e.exit, failure);
     } catch (Throwable e) {
       failure = Failures.describe("Cannot load the objective from its bundle: ", e);
     }
@@ -52,45 +51,32 @@ public final class TrialMain {
   private static @Nullable String run(
       TrialPlan plan, Assignment given, TrialProcess process, boolean reused)
       throws IOException, ReflectiveOperationException, URISyntaxException, InterruptedException {
-    String name = given.required(Settings.TRIAL_NAME);
-    Address address = Address.configured();
-    Place place = new Place(plan, given, address, process);
+    Place place = new Place(plan, given, process);
     if (!place.take()) {
       return null;
     }
-    Recorder reporter = place.reporter();
-    process.flushBeforeHalt(reporter);
+    process.flushBeforeHalt(place.reporter());
     RunningTrial trial =
-        new RunningTrial(
-            name,
-            plan.values(given.arguments),
-            reporter,
-            plan.files(reused ? Path.of(given.required(TrialPlan.BUNDLE_VARIABLE)) : bundle()),
-            place::output);
-    trial.numberedBy(place::attempt);
-    trial.join(place.crew());
-    process.whenCut(trial.journal()::hurry);
-    String key = given.required(TrialPlan.RUNG_KEY_VARIABLE);
+        place.trial(reused ? Path.of(given.required(TrialPlan.BUNDLE_VARIABLE)) : bundle());
     // Bound before the objective is loaded, since static initializers may report.
     if (!reused) {
-      Current.bindProcess(reporter, trial);
-      return train(trial, plan, new DbRungBoard(key, name, address), process);
+      Current.bindProcess(place.reporter(), trial);
+      String failure = train(trial, plan, process);
+      if (failure == null) {
+        place.succeeded();
+      }
+
+      return failure;
     }
     // By thread, so that what an earlier trial started cannot report to this one.
-    Current.Binding binding = Current.bindThread(reporter, trial);
-    Crew crew = place.crew();
-    try (binding;
-        crew) {
-      String failure = train(trial, plan, new DbRungBoard(key, name, address), process);
-      if (failure == null) {
-        reporter.close();
-      }
-      return failure;
+    Current.Binding binding = Current.bindThread(place.reporter(), trial, FAMILY);
+    try (place;
+        binding) {
+      return train(trial, plan, process);
     }
   }
 
-  private static @Nullable String train(
-      RunningTrial trial, TrialPlan plan, DbRungBoard board, TrialProcess process)
+  private static @Nullable String train(RunningTrial trial, TrialPlan plan, TrialProcess process)
       throws IOException, ReflectiveOperationException {
     Objective objective = loadObjective();
     Objective logged =
@@ -107,9 +93,7 @@ public final class TrialMain {
             process.objectiveTook(System.nanoTime() - start);
           }
         };
-    try (board) {
-      return trial.run(logged, plan, board);
-    }
+    return trial.run(logged, plan);
   }
 
   private static Objective loadObjective() throws IOException, ReflectiveOperationException {

@@ -1,5 +1,7 @@
 package io.katib4j.internal.trial;
 
+import java.util.List;
+
 /**
  * The metrics by which a trial tells how it went. Katib keeps nothing else of a trial, and gives it
  * to every client and to the suggestion service.
@@ -14,13 +16,22 @@ public final class TrialMarks {
   /** The step from which its objective stayed not finite. */
   public static final String DIVERGED = PREFIX + "diverged";
 
+  /** The step of the objective's value that stands for it. */
+  public static final String STEP = PREFIX + "step";
+
+  /** How many decisions on early stopping came too late for it. */
+  public static final String MISSED = PREFIX + "missed";
+
+  /** The marks that are not of one metric. */
+  public static final List<String> FIXED = List.of(STOPPED, DIVERGED, STEP, MISSED);
+
   private static final int MAX_NAME = 200;
 
   private TrialMarks() {}
 
   /** Returns whether a metric's name is a mark's, and so not the user's. */
   public static boolean isMark(String name) {
-    return name.equals(STOPPED) || name.equals(DIVERGED) || name.startsWith(atObjective(""));
+    return FIXED.contains(name) || name.startsWith(atObjective(""));
   }
 
   /** Returns the mark for a metric's value at the step that the objective is taken from. */

@@ -2,11 +2,16 @@ package io.katib4j.internal.trial;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Clock;
+import io.katib4j.internal.Values;
+import io.katib4j.internal.channel.Host;
+import io.katib4j.internal.channel.Uplink;
+import io.katib4j.internal.log.Journal;
+import io.katib4j.internal.report.KatibCopy;
+import io.katib4j.internal.report.TrialReporter;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,8 +39,16 @@ public final class TrialPlan implements Serializable {
   /** The process whose death ends a local trial. */
   public static final String PARENT_VARIABLE = "KATIB4J_PARENT_PID";
 
-  /** The trial name under which an experiment's trials share their values at rungs. */
-  public static final String RUNG_KEY_VARIABLE = "KATIB4J_RUNG_KEY";
+  /** The experiment's random key, by which its host knows its trials. */
+  public static final String KEY_VARIABLE = "KATIB4J_KEY";
+
+  /**
+   * Where the experiment's host listens. If it is unset, the host says so in {@link #HOST_FILE}.
+   */
+  public static final String CHANNEL_VARIABLE = "KATIB4J_CHANNEL";
+
+  /** The file beside the trials' outputs that holds the address of a host which has no Service. */
+  public static final String HOST_FILE = "host.address";
 
   /** The attempt's number, where a driver counts them. */
   public static final String ATTEMPT_VARIABLE = "KATIB4J_ATTEMPT_NUMBER";
@@ -69,22 +82,15 @@ public final class TrialPlan implements Serializable {
 
   private static final long serialVersionUID = 1L;
 
-  final String objectiveMetric;
-  final @Nullable StopRule stopRule;
+  final Scoring scoring;
 
-  Steps.Pick pick = Steps.Pick.MIN;
-
-  /** The metrics to note at the step that stands for the trial. */
-  final ArrayList<String> additional = new ArrayList<>();
-
-  /** The further objectives and the constrained metrics. */
-  final ArrayList<String> required = new ArrayList<>();
-
-  /** The strategies that the user chose, by metric. */
-  final HashMap<String, Steps.Pick> picks = new HashMap<>();
+  /** The steps at which the engine may stop a trial, in order. */
+  final long[] decisions;
 
   int workers = 1;
-  int retries;
+
+  /** Whether the experiment has a claim. Only for trials on Katib. */
+  boolean hasClaim;
 
   private Conditions conditions = new Conditions();
 
@@ -102,26 +108,16 @@ public final class TrialPlan implements Serializable {
    * @param files each shipped file's path in the bundle, by its name
    */
   public TrialPlan(
-      String objectiveMetric,
-      @Nullable StopRule stopRule,
+      Scoring scoring,
+      long[] decisions,
       Map<String, ParameterCodec> codecs,
       Map<String, String> constants,
       Map<String, String> files) {
-    this.objectiveMetric = objectiveMetric;
-    this.stopRule = stopRule;
+    this.scoring = scoring;
+    this.decisions = decisions.clone();
     this.codecs = new LinkedHashMap<>(codecs);
     this.constants = new LinkedHashMap<>(constants);
     this.files = new LinkedHashMap<>(files);
-  }
-
-  /** Sets which value stands for a trial and which metrics go with it, and returns this plan. */
-  public TrialPlan judgedBy(
-      Steps.Pick pick, List<String> metrics, List<String> needed, Map<String, Steps.Pick> chosen) {
-    picks.putAll(chosen);
-    required.addAll(needed);
-    this.pick = pick;
-    additional.addAll(metrics);
-    return this;
   }
 
   /** Sets which parameters are active, and returns this plan. */
@@ -130,21 +126,33 @@ public final class TrialPlan implements Serializable {
     return this;
   }
 
-  /** Sets how many processes run a trial and how often it is retried, and returns this plan. */
-  public TrialPlan runBy(int workers, int retries) {
+  /** Sets how many processes run a trial, and returns this plan. */
+  public TrialPlan runBy(int workers) {
     this.workers = workers;
-    this.retries = retries;
     return this;
   }
 
   /** Makes it a plan for Katib, whose Experiment declares these metrics, and returns it. */
-  public TrialPlan onKatib(List<String> metrics) {
+  public TrialPlan onKatib(List<String> metrics, boolean hasClaim) {
+    this.hasClaim = hasClaim;
     declared.addAll(metrics);
     return this;
   }
 
+  /** Returns rank 0's reporter, which goes on from what earlier attempts have left. */
+  public TrialReporter reporter(Host host, Ticket ticket, Output output, @Nullable KatibCopy copy) {
+    Journal journal = new Journal(scoring.objective, output::spool);
+    if (ticket.attempt > 1) {
+      output.restore(journal);
+    }
+    Uplink uplink =
+        new Uplink(
+            host, ticket.trial, ticket.id, ticket.failures, journal, decisions, Clock.SYSTEM);
+    return new TrialReporter(journal, uplink, copy);
+  }
+
   /** Decodes a trial's arguments, and adds the constants. */
-  Parameters values(List<String> arguments) {
+  Values values(List<String> arguments) {
     if (arguments.size() != codecs.size()) {
       throw new IllegalArgumentException(
           "Expected a value for each of " + codecs.keySet() + ", but got " + arguments);
@@ -156,7 +164,7 @@ public final class TrialPlan implements Serializable {
         conditions.active(
             name -> requireNonNull(codecs.get(name)).decode(requireNonNull(values.get(name))));
     active.putAll(constants);
-    return new Parameters(active, conditions);
+    return new Values(active, conditions);
   }
 
   Map<String, Path> files(Path bundle) {

@@ -10,6 +10,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
+import io.katib4j.internal.report.TrialReporter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -174,7 +175,11 @@ final class TrialProcess {
     while (true) {
       try {
         if (ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(-1L) != parentPid) {
-          whenCut.forEach(Runnable::run);
+          // Nobody takes its points any more, and a driver that resumes must not meet it.
+          Recorder open = reporter;
+          if (open instanceof TrialReporter) {
+            ((TrialReporter) open).keepOnDisk();
+          }
           ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
           String mark = System.getenv(Offspring.MARK_VARIABLE);
           if (mark != null) {

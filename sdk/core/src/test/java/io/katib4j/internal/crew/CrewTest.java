@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.trial.Exits;
 import java.time.Duration;
 import java.util.Arrays;
@@ -17,23 +18,31 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class CrewTest implements Meeting.Board {
+class CrewTest implements Host {
   private final AtomicLong nanos = new AtomicLong();
   private final List<CompletableFuture<String>> endings =
       List.of(new CompletableFuture<>(), new CompletableFuture<>(), new CompletableFuture<>());
   private final Leader leader = new Leader(meeting(), ending(0));
   private final Follower one = new Follower(meeting(), 1, ending(1));
   private final Follower two = new Follower(meeting(), 2, ending(2));
-  private volatile String notice;
+  private volatile String notice = "";
 
   @Override
-  public void post(String text) {
-    notice = text;
+  public String meet(String meeting, String text) {
+    if (!text.isEmpty()) {
+      notice = text;
+    }
+    return notice;
   }
 
   @Override
-  public String read() {
-    return notice;
+  public Welcome begin(String trial, String id, int failures) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public Receipt send(Parcel parcel) {
+    throw new UnsupportedOperationException();
   }
 
   @AfterEach
@@ -127,7 +136,7 @@ class CrewTest implements Meeting.Board {
   }
 
   private Meeting meeting() {
-    return new Meeting(3, Address.LOOPBACK, this, nanos::get);
+    return new Meeting(3, Address.LOOPBACK, this, "meeting", nanos::get);
   }
 
   private Exits.Ending ending(int rank) {

@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.Values;
+import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
+import io.katib4j.internal.trial.Scoring;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.EmbeddedDbManager;
@@ -197,9 +201,22 @@ class DeliveryTest {
     store.down = true;
     try (MetricsReporter reporter = builder().flushTimeout(Duration.ofMillis(300)).build()) {
       RunningTrial trial =
-          new RunningTrial("t", Map.of(), (Recorder) reporter, Map.of(), () -> Path.of("unused"));
-      TrialPlan plan = new TrialPlan("loss", null, Map.of(), Map.of(), Map.of());
-      assertThat(trial.run(each -> each.reportMetric("loss", 1), plan, (step, loss) -> List.of()))
+          new RunningTrial(
+              "t",
+              new Values(Map.of()),
+              (Recorder) reporter,
+              Map.of(),
+              new Output(() -> Path.of("unused")),
+              1,
+              Crew.alone(Address.LOOPBACK));
+      TrialPlan plan =
+          new TrialPlan(
+              new Scoring("loss", Scoring.Pick.MIN, List.of(), List.of(), Map.of()),
+              new long[0],
+              Map.of(),
+              Map.of(),
+              Map.of());
+      assertThat(trial.run(each -> each.reportMetric("loss", 1), plan))
           .contains("Could not store 1 point", server.address());
     }
   }

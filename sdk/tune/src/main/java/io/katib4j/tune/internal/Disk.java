@@ -6,22 +6,17 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.function.LongConsumer;
-import java.util.stream.Stream;
 
 /** File operations that the JDK lacks. */
 public final class Disk {
@@ -39,50 +34,6 @@ public final class Disk {
       Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
     } finally {
       Files.deleteIfExists(temporary);
-    }
-  }
-
-  /** Deletes a file or a folder, if it exists. Links are deleted, not followed. */
-  public static void deleteTree(Path root) throws IOException {
-    if (Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
-      root.toFile().setWritable(true);
-      try {
-        for (Path child : list(root)) {
-          deleteTree(child);
-        }
-      } catch (NoSuchFileException e) {
-        return;
-      }
-    }
-    try {
-      Files.deleteIfExists(root);
-    } catch (AccessDeniedException e) {
-      // Windows keeps a read-only file.
-      if (Files.isSymbolicLink(root)
-          || File.separatorChar == '/'
-          || !root.toFile().setWritable(true)) {
-        throw e;
-      }
-      Files.deleteIfExists(root);
-    }
-  }
-
-  /** Makes a folder unless it exists, but never its parent, which may have been moved away. */
-  public static Path createFolder(Path folder) throws IOException {
-    try {
-      return Files.createDirectory(folder);
-    } catch (FileAlreadyExistsException e) {
-      return folder;
-    }
-  }
-
-  /** Makes a hard link, and returns whether that worked. */
-  public static boolean link(Path link, Path existing) {
-    try {
-      Files.createLink(link, existing);
-      return true;
-    } catch (IOException | UnsupportedOperationException e) {
-      return false;
     }
   }
 
@@ -140,16 +91,6 @@ public final class Disk {
             + System.getProperty("sun.jnu.encoding")
             + ", cannot spell that path. Start Java in a locale that can, as with LC_ALL=C.UTF-8,"
             + " or use a path of ASCII characters.");
-  }
-
-  /** Returns a folder's entries in order of name; none if it does not exist. */
-  public static List<Path> list(Path directory) throws IOException {
-    if (!Files.isDirectory(directory)) {
-      return List.of();
-    }
-    try (Stream<Path> paths = Files.list(directory)) {
-      return paths.sorted().toList();
-    }
   }
 
   /** Returns the path of {@code file} under {@code root}, with forward slashes. */

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal;
 
+import io.katib4j.internal.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicLong;

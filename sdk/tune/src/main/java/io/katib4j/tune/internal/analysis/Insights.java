@@ -1,9 +1,9 @@
 package io.katib4j.tune.internal.analysis;
 
-import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Stopping;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -33,12 +33,12 @@ public final class Insights {
     if (rule == null || trials.size() < Importance.LEAST_TRIALS) {
       return List.of();
     }
-    // Rungs are not read back from a cluster, where only the message has the step.
-    String told = "Stopped early at step " + rule.firstStep() + ".";
+    // A trial whose steps skip the first rung meets it later, but before the second.
+    long second = Arrays.stream(rule.rungs()).skip(1).findFirst().orElse(Long.MAX_VALUE);
     long stopped =
         trials.stream()
-            .filter(trial -> trial.state() == TrialState.EARLY_STOPPED)
-            .filter(trial -> trial.rungs().size() == 1 || trial.message().startsWith(told))
+            .map(TrialRecord::stoppedAt)
+            .filter(step -> step != null && step < second)
             .count();
     if ((double) stopped < NEARLY_ALL * trials.size()) {
       return List.of();

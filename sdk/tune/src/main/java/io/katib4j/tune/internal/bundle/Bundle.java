@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.bundle;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.katib4j.tune.internal.Disk;
+import io.katib4j.internal.Trees;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -44,6 +44,6 @@ public record Bundle(
 
   @Override
   public void close() throws IOException {
-    Disk.deleteTree(staging);
+    Trees.delete(staging);
   }
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.katib4j.Objective;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.Trees;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialMain;
 import io.katib4j.internal.trial.TrialPlan;
@@ -75,7 +76,7 @@ public final class Bundler {
         }
         TrialPlan plan = study.plan(codecs, locations);
         if (cluster != null) {
-          plan = plan.onKatib(cluster.declared());
+          plan = plan.onKatib(cluster.declared(), cluster.hasClaim());
           files.add(toolLauncher(staging, libraries.files()));
         }
         files.add(launcher(staging, libraries.files(), plan, packed));
@@ -86,7 +87,7 @@ public final class Bundler {
             staging);
       }
     } catch (IOException | RuntimeException e) {
-      Disk.deleteTree(staging);
+      Trees.delete(staging);
       throw e;
     }
   }
@@ -187,5 +188,5 @@ public final class Bundler {
    *
    * @param declared the metrics that the Experiment names
    */
-  public record Cluster(Platform platform, List<String> declared) {}
+  public record Cluster(Platform platform, List<String> declared, boolean hasClaim) {}
 }

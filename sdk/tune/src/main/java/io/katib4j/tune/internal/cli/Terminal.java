@@ -58,7 +58,7 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, Duratio
   }
 
   public void say(String message) {
-    err.println("katib4j: " + harmless(Rewording.of(message)));
+    err.println("katib4j: " + harmless(message));
   }
 
   /** Returns a stream for the library's progress and warnings, which treats them as ours. */
@@ -71,7 +71,7 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, Duratio
 
       @Override
       public void println(@Nullable String line) {
-        err.println(harmless(Rewording.of(String.valueOf(line))));
+        err.println(harmless(String.valueOf(line)));
       }
     };
   }

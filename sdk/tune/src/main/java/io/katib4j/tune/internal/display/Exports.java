@@ -34,6 +34,7 @@ public final class Exports {
     header.addAll(List.of("started", "seconds", "message"));
     goal.additional().forEach(metric -> header.add("at_objective." + metric));
     others.forEach(metric -> header.add("metric." + metric));
+
     StringBuilder text = new StringBuilder(Csv.row(header));
     for (TrialRecord trial : snapshot.trials()) {
       List<String> cells =
@@ -50,6 +51,7 @@ public final class Exports {
       Map<String, Double> atObjective = trial.valuesAtObjective(goal);
       goal.additional().forEach(metric -> cells.add(Objects.toString(atObjective.get(metric), "")));
       others.forEach(metric -> cells.add(Objects.toString(undeclared.of(trial).get(metric), "")));
+
       text.append(Csv.row(cells));
     }
     return text.toString();
@@ -68,6 +70,7 @@ public final class Exports {
             .put("objective", study.goal().metric())
             .put("direction", study.goal().maximize() ? "maximize" : "minimize")
             .put("best", best == null ? null : Integer.valueOf(best.number()));
+    root.put("missedDecisions", snapshot.missedDecisions());
     if (undeclared.missing() != null) {
       root.put("missing", undeclared.missing());
     }
@@ -89,6 +92,7 @@ public final class Exports {
               .put("started", started(trial))
               .put("seconds", seconds(trial))
               .put("message", trial.message())
+              .put("step", trial.step())
               .put("feasible", Judge.isFeasible(study.goal(), trial));
       Map<String, Double> metrics = new LinkedHashMap<>(trial.values(study.goal()));
       metrics.putAll(undeclared.of(trial));

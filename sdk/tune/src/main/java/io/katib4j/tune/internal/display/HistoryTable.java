@@ -22,7 +22,7 @@ public final class HistoryTable {
     out.append(Csv.row(List.of("number", "name", "metric", "step", "time", "value")));
     for (TrialRecord trial : snapshot.trials()) {
       for (Map.Entry<String, List<MetricPoint>> history : run.histories(trial).entrySet()) {
-        int step = 0;
+
         for (MetricPoint point : history.getValue()) {
           out.append(
               Csv.row(
@@ -30,7 +30,7 @@ public final class HistoryTable {
                       Integer.toString(trial.number()),
                       trial.name(),
                       history.getKey(),
-                      Integer.toString(++step),
+                      Long.toString(point.step()),
                       TIME.format(point.time()),
                       Double.toString(point.value()))));
         }

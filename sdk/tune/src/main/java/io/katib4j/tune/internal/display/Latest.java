@@ -63,8 +63,7 @@ public final class Latest {
         trial.parameters(),
         marks,
         trial.startedMillis(),
-        trial.finishedMillis(),
-        trial.rungs());
+        trial.finishedMillis());
   }
 
   /** Returns them by metric. A trial that is not running has none. */

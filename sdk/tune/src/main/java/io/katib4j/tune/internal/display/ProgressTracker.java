@@ -1,8 +1,8 @@
 package io.katib4j.tune.internal.display;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;

@@ -62,6 +62,9 @@ public final class TextTable {
                   .collect(joining(", ")))
           .append(".\n");
     }
+    if (snapshot.missedDecisions() > 0) {
+      text.append(Judge.missedDecisions(snapshot.missedDecisions())).append('\n');
+    }
     text.append(
         best == null
             ? Text.noBest(goal) + "."

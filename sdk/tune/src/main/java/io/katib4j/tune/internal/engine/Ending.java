@@ -17,7 +17,9 @@ public record Ending(Cause cause, ExperimentState state, String message) {
     TRIALS,
     /** Every point of the space has a finished trial. */
     SPACE,
-    TIME
+    TIME,
+    /** Katib has ended it, by a rule that the engine does not know. */
+    KATIB
   }
 
   /**
@@ -26,8 +28,19 @@ public record Ending(Cause cause, ExperimentState state, String message) {
    * @param spentMillis how much of the time budget is used
    */
   public static @Nullable Ending of(Study study, List<TrialRecord> trials, long spentMillis) {
+    return tally(study, trials).ending(study.budget(), spentMillis);
+  }
+
+  /** Returns how an experiment has ended that Katib ended, in its words. */
+  public static Ending byKatib(
+      Study study, List<TrialRecord> trials, boolean failed, String message) {
+    Tally tally = tally(study, trials);
+    return failed ? tally.failure(Cause.KATIB, message) : tally.success(Cause.KATIB, message);
+  }
+
+  private static Tally tally(Study study, List<TrialRecord> trials) {
     Tally tally = new Tally(study);
     trials.forEach(tally::add);
-    return tally.ending(study.budget(), spentMillis);
+    return tally;
   }
 }

@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.engine;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.search.Points;
 import io.katib4j.tune.internal.search.Result;
@@ -9,7 +9,9 @@ import io.katib4j.tune.internal.search.Searcher;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.ArrayDeque;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -17,15 +19,21 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to try next, and when to end. Both are functions of the study, its seed and the trials so
- * far, so a driver may keep one engine or build one for each question. Not safe for use from
- * several threads.
+ * What to try next, who goes on, and when to end. All are functions of the study, its seed and the
+ * trials so far, so a driver may keep one engine or build one for each question. Only its {@link
+ * Referee} is safe for use from several threads.
  */
 public final class Engine {
   private final NavigableMap<Integer, TrialRecord> trials = new TreeMap<>();
   private final Clock clock;
   private final long startedNanos;
   private final long spentMillis;
+  private final Referee referee;
+
+  /** The trials that were cut short, which run again before any new one. */
+  private final Deque<TrialRecord> waiting = new ArrayDeque<>();
+
+  private int unfinished;
   private Study study;
   private Searcher searcher;
   private Tally tally;
@@ -36,13 +44,31 @@ public final class Engine {
    * @param spentMillis how much of the time budget is used by now
    * @throws IllegalArgumentException if we have no sampler for the study
    */
-  public Engine(Study study, List<TrialRecord> trials, long spentMillis, Clock clock) {
+  public Engine(
+      Study study, List<TrialRecord> trials, long spentMillis, Referee referee, Clock clock) {
+    this.referee = referee;
     this.study = Algorithms.seeded(study);
     this.clock = clock;
     this.startedNanos = clock.nanos();
     this.spentMillis = spentMillis;
     trials.forEach(trial -> this.trials.put(trial.number(), trial));
     replay();
+  }
+
+  /** Goes on from an earlier stretch of running, whose unfinished trials were cut short. */
+  public static Engine reopen(Study study, List<TrialRecord> trials, Clock clock) {
+    List<TrialRecord> cut = trials.stream().map(TrialRecord::interrupted).toList();
+    Engine engine = new Engine(study, cut, busyMillis(trials), new Referee(study), clock);
+    cut.stream().filter(trial -> !trial.state().isFinished()).forEach(engine.waiting::add);
+    return engine;
+  }
+
+  public Referee referee() {
+    return referee;
+  }
+
+  public List<TrialRecord> trials() {
+    return List.copyOf(trials.values());
   }
 
   /** Returns the number of distinct trials that a study can have, or Long.MAX_VALUE if endless. */
@@ -96,8 +122,19 @@ public final class Engine {
     return searcher.propose();
   }
 
-  /** Returns a trial that starts now: {@code again}, which was cut short, or else the next. */
-  public TrialRecord begin(@Nullable TrialRecord again) {
+  /**
+   * Returns whether a trial may start. An ending lets running trials finish, and so also those that
+   * were cut short.
+   */
+  public boolean canBegin() {
+    return !waiting.isEmpty() || (ending() == null && hasRoom());
+  }
+
+  /**
+   * Returns a trial that starts now, to be {@link #put}: one that was cut short, or else the next.
+   */
+  public TrialRecord begin() {
+    TrialRecord again = waiting.poll();
     int number = again != null ? again.number() : nextNumber();
     return TrialRecord.open(
         number,
@@ -108,10 +145,16 @@ public final class Engine {
         clock.millis());
   }
 
+  /** Returns how the experiment has ended, or null while a trial is unfinished or can start. */
+  public @Nullable Ending conclusion() {
+    return unfinished == 0 ? ending() : null;
+  }
+
   /** Adds a trial, or replaces the one with its number. */
   public void put(TrialRecord trial) {
     TrialRecord old = trials.put(trial.number(), trial);
     if (old == null || (!old.state().isFinished() && old.parameters().equals(trial.parameters()))) {
+      unfinished -= old == null ? 0 : 1;
       learn(trial);
     } else if (!old.equals(trial)) {
       // A sampler cannot forget.
@@ -127,6 +170,7 @@ public final class Engine {
   private void replay() {
     searcher = new Searcher(study);
     tally = new Tally(study);
+    unfinished = 0;
     trials.values().forEach(this::learn);
   }
 
@@ -142,6 +186,7 @@ public final class Engine {
               trial.state() == TrialState.EARLY_STOPPED,
               false));
     } else {
+      unfinished++;
       searcher.adopt(trial.parameters());
     }
   }

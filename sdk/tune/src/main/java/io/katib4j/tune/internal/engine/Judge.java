@@ -1,8 +1,8 @@
 package io.katib4j.tune.internal.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -32,33 +32,25 @@ public final class Judge {
       Goal goal,
       @Nullable String failure,
       Map<String, MetricSummary> reported,
-      long finishedMillis,
-      Map<Long, Double> rungs) {
+      long finishedMillis) {
 
     MetricSummary mark = reported.get(TrialMarks.STOPPED);
-    // A stopped trial need not have got as far as its other metrics.
-    String missing =
-        (mark == null ? goal.judged() : List.of(goal.metric()))
-            .stream()
-                .filter(
-                    name ->
-                        !reported.containsKey(name)
-                            || !Double.isFinite(reported.get(name).by(goal.strategy(name))))
-                .findFirst()
-                .orElse(null);
+    List<String> finite =
+        reported.keySet().stream()
+            .filter(
+                name -> Double.isFinite(requireNonNull(reported.get(name)).by(goal.strategy(name))))
+            .toList();
+    String missing = goal.scoring().missing(reported.keySet(), finite, mark != null);
     Map<String, MetricSummary> kept = new LinkedHashMap<>();
     TrialState state = TrialState.FAILED;
     String message;
     if (failure != null) {
       message = failure;
     } else if (missing != null) {
-      message =
-          "The trial reported no finite value of "
-              + (missing.equals(goal.metric()) ? "the objective " : "")
-              + Names.quote(missing)
-              + ". Report it with reportMetric.";
+      message = missing;
     } else {
       state = mark == null ? TrialState.SUCCEEDED : TrialState.EARLY_STOPPED;
+      MetricSummary missed = reported.get(TrialMarks.MISSED);
       MetricSummary diverged = reported.get(TrialMarks.DIVERGED);
       message =
           ((mark == null ? "" : "Stopped early at step " + (long) mark.latest() + ".")
@@ -66,10 +58,10 @@ public final class Judge {
                       ? ""
                       : " It diverged at step "
                           + (long) diverged.latest()
-                          + ", and keeps its best value from before."))
+                          + ", and keeps its best value from before.")
+                  + (missed == null ? "" : " " + missedDecisions((int) missed.latest())))
               .strip();
-      Stream.concat(
-              goal.tracked().stream(), goal.additional().stream().map(TrialMarks::atObjective))
+      Stream.concat(goal.tracked().stream(), goal.marks().stream())
           .filter(reported::containsKey)
           .forEach(name -> kept.put(name, reported.get(name)));
     }
@@ -82,8 +74,7 @@ public final class Judge {
             open.parameters(),
             kept,
             open.startedMillis(),
-            finishedMillis,
-            rungs);
+            finishedMillis);
     return state == TrialState.FAILED
         ? done
         : done.withMessage(
@@ -102,6 +93,14 @@ public final class Judge {
                                     + ".")
                         .collect(joining()))
                 .strip());
+  }
+
+  /** Says that training went on where the engine might have stopped it. */
+  public static String missedDecisions(int count) {
+    return (count == 1
+            ? "1 decision on early stopping was"
+            : count + " decisions on early stopping were")
+        + " missed, as the experiment's host did not answer in time.";
   }
 
   /** Returns whether a trial has an objective, and is known to meet every constraint. */

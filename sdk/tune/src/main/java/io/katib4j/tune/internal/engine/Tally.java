@@ -98,13 +98,13 @@ final class Tally {
   }
 
   /** However an experiment ends, it has failed if no trial has worked. */
-  private Ending success(Ending.Cause cause, String message) {
+  Ending success(Ending.Cause cause, String message) {
     return failed == finished
-        ? failure(cause, message + " No trial has succeeded.")
+        ? failure(cause, (message + " No trial has succeeded.").strip())
         : new Ending(cause, ExperimentState.SUCCEEDED, message);
   }
 
-  private Ending failure(Ending.Cause cause, String message) {
+  Ending failure(Ending.Cause cause, String message) {
     return new Ending(
         cause,
         ExperimentState.FAILED,

@@ -1,22 +1,24 @@
 package io.katib4j.tune.internal.engine;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.spec.Goal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One trial at one moment.
  *
- * @param metrics the tracked metrics, and the marks of their values at the objective's step; none
- *     for a failed trial, as on Katib
+ * @param metrics the tracked metrics, and its {@link TrialMarks}; none for a failed trial, as on
+ *     Katib
  * @param startedMillis when it started, or 0
  * @param finishedMillis when it ended, or 0
- * @param rungs the loss that it showed other trials, by step
  */
 public record TrialRecord(
     int number,
@@ -26,8 +28,7 @@ public record TrialRecord(
     Map<String, String> parameters,
     Map<String, MetricSummary> metrics,
     long startedMillis,
-    long finishedMillis,
-    Map<Long, Double> rungs) {
+    long finishedMillis) {
 
   /** Returns a trial that has not ended. */
   public static TrialRecord open(
@@ -37,8 +38,7 @@ public record TrialRecord(
       String message,
       Map<String, String> parameters,
       long startedMillis) {
-    return new TrialRecord(
-        number, name, state, message, parameters, Map.of(), startedMillis, 0, Map.of());
+    return new TrialRecord(number, name, state, message, parameters, Map.of(), startedMillis, 0);
   }
 
   /** Returns it as it is shown while its experiment is interrupted. */
@@ -96,7 +96,9 @@ public record TrialRecord(
     for (String name : names) {
       MetricSummary summary = metrics.get(name);
       if (!name.equals(goal.metric()) && !goal.strategies().containsKey(name)) {
-        summary = metrics.getOrDefault(TrialMarks.atObjective(name), summary);
+        // A record with no step is of format 1 or 2, which may not have that value.
+        summary =
+            metrics.getOrDefault(TrialMarks.atObjective(name), step() == null ? summary : null);
       }
       if (summary != null && Double.isFinite(summary.by(goal.strategy(name)))) {
         values.put(name, summary.by(goal.strategy(name)));
@@ -110,6 +112,26 @@ public record TrialRecord(
     return judged(goal, List.of(name)).getOrDefault(name, Double.NaN);
   }
 
+  /** Returns the step that its objective is taken from, or null if that is not known. */
+  public @Nullable Long step() {
+    return mark(TrialMarks.STEP);
+  }
+
+  /** Returns the step at which it was stopped early, or null. */
+  public @Nullable Long stoppedAt() {
+    return mark(TrialMarks.STOPPED);
+  }
+
+  /** Returns how many decisions on early stopping came too late for it. */
+  public int missedDecisions() {
+    return requireNonNullElse(mark(TrialMarks.MISSED), 0L).intValue();
+  }
+
+  private @Nullable Long mark(String name) {
+    MetricSummary mark = metrics.get(name);
+    return mark == null ? null : Long.valueOf((long) mark.latest());
+  }
+
   public Duration duration() {
     return duration(Clock.SYSTEM);
   }
@@ -121,6 +143,6 @@ public record TrialRecord(
 
   public TrialRecord withMessage(String other) {
     return new TrialRecord(
-        number, name, state, other, parameters, metrics, startedMillis, finishedMillis, rungs);
+        number, name, state, other, parameters, metrics, startedMillis, finishedMillis);
   }
 }

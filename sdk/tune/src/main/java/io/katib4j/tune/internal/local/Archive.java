@@ -1,15 +1,16 @@
 package io.katib4j.tune.internal.local;
 
-import io.katib4j.proto.Observation;
+import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Where one experiment is kept. */
@@ -30,13 +31,26 @@ interface Archive {
 
   void saveExperiment(Study study, ExperimentState state, String message) throws IOException;
 
-  /** Stores a trial, and its history first if it has one. */
-  void saveTrial(TrialRecord trial, Rows rows) throws IOException;
+  /** Stores a trial. Of one that has finished, the logs reach the disk first. */
+  void saveTrial(TrialRecord trial) throws IOException;
 
-  List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException;
+  /** Returns an empty log for a trial, in the place of its last of that kind. */
+  Bytes newLog(TrialRecord trial, Source source) throws IOException;
 
-  /** Returns the trial's log, which may not exist yet; or null if trials have none. */
-  @Nullable Path log(TrialRecord trial, int rank);
+  /** Returns a trial's log as it is now, which is empty if it has none. */
+  Bytes log(TrialRecord trial, Source source);
+
+  /** Returns all of a trial's points. */
+  default History history(TrialRecord trial) {
+    return History.of(log(trial, Source.OWN))
+        .and(History.counted(History.of(log(trial, Source.GUESTS))));
+  }
+
+  /**
+   * Returns the file of what a worker has printed, which may not exist yet; or null if trials have
+   * none.
+   */
+  @Nullable Path printed(TrialRecord trial, int rank);
 
   Path output(TrialRecord trial);
 
@@ -45,8 +59,10 @@ interface Archive {
    */
   int countAttempt(TrialRecord trial) throws IOException;
 
-  /** Removes what a later attempt would go on from, but the output only if it must not count. */
-  void discardProgress(TrialRecord trial, boolean withOutput) throws IOException;
+  /**
+   * Returns the trial's output folder, which need not exist, or null if no trial can have used one.
+   */
+  @Nullable Path usedOutput(TrialRecord trial);
 
   void delete() throws IOException;
 
@@ -56,10 +72,20 @@ interface Archive {
     return new Snapshot(
         study,
         ExperimentState.INTERRUPTED,
-        "It was stopped, or its driver ended, before it finished. resume() carries on.",
+        "It was stopped, or its driver ended, before it finished. "
+            + Advice.RESUME
+            + " carries on.",
         shown,
         List.of(),
         null);
+  }
+
+  /** Who has written a log. */
+  enum Source {
+    /** The trial, over the channel. */
+    OWN,
+    /** Programs that speak to Katib's DB manager. */
+    GUESTS
   }
 
   /** A fault of what is stored, whose message has the cause and the fix. */

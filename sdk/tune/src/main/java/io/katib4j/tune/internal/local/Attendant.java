@@ -2,9 +2,9 @@ package io.katib4j.tune.internal.local;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Mailbox.Answer;

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Meter;
 import io.katib4j.tune.internal.bundle.Bundle;
@@ -32,8 +33,8 @@ final class BlobStore {
    */
   Map<String, Workspaces.Shipped> materialize(Bundle bundle, Path target, Runnable check)
       throws IOException {
-    Disk.createFolder(directory);
-    Disk.createFolder(target);
+    Trees.createFolder(directory);
+    Trees.createFolder(target);
     for (String folder : bundle.folders()) {
       Files.createDirectories(target.resolve(folder));
     }
@@ -45,9 +46,9 @@ final class BlobStore {
       Path blob = directory.resolve(file.digest());
       boolean data = file.layer() == BundleFile.Layer.DATA;
       // The link first, so that a clean() meanwhile takes nothing away.
-      if (!Disk.link(link, blob)
+      if (!Trees.link(link, blob)
           || !Disk.copy(link, OutputStream.nullOutputStream(), progress).equals(file.digest())) {
-        Disk.deleteTree(link);
+        Trees.delete(link);
         try (FileOutputStream out = new FileOutputStream(link.toFile())) {
           if (!Disk.copy(file.source(), out, progress).equals(file.digest()) && data) {
             throw new KatibException(
@@ -57,8 +58,8 @@ final class BlobStore {
           }
           out.getFD().sync();
         }
-        Disk.deleteTree(blob);
-        Disk.link(blob, link);
+        Trees.delete(blob);
+        Trees.link(blob, link);
       }
       if (data) {
         link.toFile().setReadOnly();
@@ -71,10 +72,10 @@ final class BlobStore {
   /** Deletes the blobs that no experiment links to. They are only a cache, so any may go. */
   void removeUnused() throws IOException {
     boolean counted = directory.getFileSystem().supportedFileAttributeViews().contains("unix");
-    for (Path blob : Disk.list(directory)) {
+    for (Path blob : Trees.list(directory)) {
       try {
         if (!counted || Files.getAttribute(blob, "unix:nlink").equals(1)) {
-          Disk.deleteTree(blob);
+          Trees.delete(blob);
         }
       } catch (NoSuchFileException e) {
         // Another client has removed it.

@@ -36,7 +36,7 @@ final class ChildProcess {
   private final ChildOutput output;
   private final Thread pump;
   private final Semaphore news = new Semaphore(0);
-  private final Advice advice;
+  private final JvmAdvice advice;
   private final Path crashFile;
   private final boolean reused;
   private final String mark = UUID.randomUUID().toString();
@@ -54,7 +54,7 @@ final class ChildProcess {
       int share,
       Path crashFile,
       long outputLimit,
-      Advice advice,
+      JvmAdvice advice,
       Turn first)
       throws IOException {
     this.share = share;

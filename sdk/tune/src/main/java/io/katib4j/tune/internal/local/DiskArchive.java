@@ -2,18 +2,23 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.katib4j.internal.report.Journal;
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.log.Point;
+import io.katib4j.internal.log.PointLog;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredExperiment;
@@ -34,12 +39,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An experiment in a folder, in the format of docs/stored-format.md. Every file is replaced whole,
- * and a trial's record is written after its history, so a crash leaves a readable experiment.
+ * An experiment in a folder, in the format of docs/stored-format.md. Every record is replaced
+ * whole, and a trial's record is written after its history, so a crash leaves a readable
+ * experiment.
  */
 final class DiskArchive implements Archive {
 
@@ -54,6 +60,11 @@ final class DiskArchive implements Archive {
   /** Finished trials, so that watching another process's run rereads only what has changed. */
   private final Map<Path, Known> finished = new ConcurrentHashMap<>();
 
+  /**
+   * The logs that this process writes. After a failure of the disk they have more than their files.
+   */
+  private final Map<Path, Bytes> writing = new ConcurrentHashMap<>();
+
   DiskArchive(Path directory) throws IOException {
     this.identity = Folders.identity(directory);
     this.directory = directory;
@@ -67,20 +78,17 @@ final class DiskArchive implements Archive {
       throw new Broken(
           "its folder "
               + directory
-              + " is gone: it has been deleted or moved. If it was moved, open the new place with"
-              + " local(Path) and resume() it there. If its name is in use again, get(name) returns"
-              + " the new experiment.");
+              + " is gone: it has been deleted or moved. If it was moved, "
+              + Advice.REOPEN
+              + ". If its name is in use again, "
+              + Advice.GET
+              + " finds the new experiment.");
     }
   }
 
   /** Returns the folder of what is needed only while trials run. */
   Path scratch() {
     return directory.resolve(Folders.SCRATCH);
-  }
-
-  /** Returns the file of a running trial's points. */
-  Path livePoints(TrialRecord trial) {
-    return scratch().resolve("live-" + stretch(trial) + ".jsonl");
   }
 
   /** Names a running trial apart from its start under an earlier driver, which may have died. */
@@ -94,7 +102,7 @@ final class DiskArchive implements Archive {
   }
 
   void removeScratch() throws IOException {
-    Disk.deleteTree(scratch());
+    Trees.delete(scratch());
   }
 
   /** Completes a claimed folder whose bundle is written. */
@@ -188,7 +196,7 @@ final class DiskArchive implements Archive {
     Snapshot header = header();
     Study study = header.study().withName(directory.getFileName().toString());
     List<TrialRecord> trials = new ArrayList<>();
-    for (Path folder : Disk.list(directory.resolve("trials"))) {
+    for (Path folder : Trees.list(directory.resolve("trials"))) {
       if (Files.exists(folder.resolve(TRIAL))) {
         trials.add(trial(folder, study));
       }
@@ -208,7 +216,11 @@ final class DiskArchive implements Archive {
   @Override
   public Closeable lock() throws IOException {
     verify();
-    return lock.acquire();
+    Closeable held = lock.acquire();
+    return () -> {
+      writing.clear();
+      held.close();
+    };
   }
 
   @Override
@@ -220,43 +232,80 @@ final class DiskArchive implements Archive {
   }
 
   @Override
-  public void saveTrial(TrialRecord trial, Rows rows) throws IOException {
+  public void saveTrial(TrialRecord trial) throws IOException {
     verify();
-    Disk.createFolder(directory.resolve("trials"));
-    Path folder = Disk.createFolder(folder(trial));
+    Trees.createFolder(directory.resolve("trials"));
+    Path folder = Trees.createFolder(folder(trial));
     if (trial.state().isFinished()) {
-      Disk.writeAtomically(
-          folder.resolve(METRICS),
-          out -> {
-            try (JsonGenerator json =
-                Json.MAPPER.createGenerator(out).disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)) {
-              json.writeStartArray();
-              rows.each(
-                  row -> json.writeArray(new String[] {row.time(), row.name(), row.value()}, 0, 3));
-              json.writeEndArray();
-            }
-          });
+      for (Source source : Source.values()) {
+        Bytes log = writing.remove(file(trial, source));
+        if (log != null) {
+          log.sync();
+        }
+      }
+      // One that a driver of format 2 had written just before it died.
+      Files.deleteIfExists(folder.resolve(METRICS));
     }
     writeReadable(folder.resolve(TRIAL), StoredTrial.of(trial));
   }
 
   @Override
-  public List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException {
-    Path file = folder(trial).resolve(METRICS);
-    return verified(
-        () -> {
-          if (trial.state().isFinished()) {
-            return readRows(file, metrics);
-          }
-          // In this order, since the live file goes once the history is stored.
-          List<Observation> live =
-              LivePoints.read(livePoints(trial), row -> metrics.test(row.name()));
-          return live != null ? live : Files.exists(file) ? readRows(file, metrics) : List.of();
-        });
+  public Bytes newLog(TrialRecord trial, Source source) throws IOException {
+    verify();
+    Bytes log = Bytes.replacing(file(trial, source));
+    writing.put(file(trial, source), log);
+    return log;
   }
 
-  private static List<Observation> readRows(Path file, Predicate<String> metrics)
-      throws IOException {
+  @Override
+  public Bytes log(TrialRecord trial, Source source) {
+    Bytes log = writing.get(file(trial, source));
+    return log != null ? log : Bytes.open(file(trial, source));
+  }
+
+  private Path file(TrialRecord trial, Source source) {
+    return folder(trial).resolve(source == Source.OWN ? "points.bin" : "guests.bin");
+  }
+
+  @Override
+  public History history(TrialRecord trial) {
+    return points ->
+        verified(
+            () -> {
+              Path rows = folder(trial).resolve(METRICS);
+              if (trial.state().isFinished() && Files.exists(rows)) {
+                History.ofRows(readRows(rows)).each(points);
+              } else {
+                readLogs(trial, points);
+              }
+              return trial;
+            });
+  }
+
+  /**
+   * A trial that has a result has points, and they end with the mark of its step if it has that.
+   */
+  private void readLogs(TrialRecord trial, Consumer<Point> points) throws IOException {
+    String last = trial.step() != null ? TrialMarks.STEP : null;
+    boolean[] whole = {!trial.state().isFinished() || trial.metrics().isEmpty()};
+    try {
+      Archive.super
+          .history(trial)
+          .each(
+              point -> {
+                whole[0] |= last == null || point.name.equals(last);
+                points.accept(point);
+              });
+    } catch (PointLog.Damaged e) {
+      throw damaged(file(trial, Source.OWN), e.getMessage());
+    }
+    if (!whole[0]) {
+      throw damaged(file(trial, Source.OWN), "it is missing or cut short");
+    }
+  }
+
+  /** Reads the history of formats 1 and 2. */
+  private static List<Observation> readRows(Path file) throws IOException {
     List<Observation> rows = new ArrayList<>();
     try (JsonParser json = Json.MAPPER.createParser(file.toFile())) {
       if (json.nextToken() != JsonToken.START_ARRAY) {
@@ -267,9 +316,7 @@ final class DiskArchive implements Archive {
         if (row == null || row.length != 3 || Arrays.asList(row).contains(null)) {
           throw damaged(file, "a point is not [time, name, value]");
         }
-        if (metrics.test(row[1])) {
-          rows.add(new Observation(Instant.parse(row[0]).toString(), row[1], row[2]));
-        }
+        rows.add(new Observation(Instant.parse(row[0]).toString(), row[1], row[2]));
       }
     } catch (JsonProcessingException e) {
       throw damaged(file, e.getOriginalMessage());
@@ -280,7 +327,7 @@ final class DiskArchive implements Archive {
   }
 
   @Override
-  public Path log(TrialRecord trial, int rank) {
+  public Path printed(TrialRecord trial, int rank) {
     return folder(trial).resolve(rank == 0 ? "log.txt" : "log-" + rank + ".txt");
   }
 
@@ -294,11 +341,8 @@ final class DiskArchive implements Archive {
   }
 
   @Override
-  public void discardProgress(TrialRecord trial, boolean withOutput) throws IOException {
-    Files.deleteIfExists(Journal.beside(output(trial)));
-    if (withOutput) {
-      Disk.deleteTree(output(trial));
-    }
+  public Path usedOutput(TrialRecord trial) {
+    return output(trial);
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.local;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.katib4j.ExperimentLockedException;
+import io.katib4j.tune.internal.Advice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -61,7 +62,11 @@ final class ExperimentLock {
         "The experiment in "
             + file.getParent()
             + " is locked: another process or client is already running it."
-            + " Wait for it with await(), or stop() it first.");
+            + " Wait for it with "
+            + Advice.AWAIT
+            + ", or end it with "
+            + Advice.STOP
+            + ".");
   }
 
   boolean isHeld() throws IOException {

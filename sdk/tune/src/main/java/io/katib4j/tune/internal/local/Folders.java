@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
 import java.io.Closeable;
 import java.io.File;
@@ -54,7 +55,7 @@ final class Folders {
       if (held == null || !isUnfilled(directory)) {
         return null;
       }
-      Disk.deleteTree(directory.resolve(BUNDLE));
+      Trees.delete(directory.resolve(BUNDLE));
       Disk.writeAtomically(
           directory.resolve(ID), out -> out.write(UUID.randomUUID().toString().getBytes(UTF_8)));
       Closeable claimed = held;
@@ -76,7 +77,7 @@ final class Folders {
   /** Removes what a driver that died left of a copy, a run or a deletion. */
   static void sweep(Path directory) throws IOException {
     if (isTrash(directory)) {
-      Disk.deleteTree(directory);
+      Trees.delete(directory);
       return;
     }
     try {
@@ -87,8 +88,8 @@ final class Folders {
           remove(directory, held);
         } else if (held != null) {
           try (held) {
-            Disk.deleteTree(scratch);
-            Disk.deleteTree(directory.resolve(MAILBOX));
+            Trees.delete(scratch);
+            Trees.delete(directory.resolve(MAILBOX));
           }
         }
       }
@@ -104,7 +105,7 @@ final class Folders {
     Set<String> early =
         Set.of(LOCK, ID, SHIPPED, BUNDLE, ID + ".tmp", SHIPPED + ".tmp", EXPERIMENT + ".tmp");
     return Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
-        && Disk.list(directory).stream()
+        && Trees.list(directory).stream()
             .allMatch(each -> early.contains(each.getFileName().toString()));
   }
 
@@ -132,7 +133,7 @@ final class Folders {
         Files.deleteIfExists(directory.resolve(EXPERIMENT));
       }
     }
-    Disk.deleteTree(doomed);
+    Trees.delete(doomed);
   }
 
   static boolean isTrash(Path directory) {

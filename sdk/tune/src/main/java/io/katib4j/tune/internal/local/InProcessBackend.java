@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.Objective;
-import io.katib4j.tune.internal.Clock;
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -38,7 +38,7 @@ public final class InProcessBackend implements Backend {
         new LocalRun(
             name,
             archive,
-            each -> new ThreadLauncher(each, files, objective, archive),
+            (each, host, referee) -> new ThreadLauncher(each, files, objective, archive, host),
             () -> runs.remove(name),
             clock);
     run.resume();

@@ -1,13 +1,13 @@
 package io.katib4j.tune.internal.local;
 
-import io.katib4j.proto.Observation;
+import io.katib4j.internal.channel.Host;
+import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Starts attempts at trials, for one stretch of an experiment's running. */
@@ -22,10 +22,13 @@ interface Launcher extends AutoCloseable {
   Consumer<String> start(TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done)
       throws IOException;
 
-  /** Returns what a running trial has reported so far, or null if it is not running. */
-  @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics) throws IOException;
+  /** Has a running trial's host catch up with it, where that takes no wait. */
+  default void catchUp(TrialRecord trial) {}
 
-  /** Returns the latest value that a running trial has reported of a metric, or null. */
+  /**
+   * Returns the latest value of a running trial's metric that has not come over the channel, or
+   * null.
+   */
   default @Nullable Double latest(TrialRecord trial, String metric) {
     return null;
   }
@@ -35,9 +38,6 @@ interface Launcher extends AutoCloseable {
     return List.of();
   }
 
-  /** Tells later trials what a trial of an earlier stretch showed at its rungs. */
-  void recall(TrialRecord finished);
-
   /** Ends every attempt, and waits for child processes to be gone. */
   @Override
   void close();
@@ -45,13 +45,13 @@ interface Launcher extends AutoCloseable {
   /**
    * How an attempt ended.
    *
-   * @param rows what it reported, in time order
    * @param inherited whether the failure may be the doing of earlier trials in the same JVM
    */
-  record Outcome(@Nullable String failure, Rows rows, Map<Long, Double> rungs, boolean inherited) {
-    Outcome(@Nullable String failure, Rows rows, Map<Long, Double> rungs) {
-      this(failure, rows, rungs, false);
-    }
+  record Outcome(@Nullable String failure, boolean inherited) {}
+
+  /** Makes the launcher for one stretch of running. */
+  interface Factory {
+    Launcher create(Study study, Host host, Referee referee) throws IOException;
   }
 
   /**
@@ -82,8 +82,7 @@ interface Launcher extends AutoCloseable {
           "Cannot tell how the trial ended: the JVM that called tune() met "
               + cause
               + ". Check that JVM's memory and class path.",
-          Rows.of(List.of()),
-          Map.of());
+          false);
     }
   }
 }

@@ -4,9 +4,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
-import io.katib4j.tune.internal.Clock;
-import io.katib4j.tune.internal.Disk;
+import io.katib4j.internal.Trees;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Bundler;
 import io.katib4j.tune.internal.run.Backend;
@@ -123,7 +124,7 @@ public final class LocalBackend implements Backend {
   @Override
   public List<String> list() {
     try {
-      return Disk.list(experiments).stream()
+      return Trees.list(experiments).stream()
           .filter(each -> Folders.exists(each) && !Folders.isTrash(each))
           .map(path -> path.getFileName().toString())
           .toList();
@@ -135,7 +136,7 @@ public final class LocalBackend implements Backend {
   @Override
   public void clean() {
     try {
-      for (Path directory : Disk.list(experiments)) {
+      for (Path directory : Trees.list(experiments)) {
         Folders.sweep(directory);
       }
       blobs.removeUnused();
@@ -196,7 +197,7 @@ public final class LocalBackend implements Backend {
           new LocalRun(
               name,
               archive,
-              study -> new ProcessLauncher(study, archive),
+              (study, host, referee) -> new ProcessLauncher(study, archive, host, referee),
               () -> forget(name),
               Clock.SYSTEM);
       runs.put(name, run);
@@ -232,7 +233,9 @@ public final class LocalBackend implements Backend {
             + location()
             + ": "
             + e
-            + ". Check its free space and permissions, or pass another folder to local(Path).",
+            + ". Check its free space and permissions, or pass another folder to "
+            + Advice.HOME
+            + ".",
         e);
   }
 }

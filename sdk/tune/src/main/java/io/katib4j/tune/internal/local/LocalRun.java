@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
-import io.katib4j.proto.Observation;
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Clock;
-import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -38,7 +36,7 @@ final class LocalRun implements Run {
 
   private final String name;
   private final Archive archive;
-  private final LauncherFactory launchers;
+  private final Launcher.Factory launchers;
   private final Runnable onDelete;
   private final Clock clock;
   private volatile @Nullable Scheduler scheduler;
@@ -46,7 +44,7 @@ final class LocalRun implements Run {
   private volatile boolean deleted;
 
   LocalRun(
-      String name, Archive archive, LauncherFactory launchers, Runnable onDelete, Clock clock) {
+      String name, Archive archive, Launcher.Factory launchers, Runnable onDelete, Clock clock) {
     this.clock = clock;
     this.name = name;
     this.archive = archive;
@@ -187,22 +185,24 @@ final class LocalRun implements Run {
 
   @Override
   public List<MetricPoint> history(TrialRecord trial, String metric) {
-    return MetricSummary.history(rows(trial, metric::equals), metric);
+    return points(trial, metric::equals).getOrDefault(metric, List.of());
   }
 
   @Override
   public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
-    return MetricSummary.histories(rows(trial, metric -> true));
+    return points(trial, metric -> true);
   }
 
-  private List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
+  private Map<String, List<MetricPoint>> points(TrialRecord trial, Predicate<String> metrics) {
     Scheduler current = scheduler;
     return io(
         "read",
         () -> {
           archive.verify();
-          List<Observation> live = current == null ? null : current.liveRows(trial, metrics);
-          return live != null ? live : archive.rows(trial, metrics);
+          if (current != null) {
+            current.catchUp(trial);
+          }
+          return archive.history(trial).metrics(metrics);
         });
   }
 
@@ -212,7 +212,7 @@ final class LocalRun implements Run {
         "read",
         () -> {
           archive.verify();
-          Path file = archive.log(trial, rank);
+          Path file = archive.printed(trial, rank);
           return file == null || !Files.exists(file)
               ? ""
               : new String(Files.readAllBytes(file), UTF_8);
@@ -286,7 +286,7 @@ final class LocalRun implements Run {
 
   private Scheduler prepare(@Nullable Function<Study, Budget> change) throws IOException {
     Closeable lock = archive.lock();
-    Launcher launcher = null;
+    Scheduler prepared = null;
     try {
       Mailbox mailbox = archive.mailbox();
       Attendant attendant = mailbox == null ? null : new Attendant(archive, mailbox, lock, clock);
@@ -294,13 +294,9 @@ final class LocalRun implements Run {
       Snapshot stored = archive.load();
       Study study =
           change == null ? stored.study() : stored.study().withBudget(change.apply(stored.study()));
-      Scheduler prepared;
       try {
         study = Algorithms.seeded(study);
-        launcher = launchers.create(study);
-        prepared =
-            new Scheduler(
-                Archive.interrupted(study, stored.trials()), archive, launcher, lock, clock);
+        prepared = new Scheduler(study, stored.trials(), archive, launchers, lock, clock);
       } catch (IllegalArgumentException e) {
         if (stored.trials().isEmpty()) {
           throw e;
@@ -320,8 +316,8 @@ final class LocalRun implements Run {
       }
       return prepared;
     } catch (IOException | RuntimeException | Error e) {
-      if (launcher != null) {
-        launcher.close();
+      if (prepared != null) {
+        prepared.abandon();
       }
       lock.close();
       throw e;
@@ -355,10 +351,5 @@ final class LocalRun implements Run {
 
   private interface Io<T> {
     T get() throws IOException;
-  }
-
-  /** Makes the launcher for one stretch of running. */
-  interface LauncherFactory {
-    Launcher create(Study study) throws IOException;
   }
 }

@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import io.katib4j.tune.internal.Disk;
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.spec.Budget;
@@ -41,8 +41,8 @@ final class Mailbox {
 
   /** Drops all that earlier runs left. Only for the holder of the lock. */
   void open(Status status) throws IOException {
-    for (Path file : Disk.list(Disk.createFolder(folder))) {
-      Disk.deleteTree(file);
+    for (Path file : Trees.list(Trees.createFolder(folder))) {
+      Trees.delete(file);
     }
     publish(status);
   }
@@ -75,7 +75,7 @@ final class Mailbox {
 
   /** Returns the ids of the requests that wait. */
   List<String> waiting() throws IOException {
-    return Disk.list(folder).stream()
+    return Trees.list(folder).stream()
         .map(file -> file.getFileName().toString())
         .filter(name -> name.endsWith(REQUEST))
         .map(name -> name.substring(0, name.length() - REQUEST.length()))

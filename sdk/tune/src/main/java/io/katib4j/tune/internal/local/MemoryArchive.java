@@ -1,10 +1,9 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.KatibException;
-import io.katib4j.internal.report.Journal;
-import io.katib4j.proto.Observation;
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
@@ -16,13 +15,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment on the heap. Only trials' outputs touch the disk, among the temporary files. */
 final class MemoryArchive implements Archive {
   private final Map<Integer, TrialRecord> trials = new TreeMap<>();
-  private final Map<Integer, List<Observation>> histories = new HashMap<>();
+  private final Map<Integer, Bytes> logs = new HashMap<>();
   private final Map<Integer, Integer> restarts = new HashMap<>();
   private Study study;
   private ExperimentState state = ExperimentState.RUNNING;
@@ -54,20 +52,27 @@ final class MemoryArchive implements Archive {
   }
 
   @Override
-  public synchronized void saveTrial(TrialRecord trial, Rows rows) throws IOException {
-    histories.put(trial.number(), rows.select(row -> true));
+  public synchronized void saveTrial(TrialRecord trial) {
     trials.put(trial.number(), trial);
   }
 
   @Override
-  public synchronized List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
-    return histories.getOrDefault(trial.number(), List.of()).stream()
-        .filter(row -> metrics.test(row.name()))
-        .toList();
+  public synchronized Bytes newLog(TrialRecord trial, Source source) {
+    Bytes log = new Bytes();
+    if (source == Source.OWN) {
+      logs.put(trial.number(), log);
+    }
+    return log;
   }
 
   @Override
-  public @Nullable Path log(TrialRecord trial, int rank) {
+  public synchronized Bytes log(TrialRecord trial, Source source) {
+    Bytes log = source == Source.OWN ? logs.get(trial.number()) : null;
+    return log != null ? log : new Bytes();
+  }
+
+  @Override
+  public @Nullable Path printed(TrialRecord trial, int rank) {
     return null;
   }
 
@@ -77,14 +82,8 @@ final class MemoryArchive implements Archive {
   }
 
   @Override
-  public synchronized void discardProgress(TrialRecord trial, boolean withOutput)
-      throws IOException {
-    if (outputs != null) {
-      Files.deleteIfExists(Journal.beside(output(trial)));
-      if (withOutput) {
-        Disk.deleteTree(output(trial));
-      }
-    }
+  public synchronized @Nullable Path usedOutput(TrialRecord trial) {
+    return outputs == null ? null : output(trial);
   }
 
   @Override
@@ -104,7 +103,7 @@ final class MemoryArchive implements Archive {
   @Override
   public synchronized void delete() throws IOException {
     if (outputs != null) {
-      Disk.deleteTree(outputs);
+      Trees.delete(outputs);
     }
   }
 }

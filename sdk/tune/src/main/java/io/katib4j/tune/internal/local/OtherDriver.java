@@ -3,8 +3,9 @@ package io.katib4j.tune.internal.local;
 import io.katib4j.ExperimentLockedException;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.local.Mailbox.Answer;
 import io.katib4j.tune.internal.local.Mailbox.Request;
@@ -22,7 +23,7 @@ final class OtherDriver {
   /** How long a driver has to take a request. */
   static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  /** How long it may take to open its mailbox, or to answer a request that it has taken. */
+  /** How long it may take to answer a request that it has taken. */
   static final Duration GRACE = Duration.ofSeconds(2);
 
   private static final Duration POLL = Duration.ofMillis(20);
@@ -83,7 +84,9 @@ final class OtherDriver {
         "The experiment "
             + name
             + " is stopping, but the wait for its trials to end was interrupted or timed out."
-            + " Wait for it with await().";
+            + " Wait for it with "
+            + Advice.AWAIT
+            + ".";
     return Thread.currentThread().isInterrupted()
         ? new KatibException(message)
         : new KatibTimeoutException(message);
@@ -102,16 +105,10 @@ final class OtherDriver {
   /** Returns the run that takes requests, or null if nobody has the lock. */
   private @Nullable String listener() throws IOException {
     archive.verify();
-    for (long since = clock.nanos(); mailbox.isLocked(); pauseBeforeRetry()) {
+    for (; mailbox.isLocked(); pauseBeforeRetry()) {
       String run = run();
       if (run != null) {
         return run;
-      }
-      if (clock.passed(since, GRACE)) {
-        throw new ExperimentLockedException(
-            cannot(
-                "it is locked by another process or client that takes no requests, such as one of"
-                    + " an earlier release. Do it there, or end that process."));
       }
     }
     return null;
@@ -164,8 +161,9 @@ final class OtherDriver {
                 + name
                 + " has taken the request to "
                 + action
-                + " it, but has not confirmed it, so it may still take effect. See result(), or"
-                + " repeat the call.";
+                + " it, but has not confirmed it, so it may still take effect. See "
+                + Advice.RESULT
+                + ", or try again.";
         throw interrupted ? new KatibException(message) : new KatibTimeoutException(message);
       }
       pause();
@@ -206,7 +204,7 @@ final class OtherDriver {
                 "the process that runs it did not take the request within "
                     + Text.duration(PATIENCE)
                     + ". The request is withdrawn, and nothing has changed. That process may be"
-                    + " suspended, held in a debugger or of an earlier release: let it go on and"
+                    + " suspended or held in a debugger: let it go on and"
                     + " try again, or end it."));
   }
 

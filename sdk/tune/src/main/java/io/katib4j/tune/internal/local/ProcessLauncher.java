@@ -6,38 +6,42 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.trial.Assignment;
 import io.katib4j.internal.trial.Conditions;
-import io.katib4j.internal.trial.DbRungBoard;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.EmbeddedDbManager;
-import io.katib4j.proto.Observation;
-import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.TrialJvm;
+import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.HostServer;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Runs each attempt in a child JVM for each worker. They push to a DB manager in this one. */
+/**
+ * Runs each attempt in a child JVM for each worker. They reach their host, this JVM, on loopback.
+ */
 final class ProcessLauncher implements Launcher {
-  private static final String RUNG_KEY = "katib4j.rungs";
 
   /** The part of the machine's memory that trials share. */
   private static final double MEMORY_SHARE = 0.75;
@@ -47,15 +51,17 @@ final class ProcessLauncher implements Launcher {
   private final boolean offHeap;
   private final long outputLimit =
       (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
-  private final Spools store = new Spools();
+  private final String key = UUID.randomUUID().toString();
+  private final Guests guests;
+  private final HostServer channel;
   private final KeptJvms kept = new KeptJvms();
-  private final Advice advice = new Advice();
+  private final JvmAdvice advice = new JvmAdvice();
   private final Workspaces workspaces;
   private final SharedClasses sharedClasses;
   private final EmbeddedDbManager server;
   private final Map<Integer, Children> children = new ConcurrentHashMap<>();
 
-  ProcessLauncher(Study study, DiskArchive archive) throws IOException {
+  ProcessLauncher(Study study, DiskArchive archive, Host host, Referee referee) throws IOException {
     this.study = study;
     this.archive = archive;
     this.offHeap = Files.exists(archive.bundle().resolve(Bundle.OFF_HEAP_MARK));
@@ -75,7 +81,18 @@ final class ProcessLauncher implements Launcher {
             archive.bundle().resolve(TrialPlan.LAUNCHER),
             archive.scratch(),
             SharedClasses.LEAST_ROOM);
-    this.server = EmbeddedDbManager.start(0, store);
+    this.guests = new Guests(study, archive, referee);
+    this.server = EmbeddedDbManager.start(0, guests);
+    try {
+      this.channel =
+          new HostServer(
+              new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
+              key,
+              host);
+    } catch (IOException e) {
+      server.close();
+      throw e;
+    }
   }
 
   /** A choice travels as its index, since a command line cannot carry every string. */
@@ -92,11 +109,8 @@ final class ProcessLauncher implements Launcher {
   @Override
   public Consumer<String> start(
       TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done) throws IOException {
-    Spool rows =
-        store.open(
-            trial.name(),
-            Disk.createFolder(archive.scratch()).resolve("points-" + trial.number()),
-            archive.livePoints(trial));
+    Trees.createFolder(archive.scratch());
+    guests.admit(trial);
     Workspaces.View view = workspaces.take();
     Children child = new Children();
     children.put(trial.number(), child);
@@ -106,7 +120,7 @@ final class ProcessLauncher implements Launcher {
       ChildProcess.Turn turn =
           ChildProcess.Turn.of(
               assignment(trial, attempt, rank, view.root(), outcome),
-              archive.log(trial, rank),
+              archive.printed(trial, rank),
               outcome);
       // A later attempt gets a new JVM, so that what earlier trials leaked cannot fail it again.
       ChildProcess jvm = attempt == 1 ? kept.take(parallel * workers) : null;
@@ -138,22 +152,16 @@ final class ProcessLauncher implements Launcher {
           } catch (Archive.Broken e) {
             failure = "The trial's result cannot be trusted: " + e.getMessage();
           }
-          return new Outcome(
-              failure, rows, DbRungBoard.lossesOf(trial.name(), store.select(RUNG_KEY)), inherited);
+          guests.dismiss(trial);
+          return new Outcome(failure, inherited);
         };
     Threads.daemon("katib4j-trial-watch", () -> handover.deliver(watch));
     return child::terminate;
   }
 
   @Override
-  public @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics)
-      throws IOException {
-    return store.live(trial.name(), row -> metrics.test(row.name()));
-  }
-
-  @Override
   public @Nullable Double latest(TrialRecord trial, String metric) {
-    return store.latest(trial.name(), metric);
+    return guests.latest(trial, metric);
   }
 
   @Override
@@ -162,21 +170,12 @@ final class ProcessLauncher implements Launcher {
   }
 
   @Override
-  public void recall(TrialRecord finished) {
-    finished
-        .rungs()
-        .forEach(
-            (step, loss) ->
-                store.insert(RUNG_KEY, List.of(DbRungBoard.row(finished.name(), step, loss))));
-  }
-
-  @Override
   public void close() {
     List.copyOf(children.values()).forEach(Children::kill);
     kept.close();
     sharedClasses.close();
     server.close();
-    store.discardAll();
+    channel.close();
     try {
       archive.verify();
       archive.removeScratch();
@@ -206,8 +205,9 @@ final class ProcessLauncher implements Launcher {
     env.keySet()
         .removeAll(
             List.of(Settings.TRIAL_NAME, TrialPlan.OUTCOME_VARIABLE, TrialPlan.REUSE_VARIABLE));
-    env.put(Settings.DB_MANAGER_ADDRESS, server.address());
-    env.put(TrialPlan.RUNG_KEY_VARIABLE, RUNG_KEY);
+    env.putAll(Guests.environment(server.address()));
+    env.put(TrialPlan.CHANNEL_VARIABLE, Address.LOOPBACK + ":" + channel.port());
+    env.put(TrialPlan.KEY_VARIABLE, key);
     env.put(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
     env.put(TrialPlan.PARENT_VARIABLE, Long.toString(ProcessHandle.current().pid()));
     if (resources.reuseJvms()) {

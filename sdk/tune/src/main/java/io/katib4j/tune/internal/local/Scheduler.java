@@ -1,29 +1,35 @@
 package io.katib4j.tune.internal.local;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
-import io.katib4j.proto.Observation;
+import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.trial.Output;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.internal.Clock;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.display.Latest;
+import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.History;
+import io.katib4j.tune.internal.host.TrialHost;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -31,7 +37,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,9 +51,10 @@ final class Scheduler {
   private final Closeable lock;
   private final Clock clock;
   private final Engine engine;
+  private final TrialHost host;
   private final Map<Integer, TrialRecord> trials = Collections.synchronizedMap(new TreeMap<>());
   private final Semaphore news = new Semaphore(0);
-  private final Deque<TrialRecord> interrupted = new ArrayDeque<>();
+
   private final Map<Integer, Attempt> running = new TreeMap<>();
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean accepting = true;
@@ -57,22 +63,33 @@ final class Scheduler {
   private volatile @Nullable Ending result;
   private volatile @Nullable Throwable fault;
 
-  /** Takes over the lock and the launcher, and closes both when it ends. */
-  Scheduler(Snapshot stored, Archive archive, Launcher launcher, Closeable lock, Clock clock) {
+  /** Makes its launcher. It takes over the lock, and closes both when it ends. */
+  Scheduler(
+      Study study,
+      List<TrialRecord> stored,
+      Archive archive,
+      Launcher.Factory launchers,
+      Closeable lock,
+      Clock clock)
+      throws IOException {
     this.archive = archive;
-    this.launcher = launcher;
     this.lock = lock;
     this.clock = clock;
-    this.study = stored.study();
-    this.engine = new Engine(study, stored.trials(), Engine.busyMillis(stored.trials()), clock);
-    for (TrialRecord trial : stored.trials()) {
+    this.study = study;
+    this.engine = Engine.reopen(study, stored, clock);
+    this.host = new TrialHost(engine.referee(), /* acknowledgesHeap= */ true);
+    for (TrialRecord trial : engine.trials()) {
       trials.put(trial.number(), trial);
       if (trial.state().isFinished()) {
-        launcher.recall(trial);
-      } else {
-        interrupted.add(trial);
+        archive.history(trial).each(point -> engine.referee().see(trial.name(), point));
       }
     }
+    this.launcher = launchers.create(study, host, engine.referee());
+  }
+
+  /** Closes the launcher of one that is never started. */
+  void abandon() {
+    launcher.close();
   }
 
   void start() {
@@ -91,7 +108,7 @@ final class Scheduler {
   Snapshot snapshot() {
     List<TrialRecord> all = List.copyOf(trials.values());
     if (!hasEnded()) {
-      List<TrialRecord> shown = Latest.add(all, study.goal().tracked(), launcher::latest);
+      List<TrialRecord> shown = Latest.add(all, study.goal().tracked(), this::latest);
       return new Snapshot(study, ExperimentState.RUNNING, "", shown, launcher.notes(), null);
     }
     Snapshot cut = Archive.interrupted(study, all);
@@ -117,10 +134,15 @@ final class Scheduler {
     ended.await(wait.toNanos(), NANOSECONDS);
   }
 
-  /** Returns what a running trial has reported so far, or null if it is not running. */
-  @Nullable List<Observation> liveRows(TrialRecord trial, Predicate<String> metrics)
-      throws IOException {
-    return launcher.rows(trial, metrics);
+  /** Has the archive's log of a running trial catch up with it, where that takes no wait. */
+  void catchUp(TrialRecord trial) {
+    launcher.catchUp(trial);
+  }
+
+  private @Nullable Double latest(TrialRecord trial, String metric) {
+    launcher.catchUp(trial);
+    Double own = host.latest(trial.name()).get(metric);
+    return own != null ? own : launcher.latest(trial, metric);
   }
 
   /** Changes the budget, and returns false if the experiment had already decided to end. */
@@ -190,7 +212,9 @@ final class Scheduler {
             ? cause.getMessage()
             : cause
                 + ". Its finished trials are kept. Mend the cause, such as a full disk or heap, and"
-                + " call resume().");
+                + " go on with "
+                + Advice.RESUME
+                + ".");
   }
 
   private @Nullable Ending loop() throws IOException, InterruptedException {
@@ -204,47 +228,40 @@ final class Scheduler {
         }
       }
       archive.verify();
-      Ending ending;
       synchronized (this) {
         engine.setBudget(study.budget());
-        ending = engine.ending();
-        boolean complete = ending != null && running.isEmpty() && interrupted.isEmpty();
-        if (complete || leaving) {
+        Ending ending = engine.conclusion();
+        if (ending != null || leaving) {
           accepting = false;
-          return complete ? ending : null;
+          return ending;
         }
       }
-      // An ending lets running trials finish, and so also those that were cut short.
-      if ((ending == null || !interrupted.isEmpty()) && startOne()) {
-        continue;
-      }
-      if (!stopping) {
+      if (running.size() < study.budget().parallelTrials() && engine.canBegin()) {
+        startOne();
+      } else if (!stopping) {
         news.tryAcquire(killOverdue(), NANOSECONDS);
       }
     }
   }
 
-  private boolean startOne() throws IOException {
-    if (running.size() >= study.budget().parallelTrials()) {
-      return false;
-    }
-    TrialRecord again = interrupted.poll();
-    if (again == null && !engine.hasRoom()) {
-      return false;
-    }
-    TrialRecord trial = engine.begin(again);
-    archive.saveTrial(trial, Rows.of(List.of()));
+  private void startOne() throws IOException {
+    TrialRecord trial = engine.begin();
+    boolean again = trials.containsKey(trial.number());
+    archive.saveTrial(trial);
     put(trial);
-    launch(trial, again == null ? 1 : archive.countAttempt(trial), 0);
-    return true;
+    launch(trial, new Attempts(again ? archive.countAttempt(trial) : 1, 0));
   }
 
-  private void launch(TrialRecord trial, int count, int retried) throws IOException {
-    Attempt attempt = new Attempt(trial, count, retried);
+  private void launch(TrialRecord trial, Attempts count) throws IOException {
+    Attempt attempt = new Attempt(trial, count);
+    host.admit(
+        trial.name(),
+        Integer.toString(count.started()),
+        edition -> archive.newLog(trial, Archive.Source.OWN));
     attempt.kill =
         launcher.start(
             trial,
-            count,
+            count.started(),
             study.budget().parallelTrials(),
             outcome -> {
               attempt.outcome = outcome;
@@ -262,27 +279,29 @@ final class Scheduler {
       return;
     }
     running.remove(trial.number());
-    if (failure != null && (outcome.inherited() || attempt.retried < study.limits().retries())) {
-      outcome.rows().discard();
-      archive.verify();
-      archive.discardProgress(trial, true);
-      launch(trial, archive.countAttempt(trial), attempt.retried + (outcome.inherited() ? 0 : 1));
+    host.dismiss(trial.name());
+    Path output = archive.usedOutput(trial);
+    // What earlier trials have left in its JVM is no failure of its own.
+    Attempts next = attempt.count.after(!outcome.inherited());
+    if (failure != null && next.isAllowed(study.limits())) {
+      archive.newLog(trial, Archive.Source.OWN);
+      if (output != null) {
+        Output.discard(output);
+      }
+      archive.countAttempt(trial);
+      launch(trial, next);
       return;
     }
     TrialRecord done =
         Judge.finish(
-            trial,
-            study.goal(),
-            failure,
-            outcome.rows().summaries(),
-            clock.millis(),
-            outcome.rungs());
-    if (attempt.count > 1) {
+            trial, study.goal(), failure, reported(trial, output, failure == null), clock.millis());
+    if (attempt.count.started() > 1) {
       done =
-          done.withMessage((done.message() + "\nThis was attempt " + attempt.count + ".").strip());
+          done.withMessage(
+              (done.message() + "\nThis was attempt " + attempt.count.started() + ".").strip());
     }
     try {
-      archive.saveTrial(done, outcome.rows());
+      archive.saveTrial(done);
     } catch (IOException e) {
       String loss =
           "cannot store "
@@ -296,9 +315,28 @@ final class Scheduler {
           ? new Archive.Broken(loss + e.getMessage())
           : new IOException(loss + e, e);
     }
-    outcome.rows().discard();
     put(done);
-    archive.discardProgress(trial, false);
+    if (output != null) {
+      Output.discardProgress(output);
+    }
+  }
+
+  /** Sums up a trial that has ended. Its spool has what it could not send before it did. */
+  private Map<String, MetricSummary> reported(
+      TrialRecord trial, @Nullable Path output, boolean returned) throws IOException {
+    Bytes sent = archive.log(trial, Archive.Source.OWN);
+    Bytes spool = output == null ? new Bytes() : Bytes.open(Output.spool(output));
+    if (History.better(spool, sent) == spool && spool.size() > 0) {
+      archive.newLog(trial, Archive.Source.OWN).appendAll(spool);
+    }
+    Map<String, MetricSummary> reported = returned ? archive.history(trial).summaries() : Map.of();
+    if (returned && sent.size() > 0 && !reported.containsKey(TrialMarks.STEP)) {
+      throw new IOException(
+          "cannot store "
+              + trial.name()
+              + ", whose last points neither came here nor reached the disk");
+    }
+    return reported;
   }
 
   private void put(TrialRecord trial) {
@@ -310,18 +348,14 @@ final class Scheduler {
    * Ends the attempts that have outlived their timeout, and returns the nanoseconds to the next.
    */
   private long killOverdue() {
-    Long timeout = study.limits().trialTimeoutMillis();
     long next = SECONDS.toNanos(1);
-    if (timeout == null) {
-      return next;
-    }
     for (Attempt attempt : running.values()) {
-      long left = MILLISECONDS.toNanos(timeout) - (clock.nanos() - attempt.startedNanos);
-      if (left > 0) {
-        next = Math.min(next, left);
-      } else if (!attempt.killed) {
+      Duration left = Attempts.timeLeft(study.limits(), clock.since(attempt.startedNanos));
+      if (left != null && left.compareTo(Duration.ZERO) > 0) {
+        next = Math.min(next, NANOSECONDS.convert(left));
+      } else if (left != null && !attempt.killed) {
         attempt.killed = true;
-        attempt.kill.accept(Deaths.timedOut(timeout));
+        attempt.kill.accept(Deaths.timedOut(requireNonNull(study.limits().trialTimeoutMillis())));
       }
     }
     return next;
@@ -329,15 +363,13 @@ final class Scheduler {
 
   private static final class Attempt {
     final TrialRecord trial;
-    final int count;
-    final int retried;
+    final Attempts count;
     Consumer<String> kill = reason -> {};
     long startedNanos;
     boolean killed;
     volatile Launcher.@Nullable Outcome outcome;
 
-    Attempt(TrialRecord trial, int count, int retried) {
-      this.retried = retried;
+    Attempt(TrialRecord trial, Attempts count) {
       this.trial = trial;
       this.count = count;
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
 import java.io.File;
 import java.io.IOException;
@@ -198,7 +199,7 @@ final class SharedClasses implements AutoCloseable {
   }
 
   private boolean hasRoom() throws IOException {
-    return Disk.createFolder(scratch).toFile().getUsableSpace() >= leastRoom;
+    return Trees.createFolder(scratch).toFile().getUsableSpace() >= leastRoom;
   }
 
   private static boolean isPlain(List<String> options, Map<String, String> environment) {
@@ -217,7 +218,7 @@ final class SharedClasses implements AutoCloseable {
 
   private static void discard(Recording listed) {
     try {
-      Disk.deleteTree(listed.folder());
+      Trees.delete(listed.folder());
     } catch (IOException e) {
       // It goes with the other working files.
     }

@@ -1,61 +1,80 @@
 package io.katib4j.tune.internal.local;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Current;
+import io.katib4j.internal.Threads;
+import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.crew.Follower;
 import io.katib4j.internal.crew.Leader;
 import io.katib4j.internal.crew.Meeting;
-import io.katib4j.internal.report.MemoryReporter;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
+import io.katib4j.internal.report.TrialReporter;
 import io.katib4j.internal.trial.Exits;
 import io.katib4j.internal.trial.Failures;
+import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
+import io.katib4j.internal.trial.Ticket;
 import io.katib4j.internal.trial.TrialPlan;
-import io.katib4j.proto.Observation;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Runs each attempt on a thread of its own for each worker. */
+/** Runs each attempt on a thread of its own for each worker. They call their host directly. */
 final class ThreadLauncher implements Launcher {
   private static final String UNDESCRIBED =
       "The trial ended with an error that cannot be described.";
+  private static final long PUMP_NANOS = MILLISECONDS.toNanos(5);
 
   private final Study study;
   private final Map<String, Path> files;
   private final Objective objective;
   private final Archive archive;
+  private final Host host;
   private final TrialPlan plan;
-  private final boolean thinning = Reporters.configuredThinning();
+  private final Current.Family family = new Current.Family(true);
   private final Map<Integer, Attempt> attempts = new ConcurrentHashMap<>();
+  private volatile boolean closed;
 
-  /** Each trial's loss, by step and then by trial. */
-  private final Map<Long, Map<Integer, Double>> board = new HashMap<>();
-
-  ThreadLauncher(Study study, Map<String, Path> files, Objective objective, Archive archive) {
+  ThreadLauncher(
+      Study study, Map<String, Path> files, Objective objective, Archive archive, Host host) {
     this.study = study;
     this.files = files;
     this.objective = objective;
     this.archive = archive;
+    this.host = host;
     this.plan = study.plan(Map.of(), Map.of());
+    // One thread for all, since a trial may be cheaper than starting one.
+    Threads.daemon(
+        "katib4j-journal",
+        () -> {
+          while (!closed) {
+            LockSupport.parkNanos(PUMP_NANOS);
+            try {
+              attempts.values().forEach(Attempt::pump);
+            } catch (OutOfMemoryError e) {
+              // An objective has filled the heap, and ends of that or frees it.
+            }
+          }
+        });
   }
 
   @Override
@@ -68,51 +87,32 @@ final class ThreadLauncher implements Launcher {
   }
 
   @Override
-  public @Nullable List<Observation> rows(TrialRecord trial, Predicate<String> metrics) {
-    Attempt attempt = attempts.get(trial.number());
-    return attempt == null ? null : attempt.reporter.observations();
-  }
-
-  @Override
-  public @Nullable Double latest(TrialRecord trial, String metric) {
-    Attempt attempt = attempts.get(trial.number());
-    return attempt == null ? null : attempt.reporter.latest(metric);
-  }
-
-  @Override
-  public void recall(TrialRecord finished) {
-    finished.rungs().forEach((step, loss) -> exchange(finished.number(), step, loss));
+  public void catchUp(TrialRecord trial) {
+    Optional.ofNullable(attempts.get(trial.number())).ifPresent(Attempt::pump);
   }
 
   @Override
   public void close() {
+    closed = true;
     attempts.values().forEach(attempt -> attempt.abandon("The client was closed."));
   }
 
-  private synchronized List<Double> exchange(int trial, long step, double loss) {
-    Map<Integer, Double> rung = board.computeIfAbsent(step, key -> new HashMap<>());
-    rung.remove(trial);
-    List<Double> others = new ArrayList<>(rung.values());
-    rung.put(trial, loss);
-    return others;
-  }
-
-  private final class Attempt implements Meeting.Board {
+  private final class Attempt {
     final List<Thread> threads = new ArrayList<>();
-    final MemoryReporter reporter = new MemoryReporter(thinning);
     private final TrialRecord record;
     private final int number;
+    private final Output output;
     private final List<Runnable> whenEnded = new CopyOnWriteArrayList<>();
-    private volatile @Nullable String notice;
     private final Handover handover;
     private final Callable<Outcome> collect = this::collect;
-    private volatile @Nullable String reason;
-    private final Map<Long, Double> rungs = new ConcurrentSkipListMap<>();
     private final AtomicBoolean ended = new AtomicBoolean();
+    private volatile @Nullable TrialReporter reporter;
+    private volatile @Nullable String reason;
 
     Attempt(TrialRecord record, int number, Consumer<Outcome> done) {
       this.number = number;
       this.record = record;
+      this.output = new Output(() -> archive.output(record));
       this.handover = new Handover(done);
       for (int i = 0; i < study.resources().workers(); i++) {
         int rank = i;
@@ -123,14 +123,11 @@ final class ThreadLauncher implements Launcher {
       }
     }
 
-    @Override
-    public void post(String notice) {
-      this.notice = notice;
-    }
-
-    @Override
-    public @Nullable String read() {
-      return notice;
+    void pump() {
+      TrialReporter open = reporter;
+      if (open != null) {
+        open.pump();
+      }
     }
 
     /** A thread cannot be killed. It is interrupted, and its reports are refused from now on. */
@@ -141,21 +138,23 @@ final class ThreadLauncher implements Launcher {
 
     private void run(int rank) {
       String failure = UNDESCRIBED;
-      try (Crew crew = meet(rank)) {
-        Recorder own = rank == 0 ? reporter : Reporters.silent();
-        RunningTrial trial =
-            new RunningTrial(
-                record.name(),
-                study.values(record.parameters()),
-                own,
-                files,
-                () -> archive.output(record));
-        trial.numberedBy(() -> number);
-        trial.join(crew);
-        whenEnded.add(trial.journal()::close);
-        Current.Binding binding = Current.bindThread(own, trial);
-        try (binding) {
-          failure = trial.run(objective, plan, this::share);
+      try {
+        Recorder own = rank == 0 ? begin() : Reporters.silent();
+        try (Crew crew = meet(rank)) {
+          RunningTrial trial =
+              new RunningTrial(
+                  record.name(),
+                  study.values(record.parameters()),
+                  own,
+                  files,
+                  output,
+                  number,
+                  crew);
+          trial.join(plan);
+          Current.Binding binding = Current.bindThread(own, trial, family);
+          try (binding) {
+            failure = trial.run(objective, plan);
+          }
         }
       } catch (Throwable e) {
         failure = Failures.describe("The trial ended with ", e);
@@ -168,11 +167,27 @@ final class ThreadLauncher implements Launcher {
       }
     }
 
+    /** The attempt's end waits for this, so that no later one meets it at the checkpoint. */
+    private synchronized TrialReporter begin() {
+      if (ended.get()) {
+        throw new KatibException("The attempt has ended before it began.");
+      }
+      TrialReporter own = plan.reporter(host, Ticket.given(record.name(), number), output, null);
+      reporter = own;
+      return own;
+    }
+
     private Crew meet(int rank) throws IOException, InterruptedException {
       if (threads.size() == 1) {
         return Crew.alone(Address.LOOPBACK);
       }
-      Meeting meeting = new Meeting(threads.size(), Address.LOOPBACK, this, Clock.SYSTEM::nanos);
+      Meeting meeting =
+          new Meeting(
+              threads.size(),
+              Address.LOOPBACK,
+              host,
+              record.number() + "-" + number,
+              Clock.SYSTEM::nanos);
       Exits.Ending ending = (code, failure) -> abandon(failure);
       if (rank > 0) {
         Follower follower = new Follower(meeting, rank, ending);
@@ -187,11 +202,6 @@ final class ThreadLauncher implements Launcher {
       return leader;
     }
 
-    private List<Double> share(long step, double loss) {
-      rungs.put(step, loss);
-      return exchange(record.number(), step, loss);
-    }
-
     private void end(@Nullable String failure) {
       if (ended.compareAndSet(false, true)) {
         reason = failure;
@@ -201,12 +211,18 @@ final class ThreadLauncher implements Launcher {
 
     private Outcome collect() {
       try {
-        reporter.close();
+        synchronized (this) {
+          TrialReporter open = reporter;
+          if (open != null) {
+            if (reason != null) {
+              // If it was only stopped, the next attempt goes on from these points.
+              open.keepOnDisk();
+            }
+            open.close();
+          }
+        }
         whenEnded.forEach(Runnable::run);
-        return new Outcome(
-            reason,
-            Rows.of(reporter.observations()),
-            rungs.isEmpty() ? Map.of() : new TreeMap<>(rungs));
+        return new Outcome(reason, false);
       } finally {
         attempts.remove(record.number(), this);
       }

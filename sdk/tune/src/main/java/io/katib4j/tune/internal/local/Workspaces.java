@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.local;
 
+import io.katib4j.internal.Trees;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Digests;
@@ -45,7 +46,8 @@ final class Workspaces {
     verify();
     View view = free.poll();
     if (view == null) {
-      view = new View(Disk.createFolder(folder).resolve(Integer.toString(made++)), new HashMap<>());
+      view =
+          new View(Trees.createFolder(folder).resolve(Integer.toString(made++)), new HashMap<>());
     }
     restore(view);
     return view;
@@ -92,7 +94,7 @@ final class Workspaces {
         if (!Files.exists(target)) {
           if (isFolder) {
             Files.createDirectory(target);
-          } else if (copy || !Disk.link(target, source)) {
+          } else if (copy || !Trees.link(target, source)) {
             Files.copy(source, target, StandardCopyOption.COPY_ATTRIBUTES);
           }
           view.stamps.put(target, Disk.stamp(target));
@@ -106,9 +108,9 @@ final class Workspaces {
       return;
     }
     if (!Disk.stamp(path).equals(view.stamps.get(path))) {
-      Disk.deleteTree(path);
+      Trees.delete(path);
     }
-    for (Path child : Disk.list(path)) {
+    for (Path child : Trees.list(path)) {
       removeChanged(view, child);
     }
   }

@@ -24,6 +24,8 @@ public final class Manifest {
   /** The largest request that an API server takes. */
   static final int MAX_BYTES = 3 << 20;
 
+  private static final String KEY = "/metadata/labels/katib4j.io~1key";
+
   private final Problems problems = new Problems();
   private final List<Value> experiments = new ArrayList<>();
   private final List<Value> others = new ArrayList<>();
@@ -67,6 +69,13 @@ public final class Manifest {
       StudyCheck.refuse(
           "The manifest", problems().stream().map(problem -> "line " + problem).toList());
     }
+    // A rendering has its host's objects for kubectl, and the client makes those itself.
+    String key = experiments.get(0).json().at(KEY).asText();
+    others.removeIf(
+        other ->
+            !key.isEmpty()
+                && other.json().at(KEY).asText().equals(key)
+                && other.get("kind").text().matches("Deployment|Service"));
     if (experiments.size() + others.size() > 1) {
       throw new IllegalArgumentException(
           "Cannot create the manifest: it holds "

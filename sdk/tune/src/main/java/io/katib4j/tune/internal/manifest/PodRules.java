@@ -102,7 +102,7 @@ final class PodRules {
    * The trials that tune() writes clear an earlier attempt's rows, and report from rank 0 alone.
    */
   private static boolean isOfTune(Value trial) {
-    return trial.all().anyMatch(each -> each.text().equals(TrialPlan.RUNG_KEY_VARIABLE));
+    return trial.all().anyMatch(each -> each.text().equals(TrialPlan.OUTCOME_VARIABLE));
   }
 
   /** A sidecar reports nothing of a failed attempt, but what an attempt has pushed stays. */

@@ -17,6 +17,7 @@ import io.katib4j.tune.internal.page.Plot.Point;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -25,7 +26,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +54,13 @@ final class Curves {
   private final List<String> notes = new ArrayList<>();
   private String failure = "";
 
-  private record Curve(int steps, List<Point> points) {}
+  /**
+   * One trial's points of one metric.
+   *
+   * @param steps its highest step
+   * @param reports how many points it had before it was thinned
+   */
+  private record Curve(long steps, int reports, List<Point> points) {}
 
   Curves(Standings standings, Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
     this.standings = standings;
@@ -71,7 +77,7 @@ final class Curves {
     } catch (KatibException e) {
       failure = String.valueOf(e.getMessage());
     }
-    curves.values().removeIf(all -> all.values().stream().allMatch(curve -> curve.steps < 2));
+    curves.values().removeIf(all -> all.values().stream().allMatch(curve -> curve.reports < 2));
     int all = standings.ranked.size() + others.size();
     if (!failure.isEmpty()) {
       notes.add((isEmpty() ? "There are no curves. " : "Some curves are missing. ") + failure);
@@ -111,13 +117,16 @@ final class Curves {
 
   void chart(Markup out, List<String> kin) {
     Map<Integer, Curve> leads = of(kin.get(0));
-    int steps =
+    DoubleSummaryStatistics steps =
         trials.stream()
             .flatMap(trial -> kin.stream().flatMap(name -> line(trial, name, leads).stream()))
-            .mapToInt(point -> (int) Math.ceil(point.x()))
-            .max()
-            .orElse(1);
-    Plot plot = new Plot(Scale.counting("step", steps), Scale.of(kin.get(0), range(kin)));
+            .mapToDouble(Point::x)
+            .summaryStatistics();
+    Plot plot =
+        new Plot(
+            Scale.counting(
+                "step", Math.min(1, Math.floor(steps.getMin())), Math.ceil(steps.getMax())),
+            Scale.of(kin.get(0), range(kin)));
     int room = MAX_ALL_POINTS / curves.values().stream().mapToInt(Map::size).sum();
     for (TrialRecord trial : Lists.reverse(trials)) {
       for (int i = 0; i < kin.size(); i++) {
@@ -157,14 +166,16 @@ final class Curves {
       return;
     }
     List<Point> points =
-        IntStream.range(0, history.size())
-            .mapToObj(i -> new Point(i + 1, history.get(i).value()))
-            .filter(point -> Double.isFinite(point.y()))
-            .toList();
+        history.stream().map(point -> new Point((double) point.step(), point.value())).toList();
     if (!points.isEmpty()) {
       curves
           .computeIfAbsent(name, key -> new LinkedHashMap<>())
-          .put(trial.number(), new Curve(history.size(), thin(points, MAX_POINTS)));
+          .put(
+              trial.number(),
+              new Curve(
+                  history.stream().mapToLong(MetricPoint::step).max().orElseThrow(),
+                  history.size(),
+                  thin(points, MAX_POINTS)));
     }
   }
 
@@ -208,7 +219,8 @@ final class Curves {
   private Stream<Point> settled(String name, List<TrialRecord> among) {
     return among.stream()
         .flatMap(trial -> Stream.ofNullable(of(name).get(trial.number())))
-        .flatMap(curve -> curve.points.stream().filter(point -> point.x() > 0.2 * curve.steps));
+        .flatMap(
+            curve -> curve.points.stream().filter(point -> point.x() > 0.2 * (double) curve.steps));
   }
 
   private List<Point> line(TrialRecord trial, String name, Map<Integer, Curve> leads) {
@@ -222,9 +234,13 @@ final class Curves {
 
   /** A metric of each batch spans the same training as its kin of each epoch. */
   private static double pace(Curve curve, @Nullable Curve lead) {
-    return lead == null || lead.steps < 2 || Math.abs(lead.steps - curve.steps) <= 1
+    // Two that end within a report of each other have the same steps.
+    return lead == null
+            || lead.reports < 2
+            || Math.abs(lead.steps - curve.steps)
+                <= Math.max(1, Math.max(lead.steps / lead.reports, curve.steps / curve.reports))
         ? 1
-        : (double) lead.steps / curve.steps;
+        : (double) lead.steps / (double) Math.max(1, curve.steps);
   }
 
   private Map<Integer, Curve> of(String name) {

@@ -30,8 +30,12 @@ record Scale(
   }
 
   static Scale counting(String title, double last) {
+    return counting(title, 1, last);
+  }
+
+  static Scale counting(String title, double first, double last) {
     double margin = Math.max(0.5, 0.02 * last);
-    return new Scale(title, 1 - margin, Math.max(1, last) + margin, false, true, List.of());
+    return new Scale(title, first - margin, Math.max(1, last) + margin, false, true, List.of());
   }
 
   /** Spans a parameter's space, and any value that a suggestion service drew outside it. */

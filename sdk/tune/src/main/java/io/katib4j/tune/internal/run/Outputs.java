@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.run;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
-import io.katib4j.tune.internal.Disk;
+import io.katib4j.internal.Trees;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AtomicMoveNotSupportedException;
@@ -91,7 +91,7 @@ public final class Outputs {
           Path old = folder.resolve(earlier.get(i));
           Path now = arrived.resolve(earlier.get(i));
           if ((!Files.exists(now) || Files.isDirectory(now) != Files.isDirectory(old))
-              && Disk.list(old).isEmpty()) {
+              && Trees.list(old).isEmpty()) {
             Files.deleteIfExists(old);
           }
         }
@@ -162,7 +162,7 @@ public final class Outputs {
 
   private static void discard(Path folder) {
     try {
-      Disk.deleteTree(folder);
+      Trees.delete(folder);
       DOOMED.remove(folder);
     } catch (IOException e) {
       Log.warn("The temporary folder " + folder + " is left behind: " + e + ". Delete it.");

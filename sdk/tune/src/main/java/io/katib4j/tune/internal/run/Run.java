@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.run;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;

@@ -32,6 +32,10 @@ public record Snapshot(
     return (int) trials.stream().filter(trial -> trial.state() == wanted).count();
   }
 
+  public int missedDecisions() {
+    return trials.stream().mapToInt(TrialRecord::missedDecisions).sum();
+  }
+
   public int finished() {
     return (int) trials.stream().filter(trial -> trial.state().isFinished()).count();
   }

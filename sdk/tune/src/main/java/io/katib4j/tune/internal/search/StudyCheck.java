@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -122,17 +123,18 @@ public final class StudyCheck {
   private static List<String> counts(Study study) {
     Budget budget = study.budget();
     int max = budget.maxTrials();
-    List<String> problems = new ArrayList<>(KatibRules.count("maxTrials", max, 1, "", null));
-    problems.addAll(
-        KatibRules.count("parallelTrials", budget.parallelTrials(), 1, "maxTrials", max));
-    if (budget.maxFailedTrials() != null) {
-      problems.addAll(
-          KatibRules.count("maxFailedTrials", budget.maxFailedTrials(), 0, "maxTrials", max));
-    }
+    String maxTrials = Advice.MAX_TRIALS.toString();
+    List<String> problems = new ArrayList<>(KatibRules.count(maxTrials, max, 1, "", null));
     problems.addAll(
         KatibRules.count(
-            "The number of tryFirst calls", study.queued().size(), 0, "maxTrials", max));
-
+            Advice.PARALLEL_TRIALS.toString(), budget.parallelTrials(), 1, maxTrials, max));
+    if (budget.maxFailedTrials() != null) {
+      problems.addAll(
+          KatibRules.count(
+              Advice.MAX_FAILED_TRIALS.toString(), budget.maxFailedTrials(), 0, maxTrials, max));
+    }
+    problems.addAll(
+        KatibRules.count("The number of tryFirst calls", study.queued().size(), 0, maxTrials, max));
     return problems;
   }
 

@@ -1,7 +1,9 @@
 package io.katib4j.tune.internal.spec;
 
+import io.katib4j.internal.trial.Scoring;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.MetricStrategy;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -53,9 +55,16 @@ public record Goal(
   /** Returns the metrics that trials add, to tell how they went. */
   public List<String> marks() {
     return Stream.concat(
-            Stream.of(TrialMarks.STOPPED, TrialMarks.DIVERGED),
-            additional.stream().map(TrialMarks::atObjective))
+            TrialMarks.FIXED.stream(), additional.stream().map(TrialMarks::atObjective))
         .toList();
+  }
+
+  /** Returns the rules by which a trial's points become its result. */
+  public Scoring scoring() {
+    Map<String, Scoring.Pick> chosen = new HashMap<>();
+    strategies.forEach((name, strategy) -> chosen.put(name, Scoring.Pick.valueOf(strategy.name())));
+    return new Scoring(
+        metric, Scoring.Pick.valueOf(strategy(metric).name()), additional, judged(), chosen);
   }
 
   public MetricStrategy strategy(String name) {

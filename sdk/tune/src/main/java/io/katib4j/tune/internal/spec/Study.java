@@ -1,18 +1,15 @@
 package io.katib4j.tune.internal.spec;
 
 import io.katib4j.KatibException;
-import io.katib4j.internal.Parameters;
+import io.katib4j.internal.Values;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
-import io.katib4j.internal.trial.Steps;
-import io.katib4j.internal.trial.StopRule;
 import io.katib4j.internal.trial.TrialPlan;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -162,31 +159,19 @@ public record Study(
   }
 
   /** Returns what a trial with these parameters reads. */
-  public Parameters values(Map<String, String> parameters) {
-    return new Parameters(withConstants(parameters), conditions());
+  public Values values(Map<String, String> parameters) {
+    return new Values(withConstants(parameters), conditions());
   }
 
   /** Returns what a trial needs, given how its parameters are carried and where its files lie. */
   public TrialPlan plan(Map<String, ParameterCodec> codecs, Map<String, String> files) {
-    StopRule rule =
-        stopping == null
-            ? null
-            : new StopRule(
-                stopping.rule() == Stopping.Rule.MEDIAN,
-                stopping.firstStep(),
-                stopping.number(),
-                goal.maximize(),
-                goal.countsLatest());
-    return new TrialPlan(goal.metric(), rule, codecs, constants, files)
-        .judgedBy(
-            Steps.Pick.valueOf(goal.strategy(goal.metric()).name()),
-            goal.additional(),
-            goal.judged(),
-            goal.strategies().entrySet().stream()
-                .collect(
-                    Collectors.toMap(
-                        Map.Entry::getKey, each -> Steps.Pick.valueOf(each.getValue().name()))))
+    return new TrialPlan(
+            goal.scoring(),
+            stopping == null ? new long[0] : stopping.rungs(),
+            codecs,
+            constants,
+            files)
         .under(conditions())
-        .runBy(resources.workers(), limits.retries());
+        .runBy(resources.workers());
   }
 }

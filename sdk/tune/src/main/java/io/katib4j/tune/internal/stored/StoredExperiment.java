@@ -6,7 +6,6 @@ import static io.katib4j.tune.internal.stored.Formats.need;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Limits;
@@ -22,11 +21,10 @@ public record StoredExperiment(
     @Nullable String state,
     @Nullable String message,
     @Nullable StoredSpec spec) {
-  private static final int FORMAT = 2;
+  private static final int FORMAT = 3;
 
   public static StoredExperiment of(Study study, ExperimentState state, String message) {
-    return new StoredExperiment(
-        fitsFormatOne(study) ? 1 : FORMAT, state.name(), message, StoredSpec.of(study));
+    return new StoredExperiment(FORMAT, state.name(), message, StoredSpec.of(study));
   }
 
   /** Reads an experiment with no trials, and refuses one that is newer, damaged or incomplete. */
@@ -45,18 +43,6 @@ public record StoredExperiment(
         List.of(),
         List.of(),
         null);
-  }
-
-  /** Such a study stays readable by the first release. */
-  private static boolean fitsFormatOne(Study study) {
-    List<String> names = study.dimensions().stream().map(Dimension::name).toList();
-    return !study.algorithm().name().equals(AlgorithmSpec.AUTO)
-        && study.priors().isEmpty()
-        && study.resources().workers() == 1
-        && study.goal().further().isEmpty()
-        && study.goal().constraints().isEmpty()
-        && study.dimensions().stream().allMatch(each -> each.when().isEmpty())
-        && study.queued().stream().allMatch(values -> values.keySet().containsAll(names));
   }
 
   /** Refuses what no release has written, and what would hang or mislead a run. */

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A study in format 1 or 2. Any field of what is read may be missing. */
+/** A study in any format. Any field of what is read may be missing. */
 public record StoredSpec(
     @Nullable String name,
     @Nullable List<StoredDimension> dimensions,
@@ -80,7 +80,6 @@ public record StoredSpec(
         unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()));
   }
 
-  /** Format 1 has none of the fields that are left out when empty. */
   private static <T> @Nullable List<T> unlessEmpty(List<T> list) {
     return list.isEmpty() ? null : list;
   }

@@ -4,6 +4,7 @@ import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
 
 import io.katib4j.internal.trial.Conditions;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -12,9 +13,11 @@ import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A trial in format 1 or 2. Any field of what is read may be missing. */
+/** A trial in any format. Any field of what is read may be missing. */
 public record StoredTrial(
     @Nullable Integer number,
     @Nullable String name,
@@ -23,8 +26,9 @@ public record StoredTrial(
     @Nullable Map<String, String> parameters,
     @Nullable Map<String, StoredMetric> metrics,
     @Nullable Long startedMillis,
-    @Nullable Long finishedMillis,
-    @Nullable Map<Long, Double> rungs) {
+    @Nullable Long finishedMillis) {
+
+  private static final Pattern STOP = Pattern.compile("Stopped early at step (\\d+)");
 
   public static StoredTrial of(TrialRecord trial) {
     Map<String, StoredMetric> metrics = new LinkedHashMap<>();
@@ -41,8 +45,7 @@ public record StoredTrial(
         trial.parameters(),
         metrics,
         trial.startedMillis(),
-        trial.finishedMillis(),
-        trial.rungs());
+        trial.finishedMillis());
   }
 
   /** Reads a trial of a study, and refuses one that is damaged or lacks what it needs. */
@@ -73,6 +76,12 @@ public record StoredTrial(
     for (Map.Entry<String, StoredMetric> each : need("metrics", metrics).entrySet()) {
       summaries.put(each.getKey(), each.getValue().toSummary());
     }
+    // Formats 1 and 2 have the step of an early stop in the message alone.
+    Matcher stop = STOP.matcher(need("message", message));
+    if (stop.lookingAt() && TrialState.EARLY_STOPPED.name().equals(state)) {
+      double step = Double.parseDouble(stop.group(1));
+      summaries.putIfAbsent(TrialMarks.STOPPED, new MetricSummary(step, step, step));
+    }
     return new TrialRecord(
         need("number", number),
         need("name", name),
@@ -81,8 +90,7 @@ public record StoredTrial(
         need("parameters", parameters),
         summaries,
         need("startedMillis", startedMillis),
-        need("finishedMillis", finishedMillis),
-        need("rungs", rungs));
+        need("finishedMillis", finishedMillis));
   }
 
   record StoredMetric(@Nullable Double min, @Nullable Double max, @Nullable Double latest) {

@@ -147,6 +147,7 @@ class BundlerTest {
                 System.getProperty("os.arch")
                     .replace("aarch64", "arm64")
                     .replace("x86_64", "amd64")),
-            List.of("loss")));
+            List.of("loss"),
+            true));
   }
 }

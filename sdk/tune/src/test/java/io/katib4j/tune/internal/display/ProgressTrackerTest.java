@@ -45,6 +45,6 @@ class ProgressTrackerTest {
 
   private static TrialRecord done(int number) {
     return new TrialRecord(
-        number, "t" + number, TrialState.SUCCEEDED, "", Map.of(), Map.of(), 1, 10_001, Map.of());
+        number, "t" + number, TrialState.SUCCEEDED, "", Map.of(), Map.of(), 1, 10_001);
   }
 }

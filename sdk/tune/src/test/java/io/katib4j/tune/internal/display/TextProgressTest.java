@@ -79,8 +79,7 @@ class TextProgressTest {
                 Map.of("x", "a\u001b[2J"),
                 Map.of("loss", new MetricSummary(0.5, 1, 1)),
                 1,
-                3001,
-                Map.of()),
+                3001),
             TrialRecord.open(
                 2, "p-2", TrialState.RUNNING, "", Map.of(), FakeClock.START.toEpochMilli() - 3000));
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();

@@ -42,7 +42,7 @@ class EngineTest {
   private final FakeClock clock = new FakeClock();
 
   private Engine engine(Study study, List<TrialRecord> trials) {
-    return new Engine(study, trials, 0, clock);
+    return new Engine(study, trials, 0, new Referee(study), clock);
   }
 
   private void assertRebuilds(Study study, List<TrialRecord> lived, int every) {
@@ -137,7 +137,11 @@ class EngineTest {
   void theTimeBudgetGoesOnFromWhatWasSpent() {
     Engine engine =
         new Engine(
-            with(study("tpe", range("x", 0, 1)), LOSS, 1_000L, List.of()), List.of(), 400, clock);
+            with(study("tpe", range("x", 0, 1)), LOSS, 1_000L, List.of()),
+            List.of(),
+            400,
+            new Referee(with(study("tpe", range("x", 0, 1)), LOSS, 1_000L, List.of())),
+            clock);
     clock.advance(Duration.ofMillis(599));
     assertThat(engine.ending()).isNull();
     clock.advance(Duration.ofMillis(1));
@@ -179,7 +183,6 @@ class EngineTest {
   }
 
   private static TrialRecord ran(long started, long finished) {
-    return new TrialRecord(
-        1, "t", TrialState.SUCCEEDED, "", Map.of(), Map.of(), started, finished, Map.of());
+    return new TrialRecord(1, "t", TrialState.SUCCEEDED, "", Map.of(), Map.of(), started, finished);
   }
 }

@@ -16,16 +16,16 @@ class JudgeTest {
   private static final MetricSummary THREE = new MetricSummary(3, 3, 3);
 
   private static TrialRecord finish(String failure, Map<String, MetricSummary> reported) {
-    return Judge.finish(open(1, Map.of()), LOSS, failure, reported, 9, Map.of());
+    return Judge.finish(open(1, Map.of()), LOSS, failure, reported, 9);
   }
 
   @Test
-  void aStoppedTrialKeepsOnlyItsTrackedMetrics() {
+  void aStoppedTrialKeepsOnlyItsTrackedMetricsAndMarks() {
     TrialRecord trial =
         finish(null, Map.of("loss", THREE, "other", THREE, TrialMarks.STOPPED, THREE));
     assertThat(trial.state()).isEqualTo(TrialState.EARLY_STOPPED);
     assertThat(trial.message()).isEqualTo("Stopped early at step 3.");
-    assertThat(trial.metrics()).containsOnlyKeys("loss");
+    assertThat(trial.metrics()).containsOnlyKeys("loss", TrialMarks.STOPPED);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,9 +9,9 @@ import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -25,6 +26,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -33,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Experiments in a folder, with trials on threads. */
 class LocalStoreTest {
@@ -66,7 +69,7 @@ class LocalStoreTest {
     return new LocalRun(
         "e",
         archive,
-        study -> new ThreadLauncher(study, Map.of(), objective, archive),
+        (study, host, referee) -> new ThreadLauncher(study, Map.of(), objective, archive, host),
         () -> {},
         new FakeClock());
   }
@@ -177,7 +180,7 @@ class LocalStoreTest {
       assertThat(copy.resolve("bundle/half")).exists();
     }
     backend.clean();
-    assertThat(Disk.list(folder().getParent())).containsExactly(folder());
+    assertThat(Trees.list(folder().getParent())).containsExactly(folder());
     assertThat(backend.delete("e")).isTrue();
     assertThat(folder().getParent()).isEmptyDirectory();
   }
@@ -198,6 +201,9 @@ class LocalStoreTest {
       throws Exception {
     LocalRun run = finished(1);
     Path file = folder().resolve(name);
+    if (name.endsWith("metrics.json")) {
+      Files.writeString(file, "[[\"2026-01-01T00:00:00Z\",\"loss\",\"1\"]]");
+    }
     Files.writeString(
         file, Files.readString(file).replace(text, damage == null ? "" : damage) + " ");
     assertThatThrownBy(() -> run.history(run.snapshot().best(), "loss"))
@@ -205,6 +211,23 @@ class LocalStoreTest {
         .hasMessageContaining(file + " is damaged");
     assertThat(backend.delete("e")).isTrue();
     assertThat(folder()).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cut", "gone", "other"})
+  void aLogThatIsNotWholeIsNamed(String damage) throws Exception {
+    LocalRun run = finished(1);
+    Path file = folder().resolve("trials/1/points.bin");
+    byte[] whole = Files.readAllBytes(file);
+    Files.delete(file);
+    if (!damage.equals("gone")) {
+      Files.write(
+          file,
+          damage.equals("cut") ? Arrays.copyOf(whole, whole.length - 1) : "other".getBytes(UTF_8));
+    }
+
+    assertThatThrownBy(() -> run.history(run.snapshot().best(), "loss"))
+        .hasMessageContaining(file + " is damaged");
   }
 
   @Test

@@ -3,16 +3,17 @@ package io.katib4j.tune.internal.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.katib4j.ExperimentLockedException;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.internal.Clock;
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.channel.Host;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.Clock;
-import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.display.ProgressTracker;
+import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
@@ -23,6 +24,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
@@ -65,11 +67,12 @@ class OtherDriverTest {
 
   private void drive() throws IOException {
     attendant = new Attendant(archive, archive.mailbox(), archive.lock(), time);
-    scheduler = new Scheduler(archive.load(), archive, launcher(STUDY), attendant, time);
+    scheduler =
+        new Scheduler(STUDY, archive.load().trials(), archive, this::launcher, attendant, time);
     scheduler.start();
   }
 
-  private Launcher launcher(Study study) {
+  private Launcher launcher(Study study, Host host, Referee referee) {
     return new ThreadLauncher(
         study,
         Map.of(),
@@ -81,7 +84,8 @@ class OtherDriverTest {
           reported.countDown();
           new CountDownLatch(1).await();
         },
-        archive);
+        archive,
+        host);
   }
 
   private void attend() {
@@ -124,7 +128,7 @@ class OtherDriverTest {
     assertThat(scheduler.snapshot().study().budget())
         .isEqualTo(new Budget(9, 2, null))
         .isEqualTo(stored());
-    assertThat(Disk.list(folder.resolve("mailbox"))).hasSize(1);
+    assertThat(Trees.list(folder.resolve("mailbox"))).hasSize(1);
   }
 
   @Test
@@ -237,29 +241,26 @@ class OtherDriverTest {
   }
 
   @Test
-  void aDriverWithNoMailboxIsNamed() throws IOException {
+  void aLockWithNoDriverBehindItEndsTheWait() throws IOException {
     scheduler.stop();
     Closeable held = archive.lock();
     try (held) {
       assertThatThrownBy(() -> setMaxTrials(9))
-          .isInstanceOf(ExperimentLockedException.class)
-          .hasMessageContaining("earlier release");
-      assertThatThrownBy(client::stop).isInstanceOf(ExperimentLockedException.class);
+          .isInstanceOf(KatibTimeoutException.class)
+          .hasMessageContaining("nothing has changed");
     }
-    assertThat(folder.resolve("mailbox")).doesNotExist();
   }
 
   @Test
-  void aHalfWrittenPointIsLeftOut() throws IOException {
-    TrialRecord trial = client.snapshot().trials().get(0);
-    assertThat(client.history(trial, "loss")).isEmpty();
-    Files.createDirectory(archive.scratch());
-    String line = "[\"" + FakeClock.START + "\",\"loss\",\"0.5\"]\n";
-    for (int length = 0; length < line.length() - 1; length++) {
-      Files.writeString(
-          archive.livePoints(trial), line + line.replace("0.5", "0.7").substring(0, length));
-      assertThat(client.histories(trial).get("loss")).map(MetricPoint::value).containsExactly(0.5);
-    }
+  void anotherClientReadsTheLogAsItGrowsButNoHalfPoint() throws IOException {
+    TrialRecord trial = scheduler.snapshot().trials().get(0);
+    assertThat(client.history(trial, "loss")).map(MetricPoint::value).containsExactly(0.2, 0.3);
+    Path log = folder.resolve("trials/1/points.bin");
+    byte[] whole = Files.readAllBytes(log);
+
+    Files.write(log, Arrays.copyOf(whole, whole.length - 1));
+
+    assertThat(client.histories(trial)).containsOnlyKeys("loss");
   }
 
   private interface Step {

@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.katib4j.tune.internal.Disk;
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.bundle.Digests;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,11 +34,11 @@ class WorkspacesTest {
     Files.writeString(first.root().resolve("data/d"), "changed");
     Files.createFile(first.root().resolve("data/cache"));
     assertThat(beside.root().resolve("data/d")).hasContent("x");
-    Disk.deleteTree(beside.root().resolve("data"));
+    Trees.delete(beside.root().resolve("data"));
     for (Workspaces.View used : List.of(first, beside)) {
       all.giveBack(used);
       Path data = all.take().root().resolve("data");
-      assertThat(Disk.list(data)).containsExactly(used.root().resolve("data/d"));
+      assertThat(Trees.list(data)).containsExactly(used.root().resolve("data/d"));
       assertThat(data.resolve("d")).hasContent("x");
     }
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Trees;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TrialResult;
@@ -97,7 +98,7 @@ class OutputsTest {
         .containsExactly("epoch-2", "epoch-2/weights", "model", "model/part", "unzipped");
     assertThat(Outputs.temporary("key/t2", files())).isNotEqualTo(first).isEmptyDirectory();
 
-    Disk.deleteTree(first);
+    Trees.delete(first);
     assertThat(names(Outputs.temporary("key/t1", files("model")))).containsExactly("model");
   }
 

@@ -16,6 +16,7 @@ import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
+import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
@@ -40,7 +41,13 @@ class HyperbandTest {
 
   private static Map<String, String> next(TrialRecord... trials) {
     Dimension x = new Dimension("x", Dimension.Kind.DOUBLE, 1e-5, 9, null, true, List.of());
-    return new Engine(hyperband("r_l=9", x, EPOCHS), List.of(trials), 0, new FakeClock()).propose();
+    return new Engine(
+            hyperband("r_l=9", x, EPOCHS),
+            List.of(trials),
+            0,
+            new Referee(hyperband("r_l=9", x, EPOCHS)),
+            new FakeClock())
+        .propose();
   }
 
   private static Map<String, String> at(double x, int epochs) {

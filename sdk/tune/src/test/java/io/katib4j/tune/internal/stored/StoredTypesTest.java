@@ -46,12 +46,12 @@ class StoredTypesTest {
           "memoryBytes");
 
   @Test
-  void formatOneIsWrittenAsItIsRead() throws IOException {
+  void formatOneIsReadWhole() throws IOException {
     Study study = StoredSpec.fromJson(SPEC);
     assertThat(study.budget()).isEqualTo(new Budget(9, 2, 3));
     assertThat(StoredSpec.toJson(study)).isEqualTo(SPEC);
     assertThat(Json.MAPPER.writeValueAsString(StoredTrial.of(StoredTrial.fromJson(TRIAL, study))))
-        .isEqualTo(TRIAL);
+        .isEqualTo(TRIAL.replace(",\"rungs\":{\"6\":0.5}", ""));
     assertThat(StoredSpec.fromJson(SPEC.replace("\"queued\"", "\"later\":1,\"queued\"")))
         .isEqualTo(study);
   }
@@ -101,9 +101,16 @@ class StoredTypesTest {
   }
 
   @Test
+  void anEarlierFormatsStepOfAStopIsTakenFromItsMessage() throws IOException {
+    String stopped = TRIAL.replace("\"m\"", "\"Stopped early at step 6.\"");
+
+    assertThat(StoredTrial.fromJson(stopped, StoredSpec.fromJson(SPEC)).stoppedAt()).isEqualTo(6);
+  }
+
+  @Test
   void aNewerFormatIsRefusedWhateverItsShape() {
-    assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":3,\"spec\":[null]}"))
+    assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":4,\"spec\":[null]}"))
         .isInstanceOf(KatibException.class)
-        .hasMessageContainingAll("format version 3", "Upgrade Katib4j");
+        .hasMessageContainingAll("format version 4", "Upgrade Katib4j");
   }
 }

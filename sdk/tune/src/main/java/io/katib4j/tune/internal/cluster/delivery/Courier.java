@@ -8,11 +8,14 @@ import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.run.Outputs;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Takes bundles to one namespace, brings outputs back, and clears both away. */
 public final class Courier {
@@ -24,12 +27,8 @@ public final class Courier {
     this.settings = settings;
   }
 
-  /**
-   * Delivers a bundle, and keeps {@link #clean} away from it until {@code use} returns.
-   *
-   * @param lasting whether {@code use} starts a pod that reads the bundle for as long as trials run
-   */
-  public <T> T deliver(Bundle bundle, boolean lasting, Function<Placement, T> use) {
+  /** Delivers a bundle, and keeps {@link #clean} away from it until {@code use} returns. */
+  public <T> T deliver(Bundle bundle, Function<Placement, T> use) {
     Placement planned = Placement.planned(bundle, settings);
     String claim = planned.outputClaim();
     if (claim == null) {
@@ -41,8 +40,8 @@ public final class Courier {
     boolean inImage = planned.claim() == null;
     boolean oneNode = Claims.ensure(kube, settings.storage());
     Placement placement = (inImage ? pushed(bundle, planned) : planned).withOneNode(oneNode);
-    try (HelperPod helper = startFor(placement, claim, lasting && !inImage)) {
-      Volume volume = new Volume(helper, kube.clock());
+    try (HelperPod helper = startFor(placement, claim)) {
+      Volume volume = new Volume(helper.shell(), kube.clock());
       if (inImage) {
         volume.prepareOutputs();
       } else {
@@ -61,10 +60,28 @@ public final class Courier {
   public Outputs.Source output(PodTemplate template, String key, String trial) {
     return target -> {
       try (HelperPod helper = HelperPod.start(kube, template, false, settings.startTimeout())) {
-        new Volume(helper, kube.clock())
+        new Volume(helper.shell(), kube.clock())
             .download(template.outputsOnVolume() + "/" + key + "/" + trial, target);
       }
     };
+  }
+
+  /**
+   * Copies some files of an experiment's folder of outputs. One that is missing arrives empty.
+   *
+   * @param host a shell in a running pod that has the outputs mounted, or null to start a helper
+   */
+  public void fetchFiles(
+      PodTemplate template, String key, @Nullable PodShell host, List<String> names, Path target)
+      throws IOException {
+    if (host != null) {
+      new Volume(host, kube.clock()).download(PodTemplate.outputFolder(key, ""), names, target);
+      return;
+    }
+    try (HelperPod helper = HelperPod.start(kube, template, false, settings.startTimeout())) {
+      new Volume(helper.shell(), kube.clock())
+          .download(template.outputsOnVolume() + "/" + key, names, target);
+    }
   }
 
   /**
@@ -102,7 +119,7 @@ public final class Courier {
         }
       }
       InUse kept = inUse.get();
-      new Volume(helper, kube.clock()).clean(kept.bundles(), kept.keys());
+      new Volume(helper.shell(), kube.clock()).clean(kept.bundles(), kept.keys());
     }
   }
 
@@ -116,19 +133,17 @@ public final class Courier {
   }
 
   /**
-   * Starts the helper that goes before an experiment. A lasting pod that followed it to a node
-   * without the trials' GPUs would keep the claim there for good, so it asks for them unless the
-   * node is known to have them.
-   *
-   * @param lasting whether a pod will hold the claim for as long as trials run
+   * Starts the helper that goes before an experiment. The experiment's pod, if it followed it to a
+   * node without the trials' GPUs would keep the claim there for good, so it asks for them unless
+   * the node is known to have them.
    */
-  HelperPod startFor(Placement placement, String claim, boolean lasting) {
+  HelperPod startFor(Placement placement, String claim) {
     PodTemplate template = PodTemplate.placed(placement, settings);
     boolean anchors = !isBound(claim);
     if (placement.oneNode()) {
       Holders holders = Holders.of(kube, claim);
       Optional.ofNullable(holders.tie()).ifPresent(Notices::say);
-      anchors |= lasting && !holders.haveNodeWith(template.devices());
+      anchors |= !holders.haveNodeWith(template.devices());
     }
     return HelperPod.start(kube, template, anchors, settings.startTimeout());
   }

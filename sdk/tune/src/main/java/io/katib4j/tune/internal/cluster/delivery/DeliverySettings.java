@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 public record DeliverySettings(
     Images images, Storage storage, PodOptions pod, Duration startTimeout) {
 
+  /** Returns whether experiments have a claim, for their bundle or only for what they keep. */
+  public boolean hasClaim() {
+    return images.repository() == null || storage.given() != null;
+  }
+
   /** With a repository, bundles are delivered as images. */
   public record Images(
       @Nullable String base, @Nullable String repository, boolean insecure, String architecture) {

@@ -1,14 +1,9 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.katib4j.KatibException;
-import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.cluster.kube.Claim;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -19,14 +14,8 @@ import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.cluster.kube.Startup;
-import io.katib4j.tune.internal.display.Text;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A short-lived pod that mounts the volume and runs shell scripts on it. */
@@ -35,8 +24,6 @@ final class HelperPod implements AutoCloseable {
 
   /** The last resort for a helper whose client has died. */
   private static final int LIFE_SECONDS = 6 * 3600;
-
-  private static final Duration SCRIPT_LIMIT = Duration.ofMinutes(30);
 
   private final Kube kube;
   private final String name;
@@ -100,73 +87,8 @@ final class HelperPod implements AutoCloseable {
     return name;
   }
 
-  /** Runs a script of any length in the volume's root, and returns what it printed. */
-  String run(String action, String script) {
-    byte[] bytes = script.getBytes(UTF_8);
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    exec(action, "head -c " + bytes.length + " | sh -e", in -> in.write(bytes), out);
-    return out.toString(UTF_8);
-  }
-
-  /**
-   * Runs a command line. The exec protocol cannot close standard input alone, so the command must
-   * read a known number of bytes.
-   */
-  void exec(String action, String command, Input input, OutputStream out) {
-    ByteArrayOutputStream err = new ByteArrayOutputStream();
-    String problem;
-    try (ExecWatch watch =
-        kube.pod(name)
-            .inContainer(PodOptions.CONTAINER)
-            .redirectingInput()
-            .writingOutput(out)
-            .writingError(err)
-            .exec("sh", "-ec", "cd " + Placement.ROOT + "; " + command)) {
-      try {
-        input.writeTo(watch.getInput());
-        watch.getInput().flush();
-      } catch (IOException | KubernetesClientException e) {
-        // A command that failed early has more to say than the broken stream.
-        if (!watch.exitCode().isDone()) {
-          throw e;
-        }
-      }
-      Integer status = watch.exitCode().get(SCRIPT_LIMIT.toSeconds(), SECONDS);
-      if (status != null && status == 0) {
-        return;
-      }
-      problem =
-          status == null
-              ? "the connection was lost"
-              : "exit code " + status + ", " + err.toString(UTF_8).strip();
-    } catch (KubernetesClientException e) {
-      throw kube.failure("exec in", Kind.POD, e);
-    } catch (TimeoutException e) {
-      throw new KatibTimeoutException(
-          "Cannot "
-              + action
-              + " in the pod "
-              + name
-              + ": it did not finish in "
-              + Text.duration(SCRIPT_LIMIT)
-              + ". Check that the volume answers. What has arrived is kept for the next try.");
-    } catch (IOException | ExecutionException e) {
-      problem = String.valueOf(requireNonNullElse(e.getCause(), e));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      problem = "interrupted";
-    }
-    throw new KatibException(
-        "Cannot "
-            + action
-            + " in the pod "
-            + name
-            + ": "
-            + problem
-            + ". The base image needs sh, tar and coreutils, and the volume must"
-            + " have room (clean() frees some) and be writable by user "
-            + PodTemplate.USER
-            + ". What has arrived is kept for the next try.");
+  PodShell shell() {
+    return new PodShell(kube, name, PodOptions.CONTAINER);
   }
 
   @Override
@@ -226,10 +148,5 @@ final class HelperPod implements AutoCloseable {
                   "It shows no reason.")
               + " The base image needs sleep, sh, tar and coreutils.");
     }
-  }
-
-  /** Writes a command's standard input. */
-  interface Input {
-    void writeTo(OutputStream in) throws IOException;
   }
 }

@@ -164,6 +164,15 @@ public record PodTemplate(JsonNode json) {
     return pod;
   }
 
+  /** Returns a {@link #companion} that can also write where the trials' outputs are. */
+  public ObjectNode host(List<String> command) {
+    ObjectNode pod = companionOnClaim(command, PodSize.SERVICE);
+    mounts()
+        .filter(each -> isAt(each, OUTPUTS))
+        .forEach(containerOf(pod).withArray("/volumeMounts")::add);
+    return pod;
+  }
+
   /** Returns a {@link #companion} that holds the claim wherever the bundle is. */
   ObjectNode companionOnClaim(List<String> command, PodSize size) {
     ObjectNode pod = json.deepCopy();

@@ -1,21 +1,26 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialPlan;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
 import io.katib4j.tune.internal.display.Text;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -62,10 +67,10 @@ final class Volume {
   private static final int BATCH_FILES = 1_000;
   private static final int BLOCK = 512;
 
-  private final HelperPod helper;
+  private final PodShell helper;
   private final Clock clock;
 
-  Volume(HelperPod helper, Clock clock) {
+  Volume(PodShell helper, Clock clock) {
     this.helper = helper;
     this.clock = clock;
   }
@@ -126,6 +131,41 @@ final class Volume {
           out);
     }
     unpack(archive, target);
+  }
+
+  /**
+   * Copies some files of a folder, each as long as it was when its turn came, since it may grow.
+   */
+  void download(String folder, List<String> names, Path target) throws IOException {
+    Path all = target.resolveSibling("files");
+    try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(all))) {
+      helper.exec(
+          "fetch the trials' points",
+          "for each in "
+              + names.stream().map(name -> quote(folder + "/" + name)).collect(joining(" "))
+              + "; do size=0; [ ! -f \"$each\" ] || size=$(wc -c <\"$each\"); printf %020d $size;"
+              + " [ $size -eq 0 ] || cat \"$each\" /dev/zero | head -c $size; done",
+          in -> {},
+          out);
+    }
+    try (FileChannel in = FileChannel.open(all)) {
+      long at = 0;
+      for (String name : names) {
+        ByteBuffer header = ByteBuffer.allocate(20);
+        at += in.read(header, at);
+        long end = at + Long.parseLong(new String(header.array(), UTF_8));
+        if (end > in.size()) {
+          throw new EOFException("The copy of " + name + " has broken off");
+        }
+        try (FileChannel out =
+            FileChannel.open(
+                target.resolve(name), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+          while (at < end) {
+            at += in.transferTo(at, end - at, out);
+          }
+        }
+      }
+    }
   }
 
   /**

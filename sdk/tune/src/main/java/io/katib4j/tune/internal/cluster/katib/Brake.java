@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.kube.Job;
@@ -70,13 +71,18 @@ final class Brake {
                 + experiment.name()
                 + " has stopped: "
                 + moving
-                + ". It counts as stopped. Call stop() again, resume() or delete it.");
+                + ". It counts as stopped. Repeat "
+                + Advice.STOP
+                + ", resume it or delete it.");
       }
       if (moving != null && !told && kube.clock().passed(start, QUIET)) {
         Notices.say("Stopping " + experiment.name() + ": " + moving + ".");
         told = true;
       }
       kube.pause(Duration.ofMillis(500));
+    }
+    if (service == null && experiment.hasPod() && experiment.end() == null) {
+      new OwnService(kube, experiment, standing.study()).ensure(0);
     }
   }
 
@@ -112,7 +118,7 @@ final class Brake {
                 "",
                 Marks.PAUSED,
                 Long.toString(experiment.pausedMillis() + paused)));
-    if (resumed.hasOwnService() && resumed.end() == null && !standing.hasEnded()) {
+    if (resumed.hasPod() && resumed.end() == null && !standing.hasEnded()) {
       new OwnService(kube, resumed, standing.study()).wake(startTimeout);
     }
   }

@@ -2,19 +2,17 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.report.KatibRows;
-import io.katib4j.proto.Observation;
+import io.katib4j.internal.report.LogRows;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
-import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Outputs;
 import io.katib4j.tune.internal.run.Run;
@@ -58,6 +56,7 @@ final class ClusterRun implements Run {
   private final Brake brake;
   private final TrialLogs logs;
   private final DbManagerAccess dbManager;
+  private final Histories histories;
   private final LiveMetrics live;
   private final Object budgetChange = new Object();
   private @Nullable Snapshot last;
@@ -83,7 +82,13 @@ final class ClusterRun implements Run {
             pushedTo == null ? settings.dbManager() : Address.parse(pushedTo),
             links,
             new RelayPod(kube, experiment, settings.delivery()));
-    this.live = new LiveMetrics(dbManager, clock);
+    this.histories = new Histories(kube, experiment, settings.delivery(), dbManager, observer);
+    this.live =
+        new LiveMetrics(
+            dbManager,
+            experiment.hasLogsOnClaim() ? histories::latest : null,
+            observer::isOverQuota,
+            clock);
     this.brake = new Brake(kube, observer, dbManager);
     this.listedNanos = clock.nanos();
     this.answeredNanos = clock.nanos();
@@ -178,28 +183,12 @@ final class ClusterRun implements Run {
 
   @Override
   public List<MetricPoint> history(TrialRecord trial, String metric) {
-    String storedAs =
-        created.format() < 2
-            ? trial.name()
-            : new KatibRows(trial.name(), created.goal().tracked()).nameFor(metric);
-    List<MetricPoint> points =
-        MetricSummary.history(dbManager.read(trial.name(), storedAs, metric), metric);
-    if (points.isEmpty()) {
-      observer.requireKept();
-    }
-    return points;
+    return histories.read(trial, metric).getOrDefault(metric, List.of());
   }
 
   @Override
   public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
-    List<Observation> rows = new ArrayList<>(dbManager.read(trial.name(), trial.name(), ""));
-    if (created.format() >= 2) {
-      rows.addAll(dbManager.read(trial.name(), KatibRows.undeclared(trial.name()), ""));
-    }
-    if (rows.isEmpty()) {
-      observer.requireKept();
-    }
-    return MetricSummary.histories(rows);
+    return histories.read(trial, "");
   }
 
   @Override
@@ -297,7 +286,7 @@ final class ClusterRun implements Run {
   private void send(ExperimentView experiment, Study study, Budget budget) {
     // Katib has removed the service, and would make its own on a restart.
     OwnService removed =
-        experiment.hasOwnService()
+        experiment.hasPod()
                 && experiment.end() != null
                 && experiment.resumesFromVolume()
                 && budget.maxTrials() > experiment.trialCount()
@@ -323,14 +312,14 @@ final class ClusterRun implements Run {
               e)
           : e;
     }
-    if (changed.hasOwnService() && changed.end() == null && observer.look(false).isRunning()) {
+    if (changed.hasPod() && changed.end() == null && observer.look(false).isRunning()) {
       new OwnService(kube, changed, study).ensure(1);
     }
   }
 
   /** Returns the names in Katib's database that Katib does not know of, and so would not delete. */
   private List<String> ownRows() {
-    if (!created.isOurs()) {
+    if (!created.isOurs() || created.hasLogsOnClaim()) {
       return List.of();
     }
     Observed observed = observer.look(false).observed();
@@ -341,9 +330,11 @@ final class ClusterRun implements Run {
                 .anyMatch(pod -> !pod.isPending() && !pod.label(TrialView.LABEL).isEmpty());
     List<String> names = new ArrayList<>();
     if (anyRan && created.format() >= 2) {
-      observed.trials().forEach(trial -> names.add(KatibRows.undeclared(trial.name())));
+      observed.trials().forEach(trial -> names.add(LogRows.aside(trial.name())));
     }
-    if (anyRan && (created.format() >= 2 || observer.reader().first().stopping() != null)) {
+    if (anyRan
+        && !created.hasHost()
+        && (created.format() == 2 || observer.reader().first().stopping() != null)) {
       names.add(created.key());
     }
     return names;
@@ -357,8 +348,9 @@ final class ClusterRun implements Run {
   private boolean isLeft() {
     return Stream.<Kind<?>>of(ExperimentView.KIND, SuggestionView.KIND)
             .anyMatch(kind -> kube.get(kind, name()) != null)
-        || (created.hasOwnService()
-            && Stream.<Kind<?>>of(Kind.DEPLOYMENT, Kind.SERVICE)
-                .anyMatch(kind -> kube.get(kind, created.serviceName()) != null));
+        || (created.hasPod()
+            && new HostObjects(created, observer.reader().first())
+                .all().keySet().stream()
+                    .anyMatch(kind -> kube.get(kind, created.hostName()) != null));
   }
 }

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -77,7 +78,9 @@ final class Diagnosis {
       findings.add(
           Finding.note(
               "A trial has not started after 20 s, and the cluster reports no fault. Its image may"
-                  + " be large; events() shows each step."));
+                  + " be large; "
+                  + Advice.EVENTS
+                  + " shows each step."));
     }
     return findings.stream().distinct().toList();
   }
@@ -106,7 +109,7 @@ final class Diagnosis {
                     + " "
                     + requireNonNullElse(
                         PodDiagnosis.failure(kube, pod, container, null),
-                        "It shows no reason; events() may.")));
+                        "It shows no reason; " + Advice.EVENTS + " may.")));
       }
     } else if (!pod.isRunning()) {
       if (lasts("ended " + trial.name())) {

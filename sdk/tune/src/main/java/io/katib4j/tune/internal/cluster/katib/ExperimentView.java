@@ -1,7 +1,10 @@
 package io.katib4j.tune.internal.cluster.katib;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
+import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
@@ -37,6 +40,41 @@ final class ExperimentView extends KubeObject {
 
   boolean hasOwnService() {
     return annotation(Marks.SERVICE).equals(Marks.OWN_SERVICE);
+  }
+
+  /** Returns whether its trials talk to a host, as they do from format 3 on. */
+  boolean hasHost() {
+    return format() >= 3;
+  }
+
+  /** Returns whether it has a pod of ours, as its host or its suggestion service. */
+  boolean hasPod() {
+    return hasOwnService() || (hasHost() && (hasLogsOnClaim() || !hasBarePod()));
+  }
+
+  /** Returns whether its trials' point logs are on a claim. */
+  boolean hasLogsOnClaim() {
+    return hasHost() && trialPod().claim() != null;
+  }
+
+  /** Returns whether that pod has no Deployment and no Service, as its user may create neither. */
+  boolean hasBarePod() {
+    return hasHost() && trialPod().variable(TrialPlan.CHANNEL_VARIABLE) == null;
+  }
+
+  /** Returns the name of that pod's objects. */
+  String hostName() {
+    return hostName(name(), hasOwnService() ? algorithm() : null);
+  }
+
+  /** Katib dials a Service of its algorithm's name, so a host that also suggests takes that one. */
+  static String hostName(String experiment, @Nullable String suggests) {
+    return experiment + "-" + requireNonNullElse(suggests, "katib4j");
+  }
+
+  /** Returns whether Katib keeps the suggestion service after the end. */
+  boolean isLongRunning() {
+    return text("/spec/resumePolicy").equals("LongRunning");
   }
 
   String key() {

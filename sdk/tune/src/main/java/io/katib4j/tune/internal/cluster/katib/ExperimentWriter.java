@@ -158,7 +158,7 @@ record ExperimentWriter(
     // Before Push there was None, which also adds no sidecar. The trial pushes all the same.
     spec.withObject("/metricsCollectorSpec/collector").put("kind", modern ? "Push" : "None");
     study.dimensions().forEach(each -> spec.withArray("/parameters").add(parameter(each)));
-    template(spec.putObject("trialTemplate"), placement);
+    template(spec.putObject("trialTemplate"), name, placement);
     return experiment;
   }
 
@@ -204,7 +204,7 @@ record ExperimentWriter(
     }
   }
 
-  private void template(ObjectNode template, Placement placement) {
+  private void template(ObjectNode template, String experiment, Placement placement) {
     template.put("primaryContainerName", PodOptions.CONTAINER).put("retain", settings.retain());
     ArrayNode parameters = template.putArray("trialParameters");
     for (Dimension each : study.dimensions()) {
@@ -216,7 +216,16 @@ record ExperimentWriter(
         .put("name", TrialPod.TRIAL_NAME_PARAMETER)
         .put("reference", "${trialSpec.Name}");
     template.set(
-        "trialSpec", TrialJob.of(study, TrialPod.of(study, key, placement, settings), modern));
+        "trialSpec",
+        TrialJob.of(
+            study,
+            TrialPod.of(
+                study,
+                key,
+                ExperimentView.hostName(experiment, ownService ? listedAs : null),
+                placement,
+                settings),
+            modern));
   }
 
   private Encoding encoding(Dimension dimension) {

@@ -71,13 +71,24 @@ final class Launch {
                 "# - Katib4j's Deployment and Service "
                     + new ExperimentView(experiment).serviceName()
                     + ", which KatibClient.create() starts.\n"
-                    + "#   For kubectl, tune and render with katibSuggestions(true), which needs"
-                    + " neither.\n";
+                    + "#   For kubectl, tune and render with katibSuggestions(true), which puts"
+                    + " all that it needs in this file.\n";
           }
           needs +=
               "# Its key must be unique in the cluster, so with kubectl apply each rendering"
                   + " once.\n";
-          return needs + new KubernetesSerialization().asYaml(experiment);
+          KubernetesSerialization yaml = new KubernetesSerialization();
+          String text = needs + yaml.asYaml(experiment);
+          if (!writer.ownService()) {
+            for (ObjectNode each :
+                new HostObjects(new ExperimentView(experiment), study).all().values()) {
+              if (settings.login().namespace() != null) {
+                each.withObject("/metadata").put("namespace", settings.login().namespace());
+              }
+              text += yaml.asYaml(each);
+            }
+          }
+          return text;
         });
   }
 
@@ -106,7 +117,6 @@ final class Launch {
           return new Courier(kube, settings.delivery())
               .deliver(
                   bundle,
-                  writer.ownService(),
                   placement ->
                       new ClusterRun(kube, settings, links, create(kube, writer, placement)));
         });
@@ -146,7 +156,8 @@ final class Launch {
     Bundler.Cluster cluster =
         new Bundler.Cluster(
             new Platform(settings.delivery().images().architecture()),
-            ExperimentWriter.declared(study));
+            ExperimentWriter.declared(study),
+            settings.delivery().hasClaim());
     try (Bundle bundle =
         Bundler.build(study, writer.codecs().byName(), files, objective, cluster)) {
       return use.apply(bundle);

@@ -2,25 +2,30 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.DbManagerException;
+import io.katib4j.proto.Observation;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Clock;
-import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.display.Latest;
-import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Goal;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,12 +42,24 @@ final class LiveMetrics {
   private static final Duration LAST_RETRY = Duration.ofMinutes(15);
   private static final String ACTION = "read its latest metrics";
   private final DbManagerAccess dbManager;
+  private final @Nullable Supplier<Map<String, Map<String, Double>>> host;
+  private final BooleanSupplier lacksQuota;
   private final Clock clock;
   private volatile Reading reading;
   private volatile boolean overQuota;
   private @Nullable Thread reader;
 
-  LiveMetrics(DbManagerAccess dbManager, Clock clock) {
+  /**
+   * Reads from the {@code host}, by trial and metric, if it can be asked, and otherwise from
+   * Katib's database.
+   */
+  LiveMetrics(
+      DbManagerAccess dbManager,
+      @Nullable Supplier<Map<String, Map<String, Double>>> host,
+      BooleanSupplier lacksQuota,
+      Clock clock) {
+    this.host = host;
+    this.lacksQuota = lacksQuota;
     this.dbManager = dbManager;
     this.clock = clock;
     this.reading = new Reading(Map.of(), "", clock.nanos(), Duration.ZERO);
@@ -76,8 +93,7 @@ final class LiveMetrics {
   }
 
   private synchronized @Nullable Thread startIfDue(Snapshot snapshot) {
-    if (!overQuota
-        && snapshot.notes().stream().anyMatch(note -> note.contains(PodDiagnosis.OVER_QUOTA))) {
+    if (!overQuota && lacksQuota.getAsBoolean()) {
       // Trials come first.
       overQuota = true;
       Threads.daemon("katib4j-live-metrics", dbManager::freePod);
@@ -100,6 +116,9 @@ final class LiveMetrics {
     boolean isLong =
         running.stream().anyMatch(trial -> trial.duration(clock).compareTo(POD_AFTER) >= 0);
     try {
+      if (host != null) {
+        return fromHost(host.get());
+      }
       return dbManager.with(ACTION, isLong && !overQuota, client -> read(client, running, goal));
     } catch (RuntimeException e) {
       if (!isLong) {
@@ -107,12 +126,27 @@ final class LiveMetrics {
       }
       String problem =
           e.getMessage()
-              + (overQuota ? " No relay pod is started for it, since trials need the quota." : "");
+              + (overQuota && host == null
+                  ? " No relay pod is started for it, since trials need the quota."
+                  : "");
       Log.info(problem);
       Duration pause = reading.problem().isEmpty() ? FIRST_RETRY : reading.pause().multipliedBy(2);
       return new Reading(
           Map.of(), problem, clock.nanos(), Collections.min(List.of(pause, LAST_RETRY)));
     }
+  }
+
+  private Reading fromHost(Map<String, Map<String, Double>> latest) {
+    Map<String, Map<String, MetricPoint>> points = new HashMap<>();
+    latest.forEach(
+        (trial, values) ->
+            new TreeMap<>(values)
+                .forEach(
+                    (metric, value) ->
+                        points
+                            .computeIfAbsent(trial, name -> new LinkedHashMap<>())
+                            .put(metric, new MetricPoint(Instant.EPOCH, value, 0))));
+    return new Reading(points, "", clock.nanos(), INTERVAL);
   }
 
   private Reading read(DbManagerClient client, List<TrialRecord> running, Goal goal)
@@ -141,10 +175,15 @@ final class LiveMetrics {
   private static @Nullable MetricPoint last(
       DbManagerClient client, TrialRecord trial, String metric, String from)
       throws DbManagerException {
-    List<MetricPoint> points =
-        MetricSummary.history(
-            client.get(trial.name(), metric, from, "", DbManagerAccess.TIMEOUT), metric);
-    return points.isEmpty() ? null : points.get(points.size() - 1);
+    List<Observation> rows = client.get(trial.name(), metric, from, "", DbManagerAccess.TIMEOUT);
+    // MySQL also returns the metric's namesakes in other cases.
+    return rows.stream()
+        .filter(row -> row.name().equals(metric))
+        .map(History::point)
+        .filter(Objects::nonNull)
+        .reduce((first, second) -> second)
+        .map(point -> new MetricPoint(point.time(), point.value(), 0))
+        .orElse(null);
   }
 
   /**

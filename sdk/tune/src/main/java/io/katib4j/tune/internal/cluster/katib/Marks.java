@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.cluster.katib;
 
 /** The annotations that Katib4j keeps on an Experiment. docs/stored-format.md describes them. */
 final class Marks {
-  static final int FORMAT_VERSION = 2;
+  static final int FORMAT_VERSION = 3;
 
   static final String FORMAT = "katib4j.io/format";
 
@@ -12,7 +12,7 @@ final class Marks {
   /** Each parameter's {@link Encoding}, by name. */
   static final String ENCODING = "katib4j.io/encoding";
 
-  /** A random name for what the experiment keeps in the DB manager and the volume. Also a label. */
+  /** A random name by which its host knows its trials, and the volume its folder. Also a label. */
   static final String KEY = "katib4j.io/key";
 
   static final String BUNDLE = "katib4j.io/bundle";

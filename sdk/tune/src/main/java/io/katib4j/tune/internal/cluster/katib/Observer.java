@@ -71,6 +71,10 @@ final class Observer implements AutoCloseable {
             .toList());
   }
 
+  synchronized boolean isOverQuota() {
+    return findings.stream().anyMatch(Finding::overQuota);
+  }
+
   @Override
   public synchronized void close() {
     trials.close();

@@ -29,16 +29,16 @@ final class Preflight {
         "A trial's pod",
         "Fit the spec's cpu(...) and memory(...) to it, set a limit with cpuLimit(...), or"
             + " have it changed.");
-    String fix =
-        "Have an administrator change it, or use imageRepository(...) with katibSuggestions(true),"
-            + " which need no such pod.";
-    if (draft.hasOwnService()) {
+    String fix = "Have an administrator change it";
+    if (draft.hasPod()) {
       check(
           kube,
           draft,
           draft.trialPod().companion(List.of("java"), PodSize.SERVICE),
-          "The pod of Katib4j's suggestion service",
-          fix);
+          draft.hasOwnService()
+              ? "The pod of Katib4j's suggestion service"
+              : "The experiment's pod",
+          fix + ".");
     }
     if (byVolume) {
       check(
@@ -46,7 +46,7 @@ final class Preflight {
           draft,
           draft.trialPod().companion(List.of("sleep"), PodSize.HELPER),
           "The volume's helper pod",
-          fix);
+          fix + ", or use imageRepository(...), which needs no such pod.");
     }
   }
 

@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.engine.Ending;
@@ -70,7 +70,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
       return new Snapshot(
           study,
           ExperimentState.INTERRUPTED,
-          "It was stopped. resume() carries on.",
+          "It was stopped. " + Advice.RESUME + " carries on.",
           shown,
           List.of(),
           null);
@@ -107,24 +107,13 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
           List.of(),
           trials.isEmpty() ? obstacle(why) : null);
     }
-    List<TrialRecord> failed =
-        trials.stream().filter(trial -> trial.state() == TrialState.FAILED).toList();
-    boolean allFailed = failed.size() == trials.size();
-    if (ending != null) {
-      return new Snapshot(study, ending.state(), ending.message(), trials, List.of(), null);
-    }
     KubeObject.Condition end = experiment().end();
-    String message = (allFailed || end == null ? "No trial has succeeded" : end.message()) + ".";
-    if (allFailed || experiment().is("Failed")) {
-      return new Snapshot(
-          study,
-          ExperimentState.FAILED,
-          failed.isEmpty() ? message : message + " The first failure: " + failed.get(0).message(),
-          trials,
-          List.of(),
-          null);
-    }
-    return new Snapshot(study, ExperimentState.SUCCEEDED, message, trials, List.of(), null);
+    Ending told =
+        ending != null
+            ? ending
+            : Ending.byKatib(
+                study, trials, experiment().is("Failed"), end == null ? "" : end.message() + ".");
+    return new Snapshot(study, told.state(), told.message(), trials, List.of(), null);
   }
 
   private String obstacle(String cause) {
@@ -132,8 +121,8 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
         + study.name()
         + " cannot go on. "
         + cause
-        + " It stays in the cluster until delete(\""
-        + study.name()
-        + "\").";
+        + " It stays in the cluster until "
+        + Advice.DELETE.of(study.name())
+        + ".";
   }
 }

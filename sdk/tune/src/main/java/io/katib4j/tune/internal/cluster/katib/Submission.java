@@ -2,16 +2,17 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
+import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.spec.Study;
 import java.io.UncheckedIOException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Creates Experiments, after the suggestion service if they have ours. Null means a name in use.
- */
+/** Creates Experiments, after their pod if they have one. Null means a name in use. */
 record Submission(Kube kube, ClusterSettings settings) {
 
   /** Creates one of ours. */
@@ -19,10 +20,31 @@ record Submission(Kube kube, ClusterSettings settings) {
     ExperimentView wanted = new ExperimentView(experiment);
     Supplier<@Nullable ExperimentView> creator =
         () -> Creation.once(kube, ExperimentView.KIND, experiment);
-    return wanted.hasOwnService()
-        ? new OwnService(kube, wanted, new ExperimentReader(wanted).first())
-            .startWith(creator, settings.delivery().startTimeout())
-        : creator.get();
+    if (!wanted.hasPod()) {
+      return creator.get();
+    }
+    Study study = new ExperimentReader(wanted).first();
+    String refusal = wanted.hasOwnService() ? null : new OwnService(kube, wanted, study).refusal();
+    if (refusal != null) {
+      // Its trials then find the host's address on the claim.
+      experiment
+          .withArray("/spec/trialTemplate/trialSpec/spec/template/spec/containers/0/env")
+          .removeIf(each -> each.path("name").asText().equals(TrialPlan.CHANNEL_VARIABLE));
+      if (!wanted.hasLogsOnClaim()) {
+        if (study.stopping() != null || study.resources().workers() > 1) {
+          throw new KatibException(
+              "Cannot start the experiment "
+                  + wanted.name()
+                  + ": early stopping and workers need a pod that the trials can find, by a Service"
+                  + " ("
+                  + refusal
+                  + ") or by a claim. Get that right, or set claim(...).");
+        }
+        return creator.get();
+      }
+    }
+    return new OwnService(kube, wanted, study)
+        .startWith(creator, settings.delivery().startTimeout());
   }
 
   /**

@@ -6,17 +6,18 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.proto.SuggestionReply;
 import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Clock;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
+import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
@@ -50,6 +51,7 @@ final class Suggester {
   private final Clock clock;
   private final Study first;
   private final Codecs codecs;
+  private final Referee referee;
 
   /** The points of the last reply, which Katib may not have got. */
   private Map<Integer, Map<String, String>> offered = Map.of();
@@ -59,6 +61,16 @@ final class Suggester {
     this.clock = clock;
     this.first = StoredSpec.fromJson(config.spec());
     this.codecs = new Codecs(first, Encoding.REAL::codec);
+    this.referee = new Referee(first);
+  }
+
+  Study study() {
+    return first;
+  }
+
+  /** Returns the half of its engines that lasts from one request to the next. */
+  Referee referee() {
+    return referee;
   }
 
   synchronized SuggestionReply answer(SuggestionRequest request) {
@@ -74,7 +86,8 @@ final class Suggester {
     TimeSpent spent = new TimeSpent(clock.millis());
     request.trials().forEach(trial -> spent.add(trial.startedMillis(), trial.finishedMillis()));
     Engine engine =
-        new Engine(study, List.copyOf(trials.values()), spent.less(config.pausedMillis()), clock);
+        new Engine(
+            study, List.copyOf(trials.values()), spent.less(config.pausedMillis()), referee, clock);
     Ending ending = engine.ending();
     if (ending != null) {
       return SuggestionReply.refuse(OVER + " " + ending.message().lines().findFirst().orElse(""));
@@ -210,7 +223,6 @@ final class Suggester {
         first.goal(),
         trial.hasFailed() ? "See the log of " + trial.name() + "." : null,
         metrics,
-        trial.finishedMillis(),
-        Map.of());
+        trial.finishedMillis());
   }
 }

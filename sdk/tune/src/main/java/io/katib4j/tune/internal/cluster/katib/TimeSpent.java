@@ -31,8 +31,7 @@ final class TimeSpent {
             Map.of(),
             Map.of(),
             startedMillis,
-            finishedMillis > 0 ? finishedMillis : nowMillis,
-            Map.of()));
+            finishedMillis > 0 ? finishedMillis : nowMillis));
   }
 
   long less(long pausedMillis) {

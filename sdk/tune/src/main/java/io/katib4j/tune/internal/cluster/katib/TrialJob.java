@@ -10,6 +10,7 @@ import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Collection;
 import java.util.Comparator;
@@ -32,14 +33,14 @@ final class TrialJob {
    */
   static ObjectNode of(Study study, ObjectNode pod, boolean modern) {
     int workers = study.resources().workers();
-    int retries = study.limits().retries();
+    int retries = Attempts.mostFailures(study.limits());
     if (workers > 1 && !modern) {
       throw new KatibException(
           "Cannot run trials with several workers: this cluster's Katib is older than 0.18. Upgrade"
               + " it, or leave workers(...) unset.");
     }
     ObjectNode job = Json.object().put("apiVersion", "batch/v1").put("kind", "Job");
-    // Several ranks can fail in one attempt, so rank 0 keeps the exact count.
+    // Several ranks can fail in one attempt, so the host keeps the exact count.
     ObjectNode spec =
         job.putObject("spec")
             .put("backoffLimit", (int) Math.min(Integer.MAX_VALUE, (long) retries * workers));

@@ -9,8 +9,10 @@ import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
+import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -36,13 +38,16 @@ final class TrialPod {
     return "p" + index;
   }
 
-  static ObjectNode of(Study study, String key, Placement placement, ClusterSettings settings) {
+  static ObjectNode of(
+      Study study, String key, String host, Placement placement, ClusterSettings settings) {
     ObjectNode pod = PodTemplate.base(placement, settings.delivery());
     ObjectNode spec = pod.withObject("/spec").put("terminationGracePeriodSeconds", GRACE_SECONDS);
-    Long timeout = study.limits().trialTimeoutMillis();
+    Duration timeout = Attempts.timeLeft(study.limits(), Duration.ZERO);
     if (timeout != null) {
       // On the pod and not the Job, which would count time in the queue and delete the log.
-      spec.put("activeDeadlineSeconds", Math.min(Integer.MAX_VALUE, (timeout + 999) / 1000));
+      spec.put(
+          "activeDeadlineSeconds",
+          Math.min(Integer.MAX_VALUE, timeout.plusMillis(999).toSeconds()));
     }
     Resources resources = study.resources();
     TrialJvm jvm =
@@ -81,7 +86,8 @@ final class TrialPod {
     env.put(
         TrialPlan.OUTPUT_VARIABLE,
         placement.outputClaim() == null ? "/tmp/output" : PodTemplate.outputFolder(key, trialName));
-    env.put(TrialPlan.RUNG_KEY_VARIABLE, key);
+    env.put(TrialPlan.KEY_VARIABLE, key);
+    env.put(TrialPlan.CHANNEL_VARIABLE, host + ":" + SuggestionMain.CHANNEL_PORT);
     jvm.environment().forEach((name, value) -> env.put(name, literal(value)));
     env.forEach(
         (name, value) -> {

@@ -64,8 +64,7 @@ final class TrialReader {
           reader.first().goal(),
           trial.hasFailed() ? failure(trial, pod, experiment) : null,
           metrics,
-          ended,
-          Map.of());
+          ended);
     }
     // Katib reads the metrics of a trial that it has stopped only while the Job exists.
     boolean metricsMayCome =
@@ -79,8 +78,7 @@ final class TrialReader {
           parameters,
           metrics,
           started,
-          ended,
-          Map.of());
+          ended);
     }
     return pod == null || pod.isPending() || pod.isDeleted()
         ? TrialRecord.open(number, trial.name(), TrialState.PENDING, "", parameters, 0)

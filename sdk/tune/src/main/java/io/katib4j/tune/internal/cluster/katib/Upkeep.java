@@ -29,12 +29,24 @@ final class Upkeep {
   /** Acts on how things stand, and returns what the user should hear of. */
   List<Finding> tend(Standing standing) {
     ExperimentView experiment = standing.experiment();
-    if (!experiment.isOurs() || experiment.end() != null) {
+    if (!experiment.isOurs()) {
       return List.of();
     }
     try {
+      if (experiment.end() != null) {
+        if (standing.hasEnded()
+            && experiment.hasPod()
+            && !experiment.hasOwnService()
+            && !experiment.isLongRunning()) {
+          new OwnService(kube, experiment, standing.study()).remove();
+        }
+        return List.of();
+      }
       if (!experiment.hasOwnService()) {
         lowerBudget(standing);
+      }
+      if (!experiment.hasPod()) {
+        return List.of();
       } else if (standing.hasEnded()) {
         // Were the service deleted, Katib would make its own, and go on.
         new OwnService(kube, experiment, standing.study()).ensure(0);
@@ -44,7 +56,7 @@ final class Upkeep {
         return mend(standing);
       }
     } catch (KubeException e) {
-      if (e.code == 403 && experiment.hasOwnService()) {
+      if (e.code == 403 && experiment.hasPod()) {
         return List.of(
             Finding.note(
                 "This client cannot look after the suggestion service. " + e.getMessage()));
@@ -60,7 +72,10 @@ final class Upkeep {
     String fault = service.ensure(1);
     SuggestionView suggestion = standing.observed().suggestion();
     boolean waits = suggestion.isUnanswered() && standing.ending() == null;
-    if (waits && unansweredAt == suggestion.given() && service.isReady()) {
+    if (waits
+        && standing.experiment().hasOwnService()
+        && unansweredAt == suggestion.given()
+        && service.isReady()) {
       service.nudge();
     }
     unansweredAt = waits ? suggestion.given() : -1;

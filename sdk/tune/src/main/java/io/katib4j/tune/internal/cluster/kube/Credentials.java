@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.cluster.kube;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.katib4j.KatibException;
-import io.katib4j.tune.internal.Clock;
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
 import io.katib4j.tune.internal.cluster.kube.Logins.Target;
 import java.nio.file.Files;

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.spec.KatibRules;
 import org.jspecify.annotations.Nullable;
 
@@ -42,12 +43,14 @@ public final class KubeException extends KatibException {
     } else if (code == 401) {
       fix = "The credentials are missing or have expired. Log in again.";
     } else if (noNamespace) {
-      fix = "Name an existing one with namespace(...).";
+      fix = "Name an existing one with " + Advice.NAMESPACE + ".";
     } else if (code == 404 && !missingObject && kind.apiVersion().equals(KatibRules.API_VERSION)) {
       fix =
           "Katib is not installed: the cluster does not serve "
               + KatibRules.API_VERSION
-              + ". Install Katib, or use KatibClient.local().";
+              + ". Install Katib, or "
+              + Advice.LOCAL
+              + ".";
     } else if (reason.contains(NAMESPACE_LABEL)) {
       fix =
           "Have an administrator run: kubectl label namespace "

@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
 import java.io.File;
@@ -61,8 +62,9 @@ final class Logins {
     if (!value.isEmpty() && !value.equals(used)) {
       Log.warn(
           (variable(name).isEmpty() ? property : name)
-              + " is ignored, as Katib4j logs in as kubectl does. Use a kubeconfig, or"
-              + " ClusterOptions.");
+              + " is ignored, as Katib4j logs in as kubectl does. Use a kubeconfig, or "
+              + Advice.CLUSTER_OPTIONS
+              + ".");
     }
   }
 
@@ -106,11 +108,14 @@ final class Logins {
               login.kubeconfig() != null
                   ? "the kubeconfig "
                       + login.kubeconfig()
-                      + " has no current context. Name one with context(...)."
+                      + " has no current context. Name one with "
+                      + Advice.CONTEXT
+                      + "."
                   : "there is no kubeconfig with a current context in "
                       + candidates()
-                      + ", and this is not a pod with a service account token. Set KUBECONFIG, or"
-                      + " use KatibClient.local().");
+                      + ", and this is not a pod with a service account token. Set KUBECONFIG, or "
+                      + Advice.LOCAL
+                      + ".");
     }
     Path token = account.resolve("token");
     String address =

@@ -60,7 +60,7 @@ public final class Misfit {
     String fix = "Have an administrator change the algorithm's entry in katib-config." + ours;
     String bounds = limitRange(subject, refusal, fix);
     Finding usual = PodDiagnosis.cannotCreate(refusal);
-    return usual.text().startsWith(PodDiagnosis.OVER_QUOTA)
+    return usual.overQuota()
         ? usual
         : new Finding(
             requireNonNullElse(bounds, subject + " cannot be created: " + refusal + ". " + fix),

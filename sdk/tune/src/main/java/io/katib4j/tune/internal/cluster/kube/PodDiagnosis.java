@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Explains a pod that does not start, and one that ended badly. */
 public final class PodDiagnosis {
-  public static final String OVER_QUOTA = "The namespace is over quota: ";
+
   private static final Pattern HOPELESS_PULL =
       Pattern.compile(
           "(?i)not found|manifest unknown|name unknown|does not exist|denied|unauthorized|no match"
@@ -150,8 +150,11 @@ public final class PodDiagnosis {
     String message = withoutPodName(told);
     if (message.contains("exceeded quota")) {
       return new Finding(
-          OVER_QUOTA + message + ". Ask for less, free some, or have the quota raised.",
-          exceedsWholeQuota(message));
+          "The namespace is over quota: "
+              + message
+              + ". Ask for less, free some, or have the quota raised.",
+          exceedsWholeQuota(message),
+          true);
     }
     String bounds =
         Misfit.limitRange("A pod", message, "Fit its cpu and memory to that, or have it changed.");

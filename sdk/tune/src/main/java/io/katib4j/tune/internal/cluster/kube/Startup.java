@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.cluster.kube;
 
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
-import io.katib4j.tune.internal.Clock;
+import io.katib4j.internal.Clock;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.display.Text;
 import java.time.Duration;

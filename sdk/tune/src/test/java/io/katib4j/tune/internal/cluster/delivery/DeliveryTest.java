@@ -98,7 +98,6 @@ class DeliveryTest {
                   new Courier(api.connect(), settings)
                       .deliver(
                           new Bundle(List.of(), new TreeSet<>(), 17, volume),
-                          true,
                           placement -> placement))
           .hasMessageContaining("REGISTRY/NAME");
     } finally {

@@ -63,7 +63,7 @@ class SharedClaimTest {
   void theWaitNamesTheClaimItsNodeAndTheExperimentsThatHoldIt() {
     pod("other", "forest", "small", "Running", 0);
     pod("ended", "yesterday", "big", "Succeeded", 2);
-    assertThat(refusal(true, true))
+    assertThat(refusal(true))
         .contains(
             "No node fits.",
             "The claim data is ReadWriteOnce",
@@ -74,40 +74,33 @@ class SharedClaimTest {
   @Test
   void aClaimForManyNodesIsNotBlamed() {
     api.apply("persistentvolumeclaims/data", "spec: {accessModes: [ReadWriteMany]}");
-    assertThat(refusal(false, true)).contains("No node fits.").doesNotContain("ReadWriteOnce");
+    assertThat(refusal(false)).contains("No node fits.").doesNotContain("ReadWriteOnce");
     assertThat(helpers).singleElement().asString().doesNotContain("nvidia");
   }
 
   @Test
   void itsServiceJoinsThemOnlyOnANodeThatHasHadItsGpus() {
-    assertThat(waitsForGpus(true)).isTrue();
+    assertThat(waitsForGpus()).isTrue();
     pod("elsewhere", "nets", "big", "Succeeded", 2);
     pod("fewer", "nets", "small", "Succeeded", 1);
     pod("unplaced", "nets", "", "Pending", 2);
-    assertThat(waitsForGpus(true)).isTrue();
+    assertThat(waitsForGpus()).isTrue();
     pod("enough", "nets", "small", "Succeeded", 2);
-    assertThat(waitsForGpus(true)).isFalse();
+    assertThat(waitsForGpus()).isFalse();
   }
 
-  @Test
-  void withNoLastingPodItsTrialsCanQueue() {
-    assertThat(waitsForGpus(false)).isFalse();
-  }
-
-  private boolean waitsForGpus(boolean lasting) {
-    refusal(true, lasting);
+  private boolean waitsForGpus() {
+    refusal(true);
     return helpers
         .get(helpers.size() - 1)
         .at("/spec/containers/0/resources/limits")
         .has("nvidia.com/gpu");
   }
 
-  private String refusal(boolean oneNode, boolean lasting) {
+  private String refusal(boolean oneNode) {
     return assertThrows(
             KatibTimeoutException.class,
-            () ->
-                courier.startFor(
-                    new Placement("image", "id", "data", oneNode, false), "data", lasting))
+            () -> courier.startFor(new Placement("image", "id", "data", oneNode, false), "data"))
         .getMessage();
   }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.Objective;
 import io.katib4j.tune.Manifests;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
+import io.katib4j.tune.internal.manifest.Manifest;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Map;
@@ -89,9 +90,12 @@ class AdmissionTest extends FakeKatib {
         .startsWith("# Nothing has been uploaded")
         .contains("the claim katib4j", "Deployment and Service e-tpe");
     assertThat(Manifests.check(ours)).isEmpty();
-    assertThat(ClusterBackend.render(study, Map.of(), objective, Fixtures.settings(true)))
-        .contains("name: \"random_state\"")
-        .doesNotContain("Deployment");
+    String katibs = ClusterBackend.render(study, Map.of(), objective, Fixtures.settings(true));
+    assertThat(katibs)
+        .contains("name: \"random_state\"", "kind: \"Deployment\"", "name: \"e-katib4j\"")
+        .doesNotContain("create()");
+    assertThat(Manifests.check(katibs)).isEmpty();
+    assertThat(Manifest.read(katibs).toSubmit().path("kind").asText()).isEqualTo("Experiment");
   }
 
   private void unlist(String algorithm) {

@@ -22,7 +22,7 @@ class CausesTest extends FakeKatib {
   @ParameterizedTest
   @CsvSource({
     "2048Mi, A trial's pod, memory(...)",
-    "384Mi, suggestion service, katibSuggestions(true)",
+    "384Mi, suggestion service, administrator",
     "256Mi, helper pod, imageRepository(...)"
   })
   void aLimitRangeIsMetBeforeAnyUpload(String memory, String pod, String fix) {

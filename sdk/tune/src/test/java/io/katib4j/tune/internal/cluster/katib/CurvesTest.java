@@ -13,6 +13,7 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
@@ -32,7 +33,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Histories and latest metrics, from a DB manager on loopback or one that takes a relay pod. */
+/**
+ * Histories and latest metrics with no claim, from a DB manager on loopback or one that takes a
+ * relay pod.
+ */
 @Timeout(20)
 class CurvesTest extends FakeKatib {
   private static final Duration WAIT = Duration.ofSeconds(5);
@@ -200,7 +204,8 @@ class CurvesTest extends FakeKatib {
     ClusterRun run =
         attach(
             FakeApi.yaml(
-                Fixtures.experiment(Fixtures.study(1, 1, null), false)
+                ExperimentWriter.of(Fixtures.study(1, 1, null), Fixtures.settings(false), false)
+                    .write("e", new Placement("image", "bundle", null, false, false))
                     .toString()
                     .replace("127.0.0.1:1", dbManager)));
     startTrial(1);

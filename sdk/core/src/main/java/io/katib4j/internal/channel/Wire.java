@@ -1,0 +1,230 @@
+package io.katib4j.internal.channel;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.katib4j.internal.Address;
+import io.katib4j.internal.log.PointLog;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.security.MessageDigest;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of a {@link Host} over TCP, one at a time. Each starts with the experiment's key. */
+public final class Wire implements Host, AutoCloseable {
+  private static final int VERSION = 0x4b344a03;
+  private static final int CONNECT_MILLIS = 2_000;
+  private static final int ANSWER_MILLIS = 10_000;
+  private static final int LONGEST_REASON = 1_000;
+
+  private enum Call {
+    BEGIN,
+    SEND,
+    MEET
+  }
+
+  private final Supplier<Address> address;
+  private final String key;
+  private volatile @Nullable Connection connection;
+
+  /** Connects when it is first used. The {@code address} is asked anew for each connection. */
+  public Wire(Supplier<Address> address, String key) {
+    this.address = address;
+    this.key = key;
+  }
+
+  /**
+   * Answers the calls on a connection until it ends, or proves to be no trial's of this experiment.
+   */
+  public static void serve(Socket socket, String key, Host host) throws IOException {
+    Connection peer = new Connection(socket);
+    DataInputStream in = peer.in;
+    DataOutputStream out = peer.out;
+    while (in.readInt() == VERSION
+        && MessageDigest.isEqual(in.readUTF().getBytes(UTF_8), key.getBytes(UTF_8))) {
+      try {
+        answer(constant(Call.class, in), in, out, host);
+      } catch (Refusal e) {
+        String reason = String.valueOf(e.getMessage());
+        out.writeUTF(reason.substring(0, Math.min(reason.length(), LONGEST_REASON)));
+      }
+      out.flush();
+    }
+  }
+
+  private static void answer(Call call, DataInputStream in, DataOutputStream out, Host host)
+      throws IOException {
+    if (call == Call.BEGIN) {
+      Welcome welcome = host.begin(in.readUTF(), in.readUTF(), in.readInt());
+      out.writeUTF("");
+      out.writeInt(welcome.attempt);
+      out.writeBoolean(welcome.clean);
+      out.writeInt(welcome.exit);
+      out.writeUTF(welcome.reason);
+    } else if (call == Call.SEND) {
+      Receipt receipt =
+          host.send(
+              new Parcel(
+                  in.readUTF(),
+                  in.readUTF(),
+                  in.readInt(),
+                  in.readLong(),
+                  block(in),
+                  in.readLong(),
+                  in.readLong()));
+      out.writeUTF("");
+      out.writeLong(receipt.held);
+      out.writeUTF(receipt.word.name());
+    } else {
+      String notice = host.meet(in.readUTF(), in.readUTF());
+      out.writeUTF("");
+      out.writeUTF(notice);
+    }
+  }
+
+  @Override
+  public Welcome begin(String trial, String id, int failures) throws IOException {
+    return call(
+        Call.BEGIN,
+        out -> {
+          out.writeUTF(trial);
+          out.writeUTF(id);
+          out.writeInt(failures);
+        },
+        in -> new Welcome(in.readInt(), in.readBoolean(), in.readInt(), in.readUTF()));
+  }
+
+  @Override
+  public Receipt send(Parcel parcel) throws IOException {
+    return call(
+        Call.SEND,
+        out -> {
+          out.writeUTF(parcel.trial);
+          out.writeUTF(parcel.id);
+          out.writeInt(parcel.edition);
+          out.writeLong(parcel.offset);
+          out.writeInt(parcel.bytes.length);
+          out.write(parcel.bytes);
+          out.writeLong(parcel.judged);
+          out.writeLong(parcel.reached);
+        },
+        in -> new Receipt(in.readLong(), constant(Word.class, in)));
+  }
+
+  @Override
+  public String meet(String meeting, String notice) throws IOException {
+    return call(
+        Call.MEET,
+        out -> {
+          out.writeUTF(meeting);
+          out.writeUTF(notice);
+        },
+        in -> in.readUTF());
+  }
+
+  /** Fails a call in flight. A thread that waits on a socket would delay exit by 300 ms. */
+  @Override
+  public void close() {
+    Connection open = connection;
+    connection = null;
+    try {
+      if (open != null) {
+        open.socket.close();
+      }
+    } catch (IOException e) {
+      // It is of no more use either way.
+    }
+  }
+
+  private synchronized <T> T call(Call call, Request request, Reply<T> reply) throws IOException {
+    try {
+      Connection open = connect();
+      open.out.writeInt(VERSION);
+      open.out.writeUTF(key);
+      open.out.writeUTF(call.name());
+      request.write(open.out);
+      open.out.flush();
+      String refusal = open.in.readUTF();
+      if (!refusal.isEmpty()) {
+        throw new Refusal(refusal);
+      }
+      return reply.read(open.in);
+    } catch (IOException | UncheckedIOException e) {
+      close();
+      throw e instanceof Refusal ? (Refusal) e : new IOException(e.toString(), e);
+    }
+  }
+
+  private Connection connect() throws IOException {
+    Connection open = connection;
+    if (open == null) {
+      Address target = address.get();
+      Socket socket = new Socket(java.net.Proxy.NO_PROXY);
+      try {
+        socket.connect(new InetSocketAddress(target.host(), target.port()), CONNECT_MILLIS);
+        socket.setSoTimeout(ANSWER_MILLIS);
+        open = new Connection(socket);
+      } catch (IOException e) {
+        socket.close();
+        throw e;
+      }
+      connection = open;
+    }
+    return open;
+  }
+
+  private static byte[] block(DataInputStream in) throws IOException {
+    int length = in.readInt();
+    if (length < 0 || length > PointLog.BLOCK) {
+      throw new IOException("A parcel of " + length + " bytes is beyond the limit");
+    }
+    byte[] bytes = new byte[length];
+    in.readFully(bytes);
+    return bytes;
+  }
+
+  private static <E extends Enum<E>> E constant(Class<E> type, DataInputStream in)
+      throws IOException {
+    try {
+      return Enum.valueOf(type, in.readUTF());
+    } catch (IllegalArgumentException e) {
+      throw new IOException("The other side speaks another protocol", e);
+    }
+  }
+
+  /** A host has heard a call and cannot do it. Its message goes back to the trial. */
+  public static final class Refusal extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    public Refusal(String message) {
+      super(message);
+    }
+  }
+
+  private static final class Connection {
+    final Socket socket;
+    final DataInputStream in;
+    final DataOutputStream out;
+
+    Connection(Socket socket) throws IOException {
+      socket.setTcpNoDelay(true);
+      this.socket = socket;
+      this.in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+      this.out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
+    }
+  }
+
+  private interface Request {
+    void write(DataOutputStream out) throws IOException;
+  }
+
+  private interface Reply<T> {
+    T read(DataInputStream in) throws IOException;
+  }
+}

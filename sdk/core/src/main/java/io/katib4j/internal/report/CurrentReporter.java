@@ -1,0 +1,38 @@
+package io.katib4j.internal.report;
+
+import io.katib4j.KatibException;
+import io.katib4j.MetricsReporter;
+import io.katib4j.ReportCounters;
+import io.katib4j.internal.Current;
+
+/** A reporter that a trial has built. It may outlive that trial, so each call looks for its own. */
+final class CurrentReporter extends Forwarding implements MetricsReporter {
+  private volatile boolean closed;
+
+  @Override
+  protected MetricsReporter target() {
+    if (closed) {
+      throw new KatibException(
+          "Cannot report: the reporter is closed. Finish reporting before close.");
+    }
+    return Current.reporter();
+  }
+
+  @Override
+  public void flush() {
+    if (!closed) {
+      target().flush();
+    }
+  }
+
+  @Override
+  public ReportCounters counters() {
+    return Current.reporter().counters();
+  }
+
+  @Override
+  public void close() {
+    flush();
+    closed = true;
+  }
+}

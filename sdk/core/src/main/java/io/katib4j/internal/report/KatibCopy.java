@@ -1,0 +1,149 @@
+package io.katib4j.internal.report;
+
+import static java.util.Objects.requireNonNull;
+
+import io.katib4j.KatibException;
+import io.katib4j.internal.Address;
+import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.log.Journal;
+import io.katib4j.internal.log.Point;
+import io.katib4j.internal.log.PointLog;
+import io.katib4j.internal.log.Points;
+import io.katib4j.proto.DbManagerClient;
+import io.katib4j.proto.DbManagerException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Katib's copy of a trial's declared metrics: plain values, thinned to what its controller can
+ * read. Katib would merge the rows of two attempts, so a new edition of the journal takes the place
+ * of all.
+ */
+public final class KatibCopy {
+  private final String trial;
+  private final Address address;
+  private final Set<String> declared;
+  private final boolean archives;
+  private final List<AsyncReporter> started = new ArrayList<>();
+  private boolean hasRows;
+  private int edition = -1;
+  private PointLog.@Nullable Reader reader;
+  private volatile @Nullable AsyncReporter reporter;
+
+  /**
+   * Makes the copy of one attempt.
+   *
+   * @param hasRows whether an earlier attempt may have left rows
+   * @param archives whether the database must hold the whole log too, as there is no claim
+   */
+  public KatibCopy(
+      String trial,
+      Address address,
+      Collection<String> declared,
+      boolean hasRows,
+      boolean archives) {
+    this.trial = trial;
+    this.address = address;
+    this.declared = Set.copyOf(declared);
+    this.hasRows = hasRows;
+    this.archives = archives;
+  }
+
+  void follow(Journal journal) throws IOException {
+    List<Point> points = new ArrayList<>();
+    synchronized (this) {
+      AsyncReporter target;
+      long at;
+      do {
+        points.clear();
+        synchronized (journal) {
+          if (edition != journal.edition()) {
+            edition = journal.edition();
+            reader = new PointLog.Reader(journal.log());
+            restart();
+          }
+          at = requireNonNull(reader).position();
+          reader.advance(at + PointLog.BLOCK, points::add);
+        }
+        target = requireNonNull(reporter);
+        for (Point point : points) {
+          if (declared.contains(point.name)
+              && Double.isFinite(Points.toDouble(point.kind, point.bits))) {
+            target.replay(point);
+          }
+        }
+      } while (reader.position() > at);
+      if (target.ending) {
+        target.reportedWhileEnding();
+      }
+    }
+  }
+
+  void flush() {
+    requireNonNull(reporter).flush();
+  }
+
+  void finish(Journal journal) {
+    requireNonNull(reporter).finish();
+    if (archives) {
+      try (DbManagerClient client = DbManagerClient.connect(address.host(), address.port())) {
+        Bytes log = new Bytes();
+        synchronized (journal) {
+          log.appendAll(journal.log());
+        }
+        LogRows.write(client, trial, log);
+      } catch (DbManagerException | IOException e) {
+        throw new KatibException(
+            "Could not store the trial's history in the DB manager at "
+                + address
+                + ": "
+                + e.getMessage()
+                + ". Check that it runs, or set claim(...) to keep histories there.",
+            e);
+      }
+    }
+  }
+
+  private void restart() {
+    reporter =
+        AsyncReporter.start(
+            new PushSink(trial, address, new Clearing(List.copyOf(started), hasRows)),
+            Reporters.configuredThinning(),
+            Reporters.configuredFlushTimeout());
+    started.add(reporter);
+    hasRows = true;
+  }
+
+  /**
+   * Lets the last edition's reporter end, and removes the rows, before the first new one is sent.
+   */
+  private final class Clearing implements PushSink.Gate {
+    private final List<AsyncReporter> earlier;
+    private boolean due;
+
+    Clearing(List<AsyncReporter> earlier, boolean due) {
+      this.earlier = earlier;
+      this.due = due;
+    }
+
+    @Override
+    public void pass(DbManagerClient client, Duration deadline) throws DbManagerException {
+      for (AsyncReporter each : earlier) {
+        try {
+          each.close();
+        } catch (KatibException e) {
+          // Those points are in the new edition, or have been replaced.
+        }
+      }
+      if (due) {
+        client.delete(trial, deadline);
+        due = false;
+      }
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package io.katib4j.tune.internal.engine;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One trial's objective over its steps, as losses. It has every early point, every one that reaches
+ * a rung, the latest, and enough of the rest to show its shape, so it stays small however long it
+ * runs.
+ */
+final class Curve {
+  private static final int DENSE = 64;
+  private static final double SPACING = 1.05;
+
+  private final long[] rungs;
+  private final List<Knot> knots = new ArrayList<>();
+  private @Nullable Knot latest;
+  private int rungsReached;
+  private long finite;
+  private double best = Double.MAX_VALUE;
+  private double mean;
+
+  Curve(long[] rungs) {
+    this.rungs = rungs;
+  }
+
+  /** Adds the next report. A loss that is not finite is the worst there is. */
+  void add(long step, double reported) {
+    double loss = Double.isFinite(reported) ? reported : Double.MAX_VALUE;
+    best = Math.min(best, loss);
+    if (Double.isFinite(reported)) {
+      mean += (loss - mean) / (double) ++finite;
+    }
+    latest = new Knot(step, loss, best, finite == 0 ? loss : mean);
+    int before = rungsReached;
+    while (rungsReached < rungs.length && rungs[rungsReached] <= step) {
+      rungsReached++;
+    }
+    long last = knots.isEmpty() ? -1 : knots.get(knots.size() - 1).step;
+    if (step > last
+        && (rungsReached > before
+            || knots.size() < DENSE
+            || (double) step >= SPACING * (double) last)) {
+      knots.add(latest);
+    }
+  }
+
+  /** Returns how it stood when it first reached a step, or null if it has not. */
+  @Nullable Knot at(long step) {
+    for (Knot knot : knots) {
+      if (knot.step >= step) {
+        return knot;
+      }
+    }
+    return latest != null && latest.step >= step ? latest : null;
+  }
+
+  /** A point, with the least and the mean of the losses up to it. */
+  record Knot(long step, double loss, double best, double mean) {}
+}

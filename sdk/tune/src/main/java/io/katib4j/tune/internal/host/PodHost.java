@@ -1,0 +1,189 @@
+package io.katib4j.tune.internal.host;
+
+import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.channel.Host;
+import io.katib4j.internal.channel.Wire;
+import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.log.PointLog;
+import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.Output;
+import io.katib4j.internal.trial.TrialMarks;
+import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.engine.Attempts;
+import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.spec.Limits;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The host in an experiment's pod. Kubernetes starts the trials, so it learns of each attempt from
+ * the attempt itself. All that it knows is in a folder, from which the next pod goes on.
+ */
+public final class PodHost implements Host {
+  private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]{0,252}");
+  private static final String ROLL = ".attempts";
+
+  private final Limits limits;
+  private final Path folder;
+  private final TrialHost seats;
+  private final Map<String, Roll> rolls = new ConcurrentHashMap<>();
+
+  /** Goes on from what is in {@code folder}, and shows all its curves to the engine. */
+  public PodHost(Limits limits, Referee referee, Path folder) throws IOException {
+    this.limits = limits;
+    this.folder = Files.createDirectories(folder);
+    this.seats = new TrialHost(referee, /* acknowledgesHeap= */ false);
+    for (Path file : Trees.list(folder)) {
+      String name = String.valueOf(file.getFileName());
+      if (name.endsWith(ROLL)) {
+        String trial = name.substring(0, name.length() - ROLL.length());
+        try {
+          recover(trial, Json.MAPPER.readValue(file.toFile(), Roll.class), referee);
+        } catch (IOException e) {
+          Log.warn(
+              "Cannot read the points of " + trial + ", so no trial is compared with it: " + e);
+        }
+      }
+    }
+  }
+
+  /** Returns the name of the host's copy of a trial's log. */
+  public static String logName(String trial) {
+    return trial + ".log";
+  }
+
+  /** Returns each trial's latest value of these metrics, until it has returned. */
+  public Map<String, Map<String, Double>> latest(List<String> metrics) {
+    Map<String, Map<String, Double>> all = new TreeMap<>();
+    for (String trial : rolls.keySet()) {
+      Map<String, Double> values = new HashMap<>(seats.latest(trial));
+      if (!values.containsKey(TrialMarks.STEP)) {
+        values.keySet().retainAll(metrics);
+        all.put(trial, values);
+      }
+    }
+    return all;
+  }
+
+  @Override
+  public synchronized Welcome begin(String trial, String id, int failures) throws IOException {
+    if (!NAME.matcher(trial).matches() || !NAME.matcher(id).matches()) {
+      throw new Wire.Refusal("no trial can be called " + Names.quote(trial));
+    }
+    Roll roll = rolls.getOrDefault(trial, new Roll(List.of(), 0, 0, -1));
+    if (!roll.ids.contains(id)) {
+      // A Job that does not count its pods' failures makes every restart look like one.
+      boolean failed = failures == UNKNOWN ? !roll.ids.isEmpty() : failures > roll.podFailures;
+      Attempts attempts = roll.attempts().after(failed);
+      if (failures != UNKNOWN && !attempts.isAllowed(limits)) {
+        return new Welcome(
+            attempts.started(),
+            false,
+            Exits.NO_RETRY_LEFT,
+            "The trial failed, and has no retry left.");
+      }
+      if (attempts.isRestless()) {
+        return new Welcome(
+            attempts.started(),
+            false,
+            Exits.NO_RESTART_LEFT,
+            "The trial was evicted, preempted or stopped "
+                + (Attempts.MOST_RESTARTS + 1)
+                + " times, and is not started again. Run it on nodes that last longer, or train for"
+                + " less.");
+      }
+      roll =
+          new Roll(
+              Stream.concat(roll.ids.stream(), Stream.of(id)).toList(),
+              attempts.failed(),
+              failures,
+              -1);
+      seats.dismiss(trial);
+      try {
+        if (failed) {
+          Files.deleteIfExists(log(trial));
+        }
+        save(trial, roll);
+      } catch (IOException e) {
+        throw new Wire.Refusal(
+            "it cannot note the attempt: " + e + ". Check the claim's free space");
+      }
+      admit(trial, roll);
+    }
+    // An attempt sends nothing before it has cleared the output, so until then that is still to do.
+    return new Welcome(
+        roll.ids.indexOf(id) + 1, roll.failed > 0 && !Files.exists(log(trial)), 0, "");
+  }
+
+  @Override
+  public Receipt send(Parcel parcel) throws IOException {
+    Roll roll = rolls.get(parcel.trial);
+    return roll == null || !roll.ids.contains(parcel.id)
+        ? new Receipt(0, Word.STRANGER)
+        : seats.send(parcel);
+  }
+
+  @Override
+  public String meet(String meeting, String notice) {
+    return seats.meet(meeting, notice);
+  }
+
+  private void recover(String trial, Roll roll, Referee referee) throws IOException {
+    rolls.put(trial, roll);
+    admit(trial, roll);
+    Bytes copy = Bytes.open(log(trial));
+    seats.recover(trial, roll.edition, copy);
+    Bytes spool = Bytes.open(Output.spool(folder.resolve(trial)));
+    // A trial that ended while no host was there has its last points in its spool alone.
+    if (!seats.latest(trial).containsKey(TrialMarks.STEP) && History.of(spool).isComplete()) {
+      seats.dismiss(trial);
+      referee.forget(trial);
+      PointLog.read(spool, point -> referee.see(trial, point));
+    }
+  }
+
+  private void admit(String trial, Roll roll) {
+    seats.admit(
+        trial,
+        roll.ids.get(roll.ids.size() - 1),
+        edition -> {
+          // Emptied first, so that the roll never names an edition that the log is not of.
+          Files.write(log(trial), new byte[0]);
+          save(trial, new Roll(roll.ids, roll.failed, roll.podFailures, edition));
+          return Bytes.open(log(trial));
+        });
+  }
+
+  private void save(String trial, Roll roll) throws IOException {
+    Disk.writeAtomically(
+        folder.resolve(trial + ROLL), out -> out.write(Json.MAPPER.writeValueAsBytes(roll)));
+    rolls.put(trial, roll);
+  }
+
+  private Path log(String trial) {
+    return folder.resolve(logName(trial));
+  }
+
+  /**
+   * A trial's attempts, as they are stored.
+   *
+   * @param podFailures its Job's count of failed pods when the latest began
+   * @param edition that of the latest's log, or -1 if it has sent none
+   */
+  record Roll(List<String> ids, int failed, int podFailures, int edition) {
+    Attempts attempts() {
+      return new Attempts(ids.size(), failed);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package io.katib4j.tune.internal.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.katib4j.internal.trial.TrialPlan;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class JvmAdviceTest {
+  private final JvmAdvice advice = new JvmAdvice();
+
+  @Test
+  void longTrialsDrawNone() {
+    IntStream.range(0, 9).forEach(i -> advice.timed(1_000, 600));
+
+    assertThat(advice.notes()).isEmpty();
+  }
+
+  @Test
+  void shortOnesDrawOneThatStaysTheSame() {
+    IntStream.range(0, 3).forEach(i -> advice.timed(1_000, 200));
+    advice.timed(1_000, 0);
+
+    assertThat(advice.notes()).singleElement().asString().contains("80%", "reuseJvms(true)");
+  }
+
+  @Test
+  void whatKeepsJvmsFromBeingReusedIsNamed() {
+    IntStream.range(0, 2)
+        .forEach(
+            i ->
+                advice.notReused("epoch 9\n" + TrialPlan.LEFT_RUNNING + "a process running.\nbye"));
+
+    assertThat(advice.notes())
+        .singleElement()
+        .asString()
+        .startsWith("The trial left a process running. End it");
+  }
+}
