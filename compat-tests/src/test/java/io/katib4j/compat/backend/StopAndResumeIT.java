@@ -1,12 +1,9 @@
 package io.katib4j.compat.backend;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.katib4j.ExperimentLockedException;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
-import io.katib4j.compat.support.Released;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
@@ -26,7 +23,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Local experiments that are left half done, on purpose or by an earlier release. */
+/** Local experiments that are left half done, on purpose or by a killed driver. */
 @Tag("full")
 class StopAndResumeIT {
   @TempDir Path folder;
@@ -69,20 +66,6 @@ class StopAndResumeIT {
                     .map(MetricPoint::value)
                     .containsExactly(trial.getDouble("x")));
     assertThat(whole.trials().get(0).duration()).isEqualTo(half.trials().get(0).duration());
-  }
-
-  @Test
-  void whatTheReleaseLeftHalfDoneResumes() throws Exception {
-    try (Command driver = Command.main(Released.tunePath(), Driver.class, home(), gate()).start();
-        KatibClient katib = KatibClient.local(home())) {
-      Experiment experiment = awaitHalf(katib);
-      assertThatThrownBy(experiment::stop)
-          .isInstanceOf(ExperimentLockedException.class)
-          .hasMessageContaining("another process");
-      driver.process().destroy();
-      driver.process().waitFor();
-      assertResumes(experiment);
-    }
   }
 
   @Test

@@ -12,11 +12,9 @@ import io.katib4j.Trial;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.FatJars;
-import io.katib4j.compat.support.Released;
 import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Experiment;
-import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TuneSpec;
@@ -144,7 +142,7 @@ class DeliveryIT {
     try (KatibClient katib = KatibClient.connect(Rig.editor().claim("shared").build())) {
       CompletableFuture<Experiment> doomed =
           CompletableFuture.supplyAsync(() -> katib.tune(spec, objective));
-      Path volume = hostPath("shared").resolve("io.katib4j");
+      Path volume = Rig.hostPath("shared").resolve("io.katib4j");
       Waits.until(() -> assertThat(files(volume.resolve("incoming"))).isNotEmpty());
       Rig.kubectl("delete", "pods", "-l", "katib4j.io/helper,katib4j.io/claim=shared");
       assertThatThrownBy(doomed::join).hasCauseInstanceOf(KatibException.class);
@@ -174,7 +172,7 @@ class DeliveryIT {
   @Test
   void cleanLeavesTheUsersFilesOnTheirOwnClaim() throws Exception {
     Rig.claim("mine");
-    Path volume = hostPath("mine");
+    Path volume = Rig.hostPath("mine");
     String emptyDigest = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
     List<Path> theirs =
         Stream.of(
@@ -203,35 +201,6 @@ class DeliveryIT {
       katib.clean();
     }
     assertThat(files(volume)).containsExactlyInAnyOrderElementsOf(theirs);
-  }
-
-  @Test
-  void anExperimentThatTheLastReleaseStartedFinishesAndGivesItsOutputs() throws Exception {
-    Rig.claim("released");
-    Path source =
-        Files.writeString(
-            folder.resolve("OnKatib.java"), Checkout.resource("outside/OnKatib.java.txt"));
-    Command.compile(source, Released.tunePath(), folder.resolve("classes"));
-    Rig.onCluster(
-            Command.java(
-                "-cp",
-                Command.join(
-                    Checkout.concat(List.of(folder.resolve("classes")), Released.tunePath())),
-                "OnKatib"))
-        .succeed();
-    try (KatibClient katib = KatibClient.connect(Rig.as("admin").claim("released").build())) {
-      ExperimentResult result = katib.get("released").await();
-      assertThat(result.trials())
-          .hasSize(2)
-          .allMatch(trial -> trial.objective() == trial.getDouble("lr"));
-      assertThat(result.best().history("epoch")).hasSize(1);
-      katib.clean();
-      assertThat(result.best().outputDirectory().resolve("model"))
-          .hasContent(result.best().getString("opt"));
-      katib.delete("released");
-      katib.clean();
-    }
-    assertThat(files(hostPath("released"))).isEmpty();
   }
 
   @Test
@@ -345,15 +314,6 @@ class DeliveryIT {
         """
             .replace("NAME", name)
             .replace("FOLDER", folder.toString()));
-  }
-
-  private static Path hostPath(String claim) throws Exception {
-    Waits.until(
-        () -> assertThat(Rig.get("pvc", claim).at("/status/phase").asText()).isEqualTo("Bound"));
-    return Path.of(
-        Rig.get("pv", Rig.get("pvc", claim).at("/spec/volumeName").asText())
-            .at("/spec/hostPath/path")
-            .asText());
   }
 
   private static List<Path> files(Path root) throws IOException {

@@ -7,33 +7,48 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The jars of the last release, built from this checkout's history and kept under target. */
-public final class Released {
-  public static final String COMMIT = "2049369";
+/** The jars of earlier releases, built from this checkout's history and kept under target. */
+public enum Released {
+  FORMAT_1(1, "2049369"),
+  FORMAT_2(2, "56ffd3a");
 
   private static final String VERSION = "0.1.0-SNAPSHOT";
   private static final List<String> MODULES = List.of("sdk/tune", "sdk/core", "proto");
-  private static final Path CACHE = Checkout.ROOT.resolve("compat-tests/target/released-" + COMMIT);
 
-  private Released() {}
+  private final int format;
+  private final String commit;
 
-  /** Builds the jars ahead of tests that will have no network, and prints their class path. */
+  Released(int format, String commit) {
+    this.format = format;
+    this.commit = commit;
+  }
+
+  /**
+   * Builds the jars of the named releases, or else of all, ahead of tests that will have no
+   * network. Prints a class path for each.
+   */
   public static void main(String[] args) {
-    System.out.println(Command.join(tunePath()));
+    (args.length == 0 ? Stream.of(values()) : Stream.of(args).map(Released::valueOf))
+        .forEach(release -> System.out.println(Command.join(release.tunePath())));
+  }
+
+  /** Returns the newest stored format that this release writes. */
+  public int format() {
+    return format;
   }
 
   /**
    * Returns the released katib4j-tune and what it needs. The first call needs git, tar and Maven.
    */
-  public static synchronized List<Path> tunePath() {
-    List<Path> jars = MODULES.stream().map(module -> CACHE.resolve(jar(module))).toList();
+  public synchronized List<Path> tunePath() {
+    List<Path> jars = MODULES.stream().map(module -> cache().resolve(jar(module))).toList();
     if (!jars.stream().allMatch(Files::exists)) {
       try {
         build();
       } catch (Exception | AssertionError e) {
         throw new IllegalStateException(
             "Cannot build the released commit "
-                + COMMIT
+                + commit
                 + ". It needs git, tar, Maven and a clone with its whole history.",
             e);
       }
@@ -41,10 +56,14 @@ public final class Released {
     return Checkout.concat(jars, List.of(Checkout.SLF4J));
   }
 
-  private static void build() throws Exception {
-    Path source = Files.createTempDirectory(Files.createDirectories(CACHE), "source-");
+  private Path cache() {
+    return Checkout.ROOT.resolve("compat-tests/target/released-" + commit);
+  }
+
+  private void build() throws Exception {
+    Path source = Files.createTempDirectory(Files.createDirectories(cache()), "source-");
     try {
-      Command.of("git", "archive", "-o", source.resolve("source.tar"), COMMIT)
+      Command.of("git", "archive", "-o", source.resolve("source.tar"), commit)
           .in(Checkout.ROOT)
           .succeed();
       Command.of("tar", "-xf", "source.tar").in(source).succeed();
@@ -66,7 +85,7 @@ public final class Released {
       for (String module : MODULES) {
         Files.move(
             source.resolve(module + "/target/" + jar(module)),
-            CACHE.resolve(jar(module)),
+            cache().resolve(jar(module)),
             StandardCopyOption.ATOMIC_MOVE);
       }
     } finally {

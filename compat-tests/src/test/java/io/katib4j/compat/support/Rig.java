@@ -69,6 +69,16 @@ public final class Rig {
             + "}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}");
   }
 
+  /** Waits until a claim is bound, and returns the folder that holds its files. */
+  public static Path hostPath(String claim) throws Exception {
+    Waits.until(
+        () -> assertThat(get("pvc", claim).at("/status/phase").asText()).isEqualTo("Bound"));
+    return Path.of(
+        get("pv", get("pvc", claim).at("/spec/volumeName").asText())
+            .at("/spec/hostPath/path")
+            .asText());
+  }
+
   /** Makes a namespace in which Katib runs experiments. */
   public static void namespace(String name) throws Exception {
     kubectl("create", "namespace", name);
