@@ -2,16 +2,19 @@ package io.katib4j.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.katib4j.MetricsReporter;
 import java.io.File;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 
 /** Child processes, medians and table rows. */
@@ -44,6 +47,20 @@ final class Measure {
             classPath().get(0) + File.pathSeparator + String.join(File.pathSeparator, jars),
             main.getName()));
     return command;
+  }
+
+  /**
+   * Returns a reporter that outwaits the DB manager's start. Its trial is new, since earlier points
+   * would count against its metrics' budgets.
+   */
+  static MetricsReporter.Builder reporter() {
+    return MetricsReporter.builder()
+        .trialName(UUID.randomUUID().toString())
+        .flushTimeout(Duration.ofMinutes(1));
+  }
+
+  static List<String> tuneJars(List<String> jars) {
+    return only(jars, "katib4j-(tune|core|proto)|slf4j-api");
   }
 
   static List<String> coreJars(List<String> jars) {
@@ -107,7 +124,8 @@ final class Measure {
     return List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
   }
 
-  private static String run(List<String> program, Object... arguments)
+  /** Runs a program, and returns its output. */
+  static String run(List<String> program, Object... arguments)
       throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(program);
     Arrays.stream(arguments).forEach(argument -> command.add(argument.toString()));

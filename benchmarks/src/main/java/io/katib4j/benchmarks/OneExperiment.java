@@ -5,16 +5,18 @@ import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.TuneSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * A whole process that runs one experiment. Its arguments are {@code empty} or {@code xgboost};
- * {@code fresh}, {@code reused} or {@code inProcess}; the number of trials; and a folder. But for
- * {@code reused}, it also runs on the released jars.
+ * {@code fresh}, {@code reused} or {@code inProcess}; the number of trials; and a folder. Of
+ * several empty trials it prints the milliseconds from one to the next.
  */
 public final class OneExperiment {
   private OneExperiment() {}
@@ -37,16 +39,39 @@ public final class OneExperiment {
     if (args[1].equals("reused")) {
       spec.reuseJvms(true);
     }
-    Objective objective = empty ? trial -> trial.reportMetric("loss", 1) : new CrossValidation();
-    try (KatibClient katib =
-        args[1].equals("inProcess")
-            ? KatibClient.inProcess()
-            : KatibClient.local(Files.createTempDirectory(Path.of(args[3]), "store"))) {
-      ExperimentResult result = katib.tune(spec.build(), objective).quiet().await();
-      if (result.trials().stream().filter(trial -> trial.state() == TrialState.SUCCEEDED).count()
-          != trials) {
-        throw new IllegalStateException("Not all " + trials + " trials succeeded:\n" + result);
+    Objective objective =
+        empty
+            ? trial -> trial.reportMetric("loss", (double) System.currentTimeMillis())
+            : new CrossValidation();
+    try (KatibClient katib = client(args[1], args[3])) {
+      List<TrialResult> all = succeed(katib, spec.build(), objective, trials);
+      if (empty && trials > 1) {
+        System.out.println(
+            (all.get(trials - 1).objective() - all.get(0).objective()) / (trials - 1));
       }
     }
+  }
+
+  /** Returns the client for {@code inProcess}, or else a local one with a new store in a folder. */
+  static KatibClient client(String mode, String folder) throws IOException {
+    return mode.equals("inProcess")
+        ? KatibClient.inProcess()
+        : KatibClient.local(Files.createTempDirectory(Path.of(folder), "store"));
+  }
+
+  /** Runs an objective once. It must report {@code loss}. */
+  static TrialResult oneTrial(KatibClient katib, Objective objective) {
+    TuneSpec.Builder spec = TuneSpec.builder("one").parameter("x", Search.uniform(0, 1));
+    return succeed(katib, spec.minimize("loss").maxTrials(1).build(), objective, 1).get(0);
+  }
+
+  private static List<TrialResult> succeed(
+      KatibClient katib, TuneSpec spec, Objective objective, int trials) {
+    ExperimentResult result = katib.tune(spec, objective).quiet().await();
+    if (result.trials().stream().filter(trial -> trial.state() == TrialState.SUCCEEDED).count()
+        != trials) {
+      throw new IllegalStateException("Not all " + trials + " trials succeeded:\n" + result);
+    }
+    return result.trials();
   }
 }

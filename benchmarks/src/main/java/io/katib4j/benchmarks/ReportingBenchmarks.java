@@ -1,14 +1,12 @@
 package io.katib4j.benchmarks;
 
 import static io.katib4j.benchmarks.Measure.digits;
+import static io.katib4j.benchmarks.StoredPoints.POINTS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import com.sun.management.ThreadMXBean;
-import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.Observation;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -25,7 +23,6 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** The reporter beside the Python SDK's {@code report_metrics}, against Katib's own DB manager. */
 public final class ReportingBenchmarks {
-  private static final int POINTS = 100_000;
   private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final String AS_TRIAL = "-Dkatib.trial.name=cold";
 
@@ -33,11 +30,10 @@ public final class ReportingBenchmarks {
 
   public static void main(String[] args) throws Exception {
     // Waits for the DB manager to start, and warms this JVM.
-    storedPerSecond();
+    StoredPoints.byReporter();
     Measure.header();
     throughput();
     callerTime(Double.parseDouble(Measure.python("report.py", 2_000)) * 1e9);
-    allocation();
     wholeProcess();
     double heap =
         Double.parseDouble(
@@ -48,8 +44,6 @@ public final class ReportingBenchmarks {
             / 1e6;
     Measure.row(
         "Ten million calls, server down, `-Xmx64m`", digits(heap) + " MB in use at the end");
-    double size = Measure.megabytes(Measure.coreJars(Measure.classPath()));
-    Measure.row("`katib4j-core` with its dependencies", digits(size) + " MB");
   }
 
   private static void callerTime(double pythonNanos) throws RunnerException {
@@ -85,33 +79,12 @@ public final class ReportingBenchmarks {
     }
   }
 
-  private static void allocation() {
-    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    try (MetricsReporter reporter = MetricsReporter.builder().trialName("allocation").build()) {
-      long bytes = 0;
-      // The first bursts are stored whole, and the later ones are thinned.
-      for (int burst = 0; burst < 100; burst++) {
-        reporter.reportMetric("loss", 0.5);
-        reporter.flush();
-        boolean toldOfThinning = reporter.counters().thinned() > 0;
-        long before = threads.getCurrentThreadAllocatedBytes();
-        for (int i = 0; i < CallerTime.BURST; i++) {
-          reporter.reportMetric("loss", 1.0 / (i + 3));
-        }
-        long allocated = threads.getCurrentThreadAllocatedBytes() - before;
-        // The burst that prints the one warning is left out.
-        bytes += toldOfThinning == (reporter.counters().thinned() > 0) ? allocated : 0;
-      }
-      Measure.row("Allocation on the caller in 200,000 `reportMetric` calls", bytes + " bytes");
-    }
-  }
-
   private static void throughput() throws Exception {
     double[] rates =
         Measure.medians(
             5,
             List.of(
-                ReportingBenchmarks::storedPerSecond,
+                StoredPoints::byReporter,
                 ReportingBenchmarks::prebuiltPerSecond,
                 () -> 2 / Double.parseDouble(Measure.python("report.py", 500))));
     Measure.row(
@@ -124,22 +97,6 @@ public final class ReportingBenchmarks {
     Measure.row(
         "The same beside prebuilt batches",
         digits(100 * rates[0] / rates[1]) + "% of " + digits(rates[1]));
-  }
-
-  private static double storedPerSecond() throws Exception {
-    try (MetricsReporter reporter =
-        MetricsReporter.builder().trialName("rate").thinning(false).flushTimeout(TIMEOUT).build()) {
-      reporter.reportMetric("loss", 1);
-      reporter.flush();
-      return POINTS
-          / Measure.seconds(
-              () -> {
-                IntStream.range(0, POINTS)
-                    .forEach(i -> reporter.reportMetric("loss", 1.0 / (i + 3)));
-                reporter.flush();
-                return reporter;
-              });
-    }
   }
 
   private static double prebuiltPerSecond() throws Exception {

@@ -6,27 +6,19 @@ import io.katib4j.MetricsReporter;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What a trial costs, beside the released jars. The arguments are the released class path, a folder
- * to work in, the number of rounds, and the numbers of empty trials and of XGBoost trials.
+ * What whole experiments cost, beside the released jars. The arguments are the released class path,
+ * a folder to work in, the number of rounds, and the numbers of empty trials and of XGBoost trials.
  */
 public final class TrialBenchmarks {
-  /** Reused JVMs run this many times the trials, as a few of theirs are lost in the noise. */
-  private static final int MORE = 20;
-
   /** Seconds of a process and all its descendants. */
   private record Cost(double wall, double cpu) {
     Cost over(int trials) {
       return new Cost(wall / trials, cpu / trials);
-    }
-
-    Cost less(Cost other) {
-      return new Cost(wall - other.wall, cpu - other.cpu);
     }
   }
 
@@ -48,8 +40,7 @@ public final class TrialBenchmarks {
     }
   }
 
-  private final List<String> current =
-      Measure.only(Measure.classPath(), "katib4j-(tune|core|proto)|slf4j-api");
+  private final List<String> current = Measure.tuneJars(Measure.classPath());
   private final List<String> released;
   private final Path folder;
   private final int rounds;
@@ -72,8 +63,7 @@ public final class TrialBenchmarks {
         new TrialBenchmarks(
             List.of(args[0].split(File.pathSeparator, -1)), Path.of(args[1]), rounds);
     // Waits for the DB manager to start, which would take CPU time from the first runs.
-    try (MetricsReporter reporter =
-        MetricsReporter.builder().trialName("ready").flushTimeout(Duration.ofMinutes(1)).build()) {
+    try (MetricsReporter reporter = Measure.reporter().build()) {
       reporter.reportMetric("loss", 1);
       reporter.flush();
     }
@@ -82,40 +72,21 @@ public final class TrialBenchmarks {
     benchmarks.emptyTrials(empty);
     benchmarks.xgboostTrials(xgboost);
     benchmarks.oneReport();
-    benchmarks.size();
   }
 
   private void emptyTrials(int trials) throws IOException, InterruptedException {
-    Timed releasedOne = experiment(released, "empty", "fresh", 1);
-    Timed freshOne = experiment(current, "empty", "fresh", 1);
-    Timed reusedOne = experiment(current, "empty", "reused", 1);
-    Timed releasedAll = experiment(released, "empty", "fresh", trials);
-    Timed freshAll = experiment(current, "empty", "fresh", trials);
-    Timed reusedAll = experiment(current, "empty", "reused", trials);
-    Timed reusedMore = experiment(current, "empty", "reused", MORE * trials);
-    takeTurns(
-        rounds, releasedAll, freshAll, reusedAll, reusedMore, releasedOne, freshOne, reusedOne);
-
-    Cost marginal = marginal(releasedOne, releasedAll, trials);
-    row(
-        "One more empty trial, fresh JVM",
-        marginal(freshOne, freshAll, trials),
-        "released",
-        marginal);
-    row(
-        "One more empty trial, `reuseJvms`",
-        marginal(reusedOne, reusedMore, MORE * trials),
-        "released",
-        marginal);
-    Cost mean = releasedAll.median().over(trials);
     String whole = "An experiment over its " + trials + " empty trials, ";
-    row(whole + "fresh JVMs", freshAll.median().over(trials), "released", mean);
-    row(whole + "`reuseJvms`", reusedAll.median().over(trials), "released", mean);
-    row("An experiment of one empty trial", freshOne.median(), "released", releasedOne.median());
+    emptyTrials(whole + "fresh JVMs", "fresh", trials);
+    emptyTrials(whole + "`reuseJvms`", "reused", trials);
+    emptyTrials("An experiment of one empty trial", "fresh", 1);
   }
 
-  private static Cost marginal(Timed one, Timed all, int trials) {
-    return all.median().less(one.median()).over(trials - 1);
+  private void emptyTrials(String figure, String mode, int trials)
+      throws IOException, InterruptedException {
+    Timed ours = experiment(current, "empty", mode, trials);
+    Timed theirs = experiment(released, "empty", mode, trials);
+    takeTurns(rounds, ours, theirs);
+    row(figure, ours.median().over(trials), "released", theirs.median().over(trials));
   }
 
   private void xgboostTrials(int trials) throws IOException, InterruptedException {
@@ -126,11 +97,11 @@ public final class TrialBenchmarks {
     List<String> theirs = Stream.concat(released.stream(), libraries.stream()).toList();
     Timed reused = experiment(ours, "xgboost", "reused", trials);
     Timed inProcess = experiment(ours, "xgboost", "inProcess", trials);
-    Timed releasedInProcess = experiment(theirs, "xgboost", "inProcess", trials);
-    takeTurns(rounds, reused, inProcess, releasedInProcess);
+    Timed releasedReused = experiment(theirs, "xgboost", "reused", trials);
+    takeTurns(rounds, reused, inProcess, releasedReused);
     String figure = trials + " XGBoost trials, `reuseJvms`";
     row(figure, reused.median(), "`inProcess()`", inProcess.median());
-    row(figure, reused.median(), "released `inProcess()`", releasedInProcess.median());
+    row(figure, reused.median(), "released", releasedReused.median());
   }
 
   private void oneReport() throws IOException, InterruptedException {
@@ -142,17 +113,6 @@ public final class TrialBenchmarks {
         ours.median(),
         "released",
         theirs.median());
-  }
-
-  private void size() {
-    double ours = Measure.megabytes(Measure.coreJars(current));
-    double theirs = Measure.megabytes(Measure.coreJars(released));
-    Measure.row(
-        "`katib4j-core` with its dependencies",
-        digits(ours) + " MB",
-        "released",
-        digits(theirs) + " MB",
-        digits(ours / theirs));
   }
 
   private Timed experiment(List<String> jars, String objective, String mode, int trials) {
