@@ -13,9 +13,9 @@ import java.util.Arrays;
 
 /**
  * A whole process that prints the nanoseconds and bytes that a {@code reportMetric} takes from its
- * caller. Its arguments are {@code reporter}, {@code local} or {@code inProcess}, and a folder. As
- * in {@link CallerTime}, which cannot run in a trial, calls come in bursts with a flush between
- * them, off the clock.
+ * caller. Its arguments are {@code reporter}, {@code local} or {@code inProcess}; a folder; and
+ * whether to give steps. As in {@link CallerTime}, which cannot run in a trial, calls come in
+ * bursts with a flush between them, off the clock.
  */
 public final class Bursts {
   /** A reporting call, which may leave the step out. */
@@ -33,9 +33,13 @@ public final class Bursts {
   private Bursts() {}
 
   public static void main(String[] args) throws Exception {
+    boolean steps = Boolean.parseBoolean(args[2]);
     if (args[0].equals("reporter")) {
       try (MetricsReporter reporter = Measure.reporter().build()) {
-        Call call = (name, value, step) -> reporter.reportMetric(name, value);
+        Call call =
+            steps
+                ? Stepped.of(reporter)
+                : (name, value, step) -> reporter.reportMetric(name, value);
         System.out.println(measure(call, reporter::flush));
       }
       return;
@@ -45,7 +49,10 @@ public final class Bursts {
           OneExperiment.oneTrial(
               katib,
               trial -> {
-                Call call = (name, value, step) -> trial.reportMetric(name, value);
+                Call call =
+                    steps
+                        ? Stepped.of(trial)
+                        : (name, value, step) -> trial.reportMetric(name, value);
                 String figures = measure(call, Katib::flush);
                 Files.writeString(trial.outputDirectory().resolve("figures"), figures);
               });

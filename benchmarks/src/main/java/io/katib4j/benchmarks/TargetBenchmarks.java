@@ -60,10 +60,12 @@ public final class TargetBenchmarks {
   }
 
   private void reports(String place, String label) throws IOException, InterruptedException {
-    Side theirs = side(released, Bursts.class, place, folder);
-    Side ours = side(current, Bursts.class, place, folder);
-    takeTurns(theirs, ours);
+    Side theirs = side(released, Bursts.class, place, folder, "false");
+    Side ours = side(current, Bursts.class, place, folder, "false");
+    Side stepped = side(current, Bursts.class, place, folder, "true");
+    takeTurns(theirs, ours, stepped);
     reportRows(label, ours, theirs);
+    reportRows(label + ", with a step", stepped, theirs);
   }
 
   private static void reportRows(String label, Side ours, Side theirs) {
