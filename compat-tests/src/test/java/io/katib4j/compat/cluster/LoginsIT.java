@@ -36,8 +36,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
@@ -50,14 +50,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The same kubeconfig gives kubectl and Katib4j the same identity. */
+/** The same kubeconfig gives kubectl and Katib4j the same identity, or is refused by name. */
 @Tag("rig")
 class LoginsIT {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String REVIEWS = "authentication.k8s.io/v1";
   private static final String ACCOUNT = "system:serviceaccount:team:logins";
   private static final Map<String, String> WORDS = new LinkedHashMap<>();
-  private static final AtomicInteger TUNNELS = new AtomicInteger();
+  private static final List<String> HEADS = new CopyOnWriteArrayList<>();
 
   @TempDir static Path folder;
   private static ServerSocket proxy;
@@ -139,9 +139,7 @@ class LoginsIT {
           RIG | exec: {PLUGIN, args: [a token]} | logins
           RIG | auth-provider: {name: oidc, config: {id-token: $TOKEN, client-id: c, idp-issuer-url: 'https://127.0.0.1:1'}} | logins
           RIG | tokenFile: token, as: Ann Lee, as-uid: '7', as-groups: [g, h], as-user-extra: {a.org/b c: [d, e]} | Ann Lee
-          RIG, tls-server-name: kubernetes.default.svc | tokenFile: token | logins
           RIG, proxy-url: 'http://PROXY' | tokenFile: token | logins
-          RIG, proxy-url: 'http://me:pass@PROXY' | tokenFile: token | logins
           server: 'URL/', insecure-skip-tls-verify: true | tokenFile: token | logins
           MUTUAL | client-certificate: ec.crt, client-key: ec.key | CN=ec
           MUTUAL | exec: {PLUGIN, args: [a certificate]} | CN=ec
@@ -149,11 +147,11 @@ class LoginsIT {
   void bothGetTheSameIdentity(String cluster, String user, String name) throws Exception {
     Path file = config(cluster, user);
     JsonNode theirs = identity(kubectl(file).succeed().out());
-    int tunnels = TUNNELS.get();
+    HEADS.clear();
     assertThat(identity(review(file))).isEqualTo(theirs);
     assertThat(theirs.path("username").asText()).endsWith(name);
     if (cluster.contains("PROXY")) {
-      assertThat(TUNNELS).hasValueGreaterThan(tunnels);
+      assertThat(HEADS).isNotEmpty();
     }
   }
 
@@ -165,7 +163,6 @@ class LoginsIT {
           RIG | exec: {PLUGIN} | Your session is over
           RIG | exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: no-such, installHint: Ask IT} | Ask IT
           RIG | auth-provider: {name: gcp} | gke-gcloud-auth-plugin
-          RIG, tls-server-name: wrong.test | tokenFile: token | wrong.test
           """)
   void bothRefuseAndSayWhy(String cluster, String user, String words) throws Exception {
     Path file = config(cluster, user);
@@ -181,6 +178,37 @@ class LoginsIT {
             })
         .isInstanceOf(KatibException.class)
         .hasMessageContaining(words);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"kubernetes.default.svc, true", "wrong.test, false"})
+  void aTlsServerNameIsRefusedByName(String name, boolean kubectlTakesIt) throws Exception {
+    Path file = config("RIG, tls-server-name: " + name, "tokenFile: token");
+    assertThat(kubectl(file).run().status() == 0).isEqualTo(kubectlTakesIt);
+    assertThatThrownBy(() -> review(file))
+        .isInstanceOf(KatibException.class)
+        .hasMessageContainingAll("tls-server-name", "Remove it");
+  }
+
+  @Test
+  void aProxysPasswordIsSentWithTheFlagThatTheRefusalNames() throws Exception {
+    String flag = "-Djdk.http.auth.tunneling.disabledSchemes=";
+    Path file = config("RIG, proxy-url: 'http://me:pass@PROXY'", "tokenFile: token");
+    JsonNode theirs = identity(kubectl(file).succeed().out());
+    assertThatThrownBy(() -> review(file)).hasMessageContaining(flag);
+    HEADS.clear();
+    assertThat(
+            identity(
+                Command.java(
+                        flag,
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        LoginsIT.class.getName())
+                    .env("KUBECONFIG", file)
+                    .succeed()
+                    .out()))
+        .isEqualTo(theirs);
+    assertThat(HEADS).anyMatch(head -> head.contains("Proxy-Authorization: Basic bWU6cGFzcw=="));
   }
 
   @Test
@@ -209,7 +237,7 @@ class LoginsIT {
   void aSearchRunsAsAnotherUserThroughAPluginAndAProxy() throws Exception {
     Path file =
         config(
-            "RIG, tls-server-name: kubernetes.default.svc, proxy-url: 'http://me:pass@PROXY'",
+            "RIG, proxy-url: 'http://PROXY'",
             "exec: {PLUGIN, args: [a token]}, as: ann, as-groups: ['system:masters']");
     try (KatibClient katib =
         KatibClient.connect(ClusterOptions.builder().kubeconfig(file).build())) {
@@ -284,7 +312,7 @@ class LoginsIT {
         head += (char) near.getInputStream().readNBytes(1)[0];
       }
       assertThat(head).startsWith("CONNECT " + server.getAuthority());
-      TUNNELS.incrementAndGet();
+      HEADS.add(head);
       near.setTcpNoDelay(true);
       far.setTcpNoDelay(true);
       near.getOutputStream().write("HTTP/1.1 200 OK\r\n\r\n".getBytes(UTF_8));

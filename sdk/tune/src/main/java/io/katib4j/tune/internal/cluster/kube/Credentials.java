@@ -1,15 +1,17 @@
 package io.katib4j.tune.internal.cluster.kube;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static com.google.common.base.Strings.isNullOrEmpty;
+import static com.google.common.base.Strings.nullToEmpty;
+import static io.fabric8.kubernetes.client.utils.HttpClientUtils.basicCredentials;
 
+import io.fabric8.kubernetes.api.model.AuthInfo;
+import io.fabric8.kubernetes.client.Config;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
-import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
 import io.katib4j.tune.internal.cluster.kube.Logins.Target;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** What proves who the user is, fetched again when it expires or is rejected. */
@@ -35,18 +37,16 @@ final class Credentials {
 
   private final Logins logins;
   private final Target target;
-  private final Route route;
   private final Clock clock;
   private Proof proof;
   private @Nullable KatibException failure;
   private @Nullable Long paused;
 
-  Credentials(Logins logins, Target target, Route route, Clock clock) {
+  Credentials(Logins logins, Target target, Clock clock) {
     this.logins = logins;
     this.target = target;
-    this.route = route;
     this.clock = clock;
-    this.proof = fetch(target.user());
+    this.proof = fetch(target);
   }
 
   synchronized Proof get() {
@@ -73,7 +73,7 @@ final class Credentials {
 
   private void refetch() {
     try {
-      proof = fetch(logins.userNow(target));
+      proof = fetch(logins.findAgain(target));
       failure = null;
     } catch (KatibException e) {
       if (!Thread.currentThread().isInterrupted()) {
@@ -93,46 +93,42 @@ final class Credentials {
   }
 
   /** Follows kubectl, which sends nothing in the clear, and prefers what is written to a plugin. */
-  private Proof fetch(Entry user) {
-    if (!route.isTls()) {
+  private Proof fetch(Target from) {
+    if (!from.route().isTls()) {
       return Proof.NONE;
     }
-    String certificate = user.pem("client-certificate");
-    String key = certificate.isEmpty() ? "" : user.pem("client-key");
-    if (user.has("tokenFile")
-        && (!user.has("token") || Files.isReadable(user.path(user.text("tokenFile"))))) {
-      return new Proof(bearer(user, user.read("tokenFile")), certificate, key, now().plus(REREAD));
+    Config config = from.config();
+    AuthInfo user = from.user();
+    String certificate =
+        from.read("client-certificate", config.getClientCertData(), config.getClientCertFile());
+    String key =
+        certificate.isEmpty()
+            ? ""
+            : from.read("client-key", config.getClientKeyData(), config.getClientKeyFile());
+    String file = nullToEmpty(user.getTokenFile());
+    String authorization = "";
+    if (!file.isEmpty()
+        && (isNullOrEmpty(user.getToken()) || Files.isReadable(from.resolve(file)))) {
+      authorization = bearer(from, from.read("tokenFile", null, file));
+    } else if (!isNullOrEmpty(user.getToken())) {
+      authorization = bearer(from, user.getToken());
+    } else if (!isNullOrEmpty(user.getUsername())) {
+      authorization = basicCredentials(user.getUsername(), nullToEmpty(user.getPassword()));
+    } else if (user.getAuthProvider() != null) {
+      authorization = bearer(from, Oidc.token(from, logins.env));
+    } else if (certificate.isEmpty() && user.getExec() != null) {
+      return new Plugin(from, clock).run();
     }
-    if (user.has("token")) {
-      return new Proof(bearer(user, user.text("token")), certificate, key, Instant.MAX);
-    }
-    if (user.has("username")) {
-      return new Proof(
-          basic(user.text("username") + ":" + user.text("password")),
-          certificate,
-          key,
-          Instant.MAX);
-    }
-    if (user.fields().hasNonNull("auth-provider")) {
-      String token = new Oidc(user, logins.env()).token(now());
-      return new Proof(bearer(user, token), certificate, key, Oidc.expiry(token));
-    }
-    if (certificate.isEmpty() && user.fields().hasNonNull("exec")) {
-      return new Plugin(user, target.cluster(), logins.env(), clock).run();
-    }
-    return new Proof("", certificate, key, Instant.MAX);
+    boolean inFiles = !file.isEmpty() || !certificate.isEmpty();
+    return new Proof(authorization, certificate, key, inFiles ? now().plus(REREAD) : Instant.MAX);
   }
 
-  static String bearer(Entry user, String token) {
+  static String bearer(Target from, String token) {
     if (!token.strip().matches("[ -~]+")) {
-      throw user.refused(
-          "has a token that is empty, or holds a line break or a character outside ASCII. Get a new"
-              + " one.");
+      throw from.refused(
+          "has a token that is empty, or has a line break or characters outside ASCII. Get"
+              + " another.");
     }
     return "Bearer " + token.strip();
-  }
-
-  static String basic(String pair) {
-    return "Basic " + Base64.getEncoder().encodeToString(pair.getBytes(UTF_8));
   }
 }

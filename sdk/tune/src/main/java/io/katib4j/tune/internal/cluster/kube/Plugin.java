@@ -1,20 +1,23 @@
 package io.katib4j.tune.internal.cluster.kube;
 
+import static com.google.common.base.Strings.nullToEmpty;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.base.Splitter;
+import io.fabric8.kubernetes.api.model.ExecConfig;
+import io.fabric8.kubernetes.api.model.ExecEnvVar;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.Threads;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Credentials.Proof;
-import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
+import io.katib4j.tune.internal.cluster.kube.Logins.Target;
 import java.io.ByteArrayOutputStream;
-import java.io.Console;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,13 +26,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
-import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
-import java.util.Map;
-import org.yaml.snakeyaml.error.YAMLException;
 
-/** Runs a kubeconfig's {@code exec} program, which prints credentials. */
+/**
+ * Runs a kubeconfig's {@code exec} program, which prints credentials. fabric8 would mix its
+ * warnings into its answer, give it no {@code KUBERNETES_EXEC_INFO}, and go on if it fails.
+ */
 final class Plugin {
   /** Long enough for a login in a browser. */
   static final Duration LIMIT = Duration.ofMinutes(3);
@@ -39,23 +41,19 @@ final class Plugin {
   private static final int QUOTED_CHARACTERS = 2_000;
   private static final String GROUP = "client.authentication.k8s.io/";
 
-  private final Entry user;
-  private final Entry cluster;
-  private final JsonNode exec;
+  private final Target target;
+  private final ExecConfig exec;
   private final String command;
   private final String version;
-  private final Map<String, String> env;
   private final Clock clock;
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
   private final ByteArrayOutputStream err = new ByteArrayOutputStream();
 
-  Plugin(Entry user, Entry cluster, Map<String, String> env, Clock clock) {
-    this.user = user;
-    this.cluster = cluster;
-    this.exec = user.fields().path("exec");
-    this.command = exec.path("command").asText("");
-    this.version = exec.path("apiVersion").asText("");
-    this.env = env;
+  Plugin(Target target, Clock clock) {
+    this.target = target;
+    this.exec = target.user().getExec();
+    this.command = nullToEmpty(exec.getCommand());
+    this.version = nullToEmpty(exec.getApiVersion());
     this.clock = clock;
   }
 
@@ -96,85 +94,47 @@ final class Plugin {
   }
 
   private Process start() {
-    String mode = exec.path("interactiveMode").asText("");
-    boolean interactive = !mode.equals("Never") && hasTerminal();
-    if (mode.equals("Always") && !interactive) {
+    if ("Always".equals(exec.getInteractiveMode())) {
       throw failed(
-          "has interactiveMode: Always, and this program has no terminal",
-          "Run it in one, or set the mode to IfAvailable.");
+          "has interactiveMode: Always, and Katib4j gives it no terminal",
+          "Set the mode to IfAvailable, and log in with kubectl first.");
     }
-    List<String> words = new ArrayList<>(List.of(program()));
-    exec.path("args").forEach(argument -> words.add(argument.asText("")));
-    ProcessBuilder builder = new ProcessBuilder(words);
-    if (interactive) {
-      builder.redirectInput(ProcessBuilder.Redirect.INHERIT);
-    }
+    boolean isPath = command.contains("/") || command.contains(File.separator);
     try {
-      exec.path("env")
-          .forEach(
-              each ->
-                  builder
-                      .environment()
-                      .put(each.path("name").asText(""), each.path("value").asText("")));
-      builder.environment().put("KUBERNETES_EXEC_INFO", info(interactive).toString());
+      ProcessBuilder builder =
+          new ProcessBuilder(isPath ? target.resolve(command).toString() : command);
+      requireNonNullElse(exec.getArgs(), List.<String>of())
+          .forEach(argument -> builder.command().add(nullToEmpty(argument)));
+      for (ExecEnvVar each : requireNonNullElse(exec.getEnv(), List.<ExecEnvVar>of())) {
+        builder.environment().put(nullToEmpty(each.getName()), nullToEmpty(each.getValue()));
+      }
+      builder.environment().put("KUBERNETES_EXEC_INFO", info().toString());
       return builder.start();
-    } catch (IOException | IllegalArgumentException e) {
-      throw failed("cannot be started: " + e.getMessage(), installHint());
+    } catch (IllegalArgumentException e) {
+      throw failed("has a character in its command or env that the system forbids", "Remove it.");
+    } catch (IOException e) {
+      String hint = nullToEmpty(exec.getInstallHint());
+      throw failed(
+          "cannot be started: " + e.getMessage(),
+          ("Install it, or give its full path as the command.\n" + hint).strip());
     }
   }
 
-  /** A path starts at the kubeconfig's folder, and a bare name is looked up as a shell would. */
-  private String program() {
-    if (command.contains("/") || command.contains(File.separator)) {
-      return user.path(command).toString();
-    }
-    for (String folder :
-        Splitter.on(File.pathSeparator)
-            .omitEmptyStrings()
-            .split(env.getOrDefault("PATH", env.getOrDefault("Path", "")))) {
-      for (String ending : Splitter.on(';').split(env.getOrDefault("PATHEXT", "") + ";")) {
-        File file = new File(folder, command + ending);
-        if (file.isFile() && file.canExecute()) {
-          return file.getPath();
-        }
-      }
-    }
-    throw failed("is not on this program's PATH", installHint());
-  }
-
-  private String installHint() {
-    String hint = exec.path("installHint").asText("").strip();
-    return "Install it, or give its full path as the command."
-        + (hint.isEmpty() ? "" : "\n" + hint);
-  }
-
-  private ObjectNode info(boolean interactive) {
+  private ObjectNode info() {
     ObjectNode info = Json.object().put("kind", "ExecCredential").put("apiVersion", version);
-    ObjectNode spec = info.putObject("spec").put("interactive", interactive);
-    if (exec.path("provideClusterInfo").asBoolean()) {
-      ObjectNode about = spec.putObject("cluster");
-      for (String field :
-          List.of(
-              "server",
-              "tls-server-name",
-              "insecure-skip-tls-verify",
-              "proxy-url",
-              "disable-compression")) {
-        if (cluster.has(field)) {
-          about.set(field, cluster.fields().get(field));
-        }
-      }
-      String authority = cluster.pem("certificate-authority");
-      if (!authority.isEmpty()) {
-        about.put(
-            "certificate-authority-data",
-            Base64.getEncoder().encodeToString(authority.getBytes(UTF_8)));
-      }
-      for (JsonNode each : cluster.fields().path("extensions")) {
+    ObjectNode spec = info.putObject("spec").put("interactive", false);
+    if (Boolean.TRUE.equals(exec.getProvideClusterInfo())) {
+      ObjectNode about = (ObjectNode) Json.tree(target.cluster());
+      for (JsonNode each : about.path("extensions")) {
         if (each.path("name").asText().equals(GROUP + "exec")) {
           about.set("config", each.get("extension"));
         }
       }
+      String authority = Tls.authority(target);
+      if (!authority.isEmpty()) {
+        about.put("certificate-authority-data", authority.getBytes(UTF_8));
+      }
+      spec.set("cluster", about.remove(List.of("extensions", "certificate-authority")));
     }
     return info;
   }
@@ -189,10 +149,7 @@ final class Plugin {
             "If it waits for a login, run kubectl once in a terminal first.");
       }
       if (!told && clock.passed(start, SLOW)) {
-        Log.alert(
-            "Waiting for the login plugin "
-                + Names.quote(command)
-                + ". It may have opened a browser.");
+        Log.alert("Waiting for the login plugin " + command + ". It may have opened a browser.");
         told = true;
       }
     }
@@ -203,9 +160,9 @@ final class Plugin {
     String fix = "Update it, and try it with kubectl.";
     JsonNode answer;
     try {
-      answer = Kubeconfig.tree(out.toString(UTF_8));
-    } catch (YAMLException | IllegalArgumentException e) {
-      throw failed("printed something other than an ExecCredential", fix);
+      answer = Json.MAPPER.readTree(out.toByteArray());
+    } catch (IOException e) {
+      throw failed("printed something other than an ExecCredential in JSON", fix);
     }
     String token = answer.at("/status/token").asText("");
     String certificate = answer.at("/status/clientCertificateData").asText("");
@@ -221,7 +178,7 @@ final class Plugin {
     String expiry = answer.at("/status/expirationTimestamp").asText("");
     try {
       return new Proof(
-          token.isEmpty() ? "" : Credentials.bearer(user, token),
+          token.isEmpty() ? "" : Credentials.bearer(target, token),
           certificate,
           key,
           expiry.isEmpty() ? Instant.MAX : OffsetDateTime.parse(expiry).toInstant());
@@ -232,22 +189,15 @@ final class Plugin {
 
   private KatibException failed(String problem, String fix) {
     String said = err.toString(UTF_8).strip();
+    String quote = said.substring(Math.max(0, said.length() - QUOTED_CHARACTERS));
     return Logins.refused(
-        "the plugin "
-            + Names.quote(command)
-            + " of "
-            + user
-            + " "
-            + problem
-            + ". "
-            + fix
-            + (said.isEmpty()
-                ? ""
-                : " It said:\n" + said.substring(Math.max(0, said.length() - QUOTED_CHARACTERS))));
+        "the plugin " + Names.quote(command) + " of " + target,
+        problem + ". " + fix + (said.isEmpty() ? "" : " It said:\n" + quote));
   }
 
   private static Thread copy(InputStream from, ByteArrayOutputStream kept, OutputStream shown) {
-    return Session.daemon(
+    return Threads.daemon(
+        "katib4j-plugin",
         () -> {
           byte[] buffer = new byte[8192];
           try (from) {
@@ -262,16 +212,5 @@ final class Plugin {
             // The process has gone, and what it wrote is judged.
           }
         });
-  }
-
-  /** Java 22 to 24 have a console even where there is no terminal. */
-  @SuppressWarnings("SystemConsoleNull")
-  private static boolean hasTerminal() {
-    Console console = System.console();
-    try {
-      return console != null && (boolean) Console.class.getMethod("isTerminal").invoke(console);
-    } catch (ReflectiveOperationException e) {
-      return true;
-    }
   }
 }

@@ -1,80 +1,72 @@
 package io.katib4j.tune.internal.cluster.kube;
 
+import static com.google.common.base.Strings.isNullOrEmpty;
+import static com.google.common.base.Strings.nullToEmpty;
+
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
-import com.google.common.primitives.Ints;
-import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
+import io.fabric8.kubernetes.api.model.Cluster;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.http.BasicBuilder;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.fabric8.kubernetes.client.http.Interceptor;
+import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.fabric8.kubernetes.client.utils.BackwardsCompatibilityInterceptor;
+import io.fabric8.kubernetes.client.utils.IpAddressMatcher;
+import io.fabric8.kubernetes.client.utils.TokenRefreshInterceptor;
 import java.io.IOException;
-import java.math.BigInteger;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ProxySelector;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.http.HttpClient;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The way to a server: its address, the name on its certificate, and any proxy. */
-final class Route implements AutoCloseable {
-  static final Duration TIMEOUT = Duration.ofSeconds(15);
+/** The way to a server: its address, and any proxy. */
+final class Route {
+  static final int TIMEOUT_MILLIS = 15_000;
+
+  private static final String TUNNELING = "jdk.http.auth.tunneling.disabledSchemes";
 
   final URI server;
-  private final URI named;
   private final @Nullable URI proxy;
-  private final @Nullable Detour detour;
 
-  Route(Entry cluster, Map<String, String> env) {
-    boolean secure =
-        cluster.has("certificate-authority")
-            || cluster.has("certificate-authority-data")
-            || cluster.fields().path("insecure-skip-tls-verify").asBoolean();
-    server =
-        url(
-            cluster,
-            "server",
-            cluster.text("server"),
-            secure ? "https" : "http",
-            List.of("https", "http"));
-    String name = isTls() ? cluster.text("tls-server-name") : "";
-    named =
-        name.isEmpty()
-            ? server
-            : url(
-                cluster,
-                "tls-server-name",
-                (name.contains(":") ? "[" + name + "]" : name)
-                    + ":"
-                    + port(server)
-                    + server.getRawPath(),
-                "https",
-                List.of("https"));
-    String variable = isTls() ? "HTTPS_PROXY" : "HTTP_PROXY";
-    String given =
-        cluster.has("proxy-url")
-            ? cluster.text("proxy-url")
-            : isExempt(server, variable(env, "NO_PROXY")) ? "" : variable(env, variable);
-    String source = cluster.has("proxy-url") ? "proxy-url" : "proxy from " + variable;
-    proxy =
-        given.isEmpty()
-            ? null
-            : url(cluster, source, given, "http", List.of("http", "https", "socks5", "socks5h"));
-    if (proxy != null && proxy.getScheme().startsWith("socks") && proxy.getUserInfo() != null) {
-      throw cluster.refused(
-          "has a SOCKS "
-              + source
-              + " with a password, which Katib4j cannot send. Use one without, such as that of ssh"
-              + " -D.");
+  Route(String where, Cluster cluster, Map<String, String> env) {
+    URI url = url(nullToEmpty(cluster.getServer()), "https?");
+    if (url == null) {
+      throw Logins.refused(
+          where, "has a server that is not an https:// URL with a valid host name. Correct it.");
     }
-    boolean plain =
-        proxy == null || (proxy.getScheme().equals("http") && proxy.getUserInfo() == null);
-    try {
-      detour = plain && named.equals(server) ? null : new Detour(server, proxy);
-    } catch (IOException e) {
-      throw cluster.refused("needs a port on the loopback address, and got none: " + e + ".");
+    server = url;
+    if (isTls()
+        && !List.of("", server.getHost()).contains(nullToEmpty(cluster.getTlsServerName()))) {
+      throw Logins.refused(
+          where,
+          "has a tls-server-name, which Katib4j cannot ask for. Remove it, and give as the server a"
+              + " name or address that is on its certificate.");
+    }
+    String variable = isTls() ? "HTTPS_PROXY" : "HTTP_PROXY";
+    boolean own = !isNullOrEmpty(cluster.getProxyUrl());
+    String given =
+        own
+            ? cluster.getProxyUrl()
+            : isExempt(variable(env, "NO_PROXY")) ? "" : variable(env, variable);
+    String source = own ? "has a proxy-url" : "has a proxy from " + variable;
+    proxy = url(given.contains("://") ? given : "http://" + given, "http");
+    if (proxy == null && !given.isEmpty()) {
+      throw Logins.refused(
+          where,
+          source + " that is not an http:// URL. Give one: SOCKS and https proxies do not work.");
+    }
+    if (proxy != null
+        && proxy.getUserInfo() != null
+        && isTls()
+        && System.getProperty(TUNNELING, "basic").toLowerCase(Locale.ROOT).contains("basic")) {
+      throw Logins.refused(
+          where,
+          source + " with a password, which Java holds back. Start Java with -D" + TUNNELING + "=");
     }
   }
 
@@ -82,87 +74,62 @@ final class Route implements AutoCloseable {
     return server.getScheme().equals("https");
   }
 
-  /** Returns what requests are addressed to, which has the name that the certificate must bear. */
-  String address() {
-    return named.toString();
+  /** Returns settings with no credentials, and none from fabric8's properties and variables. */
+  Config config() {
+    Config config = Config.empty();
+    config.setMasterUrl(server.toString().replaceAll("/*$", ""));
+    config.setConnectionTimeout(TIMEOUT_MILLIS);
+    config.setRequestTimeout(TIMEOUT_MILLIS);
+    // The JDK's HTTP/2 client can hang on a connection that the API server has closed.
+    config.setHttp2Disable(true);
+    if (proxy != null) {
+      config.setHttpProxy("http://" + proxy.getRawAuthority() + (proxy.getPort() < 0 ? ":80" : ""));
+      config.setHttpsProxy(config.getHttpProxy());
+    }
+    return config;
   }
 
-  HttpClient.Builder client() {
-    // The JDK's HTTP/2 client can hang on a connection that the API server has closed.
-    HttpClient.Builder client =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(TIMEOUT)
-            .followRedirects(HttpClient.Redirect.NORMAL);
-    if (detour != null) {
-      client.proxy(ProxySelector.of(detour.address()));
-    } else if (proxy != null) {
-      client.proxy(
-          ProxySelector.of(InetSocketAddress.createUnresolved(proxy.getHost(), port(proxy))));
-    }
-    return client;
+  /** Starts a client that logs no headers, and follows no redirect from https to http. */
+  static HttpClient.Builder client(Config config) {
+    JdkHttpClientFactory jdk =
+        new JdkHttpClientFactory() {
+          @Override
+          protected void additionalConfig(java.net.http.HttpClient.Builder builder) {
+            builder.followRedirects(java.net.http.HttpClient.Redirect.NORMAL);
+          }
+        };
+    return PacedSockets.factory(jdk)
+        .newBuilder(config)
+        .addOrReplaceInterceptor("proxy", new ProxyRefusal())
+        .addOrReplaceInterceptor("HttpLogging", null)
+        .addOrReplaceInterceptor(BackwardsCompatibilityInterceptor.NAME, null)
+        .addOrReplaceInterceptor(TokenRefreshInterceptor.NAME, null);
   }
 
   /** Names the way for a message, without the proxy's password. */
   String describe() {
-    String trouble = detour == null ? "" : detour.trouble();
     return server
-        + (proxy == null ? "" : " through the proxy " + proxy.getHost() + ":" + port(proxy))
-        + (trouble.isEmpty() ? "" : " (" + trouble + ")");
+        + (proxy == null ? "" : " through the proxy " + proxy.getAuthority().replaceAll(".*@", ""));
   }
 
-  @Override
-  public void close() {
-    if (detour != null) {
-      detour.close();
-    }
-  }
-
-  static int port(URI url) {
-    return url.getPort() >= 0
-        ? url.getPort()
-        : switch (url.getScheme()) {
-          case "https" -> 443;
-          case "http" -> 80;
-          default -> 1080;
-        };
-  }
-
-  /** Applies Go's rules for {@code NO_PROXY}: names with their subdomains, addresses and ranges. */
-  static boolean isExempt(URI server, String noProxy) {
+  /** Applies Go's rules for {@code NO_PROXY}. fabric8's throw at a star or a space. */
+  private boolean isExempt(String noProxy) {
     String host = server.getHost().replaceAll("[\\[\\]]", "").toLowerCase(Locale.ROOT);
-    InetAddress ip = InetAddresses.isInetAddress(host) ? InetAddresses.forString(host) : null;
-    if (host.equals("localhost") || (ip != null && ip.isLoopbackAddress())) {
-      return true;
-    }
-    for (String rule :
-        Splitter.on(',').trimResults().omitEmptyStrings().split(noProxy.toLowerCase(Locale.ROOT))) {
-      String name =
-          (InetAddresses.isInetAddress(rule)
-                  ? rule
-                  : rule.replaceFirst(":" + port(server) + "$", ""))
-              .replaceAll("[\\[\\]]|^\\*(?=\\.)", "");
-      if (name.equals("*")
-          || (ip != null
-              ? isIn(ip, name)
-              : host.equals(name) || host.endsWith(name.startsWith(".") ? name : "." + name))) {
-        return true;
-      }
-    }
-    return false;
+    int port = server.getPort() >= 0 ? server.getPort() : isTls() ? 443 : 80;
+    return host.equals("localhost")
+        || Splitter.on(',')
+            .trimResults()
+            .omitEmptyStrings()
+            .splitToStream("127.0.0.0/8,::1," + noProxy.toLowerCase(Locale.ROOT))
+            .map(rule -> rule.replaceAll(":" + port + "$|[\\[\\]]|^\\*(?=\\.)", ""))
+            .anyMatch(rule -> rule.equals("*") || covers(rule, host));
   }
 
-  private static boolean isIn(InetAddress ip, String range) {
-    List<String> parts = Splitter.on('/').splitToList(range);
-    int size = ip.getAddress().length * 8;
-    Integer bits = parts.size() == 1 ? Integer.valueOf(size) : Ints.tryParse(parts.get(1));
-    if (bits == null || !InetAddresses.isInetAddress(parts.get(0))) {
-      return false;
-    }
-    byte[] base = InetAddresses.forString(parts.get(0)).getAddress();
-    return base.length * 8 == size
-        && new BigInteger(1, base).xor(new BigInteger(1, ip.getAddress())).bitLength()
-            <= size - bits;
+  private static boolean covers(String rule, String host) {
+    return InetAddresses.isInetAddress(host)
+        ? InetAddresses.isInetAddress(rule.replaceFirst("/\\d{1,3}$", ""))
+            && new IpAddressMatcher(rule).matches(host)
+        : host.equals(rule) || host.endsWith(rule.startsWith(".") ? rule : "." + rule);
   }
 
   private static String variable(Map<String, String> env, String name) {
@@ -170,25 +137,26 @@ final class Route implements AutoCloseable {
     return upper.isEmpty() ? env.getOrDefault(name.toLowerCase(Locale.ROOT), "") : upper;
   }
 
-  private static URI url(
-      Entry cluster, String field, String text, String usual, List<String> schemes) {
-    String problem =
-        "has a "
-            + field
-            + " that is not a URL with a valid host name and one of the schemes "
-            + schemes
-            + ". Correct it.";
+  private static @Nullable URI url(String text, String scheme) {
     try {
-      URI url = new URI(text.contains("://") ? text : usual + "://" + text);
-      if (url.getHost() == null
-          || url.getScheme() == null
-          || url.getPort() > 65_535
-          || !schemes.contains(url.getScheme())) {
-        throw cluster.refused(problem);
-      }
-      return url;
+      URI url = new URI(text);
+      return text.matches(scheme + "://.*") && url.getHost() != null && url.getPort() <= 65_535
+          ? url
+          : null;
     } catch (URISyntaxException e) {
-      throw cluster.refused(problem);
+      return null;
+    }
+  }
+
+  /** A refused tunnel has no body, which fabric8 meets with a NullPointerException. */
+  private static final class ProxyRefusal implements Interceptor {
+    @Override
+    public CompletableFuture<Boolean> afterFailure(
+        BasicBuilder builder, HttpResponse<?> response, RequestTags tags) {
+      return response.code() == 407
+          ? CompletableFuture.failedFuture(
+              new IOException("the proxy answered 407. Put the right user and password in its URL"))
+          : CompletableFuture.completedFuture(false);
     }
   }
 }

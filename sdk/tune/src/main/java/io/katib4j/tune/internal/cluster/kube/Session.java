@@ -1,92 +1,71 @@
 package io.katib4j.tune.internal.cluster.kube;
 
+import static com.google.common.base.Strings.isNullOrEmpty;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.net.PercentEscaper;
+import com.google.common.reflect.Reflection;
+import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.http.BasicBuilder;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.http.Interceptor;
-import io.fabric8.kubernetes.client.utils.TokenRefreshInterceptor;
+import io.fabric8.kubernetes.client.impl.KubernetesClientImpl;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
-import io.katib4j.internal.Names;
+import io.katib4j.internal.Threads;
 import io.katib4j.tune.internal.cluster.kube.Credentials.Proof;
-import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
 import io.katib4j.tune.internal.cluster.kube.Logins.Target;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to an API server as one user. fabric8 is told nothing of the login. */
+/** A connection to an API server as one user. */
 final class Session implements AutoCloseable {
   private static final int TIMEOUT_SECONDS = 45;
   private static final String AUTHORIZATION = "Authorization";
 
   final Route route;
   final KubernetesClient client;
-  private final Entry user;
-  private final List<Map.Entry<String, String>> impersonation;
+  private final Target target;
+  private final Config config;
   private final TrustManager @Nullable [] trust;
   private final Credentials credentials;
-  private final HttpClient unsigned;
-  private final ExecutorService threads = Executors.newCachedThreadPool(Session::thread);
+  private final List<HttpClient> opened = new CopyOnWriteArrayList<>();
   private volatile Link link;
 
-  /** A client, and the proof whose certificate it shows. */
-  private record Link(Proof proof, java.net.http.HttpClient client) {}
+  /** A proof, and two views of a client that shows its certificate. */
+  private record Link(Proof proof, HttpClient unsigned, HttpClient signed) {}
 
   Session(Logins logins, Clock clock) {
-    Target target = logins.find();
-    user = target.user();
-    impersonation = impersonation(user);
-    route = new Route(target.cluster(), logins.env());
-    try {
-      trust = route.isTls() ? Tls.trust(target.cluster(), "certificate-authority") : null;
-      credentials = new Credentials(logins, target, route, clock);
-      link = link(credentials.get());
-    } catch (RuntimeException e) {
-      route.close();
-      throw e;
-    }
-    Config config = Config.empty();
-    config.setMasterUrl(route.address().replaceAll("/*$", "") + "/");
-    config.setNamespace(target.namespace());
-    config.setRequestTimeout((int) Route.TIMEOUT.toMillis());
+    target = logins.find();
+    route = target.route();
+    config = route.config();
+    config.setNamespace(target.config().getNamespace());
     config.setRequestRetryBackoffLimit(3);
     config.setWatchReconnectInterval(250);
-    client =
-        new KubernetesClientBuilder()
-            .withConfig(config)
-            .withHttpClientFactory(PacedSockets.factory(Transport.factory(() -> link.client())))
-            .withHttpClientBuilderConsumer(
-                http -> http.addOrReplaceInterceptor(TokenRefreshInterceptor.NAME, new Signer()))
-            .build();
-    unsigned =
-        client
-            .getHttpClient()
-            .newBuilder()
-            .addOrReplaceInterceptor(TokenRefreshInterceptor.NAME, null)
-            .build();
-  }
-
-  static Thread daemon(Runnable work) {
-    Thread thread = thread(work);
-    thread.start();
-    return thread;
+    impersonate(target, config);
+    trust = route.isTls() ? Tls.trust(target) : null;
+    credentials = new Credentials(logins, target, clock);
+    link = link(credentials.get());
+    HttpClient http =
+        Reflection.newProxy(
+            HttpClient.class, (self, method, arguments) -> forward(method, arguments));
+    client = new KubernetesClientImpl(http, config, null, new KubernetesSerialization());
   }
 
   /**
@@ -97,7 +76,6 @@ final class Session implements AutoCloseable {
    */
   HttpResponse<byte[]> send(HttpRequest.Builder request)
       throws ExecutionException, InterruptedException, TimeoutException {
-    impersonate(request);
     Proof proof = proof();
     HttpResponse<byte[]> response = send(request, proof);
     return response.code() == 401 && credentials.renew(proof) ? send(request, proof()) : response;
@@ -106,7 +84,7 @@ final class Session implements AutoCloseable {
   private HttpResponse<byte[]> send(HttpRequest.Builder request, Proof proof)
       throws ExecutionException, InterruptedException, TimeoutException {
     sign(request, proof);
-    return unsigned.sendAsync(request.build(), byte[].class).get(TIMEOUT_SECONDS, SECONDS);
+    return link.unsigned().sendAsync(request.build(), byte[].class).get(TIMEOUT_SECONDS, SECONDS);
   }
 
   /** Returns credentials that have not expired, and has new connections show their certificate. */
@@ -114,7 +92,7 @@ final class Session implements AutoCloseable {
     Proof proof = credentials.get();
     link =
         proof.certificate().equals(link.proof().certificate())
-            ? new Link(proof, link.client())
+            ? new Link(proof, link.unsigned(), link.signed())
             : link(proof);
     return proof;
   }
@@ -122,22 +100,39 @@ final class Session implements AutoCloseable {
   @Override
   public void close() {
     client.close();
-    threads.shutdownNow();
-    route.close();
+    opened.forEach(HttpClient::close);
   }
 
+  /** A new certificate needs a new client, as pooled connections keep the old identity. */
   private Link link(Proof proof) {
+    HttpClient http = Route.client(config).sslContext(Tls.keys(target, proof), trust).build();
+    opened.add(http);
     return new Link(
         proof,
-        route
-            .client()
-            .executor(threads)
-            .sslContext(Tls.context(trust, Tls.keys(user, proof)))
+        http,
+        http.newBuilder()
+            .addOrReplaceInterceptor("signer", new Signer(proof.certificate()))
             .build());
   }
 
-  private void impersonate(BasicBuilder request) {
-    impersonation.forEach(header -> request.header(header.getKey(), header.getValue()));
+  /** fabric8 would lose an exception, so a failed login ends in a 401, which Kube explains. */
+  private Link current() {
+    try {
+      proof();
+    } catch (KatibException e) {
+      // The last proof stands.
+    }
+    return link;
+  }
+
+  /** Lets watches and other calls that fabric8 holds follow a change of client. */
+  private @Nullable Object forward(Method method, @Nullable Object[] arguments) throws Throwable {
+    boolean dials = method.getName().matches("sendAsync|consumeBytes|newWebSocketBuilder");
+    try {
+      return method.invoke((dials ? current() : link).signed(), arguments);
+    } catch (InvocationTargetException e) {
+      throw requireNonNullElse(e.getCause(), e);
+    }
   }
 
   private static void sign(BasicBuilder request, Proof proof) {
@@ -146,66 +141,48 @@ final class Session implements AutoCloseable {
     }
   }
 
-  private static List<Map.Entry<String, String>> impersonation(Entry user) {
-    List<Map.Entry<String, String>> headers = new ArrayList<>();
-    if (user.has("as-uid")) {
-      headers.add(Map.entry("Impersonate-Uid", user.text("as-uid")));
+  /** fabric8 can act as another user, but does not read that from a kubeconfig. */
+  private static void impersonate(Target target, Config config) {
+    AuthInfo user = target.user();
+    List<String> groups = requireNonNullElse(user.getAsGroups(), List.of());
+    Map<String, List<String>> extras = new HashMap<>();
+    if (user.getAsUserExtra() != null) {
+      PercentEscaper escaper = new PercentEscaper("-._~", false);
+      user.getAsUserExtra().forEach((key, values) -> extras.put(escaper.escape(key), values));
     }
-    user.fields()
-        .path("as-groups")
-        .forEach(group -> headers.add(Map.entry("Impersonate-Group", group.asText())));
-    PercentEscaper escaper = new PercentEscaper("-._~", false);
-    user.fields()
-        .path("as-user-extra")
-        .forEachEntry(
-            (key, values) ->
-                values.forEach(
-                    value ->
-                        headers.add(
-                            Map.entry(
-                                "Impersonate-Extra-" + escaper.escape(key), value.asText()))));
-    if (user.has("as")) {
-      headers.add(Map.entry("Impersonate-User", user.text("as")));
-    } else if (!headers.isEmpty()) {
-      throw user.refused(
+    if (isNullOrEmpty(user.getAs())
+        && !(groups.isEmpty() && extras.isEmpty() && isNullOrEmpty(user.getAsUid()))) {
+      throw target.refused(
           "has as-groups, as-uid or as-user-extra without as. Add the user to act as.");
     }
-    for (String field : List.of("as-groups", "as-user-extra")) {
-      if (user.has(field)) {
-        throw user.refused("has a single value in " + field + ". Write a list.");
-      }
+    // The JDK would send a question mark, and so another name.
+    if (!(user.getAs() + user.getAsUid() + groups + extras).matches("[ -~]*")) {
+      throw target.refused(
+          "has other characters in its as fields, where Java can send only ASCII. Log in as that"
+              + " user directly.");
     }
-    for (Map.Entry<String, String> header : headers) {
-      // The JDK would send a question mark, and so another name.
-      if (!header.getValue().matches("[ -~]*")) {
-        throw user.refused(
-            "acts as "
-                + Names.quote(header.getValue())
-                + ", and Java can send only ASCII there. Log in as that user directly.");
-      }
+    config.setImpersonateUsername(user.getAs());
+    config.setImpersonateGroups(groups.toArray(String[]::new));
+    config.setImpersonateExtras(extras);
+    if (!isNullOrEmpty(user.getAsUid())) {
+      config.setCustomHeaders(Map.of("Impersonate-Uid", user.getAsUid()));
     }
-    return headers;
-  }
-
-  private static Thread thread(Runnable work) {
-    Thread thread = new Thread(work, "katib4j-kube");
-    thread.setDaemon(true);
-    return thread;
   }
 
   /**
-   * Signs fabric8's own calls: watches, logs, exec and port-forwards. It would lose an exception on
-   * its threads, so a failed login is left to end in a 401, which {@link Kube} explains.
+   * Signs fabric8's own calls: watches, logs, exec and port-forwards. Its own signer would run
+   * plugins itself, and read its system properties.
    */
   private final class Signer implements Interceptor {
+    private final String certificate;
+
+    Signer(String certificate) {
+      this.certificate = certificate;
+    }
+
     @Override
     public void before(BasicBuilder builder, HttpRequest request, RequestTags tags) {
-      impersonate(builder);
-      try {
-        sign(builder, proof());
-      } catch (KatibException e) {
-        sign(builder, link.proof());
-      }
+      sign(builder, current().proof());
     }
 
     @Override
@@ -214,19 +191,15 @@ final class Session implements AutoCloseable {
       if (response.code() != 401) {
         return CompletableFuture.completedFuture(false);
       }
-      Proof sent =
-          new Proof(
-              requireNonNullElse(response.request().header(AUTHORIZATION), ""),
-              link.proof().certificate(),
-              "",
-              Instant.MAX);
+      String header = requireNonNullElse(response.request().header(AUTHORIZATION), "");
+      Proof sent = new Proof(header, certificate, "", Instant.MAX);
       return CompletableFuture.supplyAsync(
               () -> {
                 boolean renewed = credentials.renew(sent);
                 sign(builder, proof());
                 return renewed;
               },
-              threads)
+              work -> Threads.daemon("katib4j-kube", work))
           .exceptionally(failure -> false);
     }
   }

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.cluster.kube;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
@@ -8,18 +9,20 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsExchange;
 import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
+import io.fabric8.kubernetes.client.internal.SSLUtils;
 import io.katib4j.tune.internal.FakeClock;
-import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Credentials.Proof;
-import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
+import io.katib4j.tune.internal.cluster.kube.Logins.Target;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,51 +30,86 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
-import javax.net.ssl.ExtendedSSLSession;
-import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A TLS server on loopback that answers with who is asking, and kubeconfigs that lead to it. */
 abstract class Gate {
+  private static final Map<String, String> PEMS = new HashMap<>();
+
   @TempDir Path folder;
   final FakeClock clock = new FakeClock();
-  final Map<String, String> env = new HashMap<>(Map.of("PATH", System.getenv("PATH")));
+  final Map<String, String> env = new HashMap<>();
   final Set<String> rejected = ConcurrentHashMap.newKeySet();
   final BlockingQueue<Headers> upgrades = new LinkedBlockingQueue<>();
   final List<AutoCloseable> opened = new ArrayList<>();
   HttpsServer server;
-  String url;
+  String url = "";
   volatile Headers headers;
-  volatile List<String> serverNames;
 
   static {
     System.setProperty("sun.net.httpserver.nodelay", "true");
   }
 
-  @BeforeEach
-  void open() throws IOException {
-    env.put("HOME", folder.toString());
-    for (String name : List.of("ec.pem", "rsa.pem", "ed25519.pem")) {
-      try (InputStream in = Gate.class.getResourceAsStream("/logins/" + name)) {
-        Files.copy(in, folder.resolve(name));
+  /** Makes a certificate for 127.0.0.1 of each algorithm, with its key in the same text. */
+  @BeforeAll
+  static void makeKeys(@TempDir Path keys) throws Exception {
+    for (String name : List.of("ec", "rsa", "ed25519")) {
+      if (!PEMS.containsKey(name)) {
+        PEMS.put(name, makeKey(name, keys.resolve(name)));
       }
     }
-    Entry self =
-        new Entry(
-            "user",
-            "",
-            folder,
-            Json.object().put("ca-data", pem("ec") + pem("rsa") + pem("ed25519")));
+  }
+
+  private static String makeKey(String name, Path file) throws Exception {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
+                "-keystore",
+                file.toString()));
+    command.addAll(
+        List.of(
+            "-genkeypair -alias key -storepass secret -ext san=ip:127.0.0.1 -keyalg %s -dname CN=%1$s"
+                .formatted(name)
+                .split(" ")));
+    Process keytool = new ProcessBuilder(command).redirectErrorStream(true).start();
+    String said = new String(keytool.getInputStream().readAllBytes(), UTF_8);
+    assertThat(keytool.waitFor()).as(said).isZero();
+    KeyStore store = KeyStore.getInstance(file.toFile(), "secret".toCharArray());
+    byte[] key = store.getKey("key", "secret".toCharArray()).getEncoded();
+    // kubeadm writes RSA keys in PKCS #1, which is what follows the header of PKCS #8.
+    return block("CERTIFICATE", store.getCertificate("key").getEncoded())
+        + (name.equals("rsa")
+            ? block("RSA PRIVATE KEY", Arrays.copyOfRange(key, 26, key.length))
+            : block("PRIVATE KEY", key));
+  }
+
+  private static String block(String type, byte[] der) {
+    return "-----BEGIN %s-----\n%s\n-----END %1$s-----\n"
+        .formatted(type, Base64.getMimeEncoder().encodeToString(der));
+  }
+
+  @BeforeEach
+  void open() throws IOException {
+    System.setProperty("kubeconfig", folder.resolve(".kube/config").toString());
+    for (Map.Entry<String, String> each : PEMS.entrySet()) {
+      write(each.getKey() + ".pem", each.getValue());
+    }
+    write("both.pem", pem("ec") + pem("rsa"));
+    Path own =
+        write("own", config("server: 'https://127.0.0.1:1', certificate-authority: both.pem", ""));
+    Target self = new Logins(new Login(own, null, null), env, folder).find();
     server = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.setHttpsConfigurator(
         new HttpsConfigurator(
-            Tls.context(
-                Tls.trust(self, "ca"),
-                Tls.keys(self, new Proof("", pem("ec"), pem("ec"), Instant.MAX)))) {
+            SSLUtils.sslContext(
+                Tls.keys(self, new Proof("", pem("ec"), pem("ec"), Instant.MAX)),
+                Tls.trust(self))) {
           @Override
           public void configure(HttpsParameters parameters) {
             SSLParameters ssl = getSSLContext().getDefaultSSLParameters();
@@ -90,6 +128,7 @@ abstract class Gate {
       each.close();
     }
     server.stop(0);
+    System.clearProperty("kubeconfig");
   }
 
   String pem(String name) throws IOException {
@@ -144,11 +183,6 @@ abstract class Gate {
 
   private void serve(HttpsExchange exchange) throws IOException {
     headers = exchange.getRequestHeaders();
-    serverNames =
-        ((ExtendedSSLSession) exchange.getSSLSession())
-            .getRequestedServerNames().stream()
-                .map(name -> ((SNIHostName) name).getAsciiName())
-                .toList();
     String who = headers.getFirst("Authorization");
     try {
       who = who != null ? who : exchange.getSSLSession().getPeerPrincipal().getName();

@@ -16,7 +16,6 @@ import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
-import java.net.URLDecoder;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +31,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LoginsTest extends Gate {
+  private final List<String> forms = new CopyOnWriteArrayList<>();
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -45,7 +47,6 @@ class LoginsTest extends Gate {
           username: a, password: b | Basic YTpi
           client-certificate: ec.pem, client-key: ec.pem | CN=ec
           client-certificate: rsa.pem, client-key: rsa.pem | CN=rsa
-          client-certificate: ed25519.pem, client-key: ./ed25519.pem | CN=ed25519
           """)
   void eachKindOfUserLogsIn(String user, String who) throws IOException {
     write("token", "\uFEFFfiled\r\n");
@@ -57,18 +58,28 @@ class LoginsTest extends Gate {
       delimiter = '|',
       textBlock =
           """
-          USUAL | tokenFile: gone | has the tokenFile
+          USUAL | tokenFile: gone | has a tokenFile
           USUAL | token: sécret | outside ASCII
           USUAL | client-certificate: ec.pem | no PEM key
+          USUAL | client-certificate: ec.pem, client-key-data: sécret | no PEM key
           USUAL | as-groups: [g] | without as
-          USUAL | as: a, as-groups: g | single value in as-groups
+          USUAL | as: a, as-groups: g | wrong kind of value in as-groups
           USUAL | as: josé | only ASCII
           USUAL | auth-provider: {name: gcp} | auth-provider "gcp"
           USUAL | auth-provider: {name: oidc} | no refresh-token
           USUAL | token: "sécret | at line
           USUAL, insecure-skip-tls-verify: true | token: t | both insecure-skip-tls-verify
           USUAL, proxy-url: 'ftp://a:sécret@127.0.0.1' | token: t | has a proxy-url
-          USUAL, proxy-url: 'socks5://a:sécret@127.0.0.1' | token: t | SOCKS proxy-url with a password
+          USUAL, proxy-url: 'socks5://a:sécret@127.0.0.1' | token: t | SOCKS and https proxies
+          USUAL, proxy-url: 'https://127.0.0.1' | token: t | SOCKS and https proxies
+          USUAL, proxy-url: 'http://a:sécret@127.0.0.1' | token: t | -Djdk.http.auth.tunneling.disabledSchemes=
+          USUAL, tls-server-name: api.test | token: t | has a tls-server-name
+          USUAL | client-certificate: ed25519.pem, client-key: ed25519.pem | RSA or EC key
+          USUAL | <<: {token: sécret} | merge key
+          USUAL | token: [sécret] | wrong kind of value in token
+          server: 'URL', insecure-skip-tls-verify: yes | token: t | value in insecure-skip-tls-verify
+          server: '127.0.0.1:1' | token: t | has a server
+          USUAL | auth-provider: {name: oidc, config: {refresh-token: sécret, idp-issuer-url: 'http://127.0.0.1:1'}} | not an https:// address
           server: 'URL', certificate-authority-data: AAAA | token: t | no PEM certificate
           certificate-authority: ec.pem | token: t | has a server
           """)
@@ -93,8 +104,8 @@ class LoginsTest extends Gate {
   }
 
   @Test
-  void anchorsDatesAndJsonAreRead() throws IOException {
-    String merged = "---\nshared: &s {token: 2026-01-01}\n" + config("USUAL", "<<: *s") + "---\n";
+  void aliasesDatesAndJsonAreRead() throws IOException {
+    String merged = "---\nshared: &s 2026-01-01\n" + config("USUAL", "token: *s") + "---\n";
     assertThat(who(connect(write("config", merged)))).isEqualTo("Bearer 2026-01-01");
     String json = FakeApi.yaml(config("USUAL", "token: t")).toPrettyString().replace("  ", "\t");
     assertThat(who(connect(write("config", json)))).isEqualTo("Bearer t");
@@ -103,8 +114,8 @@ class LoginsTest extends Gate {
   @Test
   void theFirstFileToDefineANameWinsAndPathsStartAtEachFile() throws IOException {
     write("a/token", "first");
-    env.put(
-        "KUBECONFIG",
+    System.setProperty(
+        "kubeconfig",
         String.join(
             File.pathSeparator,
             folder.resolve("gone").toString(),
@@ -118,6 +129,35 @@ class LoginsTest extends Gate {
                 .toString()));
     assertThat(who(connect((Path) null))).isEqualTo("Bearer first");
     assertThat(headers).doesNotContainKey("Impersonate-user");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          current-context: x | current-context: y | has no context "y". Choose one of [x]
+          current-context: x | kind: Config | has no current context
+          cluster: c, | cluster: d, | has no cluster "d"
+          user: u, | user: v, | has no user "v"
+          users: [ | users: [{name: u, user: {token: other}}, | the user "u" twice
+          user: {token: t} | user: null | with no value
+          """)
+  void noOtherEntryStandsInForAMissingOne(String from, String to, String words) throws IOException {
+    Path file = write("config", config("USUAL", "token: t").replace(from, to));
+    assertThatThrownBy(() -> connect(file)).hasMessageContainingAll(file.toString(), words);
+  }
+
+  @Test
+  void aNamedContextIsUsedOrRefused() throws IOException {
+    String other = "contexts: [{name: y, context: {cluster: c}}, ";
+    Path file = write("config", config("USUAL", "token: t").replace("contexts: [", other));
+    try (Kube kube = new Kube(new Logins(new Login(file, "y", null), env, folder), clock)) {
+      assertThat(who(kube)).isEqualTo("anonymous");
+      assertThat(kube.namespace()).isEqualTo("default");
+    }
+    assertThatThrownBy(() -> new Logins(new Login(file, "z", null), env, folder).find())
+        .hasMessageContaining("has no context \"z\"");
   }
 
   @Test
@@ -138,7 +178,7 @@ class LoginsTest extends Gate {
     write(".kube/config", config("USUAL", "token: home").replace("ec.pem", "../ec.pem"));
     assertThat(who(connect((Path) null))).isEqualTo("Bearer home");
     write(".kube/config", "current-context: gone");
-    assertThatThrownBy(() -> connect((Path) null)).hasMessageContaining("no context \"gone\"");
+    assertThatThrownBy(() -> connect((Path) null)).hasMessageContaining("has no context \"gone\"");
   }
 
   @Test
@@ -172,10 +212,9 @@ class LoginsTest extends Gate {
       assertThat(who(connect((Path) null))).isEqualTo("Bearer t");
     } finally {
       System.setErr(usual);
-      System.clearProperty("kubeconfig");
     }
     assertThat(err.toString(UTF_8))
-        .contains("KUBERNETES_MASTER is ignored")
+        .contains("KUBERNETES_MASTER is ignored", "the system property kubeconfig")
         .doesNotContain("NAMESPACE");
   }
 
@@ -185,7 +224,7 @@ class LoginsTest extends Gate {
     rejected.add("Bearer old");
     write("config", config("server: 'https://127.0.0.1:1'", "token: foreign"));
     assertThatThrownBy(() -> who(kube)).hasMessageContaining("Log in again");
-    write("config", config("USUAL", "token: new"));
+    write("config", config("USUAL", "token: new").replace("team", "other"));
     clock.advance(Credentials.PAUSE);
     assertThat(who(kube)).isEqualTo("Bearer new");
   }
@@ -196,6 +235,8 @@ class LoginsTest extends Gate {
     Kube kube = connect("token: old" + as);
     who(kube);
     List<Headers> seen = new ArrayList<>(List.of(headers));
+    kube.pod("p").get();
+    seen.add(headers);
     rejected.add("Bearer old");
     write("config", config("USUAL", "token: new" + as));
 
@@ -209,7 +250,7 @@ class LoginsTest extends Gate {
                     .get())
         .isInstanceOf(ExecutionException.class);
     seen.add(upgrades.remove());
-    assertThat(seen.get(1).get("Authorization")).containsExactly("Bearer new");
+    assertThat(seen.get(2).get("Authorization")).containsExactly("Bearer new");
     assertThat(seen)
         .allSatisfy(
             each -> {
@@ -220,42 +261,52 @@ class LoginsTest extends Gate {
             });
   }
 
-  @Test
-  void anOidcTokenIsRefreshedAndSavedWithTheRestUntouched() throws IOException {
-    long now = clock.millis() / 1000;
-    String fresh = jwt(now + 1000);
+  @ParameterizedTest
+  @CsvSource({"r$2, r$2", ", r+1"})
+  void anOidcTokenIsRefreshedAfterA401AndSaved(String given, String saved) throws IOException {
+    String fresh = jwt(Integer.MAX_VALUE);
+    provider(url, 200, Json.object().put("id_token", fresh).put("refresh_token", given));
+    String first = jwt(Integer.MAX_VALUE - 1);
+    Kube kube = connect(oidc(first));
+    assertThat(who(kube)).isEqualTo("Bearer " + first);
+    assertThat(forms).isEmpty();
+
+    rejected.add("Bearer " + first);
+    write("config", config("USUAL", oidc(jwt(1))));
+    assertThat(who(kube)).isEqualTo("Bearer " + fresh);
+    assertThat(forms).singleElement().asString().contains("refresh_token=r%2B1");
+    assertThat(FakeApi.yaml(Files.readString(folder.resolve("config")).replace("---", "")))
+        .isEqualTo(FakeApi.yaml(config("USUAL", oidc(fresh).replace("r+1", saved))));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "https, 400, it answered 400",
+    "https, 200, no id_token",
+    "http, 200, not an https://"
+  })
+  void aFailedRefreshIsToldAndChangesNoFile(String scheme, int code, String words) {
+    provider(url.replace("https", scheme), code, Json.object());
+    assertThatThrownBy(() -> connect(oidc(jwt(1)))).hasMessageContainingAll(words, "Log in again");
+    assertThat(folder.resolve("config")).hasContent(config("USUAL", oidc(jwt(1))));
+  }
+
+  private void provider(String address, int code, Object answer) {
     server.createContext(
         "/idp/.well-known",
-        exchange -> reply(exchange, 200, Json.object().put("token_endpoint", url + "/idp/token")));
+        exchange ->
+            reply(exchange, 200, Json.object().put("token_endpoint", address + "/idp/token")));
     server.createContext(
         "/idp/token",
         exchange -> {
-          String form =
-              URLDecoder.decode(new String(exchange.getRequestBody().readAllBytes(), UTF_8), UTF_8);
-          boolean good =
-              form.equals(
-                  "grant_type=refresh_token&refresh_token=r+1&client_id=id&client_secret=s");
-          reply(
-              exchange,
-              good ? 200 : 400,
-              good
-                  ? Json.object().put("id_token", fresh).put("refresh_token", "r$2")
-                  : "invalid_grant");
+          forms.add(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+          reply(exchange, code, answer);
         });
-    String user =
-        "auth-provider: {name: oidc, config: {id-token: %s, refresh-token: %s, client-id: id,"
-            + " client-secret: s, idp-certificate-authority: ec.pem, idp-issuer-url: '%s/idp'}}";
-    Kube kube =
-        connect(
-            write(
-                "config", "# r+1\n" + config("USUAL", user.formatted(jwt(now + 100), "r+1", url))));
-    assertThat(who(kube)).isEqualTo("Bearer " + jwt(now + 100));
-    clock.advance(Duration.ofSeconds(100));
-    assertThat(who(kube)).isEqualTo("Bearer " + fresh);
-    assertThat(folder.resolve("config"))
-        .hasContent("# r+1\n" + config("USUAL", user.formatted(fresh, "r$2", url)));
-    clock.advance(Duration.ofSeconds(1000));
-    assertThatThrownBy(() -> who(kube)).hasMessageContainingAll("invalid_grant", "Log in again");
+  }
+
+  private String oidc(String token) {
+    return "auth-provider: {name: oidc, config: {id-token: %s, refresh-token: r+1, client-id: id, idp-certificate-authority: ec.pem, idp-issuer-url: '%s/idp'}}"
+        .formatted(token, url);
   }
 
   private static String jwt(long expiry) {

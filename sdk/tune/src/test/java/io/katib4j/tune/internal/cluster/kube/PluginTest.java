@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.PodResource;
+import io.katib4j.internal.Threads;
 import io.katib4j.tune.internal.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -91,8 +93,9 @@ class PluginTest extends Gate {
   @Test
   void aBareNameIsFoundOnThePath() throws IOException {
     answer("t");
-    env.put("PATH", folder.resolve("my bin").toString());
-    assertThat(who(connect(plugin("", "").replace("my bin/", "")))).isEqualTo("Bearer t");
+    String user = plugin("", "args: ['SCRIPT']").replace("my bin/plugin", "sh");
+    assertThat(who(connect(user.replace("SCRIPT", folder + "/my bin/plugin"))))
+        .isEqualTo("Bearer t");
   }
 
   @Test
@@ -115,13 +118,28 @@ class PluginTest extends Gate {
 
   @Test
   void aNewCertificateReplacesTheOldOnesConnections() throws IOException {
-    answer(Json.object().put("clientCertificateData", pem("ec")).put("clientKeyData", pem("ec")));
+    answerWithCertificate("ec");
     Kube kube = connect(plugin("", ""));
     assertThat(who(kube)).isEqualTo("CN=ec");
-    answer(Json.object().put("clientCertificateData", pem("rsa")).put("clientKeyData", pem("rsa")));
+    answerWithCertificate("rsa");
     rejected.add("CN=ec");
-    assertThat(kube.pod("p").get().getMetadata().getAnnotations()).containsEntry("who", "CN=rsa");
     assertThat(who(kube)).isEqualTo("CN=rsa");
+
+    PodResource pod = kube.pod("p");
+    rejected.clear();
+    answerWithCertificate("ec");
+    clock.advance(Duration.ofMinutes(10));
+    assertThat(pod.get().getMetadata().getAnnotations()).containsEntry("who", "CN=ec");
+  }
+
+  private void answerWithCertificate(String name) throws IOException {
+    answer(
+        Json.object()
+            .put("clientCertificateData", pem(name))
+            .put("clientKeyData", pem(name))
+            .put(
+                "expirationTimestamp",
+                Instant.ofEpochMilli(clock.millis()).plusSeconds(600).toString()));
   }
 
   @Test
@@ -153,9 +171,9 @@ class PluginTest extends Gate {
           exit 3 | exit code 3
           exit 0 | no ExecCredential
           echo '{secret'; exit | other than an ExecCredential
-          echo '{status: {clientKeyData: secret}}'; exit | a certificate and its key
-          echo '{apiVersion: v0, status: {token: secret}}'; exit | answered in v0
-          echo '{status: {token: secret, expirationTimestamp: soon}}'; exit | "soon"
+          echo '{"status": {"clientKeyData": "secret"}}'; exit | a certificate and its key
+          echo '{"apiVersion": "v0", "status": {"token": "secret"}}'; exit | answered in v0
+          echo '{"status": {"token": "secret", "expirationTimestamp": "soon"}}'; exit | "soon"
           """)
   void aBadAnswerIsExplainedAndNotQuoted(String script, String words) {
     assertThatThrownBy(() -> connect(plugin("echo its own words >&2; " + script, "")))
@@ -183,7 +201,8 @@ class PluginTest extends Gate {
     String user =
         plugin("printf 'Open this page' >&2; sleep 600 & echo $! >next; mv next child; wait", "");
     CompletableFuture<Void> time = new CompletableFuture<>();
-    Session.daemon(
+    Threads.daemon(
+        "clock",
         () -> {
           while (!time.isDone()) {
             if (Files.exists(folder.resolve("child"))) {

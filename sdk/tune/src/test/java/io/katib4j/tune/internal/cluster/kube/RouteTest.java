@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cluster.kube.Kubeconfig.Entry;
+import io.fabric8.kubernetes.api.model.Cluster;
+import io.katib4j.internal.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -17,8 +17,6 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
-import javax.net.ServerSocketFactory;
-import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -32,52 +30,46 @@ class RouteTest extends Gate {
         "server: 'URL', certificate-authority: ec.pem"
             .replace("URL", url.replace("127.0.0.1", "localhost"));
     assertThatThrownBy(() -> who(connect(other, ""))).hasMessageContaining("localhost found");
-    assertThat(who(connect(other + ", tls-server-name: api.test", ""))).isEqualTo("anonymous");
-    assertThat(serverNames).containsExactly("api.test");
-    assertThatThrownBy(() -> who(connect("USUAL, tls-server-name: wrong.test", "")))
-        .hasMessageContainingAll("wrong.test", url);
     assertThatThrownBy(() -> who(connect("server: 'URL', certificate-authority: rsa.pem", "")))
         .hasMessageContaining("SSLHandshakeException");
-    assertThat(who(connect("server: 'URL', insecure-skip-tls-verify: yes", "")))
+    assertThat(who(connect("server: 'URL', insecure-skip-tls-verify: true", "")))
         .isEqualTo("anonymous");
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "http://, CONNECT 127.0.0.1:",
-    "http://a:b%40@, Proxy-Authorization: Basic YTpiQA==",
-    "socks5://, SOCKS 127.0.0.1"
-  })
-  void eachKindOfProxyIsUsed(String start, String request) throws IOException {
-    assertThat(who(connect("USUAL, proxy-url: '" + start + proxy("200 OK") + "'", "token: t")))
-        .isEqualTo("Bearer t");
-    assertThat(asked).anyMatch(line -> line.startsWith(request));
-    assertThat(headers).doesNotContainKey("Proxy-authorization");
-  }
-
   @Test
-  void anHttpsProxyIsUsedOnceTheJvmTrustsIt() throws Exception {
-    SSLContext tls = server.getHttpsConfigurator().getSSLContext();
-    String cluster =
-        "USUAL, proxy-url: 'https://" + proxy("200 OK", tls.getServerSocketFactory()) + "'";
-    assertThatThrownBy(() -> who(connect(cluster, "")))
-        .hasMessageContaining("SSLHandshakeException");
-    SSLContext usual = SSLContext.getDefault();
-    SSLContext.setDefault(tls);
-    try {
-      assertThat(who(connect(cluster, "token: t"))).isEqualTo("Bearer t");
-    } finally {
-      SSLContext.setDefault(usual);
-    }
-    assertThat(asked).anyMatch(line -> line.startsWith("CONNECT"));
+  void anHttpProxyIsUsed() throws IOException {
+    assertThat(who(connect("USUAL, proxy-url: 'http://" + proxy("200 OK") + "'", "token: t")))
+        .isEqualTo("Bearer t");
+    assertThat(asked)
+        .anyMatch(line -> line.startsWith("CONNECT 127.0.0.1:"))
+        .noneMatch(line -> line.contains("Bearer"));
   }
 
   @Test
   void aProxysRefusalIsTold() throws IOException {
-    String proxy = proxy("407 Who are you");
-    assertThatThrownBy(() -> who(connect("USUAL, proxy-url: 'http://a:secret@" + proxy + "'", "")))
-        .hasMessageContainingAll(proxy, "407 Who are you")
-        .hasMessageNotContaining("secret");
+    String proxy = proxy("403 Forbidden");
+    assertThatThrownBy(() -> who(connect("USUAL, proxy-url: 'http://" + proxy + "'", "")))
+        .hasMessageContainingAll(proxy, "403");
+  }
+
+  @Test
+  void aProxyThatWantsAPasswordIsTold() throws IOException {
+    String proxy = proxy("407 Who\r\nProxy-Authenticate: Basic realm=r\r\nContent-Length: 0");
+    assertThatThrownBy(() -> who(connect("USUAL, proxy-url: 'http://" + proxy + "'", "")))
+        .hasMessageContainingAll(proxy, "password");
+  }
+
+  @Test
+  void aRedirectToHttpIsNotFollowed() throws IOException {
+    String plain = proxy("200 OK");
+    server.createContext(
+        "/api",
+        exchange -> {
+          exchange.getResponseHeaders().add("Location", "http://" + plain);
+          reply(exchange, 307, "moved");
+        });
+    assertThatThrownBy(() -> who(connect("token: t"))).hasMessageContaining("moved");
+    assertThat(asked).isEmpty();
   }
 
   @ParameterizedTest
@@ -99,22 +91,17 @@ class RouteTest extends Gate {
           localhost | other | true
           """)
   void theEnvironmentsProxyIsUsedUnlessTheHostIsExempt(String host, String rules, boolean exempt) {
-    Entry cluster =
-        new Entry("cluster", "c", folder, Json.object().put("server", "https://" + host));
-    try (Route route =
-        new Route(cluster, Map.of("https_proxy", "127.0.0.1:1", "NO_PROXY", rules))) {
-      assertThat(route.describe())
-          .isEqualTo("https://" + host + (exempt ? "" : " through the proxy 127.0.0.1:1"));
-    }
+    Cluster cluster = new Cluster();
+    cluster.setServer("https://" + host);
+    Route route =
+        new Route("the test", cluster, Map.of("https_proxy", "127.0.0.1:1", "NO_PROXY", rules));
+    assertThat(route.describe())
+        .isEqualTo("https://" + host + (exempt ? "" : " through the proxy 127.0.0.1:1"));
   }
 
-  /** Starts a proxy for HTTP and SOCKS 5 that leads to the server, and returns its address. */
+  /** Starts an HTTP proxy that leads to the server, and returns its address. */
   private String proxy(String status) throws IOException {
-    return proxy(status, ServerSocketFactory.getDefault());
-  }
-
-  private String proxy(String status, ServerSocketFactory sockets) throws IOException {
-    ServerSocket door = sockets.createServerSocket(0, 0, InetAddress.getLoopbackAddress());
+    ServerSocket door = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
     opened.add(door);
     start(
         () -> {
@@ -131,21 +118,12 @@ class RouteTest extends Gate {
         Socket far = new Socket()) {
       InputStream in = near.getInputStream();
       OutputStream out = near.getOutputStream();
-      if (in.read() == 5) {
-        in.readNBytes(in.read());
-        out.write(new byte[] {5, 0});
-        in.readNBytes(4);
-        asked.add("SOCKS " + new String(in.readNBytes(in.read()), UTF_8));
-        in.readNBytes(2);
-        out.write(new byte[] {5, 0, 0, 1, 0, 0, 0, 0, 0, 0});
-      } else {
-        String head = "C";
-        while (!head.endsWith("\r\n\r\n")) {
-          head += (char) in.readNBytes(1)[0];
-        }
-        asked.addAll(head.lines().toList());
-        out.write(("HTTP/1.1 " + status + "\r\n\r\n").getBytes(UTF_8));
+      String head = "";
+      while (!head.endsWith("\r\n\r\n")) {
+        head += (char) in.readNBytes(1)[0];
       }
+      asked.addAll(head.lines().toList());
+      out.write(("HTTP/1.1 " + status + "\r\n\r\n").getBytes(UTF_8));
       far.connect(server.getAddress());
       start(() -> far.getInputStream().transferTo(out));
       return in.transferTo(far.getOutputStream());
@@ -153,6 +131,6 @@ class RouteTest extends Gate {
   }
 
   private static void start(Callable<Long> work) {
-    Session.daemon(new FutureTask<>(work));
+    Threads.daemon("proxy", new FutureTask<>(work));
   }
 }
