@@ -37,7 +37,7 @@ kind: Role
 metadata: {name: limited, namespace: team}
 rules:
   - {apiGroups: [kubeflow.org], resources: [experiments, trials, suggestions], verbs: ["*"]}
-  - {apiGroups: [""], resources: [pods, pods/exec, pods/log, events, persistentvolumeclaims], verbs: ["*"]}
+  - {apiGroups: [""], resources: [pods, pods/exec, pods/log, events, persistentvolumeclaims, secrets], verbs: ["*"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -9,6 +9,7 @@ from kubeflow.katib import katib_api_pb2_grpc as stubs
 
 draw = random.Random(1)
 request = api.GetSuggestionsRequest(current_request_number=4, total_request_number=2004)
+request.experiment.spec.algorithm.algorithm_settings.add(name="katib4j-key", value=sys.argv[2])
 for number in range(2000):
     trial = request.trials.add(name=f"earlier-{number}")
     values = [draw.random() for _ in range(20)]

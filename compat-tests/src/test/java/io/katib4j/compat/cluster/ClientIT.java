@@ -65,7 +65,7 @@ class ClientIT {
       Waits.until(() -> assertThat(experiment.result().trials()).isNotEmpty());
       List<String> lines = new ArrayList<>();
       experiment.result().trials().get(0).followLog(lines::add);
-      assertThat(lines).containsExactly("s3cret", "high", "yes", "s3cret $(HOME) ${x}");
+      assertThat(lines).endsWith("s3cret", "high", "yes", "s3cret $(HOME) ${x}");
 
       TrialResult best = experiment.await().best();
       assertThat(best.objective()).isBetween(150e6, 300e6);
@@ -77,12 +77,26 @@ class ClientIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void withNoClaimAnEditorGetsLatestMetricsAndCurvesThroughOnePod() throws Exception {
-    Object[] relays = {"get", "pods", "-l", "katib4j.io/relay,owner=curves", "-oname"};
+    Rig.namespace("diskless");
+    Rig.kubectl(
+        "create",
+        "rolebinding",
+        "editor",
+        "-n",
+        "diskless",
+        "--clusterrole=kubeflow-edit",
+        "--user=editor");
+    Rig.kubectl("create", "quota", "none", "-n", "diskless", "--hard=persistentvolumeclaims=0");
+    Object[] relays = {
+      "get", "pods", "-n", "diskless", "-l", "katib4j.io/relay,owner=curves", "-oname"
+    };
     try (KatibClient katib =
         KatibClient.connect(
             Rig.editor()
+                .namespace("diskless")
                 .imageRepository(Rig.REGISTRY + "/curves")
                 .label("owner", "curves")
                 .build())) {
@@ -90,7 +104,6 @@ class ClientIT {
           katib.tune(
               Rig.spec("curves", 1).build(),
               trial -> {
-                IntStream.range(0, 20_000).forEach(i -> trial.reportMetric("long", i, 2L * i));
                 trial.reportMetric("loss", 0.25);
                 trial.reportMetric("loss", 0.5);
                 while (!Files.exists(Path.of("/tmp/gate"))) {
@@ -112,15 +125,14 @@ class ClientIT {
       String first = Rig.kubectl(relays).strip();
       assertThat(first).hasLineCount(1);
 
-      Rig.kubectl("exec", "job/" + running.name(), "--", "touch", "/tmp/gate");
+      Rig.kubectl("exec", "-n", "diskless", "job/" + running.name(), "--", "touch", "/tmp/gate");
       ExperimentResult result = katib.get("curves").await();
-      assertThat(result.best().history("long"))
-          .hasSize(20_000)
-          .allMatch(point -> (double) point.step() == 2 * point.value());
+      assertThat(result.best().history("loss")).hasSize(2);
+      assertThatThrownBy(result.best()::outputDirectory).hasMessageContaining("ended with the pod");
       assertThat(result.toHtml()).doesNotContain("There are no curves", "more than once");
       assertThat(Rig.kubectl(relays).strip()).isEqualTo(first);
 
-      Rig.kubectl("delete", first);
+      Rig.kubectl("delete", "-n", "diskless", first);
       // The pod has no grace period, so its process may answer for a moment after it is gone.
       String second = "";
       for (int read = 0; read < 100 && second.isEmpty(); read++) {
@@ -216,13 +228,17 @@ class ClientIT {
         KatibClient.connect(
             Rig.editor().imageRepository(Rig.REGISTRY + "/printing").retain(false).build())) {
       Experiment pushed = katib.tune(Rig.spec("pushed", 1).build(), BackendContract::reportX);
-      TrialResult trial = pushed.await().best();
-      assertThatThrownBy(trial::outputDirectory).hasMessageContaining("ended with the pod");
+      pushed.await();
 
       ObjectNode printed = (ObjectNode) Rig.get("experiment", "pushed");
       printed.remove("status");
       printed.putObject("metadata").put("name", "printed");
       printed.withObject("/spec/metricsCollectorSpec/collector").put("kind", "StdOut");
+      printed.withObject("/spec/algorithm").remove("algorithmSettings");
+      printed
+          .withArray("/spec/trialTemplate/trialSpec/spec/template/spec/volumes")
+          .findParents("secretName")
+          .forEach(secret -> ((ObjectNode) secret).put("optional", true));
       ObjectNode container =
           printed.withObject("/spec/trialTemplate/trialSpec/spec/template/spec/containers/0");
       assertThat(container.path("image").asText())

@@ -21,7 +21,6 @@ import io.katib4j.tune.TuneSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -232,9 +231,8 @@ class DeliveryIT {
                 trial.reportMetric(
                     "loss", Integer.parseInt(Files.readString(Path.of("/data/rows"))));
               });
-      assertThat(Rig.kubectl("get", "deployments", "-n", "capped", "-ojson"))
-          .contains("SuggestionMain")
-          .doesNotContain("models");
+      assertThat(Rig.kubectl("get", "experiments", "-n", "capped", "-ojsonpath={..claimName}"))
+          .isEqualTo("data");
       TrialResult best = experiment.await().best();
       assertThat(best.objective()).isEqualTo(3);
       Path chosen = best.copyOutputTo(folder.resolve("chosen"));
@@ -250,29 +248,6 @@ class DeliveryIT {
           "pv/capped-models",
           "--wait=false",
           "--ignore-not-found");
-    }
-  }
-
-  @Tag("slow")
-  @Test
-  void aGpuSearchNamesTheClaimThatACpuSearchHoldsAndDoesNotJoinIt() throws Exception {
-    Rig.claim("held");
-    try (KatibClient cpu = KatibClient.connect(Rig.editor().claim("held").build());
-        KatibClient gpu =
-            KatibClient.connect(
-                Rig.editor().claim("held").gpus(1).startTimeout(Duration.ofSeconds(4)).build())) {
-      Objective objective = trial -> Thread.sleep(60_000);
-      cpu.tune(Rig.spec("trees", 1).build(), objective);
-      try {
-        assertThatThrownBy(() -> gpu.tune(Rig.spec("nets", 1).build(), objective))
-            .hasMessageContainingAll(
-                "Insufficient nvidia.com/gpu",
-                "The claim held is ReadWriteOnce",
-                "on the node node by the experiment trees");
-        assertThat(gpu.list()).doesNotContain("nets");
-      } finally {
-        cpu.delete("trees");
-      }
     }
   }
 

@@ -49,9 +49,14 @@ class DiagnosisIT {
         Rig.editor()
             .imageRepository(Rig.REGISTRY + "/unused")
             .podPatch("spec: {containers: [{name: trial, image: '" + missing + "'}]}");
-    assertRefused(patched, "The suggestion service cannot pull the image " + missing);
+    assertRefused(patched, "cannot pull the image " + missing);
     assertFatal(
-        patched.katibSuggestions(true),
+        Rig.editor()
+            .podPatch(
+                "spec: {containers: [{name: extra, image: '"
+                    + missing
+                    + "', securityContext: {allowPrivilegeEscalation: false, capabilities: {drop:"
+                    + " [ALL]}}}]}"),
         Rig.spec("no-image", 1),
         "A trial's pod cannot pull the image " + missing);
   }
@@ -69,7 +74,7 @@ class DiagnosisIT {
                           .toList()
                           .size()));
       assertThat(experiment.await().trials().get(0).message())
-          .contains("OOMKilled", "384Mi", "memory(");
+          .contains("OOMKilled", "480Mi", "memory(");
     }
   }
 
@@ -193,7 +198,7 @@ class DiagnosisIT {
               BackendContract::reportX);
       TrialResult trial = experiment.await().trials().get(0);
       assertThat(trial.message())
-          .contains("Could not store 1 point", "127.0.0.1:1", "Connection refused");
+          .contains("Could not store 2 points", "127.0.0.1:1", "Connection refused");
       assertThat(trial.log()).contains("Z loss=");
     }
   }

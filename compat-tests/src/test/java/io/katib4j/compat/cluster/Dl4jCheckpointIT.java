@@ -47,6 +47,7 @@ class Dl4jCheckpointIT {
           Path notes = trial.outputDirectory().resolve("finished.txt");
           int first = listener.resume(network);
           for (int epoch = first; epoch < 5; epoch++) {
+            Files.writeString(notes, epoch + " ", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
             if (epoch == 3 && first == 0 && trial.getBoolean("waits")) {
               var data = Digits.training();
               for (int batch = 0; batch < 20; batch++) {
@@ -57,7 +58,6 @@ class Dl4jCheckpointIT {
               Thread.sleep(180_000);
             }
             network.fit(Digits.training());
-            Files.writeString(notes, epoch + " ", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
           }
           System.out.println("Went on from " + first + ", and finished " + Files.readString(notes) + "in all");
         }

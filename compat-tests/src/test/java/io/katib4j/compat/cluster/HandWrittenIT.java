@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The listener on its own, in the user's image and under the user's Experiment. */
 @Tag("rig")
+@Tag("slow")
 class HandWrittenIT {
   @Test
   void theListenerPushesUnderAnExperimentThatKubectlMade(@TempDir Path folder) throws Exception {

@@ -59,7 +59,7 @@ class HostIT {
       TrialResult running = experiment.result().trials().get(1);
       assertThat(running.history("loss")).hasSize(1);
 
-      Rig.kubectl("scale", "deployment/away-random", "--replicas=0");
+      Rig.kubectl("patch", "job/away-katib4j", "-p", "{\"spec\": {\"suspend\": true}}");
       Waits.until(
           () ->
               assertThat(
@@ -68,7 +68,7 @@ class HostIT {
                   .isEmpty());
       Rig.kubectl("exec", "job/" + running.name(), "--", "touch", "/tmp/gone");
       Waits.until(() -> assertThat(running.log()).contains("trained"));
-      Rig.kubectl("scale", "deployment/away-random", "--replicas=1");
+      Rig.kubectl("patch", "job/away-katib4j", "-p", "{\"spec\": {\"suspend\": false}}");
       Rig.kubectl("exec", "job/" + running.name(), "--", "touch", "/tmp/back");
       ExperimentResult result = experiment.await();
 
@@ -84,6 +84,7 @@ class HostIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void katibHasOnlyPlainDeclaredValuesThinnedWithExactExtremes() throws Exception {
     try (KatibClient katib = KatibClient.connect(Rig.editor().build());
@@ -114,8 +115,8 @@ class HostIT {
           .contains("-1")
           .endsWith("100000");
       assertThat(database.get(best.name(), "undeclared", WAIT)).isEmpty();
-      String key = Rig.get("experiment", "plain").at("/metadata/labels/katib4j.io~1key").asText();
-      for (String name : List.of(key, best.name() + "/undeclared")) {
+
+      for (String name : List.of(Rig.key("plain"), best.name() + "/undeclared")) {
         assertThat(database.get(name, "", WAIT)).isEmpty();
       }
     }

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 /** What the rig itself must do under {@code compat-tests/cluster/run --nodes 2}. */
 @Tag("rig")
 @Tag("nodes")
+@Tag("slow")
 @Isolated
 class NodesIT {
   private static final String FIRST = "node";

@@ -44,6 +44,7 @@ class PreemptionIT {
     assertThat(trial.log()).contains("attempt 2", "after step 2");
   }
 
+  @Tag("slow")
   @Test
   void oneRanksEvictionRestartsAllAndSpendsNoRetry() throws Exception {
     start(Rig.spec("evicted-rank", 1).workers(2).retries(1), PreemptionIT::train);

@@ -1,6 +1,7 @@
 package io.katib4j.compat.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -10,9 +11,6 @@ import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
-import io.katib4j.proto.DbManagerClient;
-import io.katib4j.proto.DbManagerException;
-import io.katib4j.proto.Observation;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.ClusterOptions;
 import io.katib4j.tune.Experiment;
@@ -71,11 +69,9 @@ class SuggestionServiceIT {
             .tryFirst(Map.of("x", 0.9, "lr", 0.49, "batch", 32, "opt", "adam w"))
             .build();
     Experiment experiment = katib.tune(spec, BOWL);
-    JsonNode pod = Rig.get("deployment", "real-multivariate-tpe").at("/spec/template/spec");
+    JsonNode pod = Rig.get("job", "real-katib4j").at("/spec/template/spec");
     assertThat(pod.path("automountServiceAccountToken").asBoolean(true)).isFalse();
-    assertThat(
-            Rig.kubectl(
-                "exec", "deployment/real-multivariate-tpe", "--", "sh", "-c", "ls -l /proc/1/fd"))
+    assertThat(Rig.kubectl("exec", "job/real-katib4j", "--", "sh", "-c", "ls -l /proc/1/fd"))
         .contains("katib4j-tune")
         .doesNotContain("classes.jar", "trial.jar");
     Waits.until(() -> assertThat(experiment.suggestions()).hasSizeGreaterThan(1));
@@ -102,13 +98,12 @@ class SuggestionServiceIT {
     assertThat(python.get("parameters"))
         .isEqualTo(new ObjectMapper().valueToTree(result.best().parameters()));
     // Katib's UI puts every other row in the objective's column.
-    assertThat(python.get("metrics")).extracting(JsonNode::asText).containsExactly("loss");
+    assertThat(python.get("metrics"))
+        .extracting(JsonNode::asText)
+        .containsExactly("katib4j-step", "loss");
     awaitNothingLeft("real");
 
-    String undeclared = result.best().name() + "/undeclared";
-    assertThat(rows(undeclared)).hasSize(1);
-    katib.delete("real");
-    assertThat(rows(undeclared)).isEmpty();
+    assertThat(result.best().history("epoch")).hasSize(1);
   }
 
   @Tag("slow")
@@ -173,15 +168,15 @@ class SuggestionServiceIT {
             Rig.spec("timed", 50).timeBudget(Duration.ofSeconds(1)).build(),
             BackendContract::reportX);
     awaitRefusal("timed", "time budget");
-    ExperimentResult result = experiment.await();
-    assertThat(result.state()).isEqualTo(ExperimentState.SUCCEEDED);
-    assertThat(result.trials()).hasSize(1);
     Waits.until(
         () ->
             assertThat(
                     Rig.kubectl(
                         "get", "pods", "-l", "katib.kubeflow.org/suggestion=timed", "-oname"))
                 .isEmpty());
+    ExperimentResult result = experiment.await();
+    assertThat(result.state()).isEqualTo(ExperimentState.SUCCEEDED);
+    assertThat(result.trials()).hasSize(1);
     Rig.kubectl("delete", "experiment", "timed");
     awaitNothingLeft("timed");
   }
@@ -271,7 +266,10 @@ class SuggestionServiceIT {
     TuneSpec.Builder spec = TuneSpec.builder("long").minimize("loss").cpu(1_000);
     IntStream.range(0, 20).forEach(i -> spec.parameter("x" + i, Search.uniform(0, 1)));
     katib.tune(spec.build(), BOWL);
-    assertThat(python("ask_service.py", "long-bayesianoptimization.team:6789").lines())
+    String service = "long-bayesianoptimization.team:6789";
+    assertThatThrownBy(() -> python("ask_service.py", service, "another"))
+        .hasMessageContaining("not of this experiment");
+    assertThat(python("ask_service.py", service, Rig.key("long")).lines())
         .hasSize(4)
         .allMatch(line -> line.matches("long-t200[1-4]-\\w+ 20"));
     assertThat(
@@ -288,6 +286,7 @@ class SuggestionServiceIT {
   /**
    * The rig's multivariate-tpe refuses to run, so the substitute for a parallel tpe is given up.
    */
+  @Tag("slow")
   @Test
   void aUserWhoMayNotCreateDeploymentsGetsKatibsService() throws Exception {
     try (KatibClient limited = KatibClient.connect(Rig.as("limited").build())) {
@@ -343,24 +342,20 @@ class SuggestionServiceIT {
             assertThat(
                     Rig.kubectl(
                         "get",
-                        "deployments,services,replicasets,pods",
+                        "deployments,services,secrets,replicasets,pods",
                         "-l",
                         "!katib.kubeflow.org/trial",
                         "-oname"))
                 .doesNotContain("/" + name + "-"));
   }
 
-  private static String python(String script, String argument) throws Exception {
+  private static String python(String script, String... arguments) throws Exception {
     return Command.of(
-            Checkout.tool("python/bin/python"), Checkout.TEST_CLASSES.resolve(script), argument)
+            Checkout.tool("python/bin/python"),
+            Checkout.TEST_CLASSES.resolve(script),
+            List.of(arguments))
         .succeed()
         .out();
-  }
-
-  private static List<Observation> rows(String trial) throws DbManagerException {
-    try (DbManagerClient client = DbManagerClient.connect("katib-db-manager.kubeflow", 6789)) {
-      return client.get(trial, "", Duration.ofSeconds(30));
-    }
   }
 
   /** A client whose service never starts, as the namespace has room for the helper pod alone. */

@@ -2,6 +2,7 @@ package io.katib4j.compat.matrix;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
@@ -19,8 +20,9 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
 /**
- * An API server over TLS that fails each client's first request and forbids deleting, and a
- * registry that claims to have every blob. They let the matrix drive those clients with only a JDK.
+ * An API server over TLS that fails each client's first request and forbids claims and deleting the
+ * experiment, and a registry that claims to have every blob. They let the matrix drive those
+ * clients with only a JDK.
  */
 final class FakeCluster implements AutoCloseable {
   private static final String PASSWORD = "password";
@@ -32,6 +34,7 @@ final class FakeCluster implements AutoCloseable {
       HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
   private final Set<String> failedOnce = ConcurrentHashMap.newKeySet();
   private volatile String experiment = "{}";
+  private volatile String pods = "{\"items\": []}";
 
   FakeCluster(Path folder) throws Exception {
     Path store = folder.resolve("keys.p12");
@@ -93,19 +96,31 @@ final class FakeCluster implements AutoCloseable {
 
   private void serveApi(HttpExchange exchange) throws IOException {
     String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+    String path = exchange.getRequestURI().getPath();
     boolean dryRun = "dryRun=All".equals(exchange.getRequestURI().getQuery());
     if (dryRun && failedOnce.add(body)) {
       reply(exchange, 503, "{\"message\": \"starting\"}");
-    } else if (exchange.getRequestMethod().equals("POST")) {
-      experiment = body;
-      reply(exchange, 201, body);
-    } else if (exchange.getRequestMethod().equals("DELETE")) {
-      reply(exchange, 403, "{\"message\": \"forbidden\"}");
-    } else {
+    } else if (path.contains("/persistentvolumeclaims")) {
       reply(
           exchange,
-          200,
-          exchange.getRequestURI().getPath().endsWith("/probe") ? experiment : "{\"items\": []}");
+          path.endsWith("claims") ? 403 : 404,
+          "{\"message\": \"none\", \"details\": {\"name\": \"katib4j\"}}");
+    } else if (path.endsWith("/pods") && exchange.getRequestMethod().equals("GET")) {
+      reply(exchange, 200, pods);
+    } else if (exchange.getRequestMethod().equals("POST")) {
+      experiment = body;
+      if (path.endsWith("/jobs")) {
+        pods =
+            "{\"items\": [{\"status\": {\"phase\": \"Running\", \"conditions\": [{\"type\":"
+                + " \"Ready\", \"status\": \"True\"}]}, \"metadata\": "
+                + new ObjectMapper().readTree(body).at("/spec/template/metadata")
+                + "}]}";
+      }
+      reply(exchange, 201, body);
+    } else if (exchange.getRequestMethod().equals("DELETE") && path.endsWith("/probe")) {
+      reply(exchange, 403, "{\"message\": \"forbidden\"}");
+    } else {
+      reply(exchange, 200, path.endsWith("/probe") ? experiment : "{\"items\": []}");
     }
   }
 

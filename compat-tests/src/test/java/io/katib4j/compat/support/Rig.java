@@ -58,6 +58,10 @@ public final class Rig {
     return new ObjectMapper().readTree(kubectl("get", "-ojson", kind, name));
   }
 
+  public static String key(String experiment) throws Exception {
+    return get("experiment", experiment).at("/metadata/labels/katib4j.io~1key").asText();
+  }
+
   public static void apply(String yaml) throws Exception {
     kubectl("apply", "-f", file(yaml));
   }

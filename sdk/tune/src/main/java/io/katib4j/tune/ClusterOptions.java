@@ -84,7 +84,7 @@ public final class ClusterOptions {
 
     /**
      * Runs trials on this image, which needs {@code java} on its path. Default: {@code
-     * KATIB4J_BASE_IMAGE}, or else an {@code eclipse-temurin} JRE as new as the bytecode.
+     * KATIB4J_BASE_IMAGE}, or else an {@code eclipse-temurin} JRE as new as this JVM.
      */
     public Builder baseImage(String image) {
       baseImage = Names.checkStorable("base image", image);
@@ -93,8 +93,7 @@ public final class ClusterOptions {
 
     /**
      * Delivers code as an image pushed to this repository, and not through a volume. Default:
-     * {@code KATIB4J_IMAGE_REPOSITORY}. Trials' outputs then end with their pods, unless {@link
-     * #claim} is set too.
+     * {@code KATIB4J_IMAGE_REPOSITORY}. The claim then holds only what the trials leave.
      */
     public Builder imageRepository(String repository) {
       this.repository = Names.checkStorable("image repository", repository);
@@ -118,7 +117,7 @@ public final class ClusterOptions {
 
     /**
      * Keeps code and trials' outputs on this existing claim; with {@link #imageRepository}, only
-     * the outputs. Default: one named {@code katib4j}, made on first use, or none with an image.
+     * the outputs. Default: one named {@code katib4j}, made on first use.
      */
     public Builder claim(String name) {
       claim = PodOptions.objectName("claim", name);
@@ -139,7 +138,8 @@ public final class ClusterOptions {
     }
 
     /**
-     * Makes that claim ReadWriteMany, so that trials can use many nodes. Default: ReadWriteOnce.
+     * Makes that claim ReadWriteMany, so that experiments' own pods need not share a node. Default:
+     * ReadWriteOnce.
      */
     public Builder readWriteMany(boolean many) {
       readWriteMany = many;
@@ -227,7 +227,7 @@ public final class ClusterOptions {
       return this;
     }
 
-    /** Runs pods only on nodes with this label. */
+    /** Runs trials only on nodes with this label. */
     public Builder nodeSelector(String key, String value) {
       pod.nodeSelector(key, value);
       return this;
@@ -245,7 +245,7 @@ public final class ClusterOptions {
       return this;
     }
 
-    /** Adds a label to the Experiment and its pods. */
+    /** Adds a label to the Experiment, its Jobs and its pods. Kueue's go on the trials alone. */
     public Builder label(String key, String value) {
       pod.label(key, value);
       return this;
@@ -298,7 +298,7 @@ public final class ClusterOptions {
     public ClusterOptions build() {
       DeliverySettings.Storage storage =
           new DeliverySettings.Storage(claim, storageClass, claimSize, readWriteMany);
-      pod.checkReadOnly(repository == null ? storage.claim() : claim);
+      pod.checkReadOnly(storage.claim());
       return new ClusterOptions(
           new ClusterSettings(
               new Login(kubeconfig, context, namespace),

@@ -7,21 +7,18 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
+import io.katib4j.tune.internal.porter.Porter;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What options make of a trial's pod. */
 class ClusterOptionsTest {
   @Test
-  void anImageKeepsOutputsOnlyOnAClaimThatIsNamed() {
-    assertThat(pod(spec(), image()).variable("KATIB4J_OUTPUT")).isEqualTo("/tmp/output");
-    PodTemplate kept = pod(spec(), image().claim("models"));
-    assertThat(kept.claim()).isEqualTo("models");
-    assertThat(kept.variable("KATIB4J_OUTPUT")).startsWith("/katib4j/outputs/katib4j-");
-    assertThat(kept.json().toString())
-        .contains("/katib4j/bundle/", "katib4j.io/claim")
-        .doesNotContain("bundles");
-    assertThat(kept.companion(List.of("true"), PodSize.HELPER).toString()).doesNotContain("models");
+  void aTrialFetchesNoBundleThatItsImageHas() {
+    assertThat(pod(spec(), image()).variable(Porter.BUNDLE_VARIABLE)).isNull();
+    assertThat(pod(spec(), image().claim("models")).json().toString())
+        .contains("/katib4j/bundle/")
+        .doesNotContain("models");
   }
 
   @Test

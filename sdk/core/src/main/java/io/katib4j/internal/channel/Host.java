@@ -8,7 +8,7 @@ import java.io.IOException;
  */
 public interface Host {
   /**
-   * Starts an attempt that the host has not started itself.
+   * Starts an attempt that the host has not started itself, or joins it as another worker.
    *
    * @param id tells this attempt from the trial's others
    * @param failures how many of the trial's pods have failed, or {@link #UNKNOWN}
@@ -30,17 +30,17 @@ public interface Host {
   final class Welcome {
     public final int attempt;
 
-    /** Whether what earlier attempts left is a failure's, and must go. */
-    public final boolean clean;
+    /** Whether the host is sure that no attempt came before. */
+    public final boolean first;
 
     /** The code to exit with at once, or 0 to train. */
     public final int exit;
 
     public final String reason;
 
-    public Welcome(int attempt, boolean clean, int exit, String reason) {
+    public Welcome(int attempt, boolean first, int exit, String reason) {
       this.attempt = attempt;
-      this.clean = clean;
+      this.first = first;
       this.exit = exit;
       this.reason = reason;
     }

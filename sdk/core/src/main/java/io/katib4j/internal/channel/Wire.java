@@ -2,25 +2,25 @@ package io.katib4j.internal.channel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.katib4j.internal.Address;
 import io.katib4j.internal.log.PointLog;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.security.MessageDigest;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The calls of a {@link Host} over TCP, one at a time. Each starts with the experiment's key. */
 public final class Wire implements Host, AutoCloseable {
-  private static final int VERSION = 0x4b344a03;
+  /** How long a host may take to answer. */
+  public static final int ANSWER_MILLIS = 10_000;
+
   private static final int CONNECT_MILLIS = 2_000;
-  private static final int ANSWER_MILLIS = 10_000;
+  private static final int VERSION = 0x4b344a03;
+
   private static final int LONGEST_REASON = 1_000;
 
   private enum Call {
@@ -29,14 +29,31 @@ public final class Wire implements Host, AutoCloseable {
     MEET
   }
 
-  private final Supplier<Address> address;
+  private final Dialer dialer;
   private final String key;
   private volatile @Nullable Connection connection;
 
-  /** Connects when it is first used. The {@code address} is asked anew for each connection. */
-  public Wire(Supplier<Address> address, String key) {
-    this.address = address;
+  /**
+   * Connects when it is first used. The {/** Connects when it is first used, and again after each
+   * failure.
+   */
+  public Wire(Dialer dialer, String key) {
+    this.dialer = dialer;
     this.key = key;
+  }
+
+  /** Connects a new socket, whose reads wait that long, or with 0 for good. */
+  public static Socket connect(Socket socket, String host, int port, int answerMillis)
+      throws IOException {
+    try {
+      socket.connect(new InetSocketAddress(host, port), CONNECT_MILLIS);
+      socket.setSoTimeout(answerMillis);
+      socket.setTcpNoDelay(true);
+      return socket;
+    } catch (IOException e) {
+      socket.close();
+      throw e;
+    }
   }
 
   /**
@@ -51,8 +68,7 @@ public final class Wire implements Host, AutoCloseable {
       try {
         answer(constant(Call.class, in), in, out, host);
       } catch (Refusal e) {
-        String reason = String.valueOf(e.getMessage());
-        out.writeUTF(reason.substring(0, Math.min(reason.length(), LONGEST_REASON)));
+        e.writeTo(out);
       }
       out.flush();
     }
@@ -64,7 +80,7 @@ public final class Wire implements Host, AutoCloseable {
       Welcome welcome = host.begin(in.readUTF(), in.readUTF(), in.readInt());
       out.writeUTF("");
       out.writeInt(welcome.attempt);
-      out.writeBoolean(welcome.clean);
+      out.writeBoolean(welcome.first);
       out.writeInt(welcome.exit);
       out.writeUTF(welcome.reason);
     } else if (call == Call.SEND) {
@@ -150,12 +166,9 @@ public final class Wire implements Host, AutoCloseable {
       open.out.writeUTF(call.name());
       request.write(open.out);
       open.out.flush();
-      String refusal = open.in.readUTF();
-      if (!refusal.isEmpty()) {
-        throw new Refusal(refusal);
-      }
+      Refusal.check(open.in);
       return reply.read(open.in);
-    } catch (IOException | UncheckedIOException e) {
+    } catch (IOException e) {
       close();
       throw e instanceof Refusal ? (Refusal) e : new IOException(e.toString(), e);
     }
@@ -164,16 +177,7 @@ public final class Wire implements Host, AutoCloseable {
   private Connection connect() throws IOException {
     Connection open = connection;
     if (open == null) {
-      Address target = address.get();
-      Socket socket = new Socket(java.net.Proxy.NO_PROXY);
-      try {
-        socket.connect(new InetSocketAddress(target.host(), target.port()), CONNECT_MILLIS);
-        socket.setSoTimeout(ANSWER_MILLIS);
-        open = new Connection(socket);
-      } catch (IOException e) {
-        socket.close();
-        throw e;
-      }
+      open = new Connection(dialer.dial());
       connection = open;
     }
     return open;
@@ -205,6 +209,24 @@ public final class Wire implements Host, AutoCloseable {
     public Refusal(String message) {
       super(message);
     }
+
+    /** Throws if the answer that comes next is a refusal. */
+    public static void check(DataInputStream in) throws IOException {
+      String reason = in.readUTF();
+      if (!reason.isEmpty()) {
+        throw new Refusal(reason);
+      }
+    }
+
+    public void writeTo(DataOutputStream out) throws IOException {
+      String reason = String.valueOf(getMessage());
+      out.writeUTF(reason.substring(0, Math.min(reason.length(), LONGEST_REASON)));
+    }
+  }
+
+  /** Opens a connection to the host. */
+  public interface Dialer {
+    Socket dial() throws IOException;
   }
 
   private static final class Connection {
@@ -213,18 +235,19 @@ public final class Wire implements Host, AutoCloseable {
     final DataOutputStream out;
 
     Connection(Socket socket) throws IOException {
-      socket.setTcpNoDelay(true);
       this.socket = socket;
       this.in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
       this.out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
     }
   }
 
-  private interface Request {
+  /** Writes a call. */
+  public interface Request {
     void write(DataOutputStream out) throws IOException;
   }
 
-  private interface Reply<T> {
+  /** Reads its answer. */
+  public interface Reply<T> {
     T read(DataInputStream in) throws IOException;
   }
 }

@@ -26,6 +26,7 @@ public final class Follower implements Crew {
   private volatile List<String> peers = List.of();
   private volatile @Nullable Link link;
   private volatile boolean closed;
+  private String attemptId = "";
   private long asked;
 
   /** How often rank 0 has been told to go on, which is always before it is told to stop. */
@@ -66,6 +67,11 @@ public final class Follower implements Crew {
       }
       meeting.keepWaiting(awaited);
     }
+  }
+
+  /** Returns what the host knows the attempt by, once it has been joined. */
+  public String attemptId() {
+    return attemptId;
   }
 
   @Override
@@ -136,7 +142,9 @@ public final class Follower implements Crew {
       }
       peers = List.copyOf(all);
       Threads.daemon("katib4j-crew", () -> listen(opened));
-      return Integer.parseInt(message.text);
+      String[] attempt = message.text.split(" ", 2);
+      attemptId = attempt[1];
+      return Integer.parseInt(attempt[0]);
     } catch (IOException e) {
       socket.close();
       throw e;

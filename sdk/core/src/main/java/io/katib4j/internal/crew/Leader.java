@@ -69,10 +69,10 @@ public final class Leader implements Crew {
     return seats().stream().mapToInt(seat -> seat.failures).sum();
   }
 
-  /** Lets the others run. */
-  public void start(int attempt) {
+  /** Lets the others run, in the attempt of that number and id. */
+  public void start(int attempt, String id) {
     peers().forEach(peer -> tellAll(Link.Kind.PEER, peer));
-    tellAll(Link.Kind.START, Integer.toString(attempt));
+    tellAll(Link.Kind.START, attempt + " " + id);
   }
 
   @Override

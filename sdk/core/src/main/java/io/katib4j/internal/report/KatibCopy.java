@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
-import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.Log;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.log.PointLog;
@@ -25,12 +25,15 @@ import org.jspecify.annotations.Nullable;
  * of all.
  */
 public final class KatibCopy {
+  private static final Duration DEADLINE = Duration.ofSeconds(10);
+
   private final String trial;
   private final Address address;
   private final Set<String> declared;
-  private final boolean archives;
+  private final boolean follows;
   private final List<AsyncReporter> started = new ArrayList<>();
   private boolean hasRows;
+  private boolean withdrawn;
   private int edition = -1;
   private PointLog.@Nullable Reader reader;
   private volatile @Nullable AsyncReporter reporter;
@@ -39,24 +42,21 @@ public final class KatibCopy {
    * Makes the copy of one attempt.
    *
    * @param hasRows whether an earlier attempt may have left rows
-   * @param archives whether the database must hold the whole log too, as there is no claim
    */
-  public KatibCopy(
-      String trial,
-      Address address,
-      Collection<String> declared,
-      boolean hasRows,
-      boolean archives) {
+  public KatibCopy(String trial, Address address, Collection<String> declared, boolean hasRows) {
     this.trial = trial;
     this.address = address;
     this.declared = Set.copyOf(declared);
     this.hasRows = hasRows;
-    this.archives = archives;
+    this.follows = hasRows;
   }
 
   void follow(Journal journal) throws IOException {
     List<Point> points = new ArrayList<>();
     synchronized (this) {
+      if (withdrawn) {
+        return;
+      }
       AsyncReporter target;
       long at;
       do {
@@ -88,24 +88,36 @@ public final class KatibCopy {
     requireNonNull(reporter).flush();
   }
 
-  void finish(Journal journal) {
-    requireNonNull(reporter).finish();
-    if (archives) {
-      try (DbManagerClient client = DbManagerClient.connect(address.host(), address.port())) {
-        Bytes log = new Bytes();
-        synchronized (journal) {
-          log.appendAll(journal.log());
-        }
-        LogRows.write(client, trial, log);
-      } catch (DbManagerException | IOException e) {
-        throw new KatibException(
-            "Could not store the trial's history in the DB manager at "
-                + address
-                + ": "
-                + e.getMessage()
-                + ". Check that it runs, or set claim(...) to keep histories there.",
-            e);
+  void finish(Journal journal) throws IOException {
+    if (follows) {
+      // An earlier attempt whose node was only cut off may have added rows since.
+      synchronized (this) {
+        edition = -1;
       }
+      follow(journal);
+    }
+    requireNonNull(reporter).finish();
+  }
+
+  /**
+   * Ends the copy of a trial that is told to stop. Katib deletes a Trial's rows before its pod, so
+   * those that came since would stay for good.
+   */
+  public synchronized void withdrawIfDeleted() {
+    withdrawn = true;
+    AsyncReporter last = reporter;
+    if (last == null) {
+      return;
+    }
+    try (DbManagerClient client = DbManagerClient.connect(address.host(), address.port())) {
+      last.close();
+      if (client.get(trial, "", DEADLINE).size() < last.counters().sent()) {
+        client.delete(trial, DEADLINE);
+      }
+    } catch (DbManagerException | KatibException e) {
+      Log.alert(
+          "If the trial has been deleted, some of its rows stay in Katib's database: "
+              + e.getMessage());
     }
   }
 

@@ -123,8 +123,12 @@ public final class TrialReporter extends Recorder {
     // What shutdown hooks still report cannot be left to the background.
     ending = true;
     store(LAST_WAIT);
-    if (copy != null) {
-      copy.finish(journal);
+    try {
+      if (copy != null) {
+        copy.finish(journal);
+      }
+    } catch (IOException e) {
+      throw notKept(e);
     }
   }
 
@@ -171,13 +175,17 @@ public final class TrialReporter extends Recorder {
     deliver(patience);
     Exception cause = fault;
     if (cause != null) {
-      throw new KatibException(
-          "Cannot keep the trial's points: "
-              + cause
-              + ". Check the free space of its disk, and that nothing removes the files beside its"
-              + " output folder.",
-          cause);
+      throw notKept(cause);
     }
+  }
+
+  private static KatibException notKept(Exception cause) {
+    return new KatibException(
+        "Cannot keep the trial's points: "
+            + cause
+            + ". Check the free space of its disk, and that nothing removes the files beside its"
+            + " output folder.",
+        cause);
   }
 
   private void deliver(@Nullable Duration patience) {

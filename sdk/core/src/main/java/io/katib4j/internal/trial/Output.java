@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -28,9 +27,6 @@ import org.jspecify.annotations.Nullable;
  * and its checkpoint. A checkpoint is made under a name of its own, and counts from its rename on.
  */
 public final class Output {
-  private static final String FILES = "files";
-  private static final String POINTS = "points";
-  private static final String LENGTH = "length";
 
   private final Supplier<Path> place;
   private volatile @Nullable Path opened;
@@ -40,29 +36,10 @@ public final class Output {
     this.place = place;
   }
 
-  /** Returns the file in which an attempt keeps its points. */
-  public static Path spool(Path output) {
-    return output.resolveSibling(output.getFileName() + ".spool");
-  }
-
-  private static Path checkpoints(Path output) {
-    return output.resolveSibling(output.getFileName() + ".checkpoint");
-  }
-
-  /** Returns whether an earlier attempt has left anything. */
-  static boolean isUsed(Path output) {
-    return Files.exists(output) || Files.exists(spool(output));
-  }
-
-  /** Removes the checkpoint, whole, whenever the process dies. */
-  static void discardCheckpoint(Path output) throws IOException {
-    remove(checkpoints(output), output);
-  }
-
   /** Removes all that only another attempt would need. */
   public static void discardProgress(Path output) throws IOException {
-    discardCheckpoint(output);
-    Files.deleteIfExists(spool(output));
+    remove(States.checkpoints(output), output);
+    Files.deleteIfExists(States.spool(output));
     // The spool of a trial of format 2.
     Files.deleteIfExists(output.resolveSibling(output.getFileName() + ".points"));
   }
@@ -82,7 +59,7 @@ public final class Output {
   }
 
   public Path spool() {
-    return spool(path());
+    return States.spool(path());
   }
 
   /** Returns the folder, which this call makes if need be. */
@@ -113,33 +90,33 @@ public final class Output {
     Path output = path();
     Predicate<Point> users = point -> !TrialMarks.isMark(point.name);
     try {
-      Path state = latest(output);
+      Path state = States.latest(output);
       if (state != null) {
         Trees.delete(output);
-        copy(state.resolve(FILES), output, null);
+        copy(state.resolve(States.FILES), output, null);
         journal.inherit(
-            Bytes.open(state.resolve(POINTS)),
-            Long.parseLong(Files.readString(state.resolve(LENGTH))),
+            Bytes.open(state.resolve(States.POINTS)),
+            Long.parseLong(Files.readString(state.resolve(States.LENGTH))),
             users);
         journal.goOn();
         System.err.println(
             "[katib4j] This attempt goes on from its checkpoint"
                 + (journal.step() < 0 ? "." : ", after step " + journal.step() + "."));
-      } else if (Files.exists(checkpoints(output))) {
+      } else if (Files.exists(States.checkpoints(output))) {
         // The first checkpoint broke off, so the state to go on from is that of the start.
         Trees.delete(output);
-        Files.deleteIfExists(spool(output));
-      } else if (Files.exists(spool(output))) {
-        journal.inherit(Bytes.open(spool(output)), Long.MAX_VALUE, users);
+        Files.deleteIfExists(States.spool(output));
+      } else if (Files.exists(States.spool(output))) {
+        journal.inherit(Bytes.open(States.spool(output)), Long.MAX_VALUE, users);
       }
     } catch (IOException | NumberFormatException e) {
       throw new KatibException(
           "Cannot go on from the earlier attempt: "
               + e
               + ". Check the disk's free space, or remove "
-              + checkpoints(output)
+              + States.checkpoints(output)
               + " and "
-              + spool(output)
+              + States.spool(output)
               + " to go on without them.",
           e);
     }
@@ -150,22 +127,23 @@ public final class Output {
     reporter.requireOpen();
     Path output = folder();
     Path fresh =
-        checkpoints(output)
+        States.checkpoints(output)
             .resolve("new-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
     try {
       try {
-        Path last = latest(output);
+        Path last = States.latest(output);
         Journal journal = reporter.journal();
-        Trees.createFolder(checkpoints(output));
-        long length = journal.saveAs(Files.createDirectory(fresh).resolve(POINTS));
-        Trees.sync(Files.writeString(fresh.resolve(LENGTH), Long.toString(length)));
-        copy(output, fresh.resolve(FILES), last == null ? null : last.resolve(FILES));
+        Trees.createFolder(States.checkpoints(output));
+        long length = journal.saveAs(Files.createDirectory(fresh).resolve(States.POINTS));
+        Trees.sync(Files.writeString(fresh.resolve(States.LENGTH), Long.toString(length)));
+        copy(output, fresh.resolve(States.FILES), last == null ? null : last.resolve(States.FILES));
         // An attempt that was given up on its thread must not undo the next one's work.
         synchronized (journal) {
           reporter.requireOpen();
-          Path state = fresh.resolveSibling(Long.toString(last == null ? 1 : number(last) + 1));
+          Path state =
+              fresh.resolveSibling(Long.toString(last == null ? 1 : States.number(last) + 1));
           Files.move(fresh, state, StandardCopyOption.ATOMIC_MOVE);
-          for (Path each : Trees.list(checkpoints(output))) {
+          for (Path each : Trees.list(States.checkpoints(output))) {
             if (!each.equals(state)) {
               Trees.delete(each);
             }
@@ -189,18 +167,6 @@ public final class Output {
   private Path path() {
     Path folder = opened;
     return folder != null ? folder : place.get();
-  }
-
-  private static @Nullable Path latest(Path output) throws IOException {
-    return Trees.list(checkpoints(output)).stream()
-        .filter(each -> number(each) > 0)
-        .max(Comparator.comparingLong(Output::number))
-        .orElse(null);
-  }
-
-  private static long number(Path state) {
-    String name = String.valueOf(state.getFileName());
-    return name.matches("\\d{1,18}") ? Long.parseLong(name) : 0;
   }
 
   /** Copies a tree. A file that {@code last} has just the same is linked to that. */

@@ -4,8 +4,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
-import io.katib4j.internal.Clock;
-import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
@@ -18,9 +16,9 @@ import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
+import java.net.Socket;
 import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -35,13 +33,13 @@ final class Place implements AutoCloseable {
   private final Assignment given;
   private final TrialProcess process;
   private final String trial;
-  private final Path folder;
+
   private final Output output;
   private final String ownHost;
   private final int rank;
   private final boolean onKatib;
-  private final Wire wire;
-  private final Host host;
+  private final Wire host;
+
   private Recorder reporter = Reporters.silent();
   private int attempt;
   private Crew crew;
@@ -51,15 +49,13 @@ final class Place implements AutoCloseable {
     this.given = given;
     this.process = process;
     this.trial = given.required(Settings.TRIAL_NAME);
-    this.folder = Path.of(given.required(TrialPlan.OUTPUT_VARIABLE));
+    Path folder = Path.of(given.required(TrialPlan.OUTPUT_VARIABLE));
     this.output = new Output(() -> folder);
     this.ownHost = given.get(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
     this.rank = Integer.parseInt(given.get(TrialPlan.RANK_VARIABLE, "0"));
     this.attempt = Integer.parseInt(given.get(TrialPlan.ATTEMPT_VARIABLE, "1"));
     this.onKatib = !plan.declared.isEmpty();
-    this.wire = new Wire(this::hostAddress, given.required(TrialPlan.KEY_VARIABLE));
-    this.host =
-        plan.hasClaim || !given.get(TrialPlan.CHANNEL_VARIABLE, "").isEmpty() ? wire : new Nobody();
+    this.host = wire(Wire.ANSWER_MILLIS);
     this.crew = Crew.alone(ownHost);
   }
 
@@ -99,68 +95,53 @@ final class Place implements AutoCloseable {
     return running;
   }
 
-  /** Frees the claim of what only another attempt would need. A driver does that itself. */
-  void succeeded() {
-    try {
-      if (onKatib && reporter instanceof TrialReporter) {
-        Output.discardCheckpoint(folder);
-      }
-    } catch (IOException e) {
-      Log.warn("The trial's checkpoint stays on the claim until clean(): " + e);
-    }
-  }
-
   /** Ends the attempt in a JVM that lives on. */
   @Override
   public void close() {
     reporter.close();
     crew.close();
-    wire.close();
+    host.close();
   }
 
-  private Address hostAddress() {
-    String address = given.get(TrialPlan.CHANNEL_VARIABLE, "");
-    try {
-      return Address.parse(
-          address.isEmpty()
-              ? Files.readString(folder.resolveSibling(TrialPlan.HOST_FILE))
-              : address);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  private Wire wire(int answerMillis) {
+    Address address = Address.parse(given.required(TrialPlan.CHANNEL_VARIABLE));
+    return new Wire(
+        () ->
+            Wire.connect(
+                new Socket(java.net.Proxy.NO_PROXY), address.host(), address.port(), answerMillis),
+        given.required(TrialPlan.KEY_VARIABLE));
+  }
+
+  /** The pod's porter answers once it has fetched the checkpoint, and bounds that wait itself. */
+  private Ticket ticket(String id, int failures) {
+    try (Wire patient = wire(0)) {
+      return Ticket.take(patient, trial, id, failures);
     }
   }
 
-  /** Starts rank 0's attempt. */
-  private void begin(int failures) throws InterruptedException {
-    Ticket ticket;
-    try {
-      ticket =
-          onKatib
-              ? Ticket.take(host, trial, failures, folder, Clock.SYSTEM)
-              : Ticket.given(trial, attempt);
-    } catch (IOException e) {
-      throw new KatibException(
-          "Cannot clear the output of the failed attempt: " + e + ". Check the claim.", e);
-    }
+  /** Starts rank 0's attempt, and returns its id. */
+  private String begin(int failures) {
+    Ticket ticket =
+        onKatib
+            ? ticket(Long.toHexString(ThreadLocalRandom.current().nextLong()), failures)
+            : Ticket.given(trial, attempt);
     attempt = ticket.attempt;
     if (onKatib && attempt > 1) {
       System.err.println("[katib4j] This is attempt " + attempt + " of the trial.");
     }
-    // With no claim, a host that starts anew has forgotten the earlier attempts.
     KatibCopy copy =
         onKatib
-            ? new KatibCopy(
-                trial,
-                Address.configured(),
-                plan.declared,
-                !(ticket.surelyFirst && plan.hasClaim),
-                !plan.hasClaim)
+            ? new KatibCopy(trial, Address.configured(), plan.declared, !ticket.surelyFirst)
             : null;
     TrialReporter own = plan.reporter(host, ticket, output, copy);
     reporter = own;
     own.keepOnDisk();
     process.whenCut(own::hurry);
+    if (copy != null) {
+      process.whenTerminated(copy::withdrawIfDeleted);
+    }
     own.start();
+    return ticket.id;
   }
 
   private boolean meet(int failures) throws IOException, InterruptedException {
@@ -175,6 +156,9 @@ final class Place implements AutoCloseable {
       Follower follower = new Follower(meeting, rank, process::abort);
       enlist(follower);
       attempt = follower.join(failures);
+      if (onKatib && attempt > 0) {
+        ticket(follower.attemptId(), failures);
+      }
       return attempt > 0;
     }
     if (onKatib && meeting.isOver()) {
@@ -183,8 +167,8 @@ final class Place implements AutoCloseable {
     Leader leader = new Leader(meeting, this::endLast);
     enlist(leader);
     int others = leader.gather();
-    begin(failures == Host.UNKNOWN ? failures : failures + others);
-    leader.start(attempt);
+    String id = begin(failures == Host.UNKNOWN ? failures : failures + others);
+    leader.start(attempt, id);
     return true;
   }
 
@@ -198,26 +182,6 @@ final class Place implements AutoCloseable {
       LockSupport.parkNanos(SECONDS.toNanos(LINGER_SECONDS));
     }
     process.abort(code, reason);
-  }
-
-  /**
-   * Stands for the host of an experiment that can have none, with neither a Service nor a claim.
-   */
-  private static final class Nobody implements Host {
-    @Override
-    public Welcome begin(String trial, String id, int failures) {
-      return new Welcome(1 + Math.max(0, failures), false, 0, "");
-    }
-
-    @Override
-    public Receipt send(Parcel parcel) {
-      return new Receipt(0, Word.SUPERSEDED);
-    }
-
-    @Override
-    public String meet(String meeting, String notice) {
-      return notice;
-    }
   }
 
   /** The attempt cannot start. Its message is the whole reason. */

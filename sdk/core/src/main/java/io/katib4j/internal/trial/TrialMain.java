@@ -61,12 +61,7 @@ public final class TrialMain {
     // Bound before the objective is loaded, since static initializers may report.
     if (!reused) {
       Current.bindProcess(place.reporter(), trial);
-      String failure = train(trial, plan, process);
-      if (failure == null) {
-        place.succeeded();
-      }
-
-      return failure;
+      return train(trial, plan, process);
     }
     // By thread, so that what an earlier trial started cannot report to this one.
     Current.Binding binding = Current.bindThread(place.reporter(), trial, FAMILY);

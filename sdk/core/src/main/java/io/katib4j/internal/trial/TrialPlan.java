@@ -42,13 +42,8 @@ public final class TrialPlan implements Serializable {
   /** The experiment's random key, by which its host knows its trials. */
   public static final String KEY_VARIABLE = "KATIB4J_KEY";
 
-  /**
-   * Where the experiment's host listens. If it is unset, the host says so in {@link #HOST_FILE}.
-   */
+  /** Where the experiment's host listens, or in a pod the porter that speaks for it. */
   public static final String CHANNEL_VARIABLE = "KATIB4J_CHANNEL";
-
-  /** The file beside the trials' outputs that holds the address of a host which has no Service. */
-  public static final String HOST_FILE = "host.address";
 
   /** The attempt's number, where a driver counts them. */
   public static final String ATTEMPT_VARIABLE = "KATIB4J_ATTEMPT_NUMBER";
@@ -88,9 +83,6 @@ public final class TrialPlan implements Serializable {
   final long[] decisions;
 
   int workers = 1;
-
-  /** Whether the experiment has a claim. Only for trials on Katib. */
-  boolean hasClaim;
 
   private Conditions conditions = new Conditions();
 
@@ -133,8 +125,7 @@ public final class TrialPlan implements Serializable {
   }
 
   /** Makes it a plan for Katib, whose Experiment declares these metrics, and returns it. */
-  public TrialPlan onKatib(List<String> metrics, boolean hasClaim) {
-    this.hasClaim = hasClaim;
+  public TrialPlan onKatib(List<String> metrics) {
     declared.addAll(metrics);
     return this;
   }

@@ -33,6 +33,7 @@ final class TrialProcess {
 
   private volatile @Nullable String outcomeFile = System.getenv(TrialPlan.OUTCOME_VARIABLE);
   private volatile long objectiveMillis = -1;
+  private volatile Runnable whenTerminated = () -> {};
 
   private TrialProcess() {}
 
@@ -64,6 +65,11 @@ final class TrialProcess {
   /** Adds a quick task to run if the attempt ends before its objective does. */
   void whenCut(Runnable task) {
     whenCut.add(task);
+  }
+
+  /** Sets what to do last if the process is told to stop before its objective has returned. */
+  void whenTerminated(Runnable task) {
+    whenTerminated = task;
   }
 
   /** Starts to exit, and returns, since the caller may hold what the exit needs. */
@@ -116,6 +122,7 @@ final class TrialProcess {
     String caller = exitCaller();
     if (caller == null) {
       record("The trial was told to stop (SIGTERM) before the objective returned.");
+      whenTerminated.run();
       return;
     }
     record("The objective called System.exit at " + caller + ". Return from it or throw instead.");

@@ -15,7 +15,6 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -91,7 +90,9 @@ class UplinkTest {
               }
             }
           });
-      Supplier<Address> address = () -> Address.parse("127.0.0.1:" + door.getLocalPort());
+      Wire.Dialer address =
+          () ->
+              Wire.connect(new Socket(), Address.LOOPBACK, door.getLocalPort(), Wire.ANSWER_MILLIS);
       try (Wire stranger = new Wire(address, "other")) {
         assertThatThrownBy(() -> stranger.meet("m", "n")).isInstanceOf(IOException.class);
       }

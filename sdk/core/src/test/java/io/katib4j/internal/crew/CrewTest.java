@@ -131,7 +131,7 @@ class CrewTest implements Host {
     Future<Integer> first = async(() -> one.join(1));
     Future<Integer> second = async(() -> two.join(2));
     assertThat(leader.gather()).isEqualTo(3);
-    leader.start(7);
+    leader.start(7, "id");
     assertThat(List.of(first.get(), second.get())).containsOnly(7);
   }
 

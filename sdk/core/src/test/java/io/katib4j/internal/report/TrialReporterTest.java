@@ -20,6 +20,8 @@ import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TrialReporterTest {
   private final Journal journal = new Journal("loss", null);
@@ -83,7 +85,7 @@ class TrialReporterTest {
           new TrialReporter(
               journal,
               null,
-              new KatibCopy("t", Address.parse(server.address()), List.of("loss"), true, true),
+              new KatibCopy("t", Address.parse(server.address()), List.of("loss"), true),
               Inbox.WHOLE_POINTS);
       reporter.flush();
       reporter.reportMetric("undeclared", 1);
@@ -100,9 +102,51 @@ class TrialReporterTest {
           .contains("0")
           .endsWith("70000")
           .doesNotContain("-5", "-5.0");
-      assertThat(
-              Logs.points(LogRows.read(client.get(LogRows.aside("t"), "", Duration.ofSeconds(9)))))
-          .hasSize(70_001);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTrialThatIsToldToStopLeavesNoRowsIfKatibHasDeletedIt(boolean deleted) throws Exception {
+    try (EmbeddedDbManager server = EmbeddedDbManager.start();
+        DbManagerClient client = DbManagerClient.connect("127.0.0.1", server.port())) {
+      KatibCopy copy = new KatibCopy("t", Address.parse(server.address()), List.of("loss"), false);
+      TrialReporter reporter = new TrialReporter(journal, null, copy, Inbox.WHOLE_POINTS);
+      reporter.reportMetric("loss", 1);
+      reporter.flush();
+      if (deleted) {
+        client.delete("t", Duration.ofSeconds(9));
+      }
+      reporter.reportMetric("loss", 2);
+      reporter.hurry();
+      copy.withdrawIfDeleted();
+      reporter.reportMetric("loss", 3);
+
+      assertThat(client.get("t", "", Duration.ofSeconds(9))).hasSize(deleted ? 0 : 2);
+    }
+  }
+
+  @Test
+  void aLaterAttemptEndsWithoutTheRowsOfOneThatWasOnlyCutOff() throws Exception {
+    try (EmbeddedDbManager server = EmbeddedDbManager.start();
+        DbManagerClient client = DbManagerClient.connect("127.0.0.1", server.port())) {
+      TrialReporter reporter =
+          new TrialReporter(
+              journal,
+              null,
+              new KatibCopy("t", Address.parse(server.address()), List.of("loss"), true),
+              Inbox.WHOLE_POINTS);
+      reporter.reportMetric("loss", 1);
+      reporter.flush();
+      client.report(
+          "t",
+          List.of(new Observation("2026-01-01T00:00:00Z", "loss", "-5")),
+          Duration.ofSeconds(9));
+      reporter.finish();
+
+      assertThat(client.get("t", "", Duration.ofSeconds(9)))
+          .extracting(Observation::value)
+          .containsExactly("1");
     }
   }
 }

@@ -1,13 +1,13 @@
 package io.katib4j.tune.internal.bundle;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
-
 import io.katib4j.internal.Trees;
+import io.katib4j.tune.internal.porter.Entry;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.SortedSet;
+import java.util.stream.Stream;
 
 /**
  * The content-addressed files that a trial needs. Closing it deletes those that were generated.
@@ -24,14 +24,20 @@ public record Bundle(
   /** On a cluster, the class path of Katib4j's own programs, which has none of the user's code. */
   public static final String TOOLS = "katib4j.jar";
 
+  /** On a claim, the file whose digest is the bundle's id. */
+  public static final String LISTING = "listing";
+
   /** Returns a digest of all its paths and contents. */
   public String id() {
-    String listing =
-        folders
-            + files.stream()
-                .map(file -> "\n" + file.digest() + " " + file.path())
-                .collect(joining());
-    return Digests.of(listing.getBytes(UTF_8)).substring(0, 32);
+    return Digests.of(listing()).substring(0, 32);
+  }
+
+  /** Returns its files, and the listing by which a pod fetches and checks them. */
+  public List<BundleFile> withListing() throws IOException {
+    Path listing = Files.write(staging.resolve(LISTING), listing());
+    return Stream.concat(
+            files.stream(), Stream.of(BundleFile.of(LISTING, BundleFile.Layer.OBJECTIVE, listing)))
+        .toList();
   }
 
   public long size() {
@@ -45,5 +51,13 @@ public record Bundle(
   @Override
   public void close() throws IOException {
     Trees.delete(staging);
+  }
+
+  private byte[] listing() {
+    return Entry.write(
+        Stream.concat(
+                folders.stream().map(Entry::folder),
+                files.stream().map(file -> Entry.file(file.path(), file.size(), file.digest())))
+            .toList());
   }
 }

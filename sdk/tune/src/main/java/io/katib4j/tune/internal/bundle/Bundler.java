@@ -76,7 +76,7 @@ public final class Bundler {
         }
         TrialPlan plan = study.plan(codecs, locations);
         if (cluster != null) {
-          plan = plan.onKatib(cluster.declared(), cluster.hasClaim());
+          plan = plan.onKatib(cluster.declared());
           files.add(toolLauncher(staging, libraries.files()));
         }
         files.add(launcher(staging, libraries.files(), plan, packed));
@@ -188,5 +188,5 @@ public final class Bundler {
    *
    * @param declared the metrics that the Experiment names
    */
-  public record Cluster(Platform platform, List<String> declared, boolean hasClaim) {}
+  public record Cluster(Platform platform, List<String> declared) {}
 }

@@ -1,13 +1,18 @@
 package io.katib4j.tune.internal.bundle;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -19,7 +24,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
 /** Writes jars whose bytes depend on their content alone. */
-final class Jars {
+public final class Jars {
   /** Any fixed time would do. Before February 1980, the JDK adds a field that varies by zone. */
   private static final LocalDateTime TIME = LocalDateTime.of(2000, 1, 1, 0, 0);
 
@@ -27,14 +32,32 @@ final class Jars {
 
   /** Writes entries in order of name, with their folders, which class path scanners look for. */
   static Path write(Path jar, Map<String, Content> entries) throws IOException {
+    write(Files.newOutputStream(jar), entries);
+    return jar;
+  }
+
+  /** Returns a jar of these classes and of those within them. */
+  public static byte[] of(List<Class<?>> classes) throws IOException {
+    Map<String, Content> entries = new HashMap<>();
+    for (Class<?> outer : classes) {
+      for (Class<?> each : outer.getNestMembers()) {
+        String name = each.getName().replace('.', '/') + ".class";
+        entries.put(name, () -> requireNonNull(each.getResourceAsStream("/" + name)));
+      }
+    }
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    write(bytes, entries);
+    return bytes.toByteArray();
+  }
+
+  private static void write(OutputStream jar, Map<String, Content> entries) throws IOException {
     SortedSet<String> names = new TreeSet<>(entries.keySet());
     for (String name : entries.keySet()) {
       for (int slash = name.indexOf('/'); slash >= 0; slash = name.indexOf('/', slash + 1)) {
         names.add(name.substring(0, slash + 1));
       }
     }
-    try (ZipOutputStream out =
-        new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar), 1 << 16))) {
+    try (ZipOutputStream out = new ZipOutputStream(new BufferedOutputStream(jar, 1 << 16))) {
       out.setLevel(Deflater.BEST_SPEED);
       for (String name : names) {
         ZipEntry entry = new ZipEntry(name);
@@ -48,7 +71,6 @@ final class Jars {
         }
       }
     }
-    return jar;
   }
 
   static Content bytes(byte[] bytes) {

@@ -22,6 +22,8 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
           "--enable-preview",
           "--enable-native-access=ALL-UNNAMED");
 
+  private static final int BESIDE_HEAP = 160;
+
   public static String localJava() {
     return Path.of(System.getProperty("java.home"), "bin", "java").toString();
   }
@@ -37,7 +39,7 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
   public List<String> arguments(String launcher) {
     long mebibytes = memoryBytes >> 20;
     // What the JVM needs beside its heap: classes, compiled code, stacks and buffers.
-    long usable = mebibytes - Math.max(Math.min(160, mebibytes * 5 / 8), mebibytes / 6);
+    long usable = mebibytes - Math.max(Math.min(BESIDE_HEAP, mebibytes * 5 / 8), mebibytes / 6);
     long heap = offHeap ? usable * 2 / 5 : usable;
     List<String> arguments = new ArrayList<>();
     arguments.add("-Xmx" + heap + "m");
@@ -69,6 +71,15 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
     }
     env.putAll(resources.env());
     return env;
+  }
+
+  /**
+   * Returns the MiB that it needs with a second process of that size. A large one has them to
+   * spare.
+   */
+  public long mebibytesWith(int other) {
+    long own = memoryBytes >> 20;
+    return own + Math.max(0, Math.min(other, BESIDE_HEAP + other - own / 6));
   }
 
   private int cores() {

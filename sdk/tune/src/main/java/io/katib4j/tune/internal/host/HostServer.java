@@ -4,8 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.channel.Host;
-import io.katib4j.internal.channel.Wire;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -26,15 +24,13 @@ public final class HostServer implements AutoCloseable {
   private static final int IDLE_MILLIS = 600_000;
 
   private final ServerSocket door;
-  private final String key;
-  private final Host host;
+  private final Service service;
   private final Set<Socket> open = ConcurrentHashMap.newKeySet();
 
-  /** Starts to listen. A call that lacks the {@code key} ends its connection. */
-  public HostServer(InetSocketAddress address, String key, Host host) throws IOException {
+  /** Starts to listen. */
+  public HostServer(InetSocketAddress address, Service service) throws IOException {
     this.door = new ServerSocket(address.getPort(), MOST_CONNECTIONS, address.getAddress());
-    this.key = key;
-    this.host = host;
+    this.service = service;
     Threads.daemon("katib4j-host", this::accept);
   }
 
@@ -69,7 +65,8 @@ public final class HostServer implements AutoCloseable {
   private void serve(Socket socket) {
     try (socket) {
       socket.setSoTimeout(IDLE_MILLIS);
-      Wire.serve(socket, key, host);
+      socket.setTcpNoDelay(true);
+      service.serve(socket);
     } catch (IOException e) {
       // The trial has ended, or connects again.
     } finally {
@@ -83,5 +80,10 @@ public final class HostServer implements AutoCloseable {
     } catch (IOException e) {
       Log.info("Cannot close a socket: " + e);
     }
+  }
+
+  /** Answers the calls on one connection. */
+  public interface Service {
+    void serve(Socket socket) throws IOException;
   }
 }

@@ -6,15 +6,15 @@ import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
-import io.katib4j.internal.log.PointLog;
 import io.katib4j.internal.trial.Exits;
-import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.porter.Depot;
 import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -31,17 +32,27 @@ import java.util.stream.Stream;
  * the attempt itself. All that it knows is in a folder, from which the next pod goes on.
  */
 public final class PodHost implements Host {
-  private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]{0,252}");
+  private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]{0,62}");
   private static final String ROLL = ".attempts";
 
   private final Limits limits;
+  private final int workers;
+  private final boolean lasting;
+  private final Map<String, TrialFiles> files = new ConcurrentHashMap<>();
+  private final Map<String, TrialPods> pods = new HashMap<>();
   private final Path folder;
   private final TrialHost seats;
   private final Map<String, Roll> rolls = new ConcurrentHashMap<>();
 
-  /** Goes on from what is in {@code folder}, and shows all its curves to the engine. */
-  public PodHost(Limits limits, Referee referee, Path folder) throws IOException {
-    this.limits = limits;
+  /**
+   * Goes on from what is in {@code folder}, and shows all its curves to the engine.
+   *
+   * @param lasting whether the folder outlives this pod
+   */
+  public PodHost(Study study, Referee referee, Path folder, boolean lasting) throws IOException {
+    this.limits = study.limits();
+    this.workers = study.resources().workers();
+    this.lasting = lasting;
     this.folder = Files.createDirectories(folder);
     this.seats = new TrialHost(referee, /* acknowledgesHeap= */ false);
     for (Path file : Trees.list(folder)) {
@@ -49,7 +60,7 @@ public final class PodHost implements Host {
       if (name.endsWith(ROLL)) {
         String trial = name.substring(0, name.length() - ROLL.length());
         try {
-          recover(trial, Json.MAPPER.readValue(file.toFile(), Roll.class), referee);
+          recover(trial, Json.MAPPER.readValue(file.toFile(), Roll.class));
         } catch (IOException e) {
           Log.warn(
               "Cannot read the points of " + trial + ", so no trial is compared with it: " + e);
@@ -78,9 +89,8 @@ public final class PodHost implements Host {
 
   @Override
   public synchronized Welcome begin(String trial, String id, int failures) throws IOException {
-    if (!NAME.matcher(trial).matches() || !NAME.matcher(id).matches()) {
-      throw new Wire.Refusal("no trial can be called " + Names.quote(trial));
-    }
+    requireName(trial);
+    requireName(id);
     Roll roll = rolls.getOrDefault(trial, new Roll(List.of(), 0, 0, -1));
     if (!roll.ids.contains(id)) {
       // A Job that does not count its pods' failures makes every restart look like one.
@@ -110,20 +120,25 @@ public final class PodHost implements Host {
               failures,
               -1);
       seats.dismiss(trial);
+      // A Trial that is deleted comes back under its name, and starts from nothing too.
+      boolean clean = failed || pods(trial).hasSucceeded(0);
+      TrialFiles kept = files(trial);
       try {
-        if (failed) {
-          Files.deleteIfExists(log(trial));
+        synchronized (kept) {
+          if (clean) {
+            kept.clear();
+            Files.deleteIfExists(log(trial));
+          } else {
+            kept.prepare();
+          }
+          save(trial, roll);
         }
-        save(trial, roll);
       } catch (IOException e) {
-        throw new Wire.Refusal(
-            "it cannot note the attempt: " + e + ". Check the claim's free space");
+        throw PodDepot.refusal(e);
       }
       admit(trial, roll);
     }
-    // An attempt sends nothing before it has cleared the output, so until then that is still to do.
-    return new Welcome(
-        roll.ids.indexOf(id) + 1, roll.failed > 0 && !Files.exists(log(trial)), 0, "");
+    return new Welcome(roll.ids.indexOf(id) + 1, lasting && roll.ids.size() == 1, 0, "");
   }
 
   @Override
@@ -139,18 +154,85 @@ public final class PodHost implements Host {
     return seats.meet(meeting, notice);
   }
 
-  private void recover(String trial, Roll roll, Referee referee) throws IOException {
+  /** Returns how many trials have ended for good, by their pods' own word. */
+  public int settled() throws IOException {
+    int settled = 0;
+    for (Map.Entry<String, Roll> each : rolls.entrySet()) {
+      boolean retryLeft = each.getValue().attempts().after(true).isAllowed(limits);
+      settled += hasSucceeded(each.getKey()) || pods(each.getKey()).hasFailed(retryLeft) ? 1 : 0;
+    }
+    return settled;
+  }
+
+  /** Returns a trial's files, if the caller is of its latest attempt. */
+  TrialFiles files(Depot.Pass pass) throws IOException {
+    requireWorker(pass);
+    Roll roll = rolls.get(pass.trial());
+    if (roll == null && !lasting) {
+      throw new IOException("This host has started anew, and waits for the attempt's next points");
+    }
+    if (roll == null || !roll.ids.get(roll.ids.size() - 1).equals(pass.attempt())) {
+      throw new Wire.Refusal("this pod is not of the trial's latest attempt");
+    }
+    return files(pass.trial());
+  }
+
+  /** Returns its point log, on the same terms. */
+  Path points(Depot.Pass pass) throws IOException {
+    files(pass);
+    return log(pass.trial());
+  }
+
+  TrialPods pods(Depot.Pass pass) throws IOException {
+    requireWorker(pass);
+    return pods(pass.trial());
+  }
+
+  /** Frees the claim of what only another attempt would need, once all workers have succeeded. */
+  void releaseIfDone(String trial) throws IOException {
+    if (hasSucceeded(trial)) {
+      files(trial).release();
+    }
+  }
+
+  private boolean hasSucceeded(String trial) throws IOException {
+    return IntStream.range(0, workers).allMatch(pods(trial)::hasSucceeded);
+  }
+
+  private TrialFiles files(String trial) {
+    return files.computeIfAbsent(trial, name -> new TrialFiles(folder, name));
+  }
+
+  private TrialPods pods(String trial) throws IOException {
+    synchronized (pods) {
+      TrialPods known = pods.get(trial);
+      if (known == null) {
+        known = new TrialPods(folder, trial);
+        pods.put(trial, known);
+      }
+      return known;
+    }
+  }
+
+  private void requireWorker(Depot.Pass pass) throws IOException {
+    requireName(pass.trial());
+    requireName(pass.pod());
+    if (pass.rank() < 0 || pass.rank() >= workers) {
+      throw new Wire.Refusal("no worker has the rank " + pass.rank());
+    }
+  }
+
+  private static void requireName(String name) throws IOException {
+    if (!NAME.matcher(name).matches()) {
+      throw new Wire.Refusal("no trial or attempt can be called " + Names.quote(name));
+    }
+  }
+
+  private void recover(String trial, Roll roll) throws IOException {
     rolls.put(trial, roll);
     admit(trial, roll);
-    Bytes copy = Bytes.open(log(trial));
-    seats.recover(trial, roll.edition, copy);
-    Bytes spool = Bytes.open(Output.spool(folder.resolve(trial)));
-    // A trial that ended while no host was there has its last points in its spool alone.
-    if (!seats.latest(trial).containsKey(TrialMarks.STEP) && History.of(spool).isComplete()) {
-      seats.dismiss(trial);
-      referee.forget(trial);
-      PointLog.read(spool, point -> referee.see(trial, point));
-    }
+    files(trial).dropHalves();
+    seats.recover(trial, roll.edition, Bytes.open(log(trial)));
   }
 
   private void admit(String trial, Roll roll) {

@@ -8,6 +8,7 @@ import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Host;
+import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.Assignment;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
@@ -87,8 +88,7 @@ final class ProcessLauncher implements Launcher {
       this.channel =
           new HostServer(
               new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
-              key,
-              host);
+              socket -> Wire.serve(socket, key, host));
     } catch (IOException e) {
       server.close();
       throw e;

@@ -9,6 +9,7 @@ import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.trial.Output;
+import io.katib4j.internal.trial.States;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Advice;
@@ -325,7 +326,7 @@ final class Scheduler {
   private Map<String, MetricSummary> reported(
       TrialRecord trial, @Nullable Path output, boolean returned) throws IOException {
     Bytes sent = archive.log(trial, Archive.Source.OWN);
-    Bytes spool = output == null ? new Bytes() : Bytes.open(Output.spool(output));
+    Bytes spool = output == null ? new Bytes() : Bytes.open(States.spool(output));
     if (History.better(spool, sent) == spool && spool.size() > 0) {
       archive.newLog(trial, Archive.Source.OWN).appendAll(spool);
     }

@@ -198,7 +198,7 @@ final class ThreadLauncher implements Launcher {
       Leader leader = new Leader(meeting, ending);
       whenEnded.add(leader::close);
       leader.gather();
-      leader.start(number);
+      leader.start(number, Integer.toString(number));
       return leader;
     }
 

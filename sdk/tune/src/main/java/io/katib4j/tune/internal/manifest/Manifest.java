@@ -75,7 +75,7 @@ public final class Manifest {
         other ->
             !key.isEmpty()
                 && other.json().at(KEY).asText().equals(key)
-                && other.get("kind").text().matches("Deployment|Service"));
+                && other.get("kind").text().matches("Job|Secret|Service"));
     if (experiments.size() + others.size() > 1) {
       throw new IllegalArgumentException(
           "Cannot create the manifest: it holds "

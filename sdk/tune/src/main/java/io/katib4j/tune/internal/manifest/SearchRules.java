@@ -105,6 +105,10 @@ final class SearchRules {
     for (Value setting : algorithm.get("algorithmSettings").items()) {
       Value key = setting.get("name");
       Value value = setting.get("value");
+      if (key.text().startsWith("katib4j-")) {
+        // It is for our own service.
+        continue;
+      }
       settings.put(key.text(), value.text());
       Algorithms.settingName(name, key.text())
           .forEach(

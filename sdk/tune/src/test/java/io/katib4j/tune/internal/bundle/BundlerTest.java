@@ -147,7 +147,6 @@ class BundlerTest {
                 System.getProperty("os.arch")
                     .replace("aarch64", "arm64")
                     .replace("x86_64", "amd64")),
-            List.of("loss"),
-            true));
+            List.of("loss")));
   }
 }

@@ -112,4 +112,18 @@ public final class Studies {
   public static double number(Map<String, String> values, String name) {
     return Double.parseDouble(values.get(name));
   }
+
+  public static Study with(Study study, int retries, int workers) {
+    return new Study(
+        study.name(),
+        study.dimensions(),
+        Map.of(),
+        study.goal(),
+        study.algorithm(),
+        study.budget(),
+        new Limits(retries, null, null),
+        null,
+        List.of(),
+        new Resources(null, null, Map.of(), List.of(), workers, false));
+  }
 }

@@ -187,7 +187,7 @@ class ChannelTest {
 
     private void restart() throws IOException {
       referee = new Referee(STUDY);
-      host = new PodHost(STUDY.limits(), referee, folder);
+      host = new PodHost(STUDY, referee, folder, true);
     }
 
     private void loseSometimes() throws IOException {

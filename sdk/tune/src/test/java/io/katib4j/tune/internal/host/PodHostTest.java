@@ -6,18 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Journal;
-import io.katib4j.internal.log.Points;
 import io.katib4j.internal.trial.Exits;
-import io.katib4j.internal.trial.Output;
 import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
-import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,7 +25,7 @@ class PodHostTest {
   @TempDir Path folder;
 
   private PodHost host(int retries) throws IOException {
-    return new PodHost(new Limits(retries, null, null), new Referee(STUDY), folder);
+    return new PodHost(Studies.with(STUDY, retries, 1), new Referee(STUDY), folder, true);
   }
 
   private static Host.Word send(Host host, String id) throws IOException {
@@ -39,24 +35,21 @@ class PodHostTest {
   }
 
   @Test
-  void anEvictionKeepsTheOutputAndAFailureSpendsARetryAcrossRestartsOfTheHost() throws IOException {
+  void anEvictionKeepsThePointsAndAFailureSpendsARetryAcrossRestartsOfTheHost() throws IOException {
+    Path log = folder.resolve(PodHost.logName("t"));
     assertThat(host(1).begin("t", "a", 0))
-        .extracting("attempt", "clean", "exit")
-        .containsExactly(1, false, 0);
+        .extracting("attempt", "first", "exit")
+        .containsExactly(1, true, 0);
     assertThat(host(1).begin("t", "a", 0).attempt).as("asked twice").isOne();
+    send(host(1), "a");
     assertThat(host(1).begin("t", "b", 0))
-        .extracting("attempt", "clean", "exit")
+        .extracting("attempt", "first", "exit")
         .containsExactly(2, false, 0);
-    send(host(1), "b");
-    assertThat(host(1).begin("t", "c", 1))
-        .extracting("attempt", "clean", "exit")
-        .containsExactly(3, true, 0);
-    assertThat(host(1).begin("t", "d", 1).clean)
-        .as("evicted before it had cleared the output")
-        .isTrue();
-    send(host(1), "d");
-    assertThat(host(1).begin("t", "e", 1).clean).isFalse();
-    assertThat(host(1).begin("t", "f", 2).exit).isEqualTo(Exits.NO_RETRY_LEFT);
+    assertThat(log).isNotEmptyFile();
+    assertThat(host(1).begin("t", "c", 1).attempt).isEqualTo(3);
+    assertThat(log).doesNotExist();
+    assertThat(host(1).begin("t", "d", 1).exit).isZero();
+    assertThat(host(1).begin("t", "e", 2).exit).isEqualTo(Exits.NO_RETRY_LEFT);
   }
 
   @Test
@@ -75,9 +68,8 @@ class PodHostTest {
     host.begin("t", "a", Host.UNKNOWN);
     send(host, "a");
 
-    assertThat(host.begin("t", "b", Host.UNKNOWN))
-        .extracting("clean", "exit")
-        .containsExactly(true, 0);
+    assertThat(host.begin("t", "b", Host.UNKNOWN).exit).isZero();
+    assertThat(folder.resolve(PodHost.logName("t"))).doesNotExist();
   }
 
   @Test
@@ -98,19 +90,5 @@ class PodHostTest {
 
     assertThatThrownBy(() -> host.begin(trial, "a", 0)).isInstanceOf(Wire.Refusal.class);
     assertThat(folder).isEmptyDirectory();
-  }
-
-  @Test
-  void aTrialThatEndedWhileTheHostWasAwayIsReadFromItsSpool() throws IOException {
-    host(0).begin("t", "a", 0);
-    Journal journal = new Journal("loss", () -> Output.spool(folder.resolve("t")));
-    journal.add("loss", 3, 1, Points.LONG, 7);
-    STUDY.goal().scoring().conclude(journal, false, 0);
-    journal.makeLasting();
-
-    Referee referee = new Referee(STUDY);
-    new PodHost(STUDY.limits(), referee, folder).latest(List.of());
-
-    assertThat(referee.shown(3)).isEqualTo(Map.of("t", 7.0));
   }
 }

@@ -8,10 +8,16 @@ import io.katib4j.tune.internal.cluster.kube.Claim;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.Pod;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /** Finds or makes the claim for bundles and outputs. */
 final class Claims {
+  private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
+  private static final Duration BINDING = Duration.ofSeconds(5);
+
   private Claims() {}
 
   /** Returns whether the claim can be mounted on one node only. */
@@ -28,6 +34,23 @@ final class Claims {
     if (claim == null) {
       claim = create(kube, storage);
     }
+    if (claim.isDeleted()) {
+      List<String> holders =
+          kube.list(Kind.POD, Map.of()).stream()
+              .filter(pod -> new PodTemplate(pod.edit()).claims().contains(storage.claim()))
+              .map(Pod::name)
+              .toList();
+      throw new KatibException(
+          "Cannot use the claim "
+              + storage.claim()
+              + ": it has been deleted, and stays Terminating while any pod names it, finished ones"
+              + " too. These do: "
+              + holders.stream().limit(10).toList()
+              + ". Delete them or their experiments, or use another claim(...).");
+    }
+    if (storage.given() == null) {
+      requireVolume(kube, claim);
+    }
     List<String> modes = claim.accessModes();
     if (!modes.contains("ReadWriteOnce") && !modes.contains("ReadWriteMany")) {
       throw new KatibException(
@@ -35,7 +58,7 @@ final class Claims {
               + storage.claim()
               + ": it is "
               + modes
-              + ", and trials share it. Use one that is ReadWriteOnce or ReadWriteMany.");
+              + ", and experiments share it. Use one that is ReadWriteOnce or ReadWriteMany.");
     }
     boolean otherClass =
         storage.storageClass() != null && !storage.storageClass().equals(claim.storageClass());
@@ -43,14 +66,14 @@ final class Claims {
       Log.warn(
           "The claim "
               + storage.claim()
-              + " exists already, so storageClass and readWriteMany are not applied. Delete it to"
-              + " have it made anew.");
+              + " exists already, so storageClass and readWriteMany are not applied. To have it"
+              + " made anew, delete the experiments that use it, and then the claim.");
     }
-    return isForOneNode(claim);
+    return !modes.contains("ReadWriteMany");
   }
 
   static boolean isForOneNode(Claim claim) {
-    return !claim.accessModes().contains("ReadWriteMany");
+    return claim.accessModes().stream().noneMatch(mode -> mode.endsWith("Many"));
   }
 
   private static Claim create(Kube kube, DeliverySettings.Storage storage) {
@@ -59,7 +82,7 @@ final class Claims {
         .putObject("metadata")
         .put("name", storage.claim())
         .putObject("labels")
-        .put("app.kubernetes.io/managed-by", "katib4j");
+        .put(MANAGED_BY, "katib4j");
     claim
         .withArray("/spec/accessModes")
         .add(storage.readWriteMany() ? "ReadWriteMany" : "ReadWriteOnce");
@@ -79,9 +102,40 @@ final class Claims {
     } catch (KubeException e) {
       Claim raced = e.code == 409 ? kube.get(Kind.CLAIM, storage.claim()) : null;
       if (raced == null) {
-        throw e;
+        throw e.code == 403 ? new Unavailable(String.valueOf(e.getMessage())) : e;
       }
       return raced;
+    }
+  }
+
+  /**
+   * With no storage class, only a volume that is there already can serve, and that binds at once.
+   */
+  private static void requireVolume(Kube kube, Claim claim) {
+    long start = kube.clock().nanos();
+    for (Claim now = claim;
+        now != null && !now.isBound() && now.storageClass().isEmpty();
+        now = kube.get(Kind.CLAIM, claim.name())) {
+      if (kube.clock().passed(start, BINDING)) {
+        if (now.label(MANAGED_BY).equals("katib4j")) {
+          kube.discard(Kind.CLAIM, claim.name());
+        }
+        throw new Unavailable(
+            "Cannot get a volume for the claim "
+                + claim.name()
+                + ": the cluster has no default storage class. Choose one of kubectl get"
+                + " storageclass with storageClass(...), or name a claim with claim(...).");
+      }
+      kube.pause(Duration.ofMillis(250));
+    }
+  }
+
+  /** This cluster, user or image cannot have a claim. */
+  static final class Unavailable extends KatibException {
+    private static final long serialVersionUID = 1L;
+
+    Unavailable(String message) {
+      super(message);
     }
   }
 }

@@ -10,8 +10,9 @@ import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.run.Outputs;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -28,26 +29,42 @@ public final class Courier {
   }
 
   /** Delivers a bundle, and keeps {@link #clean} away from it until {@code use} returns. */
-  public <T> T deliver(Bundle bundle, Function<Placement, T> use) {
+  public <T> T deliver(Bundle bundle, Function<Placement, T> use) throws IOException {
     Placement planned = Placement.planned(bundle, settings);
-    String claim = planned.outputClaim();
-    if (claim == null) {
-      Notices.say(
-          "What trials write to outputDirectory(), checkpoints too, ends with their pods. To keep"
-              + " it, set claim(...) beside imageRepository(...).");
-      return use.apply(pushed(bundle, planned));
-    }
-    boolean inImage = planned.claim() == null;
-    boolean oneNode = Claims.ensure(kube, settings.storage());
-    Placement placement = (inImage ? pushed(bundle, planned) : planned).withOneNode(oneNode);
-    try (HelperPod helper = startFor(placement, claim)) {
+    Placement placement =
+        planned.inImage()
+            ? planned.withImage(ImagePush.push(bundle, planned, settings.images()))
+            : planned;
+    String claim = settings.storage().claim();
+    Set<String> oneNode = ownClaimsForOneNode();
+    HelperPod helper = null;
+    try {
+      try {
+        if (Claims.ensure(kube, settings.storage())) {
+          oneNode.add(claim);
+        }
+        helper = startHelper(placement.image(), oneNode.contains(claim));
+      } catch (Claims.Unavailable e) {
+        if (!planned.inImage() || settings.storage().given() != null) {
+          throw e;
+        }
+        Notices.say(
+            "This experiment has no claim, so its outputs, steps and undeclared metrics end with"
+                + " its pods. "
+                + e.getMessage());
+        return use.apply(placement.withClaims(null, oneNode));
+      }
       Volume volume = new Volume(helper.shell(), kube.clock());
-      if (inImage) {
+      if (planned.inImage()) {
         volume.prepareOutputs();
       } else {
         volume.upload(bundle);
       }
-      return use.apply(placement);
+      return use.apply(placement.withClaims(claim, oneNode));
+    } finally {
+      if (helper != null) {
+        helper.close();
+      }
     }
   }
 
@@ -59,7 +76,7 @@ public final class Courier {
   /** Returns what a trial of {@code template} wrote on the volume, to be copied. */
   public Outputs.Source output(PodTemplate template, String key, String trial) {
     return target -> {
-      try (HelperPod helper = HelperPod.start(kube, template, false, settings.startTimeout())) {
+      try (HelperPod helper = HelperPod.start(kube, template, settings.startTimeout())) {
         new Volume(helper.shell(), kube.clock())
             .download(template.outputsOnVolume() + "/" + key + "/" + trial, target);
       }
@@ -78,7 +95,7 @@ public final class Courier {
       new Volume(host, kube.clock()).download(PodTemplate.outputFolder(key, ""), names, target);
       return;
     }
-    try (HelperPod helper = HelperPod.start(kube, template, false, settings.startTimeout())) {
+    try (HelperPod helper = HelperPod.start(kube, template, settings.startTimeout())) {
       new Volume(helper.shell(), kube.clock())
           .download(template.outputsOnVolume() + "/" + key, names, target);
     }
@@ -94,21 +111,13 @@ public final class Courier {
     if (kube.get(Kind.CLAIM, claim) == null) {
       return;
     }
-    Placement placement =
-        new Placement(
-            settings.images().baseFor(17),
-            "",
-            claim,
-            Claims.ensure(kube, settings.storage()),
-            false);
     try (HelperPod helper =
-        HelperPod.start(
-            kube,
-            PodTemplate.placed(placement, settings),
-            !isBound(claim),
-            settings.startTimeout())) {
-      for (Pod pod : Holders.of(kube, claim).live()) {
-        if (!pod.label(HelperPod.LABEL).isEmpty() && !pod.name().equals(helper.name())) {
+        startHelper(settings.images().baseFor(17), Claims.ensure(kube, settings.storage()))) {
+      for (Pod pod :
+          kube.list(Kind.POD, Map.of(PodTemplate.CLAIM_LABEL, PodTemplate.claimLabel(claim)))) {
+        if (pod.isLive()
+            && !pod.label(HelperPod.LABEL).isEmpty()
+            && !pod.name().equals(helper.name())) {
           throw new KatibException(
               "Cannot clean the claim "
                   + claim
@@ -123,29 +132,30 @@ public final class Courier {
     }
   }
 
-  private boolean isBound(String name) {
-    Claim claim = kube.get(Kind.CLAIM, name);
-    return claim != null && claim.isBound();
-  }
-
-  private Placement pushed(Bundle bundle, Placement planned) {
-    return planned.withImage(ImagePush.push(bundle, planned, settings.images()));
-  }
-
-  /**
-   * Starts the helper that goes before an experiment. The experiment's pod, if it followed it to a
-   * node without the trials' GPUs would keep the claim there for good, so it asks for them unless
-   * the node is known to have them.
-   */
-  HelperPod startFor(Placement placement, String claim) {
-    PodTemplate template = PodTemplate.placed(placement, settings);
-    boolean anchors = !isBound(claim);
-    if (placement.oneNode()) {
-      Holders holders = Holders.of(kube, claim);
-      Optional.ofNullable(holders.tie()).ifPresent(Notices::say);
-      anchors |= !holders.haveNodeWith(template.devices());
+  /** Returns the claims that the user has the trials mount, and that hold them to one node. */
+  private Set<String> ownClaimsForOneNode() {
+    Set<String> oneNode = new HashSet<>();
+    for (String name : PodTemplate.placed("", settings).claims()) {
+      Claim claim = kube.get(Kind.CLAIM, name);
+      if (claim != null && Claims.isForOneNode(claim)) {
+        oneNode.add(name);
+        Notices.say(
+            "The trials mount the claim "
+                + name
+                + ", which one node at a time can, so they all run there. To use more nodes, mount"
+                + " one that is ReadWriteMany or ReadOnlyMany, or ship the data with file(...).");
+      }
     }
-    return HelperPod.start(kube, template, anchors, settings.startTimeout());
+    return oneNode;
+  }
+
+  private HelperPod startHelper(String image, boolean oneNode) {
+    return HelperPod.start(
+        kube,
+        PodTemplate.placed(image, settings)
+            .apart()
+            .onClaim(settings.storage().claim(), true, oneNode),
+        settings.startTimeout());
   }
 
   /** The ids of bundles and the keys of outputs that experiments refer to. */

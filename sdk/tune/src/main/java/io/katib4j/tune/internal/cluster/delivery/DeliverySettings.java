@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.delivery;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.TrialJvm;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +12,6 @@ import org.jspecify.annotations.Nullable;
 public record DeliverySettings(
     Images images, Storage storage, PodOptions pod, Duration startTimeout) {
 
-  /** Returns whether experiments have a claim, for their bundle or only for what they keep. */
-  public boolean hasClaim() {
-    return images.repository() == null || storage.given() != null;
-  }
-
   /** With a repository, bundles are delivered as images. */
   public record Images(
       @Nullable String base, @Nullable String repository, boolean insecure, String architecture) {
@@ -23,10 +19,23 @@ public record DeliverySettings(
       return baseFor(bundle.javaVersion());
     }
 
-    public String baseFor(int java) {
+    /** Code may call what its compiler's JDK has, and preview features need their own release. */
+    public String baseFor(int bytecode) {
+      int java = Math.max(bytecode, Runtime.version().feature());
+      boolean exact = TrialJvm.inheritedOptions().contains("--enable-preview");
+      return base != null ? base : temurin(java, exact);
+    }
+
+    /** CRI-O refuses short names, and the coreutils of later bases need a newer kernel. */
+    static String temurin(int java, boolean exact) {
       int release =
-          IntStream.of(17, 21, 25).filter(longTerm -> longTerm >= java).findFirst().orElse(java);
-      return base != null ? base : "eclipse-temurin:" + release + "-jre";
+          IntStream.of(17, 21, 25)
+              .filter(longTerm -> longTerm >= java && !exact)
+              .findFirst()
+              .orElse(java);
+      return "docker.io/library/eclipse-temurin:"
+          + release
+          + (release > 17 && release < 23 && release != 21 ? "-jre" : "-jre-noble");
     }
   }
 

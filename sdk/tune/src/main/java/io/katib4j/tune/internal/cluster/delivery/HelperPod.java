@@ -4,19 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
-import io.katib4j.tune.internal.cluster.kube.Claim;
-import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
-import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.cluster.kube.Lease;
-import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.cluster.kube.Startup;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** A short-lived pod that mounts the volume and runs shell scripts on it. */
 final class HelperPod implements AutoCloseable {
@@ -37,13 +32,9 @@ final class HelperPod implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(hook);
   }
 
-  /**
-   * Starts a pod that is placed like {@code template}, and says why while it does not start.
-   *
-   * @param anchors whether the trials must then run on its node, which must so have their GPUs
-   */
-  static HelperPod start(Kube kube, PodTemplate template, boolean anchors, Duration timeout) {
-    ObjectNode pod = describe(template, anchors);
+  /** Starts a pod that is placed like {@code template}, and says why while it does not start. */
+  static HelperPod start(Kube kube, PodTemplate template, Duration timeout) {
+    ObjectNode pod = describe(template);
     Lease lease = Lease.take(kube, pod);
     HelperPod helper = null;
     try {
@@ -51,7 +42,7 @@ final class HelperPod implements AutoCloseable {
       helper =
           new HelperPod(
               kube, kube.create(Kind.POD, lease.own(Kind.POD.blank().setAll(pod))).name(), lease);
-      helper.awaitRunning(template, timeout);
+      helper.awaitRunning(timeout);
       return helper;
     } catch (RuntimeException e) {
       if (helper != null) {
@@ -64,17 +55,16 @@ final class HelperPod implements AutoCloseable {
   }
 
   /** Returns a pod that mounts the volume whole, and only waits. */
-  static ObjectNode describe(PodTemplate template, boolean anchors) {
+  static ObjectNode describe(PodTemplate template) {
     ObjectNode pod =
         template.companionOnClaim(List.of("sleep", Integer.toString(LIFE_SECONDS)), PodSize.HELPER);
     pod.withObject("/metadata/labels").put(LABEL, "true");
+    pod.withObject("/metadata/annotations").put(PodTemplate.UNDISTURBED, "true");
     pod.withObject("/spec")
         .put("activeDeadlineSeconds", LIFE_SECONDS)
         .put("terminationGracePeriodSeconds", 0);
     ObjectNode container = PodTemplate.containerOf(pod);
-    if (anchors) {
-      template.devices().forEach(container.withObject("/resources/limits")::put);
-    }
+
     container
         .putArray("volumeMounts")
         .addObject()
@@ -106,42 +96,17 @@ final class HelperPod implements AutoCloseable {
     lease.close();
   }
 
-  /** Returns who ties the claim to one node, if the pod has no node and that may be why. */
-  private @Nullable Finding tied(PodTemplate template, Pod pod) {
-    KubeObject.Condition unscheduled = pod.condition("PodScheduled", false);
-    String claim = template.claim();
-    if (unscheduled == null
-        || claim == null
-        || Misfit.architecture(pod, unscheduled.message()) != null) {
-      return null;
-    }
-    Claim found = kube.get(Kind.CLAIM, claim);
-    String tie =
-        found == null || !found.isBound() || !Claims.isForOneNode(found)
-            ? null
-            : Holders.of(kube, claim).tie();
-    return tie == null
-        ? null
-        : Finding.note(
-            "The volume's helper pod is unschedulable: " + unscheduled.message() + " " + tie);
-  }
-
-  private void awaitRunning(PodTemplate template, Duration timeout) {
+  private void awaitRunning(Duration timeout) {
     Startup startup = new Startup(kube, "reach the volume", "The volume's helper pod", timeout);
     Pod pod = kube.get(Kind.POD, name);
     for (; pod != null && pod.isPending(); pod = kube.get(Kind.POD, name)) {
-      Finding tied = tied(template, pod);
-      if (tied != null) {
-        startup.pause(tied);
-      } else {
-        startup.pause(pod);
-      }
+      startup.pause(pod);
     }
     if (pod == null) {
       throw new KatibException("Cannot reach the volume: its helper pod was deleted. Try again.");
     }
     if (!pod.isRunning()) {
-      throw new KatibException(
+      throw new Claims.Unavailable(
           "Cannot reach the volume: its helper pod ended at once. "
               + requireNonNullElse(
                   PodDiagnosis.failure(kube, pod, PodOptions.CONTAINER, null),

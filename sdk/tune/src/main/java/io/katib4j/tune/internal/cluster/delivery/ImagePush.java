@@ -61,7 +61,7 @@ final class ImagePush {
                           images.architecture(), "linux")));
       for (BundleFile.Layer layer : BundleFile.Layer.values()) {
         image.addFileEntriesLayer(
-            layer(bundle, layer, AbsoluteUnixPath.get(placement.bundleFolder())));
+            layer(bundle, layer, AbsoluteUnixPath.get(Placement.bundleFolder(false, bundle.id()))));
       }
       Notices.say(
           "Pushing "

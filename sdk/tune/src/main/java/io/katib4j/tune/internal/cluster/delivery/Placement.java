@@ -1,63 +1,53 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
 import io.katib4j.tune.internal.bundle.Bundle;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a pod finds its bundle, and leaves its output.
+ * Where an experiment's bundle and outputs are.
  *
- * @param claim the claim that holds it, or null if the image does
- * @param outputClaim the claim for outputs, which is the same if there are both, or null if they
- *     end with the pod
- * @param oneNode whether the claim can be mounted on one node only
+ * @param inImage whether the image has the bundle, and not the claim
+ * @param claim null if what the host keeps ends with its pod
+ * @param oneNode those of that claim and the trials' own that can be mounted on one node only
  */
 public record Placement(
     String image,
     String bundleId,
+    boolean inImage,
     @Nullable String claim,
-    @Nullable String outputClaim,
-    boolean oneNode,
+    Set<String> oneNode,
     boolean offHeap) {
   /** Where the volume is mounted, and the image's layers are put. */
   public static final String ROOT = "/katib4j";
 
-  /** Has outputs go where the bundle is. */
-  public Placement(
-      String image, String bundleId, @Nullable String claim, boolean oneNode, boolean offHeap) {
-    this(image, bundleId, claim, claim, oneNode, offHeap);
-  }
-
   /** Returns the placement as it is before anything is uploaded. */
   public static Placement planned(Bundle bundle, DeliverySettings settings) {
     String repository = settings.images().repository();
-    return repository != null
-        ? new Placement(
-            repository + ":" + bundle.id(),
-            bundle.id(),
-            null,
-            settings.storage().given(),
-            !settings.storage().readWriteMany(),
-            bundle.usesOffHeap())
-        : new Placement(
-            settings.images().baseFor(bundle),
-            bundle.id(),
-            settings.storage().claim(),
-            !settings.storage().readWriteMany(),
-            bundle.usesOffHeap());
+    String claim = settings.storage().claim();
+    return new Placement(
+        repository != null ? repository + ":" + bundle.id() : settings.images().baseFor(bundle),
+        bundle.id(),
+        repository != null,
+        claim,
+        settings.storage().readWriteMany() ? Set.of() : Set.of(claim),
+        bundle.usesOffHeap());
   }
 
   Placement withImage(String other) {
-    return new Placement(other, bundleId, claim, outputClaim, oneNode, offHeap);
+    return new Placement(other, bundleId, inImage, claim, oneNode, offHeap);
   }
 
-  Placement withOneNode(boolean other) {
-    return new Placement(image, bundleId, claim, outputClaim, other, offHeap);
+  Placement withClaims(@Nullable String ours, Set<String> forOneNode) {
+    return new Placement(image, bundleId, inImage, ours, forOneNode, offHeap);
   }
 
-  public String bundleFolder() {
-    return bundleFolder(claim != null, bundleId);
+  /** Returns whether the pods that mount our claim must share a node. */
+  public boolean claimIsForOneNode() {
+    return claim != null && oneNode.contains(claim);
   }
 
+  /** Returns where a pod has the bundle, from its image or by mounting the claim. */
   public static String bundleFolder(boolean onVolume, String bundleId) {
     return onVolume ? ROOT + "/bundles/" + bundleId : ROOT + "/bundle";
   }

@@ -9,30 +9,39 @@ import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.bundle.Digests;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The template of a pod that can read a bundle. All of ours pass the restricted Pod Security level.
+ * The template of a trial's pod, or of one that is made from it. All of ours pass the restricted
+ * Pod Security level.
  */
 public record PodTemplate(JsonNode json) {
   static final String CLAIM_LABEL = "katib4j.io/claim";
   static final String VOLUME = "katib4j";
   static final int USER = 1000;
 
+  /** Keeps Karpenter from evicting a pod to empty its node. */
+  public static final String UNDISTURBED = "karpenter.sh/do-not-disrupt";
+
+  /** Starts the labels by which Kueue queues a workload. */
+  public static final String KUEUE = "kueue.x-k8s.io/";
+
   private static final String BUNDLES = Placement.ROOT + "/bundles";
   private static final String OUTPUTS = Placement.ROOT + "/outputs";
   private static final String AFFINITY =
       "/spec/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution";
 
-  /** Returns a pod with the bundle's image and volume and a writable /tmp, and no command yet. */
-  public static ObjectNode base(Placement placement, DeliverySettings settings) {
+  /** Returns a pod with a writable /tmp, and no command yet. */
+  public static ObjectNode base(String image, DeliverySettings settings) {
     ObjectNode pod = Json.object();
     // An Istio sidecar would keep the Job from completing. Old Istio reads the annotation, new the
     // label.
     pod.withObject("/metadata/annotations").put("sidecar.istio.io/inject", "false");
-    ObjectNode labels = pod.withObject("/metadata/labels").put("sidecar.istio.io/inject", "false");
+    pod.withObject("/metadata/labels").put("sidecar.istio.io/inject", "false");
     ObjectNode spec =
         pod.putObject("spec")
             .put("restartPolicy", "Never")
@@ -51,7 +60,7 @@ public record PodTemplate(JsonNode json) {
         spec.putArray("containers")
             .addObject()
             .put("name", PodOptions.CONTAINER)
-            .put("image", placement.image());
+            .put("image", image);
     container
         .putObject("securityContext")
         .put("allowPrivilegeEscalation", false)
@@ -61,44 +70,104 @@ public record PodTemplate(JsonNode json) {
     ArrayNode volumes = spec.putArray("volumes");
     ArrayNode mounts = container.putArray("volumeMounts");
     mounts.addObject().put("name", "tmp").put("mountPath", "/tmp");
-    String claim = placement.outputClaim();
-    if (claim != null) {
-      labels.put(CLAIM_LABEL, claimLabel(claim));
-      volumes
-          .addObject()
-          .put("name", VOLUME)
-          .putObject("persistentVolumeClaim")
-          .put("claimName", claim);
-      if (placement.claim() != null) {
-        mounts
-            .addObject()
-            .put("name", VOLUME)
-            .put("mountPath", BUNDLES)
-            .put("subPath", Volume.FOLDER + "/bundles")
-            .put("readOnly", true);
-      }
-      mounts
-          .addObject()
-          .put("name", VOLUME)
-          .put("mountPath", OUTPUTS)
-          .put("subPath", Volume.FOLDER + "/outputs");
-      if (placement.oneNode()) {
-        // A pod that matches its own affinity may be the first anywhere; the rest then join it.
-        pod.withObject(AFFINITY + "/0")
-            .put("topologyKey", "kubernetes.io/hostname")
-            .withObject("/labelSelector/matchLabels")
-            .put(CLAIM_LABEL, claimLabel(claim));
-      }
-    }
     volumes.addObject().put("name", "tmp").putObject("emptyDir");
     return pod;
   }
 
   /** Returns {@link #base} with the user's options. */
-  static PodTemplate placed(Placement placement, DeliverySettings settings) {
-    ObjectNode pod = base(placement, settings);
+  public static PodTemplate placed(String image, DeliverySettings settings) {
+    ObjectNode pod = base(image, settings);
     settings.pod().applyTo(pod);
     return new PodTemplate(pod);
+  }
+
+  /**
+   * Keeps a pod on the node of the others that have this label. The first of them may be anywhere.
+   */
+  private static void tie(ObjectNode pod, String label, String value) {
+    pod.withObject("/metadata/labels").put(label, value);
+    pod.withArray(AFFINITY)
+        .addObject()
+        .put("topologyKey", "kubernetes.io/hostname")
+        .withObject("/labelSelector/matchLabels")
+        .put(label, value);
+  }
+
+  /** Keeps a trial's pod on the node of each ReadWriteOnce claim that the user has it mount. */
+  public static void tieToMounts(ObjectNode pod, Placement placement) {
+    for (String claim : new PodTemplate(pod).claims()) {
+      if (placement.oneNode().contains(claim)) {
+        tie(
+            pod,
+            claim.equals(placement.claim()) ? CLAIM_LABEL : "claim.katib4j.io/" + claimLabel(claim),
+            claimLabel(claim));
+      }
+    }
+  }
+
+  /**
+   * Returns it free of the trials' nodes and queue. A pod of ours must follow its claim, could not
+   * pass a GPU node's taint, and should not keep such a node alive.
+   */
+  public PodTemplate apart() {
+    ObjectNode pod = json.deepCopy();
+    pod.withObject("/metadata/annotations").remove(UNDISTURBED);
+    pod.withObject("/metadata/labels")
+        .properties()
+        .removeIf(
+            label -> label.getKey().startsWith(KUEUE) || label.getKey().contains("katib4j.io/"));
+    ObjectNode spec =
+        pod.withObject("/spec")
+            .remove(
+                List.of(
+                    "affinity",
+                    "nodeName",
+                    "runtimeClassName",
+                    "schedulingGates",
+                    "topologySpreadConstraints"));
+    spec.withObject("/nodeSelector").retain("kubernetes.io/arch", "kubernetes.io/os");
+    spec.withArray("/tolerations")
+        .removeIf(each -> devices().containsKey(each.path("key").asText()));
+    return new PodTemplate(pod);
+  }
+
+  /** Returns it with the claim's outputs mounted, and its bundles if need be. */
+  public PodTemplate onClaim(String claim, boolean hasBundle, boolean oneNode) {
+    ObjectNode pod = json.deepCopy();
+    pod.withObject("/metadata/labels").put(CLAIM_LABEL, claimLabel(claim));
+    pod.withArray("/spec/volumes")
+        .addObject()
+        .put("name", VOLUME)
+        .putObject("persistentVolumeClaim")
+        .put("claimName", claim);
+    ArrayNode mounts = containerOf(pod).withArray("/volumeMounts");
+    if (hasBundle) {
+      mounts
+          .addObject()
+          .put("name", VOLUME)
+          .put("mountPath", BUNDLES)
+          .put("subPath", Volume.FOLDER + "/bundles")
+          .put("readOnly", true);
+    }
+    mounts
+        .addObject()
+        .put("name", VOLUME)
+        .put("mountPath", OUTPUTS)
+        .put("subPath", Volume.FOLDER + "/outputs");
+    if (oneNode) {
+      tie(pod, CLAIM_LABEL, claimLabel(claim));
+    }
+    return new PodTemplate(pod);
+  }
+
+  /** Returns all the claims that it mounts. */
+  Set<String> claims() {
+    return new TreeSet<>(json.at("/spec/volumes").findValuesAsText("claimName"));
+  }
+
+  public boolean hasGpu() {
+    return devices().entrySet().stream()
+        .anyMatch(each -> each.getKey().startsWith("nvidia.com/") && amount(each.getValue()) > 0);
   }
 
   /** Returns the container that runs our code, to change. */
@@ -116,7 +185,7 @@ public record PodTemplate(JsonNode json) {
   }
 
   /** Returns a Kubernetes quantity as a number. */
-  static double amount(String quantity) {
+  private static double amount(String quantity) {
     return io.fabric8.kubernetes.api.model.Quantity.parse(quantity)
         .getNumericalAmount()
         .doubleValue();
@@ -167,6 +236,8 @@ public record PodTemplate(JsonNode json) {
   /** Returns a {@link #companion} that can also write where the trials' outputs are. */
   public ObjectNode host(List<String> command) {
     ObjectNode pod = companionOnClaim(command, PodSize.SERVICE);
+    // For the names of the trials' files.
+    containerOf(pod).withArray("/env").addObject().put("name", "LANG").put("value", "C.UTF-8");
     mounts()
         .filter(each -> isAt(each, OUTPUTS))
         .forEach(containerOf(pod).withArray("/volumeMounts")::add);
@@ -206,13 +277,8 @@ public record PodTemplate(JsonNode json) {
     return limit.isValueNode() ? amount(limit.asText()) : Double.POSITIVE_INFINITY;
   }
 
-  /** Returns the node that a pod has been given, or nothing. */
-  String node() {
-    return json.at("/spec/nodeName").asText();
-  }
-
   /** Returns the GPUs and other devices that it asks for. */
-  Map<String, String> devices() {
+  private Map<String, String> devices() {
     return container()
         .at("/resources/limits")
         .propertyStream()

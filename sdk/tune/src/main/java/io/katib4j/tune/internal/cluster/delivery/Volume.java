@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Notices;
@@ -75,10 +76,11 @@ final class Volume {
     this.clock = clock;
   }
 
-  void upload(Bundle bundle) {
+  void upload(Bundle bundle) throws IOException {
+    List<BundleFile> all = bundle.withListing();
     checkJava(bundle.javaVersion());
     Map<String, BundleFile> missing = new LinkedHashMap<>();
-    bundle.files().forEach(file -> missing.putIfAbsent(file.digest(), file));
+    all.forEach(file -> missing.putIfAbsent(file.digest(), file));
     missing.keySet().removeAll(intactBlobs(missing.keySet()));
     long total = missing.values().stream().mapToLong(BundleFile::size).sum();
     long sent = 0;
@@ -100,7 +102,7 @@ final class Volume {
         }
       }
     }
-    link(bundle);
+    link(bundle, all);
     Notices.say(
         "Uploaded "
             + Text.bytes(total)
@@ -226,6 +228,15 @@ final class Volume {
               + Names.quote(answer.strip())
               + ". Choose another with baseImage(...).");
     }
+    if (Integer.parseInt(version.group(1)) < Runtime.version().feature()) {
+      Log.warn(
+          "The base image has Java "
+              + version.group(1)
+              + ", and this program runs on "
+              + Runtime.version().feature()
+              + ". Trials fail if they call newer methods or use preview features. Choose another"
+              + " with baseImage(...).");
+    }
   }
 
   private Set<String> intactBlobs(Set<String> digests) {
@@ -281,7 +292,7 @@ final class Volume {
         OutputStream.nullOutputStream());
   }
 
-  private void link(Bundle bundle) {
+  private void link(Bundle bundle, List<BundleFile> files) {
     String root = "bundles/" + bundle.id() + "/";
     String spare = "incoming/" + UUID.randomUUID();
     // Some network file systems have no hard links, and get copies.
@@ -292,16 +303,14 @@ final class Volume {
     bundle
         .folders()
         .forEach(folder -> script.append("mkdir -p ").append(quote(root + folder)).append('\n'));
-    bundle
-        .files()
-        .forEach(
-            file ->
-                script
-                    .append("put blobs/")
-                    .append(file.digest())
-                    .append(' ')
-                    .append(quote(root + file.path()))
-                    .append('\n'));
+    files.forEach(
+        file ->
+            script
+                .append("put blobs/")
+                .append(file.digest())
+                .append(' ')
+                .append(quote(root + file.path()))
+                .append('\n'));
     helper.run("assemble the bundle", ENTER + script);
   }
 

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
@@ -41,8 +42,18 @@ final class Admission {
 
   ExperimentWriter admit(Study study) {
     ExperimentWriter writer = choose(study);
-    Preflight.checkLimits(
-        kube, new ExperimentView(draft(writer)), settings.delivery().images().repository() == null);
+    ExperimentView draft = new ExperimentView(draft(writer));
+    Preflight.checkLimits(kube, draft);
+    String refusal =
+        new HostPod(kube, draft, study).refusal(objects -> objects.own().subList(0, 1));
+    if (refusal != null) {
+      throw new KatibException(
+          "Cannot start the experiment "
+              + study.name()
+              + ": its trials reach its pod by way of a Secret, and "
+              + refusal
+              + ". Get that right, which kubeflow-edit has.");
+    }
     Preflight.checkNetwork(kube, settings.dbManager());
     return writer;
   }
@@ -51,7 +62,8 @@ final class Admission {
     ExperimentWriter writer = accepted(ideal(study, settings));
     String whyNot = Algorithms.whyNotOurs(study);
     if (writer.ownService()) {
-      String refusal = new OwnService(kube, new ExperimentView(draft(writer)), study).refusal();
+      String refusal =
+          new HostPod(kube, new ExperimentView(draft(writer)), study).refusal(HostObjects::front);
       if (refusal == null) {
         return writer;
       }
@@ -116,6 +128,6 @@ final class Admission {
         requireNonNullElse(delivery.images().repository(), delivery.images().baseFor(17));
     return writer.write(
         writer.study().name(),
-        new Placement(image, "bundle", delivery.storage().claim(), true, false));
+        new Placement(image, "bundle", false, delivery.storage().claim(), Set.of(), false));
   }
 }

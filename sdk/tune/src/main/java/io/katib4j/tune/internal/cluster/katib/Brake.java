@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.cluster.katib;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.Advice;
@@ -11,16 +12,22 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stops and resumes an experiment. Katib has no such thing, so its trials' Jobs are suspended:
- * their pods end, and they keep the places that new trials would need. Our service loses its pod
- * too.
+ * Stops and resumes an experiment. Katib has no such thing, so its trials' Jobs are held: their
+ * pods end, and they keep the places that new trials would need. The experiment's pod goes once it
+ * has their checkpoints.
  */
 final class Brake {
   private static final Duration LIMIT = Duration.ofMinutes(3);
   private static final Duration QUIET = Duration.ofSeconds(10);
+
+  /**
+   * A held Job's annotation, with the parallelism that it had. Kueue would undo a mere suspension.
+   */
+  private static final String HELD = "katib4j.io/held";
 
   private final Kube kube;
   private final Observer observer;
@@ -52,18 +59,22 @@ final class Brake {
           experiment.name(),
           Map.of(Marks.STOPPED, Long.toString(kube.clock().millis())));
     }
-    OwnService service =
-        experiment.hasOwnService() && experiment.end() == null
-            ? new OwnService(kube, experiment, standing.study())
-            : null;
-    if (service != null) {
-      service.ensure(0);
+    HostPod host = new HostPod(kube, experiment, standing.study());
+    if (experiment.hasHost()) {
+      awaitStill(experiment, () -> holdTrials(observer.look(false).observed()), 1);
     }
+    if (experiment.isOurs()) {
+      host.rest();
+    }
+    // Twice in a row, since a trial that ends this very moment frees a place.
+    awaitStill(experiment, () -> hold(host), 2);
+  }
+
+  private void awaitStill(ExperimentView experiment, Supplier<@Nullable String> hold, int times) {
     long start = kube.clock().nanos();
     boolean told = false;
-    // Twice in a row, since a trial that ends this very moment frees a place.
-    for (int still = 0; still < 2; ) {
-      String moving = hold(service);
+    for (int still = 0; still < times; ) {
+      String moving = hold.get();
       still = moving == null ? still + 1 : 0;
       if (moving != null && kube.clock().passed(start, LIMIT)) {
         throw new KatibTimeoutException(
@@ -81,9 +92,6 @@ final class Brake {
       }
       kube.pause(Duration.ofMillis(500));
     }
-    if (service == null && experiment.hasPod() && experiment.end() == null) {
-      new OwnService(kube, experiment, standing.study()).ensure(0);
-    }
   }
 
   void resume(Duration startTimeout) {
@@ -92,20 +100,21 @@ final class Brake {
     if (experiment.stoppedMillis() == 0) {
       return;
     }
-    List<TrialView> held =
+    List<Job> held =
         standing.observed().underWay().stream()
+            .map(trial -> kube.get(Kind.JOB, trial.name()))
             .filter(
-                trial -> {
-                  Job job = kube.get(Kind.JOB, trial.name());
-                  return job != null && job.isSuspended() && !job.hasEnded();
-                })
+                job ->
+                    job != null
+                        && !job.hasEnded()
+                        && (isHeld(job) || (job.isSuspended() && job.queue().isEmpty())))
             .toList();
     if (experiment.isOurs() && experiment.format() < 2) {
       // Katib would merge both runs. From format 2 on, a trial clears its own rows.
 
-      dbManager.remove(experiment, held.stream().map(TrialView::name).toList());
+      dbManager.remove(experiment, held.stream().map(Job::name).toList());
     }
-    held.forEach(trial -> suspend(trial, false));
+    held.forEach(this::release);
     // The mark goes last, so that a client that dies here leaves something to resume.
     long paused =
         held.isEmpty() ? 0 : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
@@ -118,26 +127,30 @@ final class Brake {
                 "",
                 Marks.PAUSED,
                 Long.toString(experiment.pausedMillis() + paused)));
-    if (resumed.hasPod() && resumed.end() == null && !standing.hasEnded()) {
-      new OwnService(kube, resumed, standing.study()).wake(startTimeout);
+    if (resumed.hasPod() && !standing.hasEnded() && (resumed.hasHost() || resumed.end() == null)) {
+      new HostPod(kube, resumed, standing.study()).wake(startTimeout);
     }
   }
 
   /** Suspends what runs, and returns why a trial may still be running or start, or null. */
-  private @Nullable String hold(@Nullable OwnService service) {
-    boolean mayAnswer = service == null || service.hasPod();
+  private @Nullable String hold(HostPod host) {
+    boolean mayAnswer = host.maySuggest();
     Observed observed = observer.look(false).observed();
-    String moving =
-        observed.wantsMore() && (mayAnswer || !observed.hasAllTrials())
-            ? "Katib is waiting for its suggestion service, and will then start a trial"
-            : null;
+    String moving = holdTrials(observed);
+    return moving == null && observed.wantsMore() && (mayAnswer || !observed.hasAllTrials())
+        ? "Katib is waiting for its suggestion service, and will then start a trial"
+        : moving;
+  }
+
+  private @Nullable String holdTrials(Observed observed) {
+    String moving = null;
     for (TrialView trial : observed.underWay()) {
       Job job = kube.get(Kind.JOB, trial.name());
-      if (job != null && !job.isSuspended() && !job.hasEnded()) {
-        suspend(trial, true);
+      if (job != null && !isHeld(job) && !job.hasEnded()) {
+        change(job, Integer.toString(job.parallelism()), 0, true);
       }
       if (job == null
-          || !job.isSuspended()
+          || !isHeld(job)
           || job.hasEnded()
           || kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name())).stream()
               .anyMatch(pod -> !pod.hasFailed())) {
@@ -147,8 +160,23 @@ final class Brake {
     return moving;
   }
 
-  private void suspend(TrialView trial, boolean suspended) {
-    kube.patch(
-        Kind.JOB, trial.name(), Json.object().set("spec", Json.object().put("suspend", suspended)));
+  private static boolean isHeld(Job job) {
+    return !job.annotation(HELD).isEmpty();
+  }
+
+  /** A queue's Job stays suspended, since that queue decides when it has room. */
+  private void release(Job job) {
+    change(
+        job,
+        null,
+        isHeld(job) ? Integer.parseInt(job.annotation(HELD)) : job.parallelism(),
+        !job.queue().isEmpty());
+  }
+
+  private void change(Job job, @Nullable String held, int parallelism, boolean suspended) {
+    ObjectNode patch = Json.object();
+    patch.withObject("/metadata/annotations").put(HELD, held);
+    patch.putObject("spec").put("suspend", suspended).put("parallelism", parallelism);
+    kube.patch(Kind.JOB, job.name(), patch);
   }
 }

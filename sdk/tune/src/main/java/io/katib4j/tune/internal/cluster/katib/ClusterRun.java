@@ -4,7 +4,6 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.report.LogRows;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
@@ -70,10 +69,11 @@ final class ClusterRun implements Run {
     this.clock = kube.clock();
     this.settings = settings;
     this.created = experiment;
-    this.observer = new Observer(kube, experiment);
+    HostFiles files = new HostFiles(kube, experiment, settings.delivery());
+    this.observer = new Observer(files);
     this.upkeep = new Upkeep(kube, observer.reader());
 
-    this.logs = new TrialLogs(kube, experiment);
+    this.logs = new TrialLogs(files);
     String pushedTo =
         experiment.isOurs() ? experiment.trialPod().variable(Settings.DB_MANAGER_ADDRESS) : null;
     this.dbManager =
@@ -82,7 +82,7 @@ final class ClusterRun implements Run {
             pushedTo == null ? settings.dbManager() : Address.parse(pushedTo),
             links,
             new RelayPod(kube, experiment, settings.delivery()));
-    this.histories = new Histories(kube, experiment, settings.delivery(), dbManager, observer);
+    this.histories = new Histories(files, dbManager, observer);
     this.live =
         new LiveMetrics(
             dbManager,
@@ -205,22 +205,22 @@ final class ClusterRun implements Run {
 
   @Override
   public Path output(TrialRecord trial) {
-    return courierFor(trial).fetch(created.trialPod(), created.key(), trial.name());
+    return courierFor(trial).fetch(created.ownPod(), created.key(), trial.name());
   }
 
   @Override
   public void copyOutput(TrialRecord trial, Path folder) {
-    Outputs.fill(folder, courierFor(trial).output(created.trialPod(), created.key(), trial.name()));
+    Outputs.fill(folder, courierFor(trial).output(created.ownPod(), created.key(), trial.name()));
   }
 
   private Courier courierFor(TrialRecord trial) {
-    if (!created.isOurs() || created.trialPod().claim() == null) {
+    if (!created.isOurs() || created.ownPod().claim() == null) {
       throw new KatibException(
           "Cannot fetch the output of "
               + trial.name()
               + (created.isOurs()
-                  ? ": it ended with the pod. To keep outputs, set claim(...) beside"
-                      + " imageRepository(...)."
+                  ? ": it ended with the pod, as the experiment has no claim. To keep outputs, set"
+                      + " claim(...)."
                   : ": only experiments that tune() made keep one. Have the trial write to a claim"
                       + " that it mounts."));
     }
@@ -285,12 +285,12 @@ final class ClusterRun implements Run {
 
   private void send(ExperimentView experiment, Study study, Budget budget) {
     // Katib has removed the service, and would make its own on a restart.
-    OwnService removed =
+    HostPod removed =
         experiment.hasPod()
                 && experiment.end() != null
                 && experiment.resumesFromVolume()
                 && budget.maxTrials() > experiment.trialCount()
-            ? new OwnService(kube, experiment, study)
+            ? new HostPod(kube, experiment, study)
             : null;
     ExperimentView changed;
     try {
@@ -313,13 +313,13 @@ final class ClusterRun implements Run {
           : e;
     }
     if (changed.hasPod() && changed.end() == null && observer.look(false).isRunning()) {
-      new OwnService(kube, changed, study).ensure(1);
+      new HostPod(kube, changed, study).ensure();
     }
   }
 
   /** Returns the names in Katib's database that Katib does not know of, and so would not delete. */
   private List<String> ownRows() {
-    if (!created.isOurs() || created.hasLogsOnClaim()) {
+    if (!created.isOurs() || created.hasHost()) {
       return List.of();
     }
     Observed observed = observer.look(false).observed();
@@ -329,12 +329,10 @@ final class ClusterRun implements Run {
             || observed.pods().stream()
                 .anyMatch(pod -> !pod.isPending() && !pod.label(TrialView.LABEL).isEmpty());
     List<String> names = new ArrayList<>();
-    if (anyRan && created.format() >= 2) {
-      observed.trials().forEach(trial -> names.add(LogRows.aside(trial.name())));
+    if (anyRan && created.format() == 2) {
+      observed.trials().forEach(trial -> names.add(Histories.aside(trial.name())));
     }
-    if (anyRan
-        && !created.hasHost()
-        && (created.format() == 2 || observer.reader().first().stopping() != null)) {
+    if (anyRan && (created.format() == 2 || observer.reader().first().stopping() != null)) {
       names.add(created.key());
     }
     return names;
@@ -348,9 +346,6 @@ final class ClusterRun implements Run {
   private boolean isLeft() {
     return Stream.<Kind<?>>of(ExperimentView.KIND, SuggestionView.KIND)
             .anyMatch(kind -> kube.get(kind, name()) != null)
-        || (created.hasPod()
-            && new HostObjects(created, observer.reader().first())
-                .all().keySet().stream()
-                    .anyMatch(kind -> kube.get(kind, created.hostName()) != null));
+        || (created.hasPod() && new HostPod(kube, created, observer.reader().first()).isLeft());
   }
 }

@@ -6,6 +6,7 @@ import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
+import io.katib4j.tune.internal.cluster.kube.Job;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
@@ -14,12 +15,15 @@ import io.katib4j.tune.internal.cluster.kube.NetworkLabel;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.porter.GpuWatch;
+import io.katib4j.tune.internal.porter.Porter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for what holds a running experiment up. One instance follows one experiment. */
@@ -46,7 +50,13 @@ final class Diagnosis {
         boolean ofTrial = !pod.label(TrialView.LABEL).isEmpty();
         Optional.ofNullable(
                 PodDiagnosis.waiting(
-                    kube, pod, ofTrial ? "A trial's pod" : "The suggestion service"))
+                    kube,
+                    pod,
+                    ofTrial
+                        ? "A trial's pod"
+                        : pod.label(Pod.HOST_LABEL).isEmpty()
+                            ? "The suggestion service"
+                            : HostPod.SUBJECT))
             .ifPresent(findings::add);
       }
     }
@@ -60,10 +70,15 @@ final class Diagnosis {
       }
       if (trial.state() == TrialState.PENDING) {
         waiting.add(trial.name());
-      } else if (trial.state() == TrialState.RUNNING && pod != null) {
+      } else if (trial.state() == TrialState.RUNNING && pod != null && !pod.isCutOff()) {
         examineRunning(trial, pod, observed.experiment().primaryContainer(), findings);
       }
     }
+    waiting.stream()
+        .filter(name -> observed.podsOf(name).stream().noneMatch(Pod::isLive))
+        .findFirst()
+        .map(this::queued)
+        .ifPresent(findings::add);
     boolean idle = trials.stream().allMatch(trial -> trial.state().isFinished());
     if (idle || !waiting.isEmpty()) {
       findings.addAll(warnings(observed, waiting));
@@ -123,15 +138,32 @@ final class Diagnosis {
       logReadNanos = kube.clock().nanos();
       kube.logTail(pod.name(), container)
           .lines()
-          .filter(line -> line.contains("Cannot store metrics in"))
+          .filter(
+              line ->
+                  Stream.of(
+                          "Cannot store metrics in",
+                          Porter.UNREACHABLE,
+                          Porter.REFUSED,
+                          GpuWatch.UNUSED)
+                      .anyMatch(line::contains))
           .findFirst()
           .ifPresent(
               line ->
                   findings.add(
                       Finding.note(
                           "A trial says: "
-                              + line.substring(line.indexOf("Cannot store"))
+                              + line.replaceFirst("^.*?(?=Cannot |The )", "")
                               + NetworkLabel.hint(kube, line))));
+    }
+  }
+
+  private @Nullable Finding queued(String trial) {
+    try {
+      Job job = kube.get(Kind.JOB, trial);
+      return job == null ? null : job.queued("A trial");
+    } catch (KubeException e) {
+      // Not every user may read Jobs.
+      return null;
     }
   }
 
@@ -152,7 +184,8 @@ final class Diagnosis {
           && (waiting.contains(about) || observed.trials().isEmpty())) {
         if (!event.subjectKind().equals("ReplicaSet")) {
           findings.add(PodDiagnosis.cannotCreate(message));
-        } else if (observed.pods().stream().noneMatch(Pod::isLive)) {
+        } else if (observed.pods().stream()
+            .noneMatch(pod -> pod.isLive() && !pod.label(SuggestionView.LABEL).isEmpty())) {
           // Once the service has a pod, the refusal is a thing of the past.
           findings.add(
               observed.experiment().hasOwnService()

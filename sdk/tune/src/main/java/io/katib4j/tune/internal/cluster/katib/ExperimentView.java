@@ -1,10 +1,7 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
-import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
@@ -49,27 +46,22 @@ final class ExperimentView extends KubeObject {
 
   /** Returns whether it has a pod of ours, as its host or its suggestion service. */
   boolean hasPod() {
-    return hasOwnService() || (hasHost() && (hasLogsOnClaim() || !hasBarePod()));
+    return hasHost() || hasOwnService();
   }
 
   /** Returns whether its trials' point logs are on a claim. */
   boolean hasLogsOnClaim() {
-    return hasHost() && trialPod().claim() != null;
+    return hasHost() && ownPod().claim() != null;
   }
 
-  /** Returns whether that pod has no Deployment and no Service, as its user may create neither. */
+  /** Returns whether its host has no Job and no Service. */
   boolean hasBarePod() {
-    return hasHost() && trialPod().variable(TrialPlan.CHANNEL_VARIABLE) == null;
+    return !annotation(Marks.BARE).isEmpty();
   }
 
-  /** Returns the name of that pod's objects. */
-  String hostName() {
-    return hostName(name(), hasOwnService() ? algorithm() : null);
-  }
-
-  /** Katib dials a Service of its algorithm's name, so a host that also suggests takes that one. */
-  static String hostName(String experiment, @Nullable String suggests) {
-    return experiment + "-" + requireNonNullElse(suggests, "katib4j");
+  /** Returns the name of the objects of an experiment's host. */
+  static String hostName(String experiment) {
+    return experiment + "-katib4j";
   }
 
   /** Returns whether Katib keeps the suggestion service after the end. */
@@ -160,16 +152,39 @@ final class ExperimentView extends KubeObject {
     return new PodTemplate(json.at("/spec/trialTemplate/trialSpec/spec/template"));
   }
 
+  /**
+   * Returns what our own pods are made from. Before format 3 trials had the claim, so those stay
+   * with them.
+   */
+  PodTemplate ownPod() {
+    if (!hasHost()) {
+      return trialPod();
+    }
+    String claim = annotation(Marks.CLAIM);
+    PodTemplate apart = trialPod().apart();
+    return claim.isEmpty()
+        ? apart
+        : apart.onClaim(
+            claim,
+            !annotation(Marks.DELIVERY).equals(Marks.IN_IMAGE),
+            !annotation(Marks.ONE_NODE).isEmpty());
+  }
+
+  /** Returns where those pods have the bundle. */
+  String bundleFolder() {
+    return Placement.bundleFolder(ownPod().hasBundleOnClaim(), annotation(Marks.BUNDLE));
+  }
+
   /** Returns a command that runs a program of Katib4j's from the bundle. */
   List<String> toolCommand(Class<?> main, int heapMebibytes) {
-    String folder = Placement.bundleFolder(trialPod().hasBundleOnClaim(), annotation(Marks.BUNDLE));
+
     return List.of(
         "java",
         "-Xmx" + heapMebibytes + "m",
         "-XX:+UseSerialGC",
         "-XX:+ExitOnOutOfMemoryError",
         "-cp",
-        folder + "/" + Bundle.TOOLS,
+        bundleFolder() + "/" + Bundle.TOOLS,
         main.getName());
   }
 

@@ -6,6 +6,7 @@ import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.search.StockService;
 import io.katib4j.tune.internal.search.StudyCheck;
@@ -16,8 +17,10 @@ import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredSpec;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
@@ -120,19 +123,36 @@ record ExperimentWriter(
     ObjectNode metadata = experiment.putObject("metadata").put("name", name);
     // Katib finds an experiment's trials by its name and labels, in every namespace.
     ObjectNode labels = metadata.putObject("labels").put(Marks.KEY, key);
-    settings.delivery().pod().labels().forEachEntry(labels::set);
+    settings
+        .delivery()
+        .pod()
+        .labels()
+        .forEachEntry(
+            (label, value) -> {
+              if (!label.startsWith(PodTemplate.KUEUE)) {
+                labels.set(label, value);
+              }
+            });
     ObjectNode encoded = Json.object();
     study
         .dimensions()
         .forEach(each -> encoded.put(each.name(), encoding(each).name().toLowerCase(Locale.ROOT)));
-    metadata
-        .putObject("annotations")
-        .put(Marks.FORMAT, Integer.toString(Marks.FORMAT_VERSION))
-        .put(Marks.KEY, key)
-        .put(Marks.BUNDLE, placement.bundleId())
-        .put(Marks.SERVICE, ownService ? Marks.OWN_SERVICE : "katib")
-        .put(Marks.ENCODING, encoded.toString())
-        .put(Marks.SPEC, StoredSpec.toJson(study));
+    ObjectNode marks =
+        metadata
+            .putObject("annotations")
+            .put(Marks.FORMAT, Integer.toString(Marks.FORMAT_VERSION))
+            .put(Marks.KEY, key)
+            .put(Marks.BUNDLE, placement.bundleId())
+            .put(Marks.DELIVERY, placement.inImage() ? Marks.IN_IMAGE : "volume")
+            .put(Marks.SERVICE, ownService ? Marks.OWN_SERVICE : "katib")
+            .put(Marks.ENCODING, encoded.toString())
+            .put(Marks.SPEC, StoredSpec.toJson(study));
+    if (placement.claim() != null) {
+      marks.put(Marks.CLAIM, placement.claim());
+    }
+    if (placement.claimIsForOneNode()) {
+      marks.put(Marks.ONE_NODE, "true");
+    }
 
     ObjectNode spec = experiment.putObject("spec");
     spec.setAll(Budgets.fields(budget()));
@@ -145,16 +165,17 @@ record ExperimentWriter(
         });
     objective(spec.putObject("objective"));
     ObjectNode algorithm = spec.putObject("algorithm").put("algorithmName", listedAs);
-    study
-        .algorithm()
-        .settings()
-        .forEach(
-            (setting, value) ->
-                algorithm
-                    .withArray("/algorithmSettings")
-                    .addObject()
-                    .put("name", setting)
-                    .put("value", value));
+    Map<String, String> sent = new LinkedHashMap<>(study.algorithm().settings());
+    if (ownService) {
+      sent.put(Suggester.KEY, key);
+    }
+    sent.forEach(
+        (setting, value) ->
+            algorithm
+                .withArray("/algorithmSettings")
+                .addObject()
+                .put("name", setting)
+                .put("value", value));
     // Before Push there was None, which also adds no sidecar. The trial pushes all the same.
     spec.withObject("/metricsCollectorSpec/collector").put("kind", modern ? "Push" : "None");
     study.dimensions().forEach(each -> spec.withArray("/parameters").add(parameter(each)));
@@ -219,12 +240,7 @@ record ExperimentWriter(
         "trialSpec",
         TrialJob.of(
             study,
-            TrialPod.of(
-                study,
-                key,
-                ExperimentView.hostName(experiment, ownService ? listedAs : null),
-                placement,
-                settings),
+            TrialPod.of(study, key, ExperimentView.hostName(experiment), placement, settings),
             modern));
   }
 

@@ -5,21 +5,14 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.log.Bytes;
-import io.katib4j.internal.report.LogRows;
-import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
-import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
-import io.katib4j.tune.internal.cluster.kube.Kind;
-import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.host.PodHost;
-import io.katib4j.tune.internal.run.Outputs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,33 +21,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Reads an experiment's points. They are whole in the logs on its claim. With no claim, a trial
- * that has ended leaves its log in Katib's database. All others have only Katib's rows.
+ * Reads an experiment's points. They are whole in the logs on its claim. With none, there are only
+ * Katib's rows.
  */
 final class Histories {
-  /** A pod takes seconds to start, so it brings the logs of this many finished trials at once. */
-  private static final int BATCH = 500;
 
-  private final Kube kube;
   private final ExperimentView experiment;
-  private final DeliverySettings delivery;
+  private final HostFiles files;
   private final DbManagerAccess dbManager;
   private final Observer observer;
   private final Map<String, Bytes> finished = new HashMap<>();
 
-  Histories(
-      Kube kube,
-      ExperimentView experiment,
-      DeliverySettings delivery,
-      DbManagerAccess dbManager,
-      Observer observer) {
-    this.kube = kube;
-    this.experiment = experiment;
-    this.delivery = delivery;
+  Histories(HostFiles files, DbManagerAccess dbManager, Observer observer) {
+    this.experiment = files.experiment();
+    this.files = files;
     this.dbManager = dbManager;
     this.observer = observer;
   }
@@ -64,15 +46,7 @@ final class Histories {
     observer.requireKept();
     Predicate<String> wanted = name -> metric.isEmpty() || name.equals(metric);
     try {
-      Bytes log =
-          !experiment.hasHost()
-              ? null
-              : experiment.hasLogsOnClaim()
-                  ? fromClaim(trial)
-                  : trial.state().isFinished()
-                      ? LogRows.read(
-                          dbManager.read(trial.name(), LogRows.aside(trial.name()), LogRows.METRIC))
-                      : null;
+      Bytes log = experiment.hasLogsOnClaim() ? fromClaim(trial) : null;
       if (log != null && trial.step() != null && !History.of(log).isComplete()) {
         Log.warn(
             "The claim lacks points of "
@@ -104,7 +78,7 @@ final class Histories {
 
   /** Returns each running trial's latest values from the host, or none if it has no pod now. */
   Map<String, Map<String, Double>> latest() {
-    PodShell host = host();
+    PodShell host = files.host();
     try {
       return host == null
           ? Map.of()
@@ -118,6 +92,11 @@ final class Histories {
     }
   }
 
+  /** Returns the trial name under which format 2 keeps the rows that Katib's UI must not see. */
+  static String aside(String trial) {
+    return trial + "/undeclared";
+  }
+
   private List<Observation> rows(String trial, String metric) {
     // Format 2 keeps the metrics that the Experiment does not declare under a second name.
     boolean split = experiment.format() == 2;
@@ -127,7 +106,7 @@ final class Histories {
       rows.addAll(dbManager.read(trial, trial, metric));
     }
     if (split && !declared) {
-      rows.addAll(dbManager.read(trial, LogRows.aside(trial), metric));
+      rows.addAll(dbManager.read(trial, aside(trial), metric));
     }
     return rows;
   }
@@ -145,17 +124,13 @@ final class Histories {
                   each.state().isFinished()
                       && !each.name().equals(trial.name())
                       && !finished.containsKey(key(each)))
-          .limit(BATCH - 1)
+          .limit(HostFiles.BATCH - 1)
           .forEach(batch::add);
     }
-    List<String> names =
-        batch.stream()
-            .flatMap(each -> Stream.of(spoolName(each), PodHost.logName(each.name())))
-            .toList();
     Path folder =
-        Outputs.temporary(
-            experiment.key() + "/points/" + (trial.state().isFinished() ? key(trial) : ""),
-            target -> fetch(names, target));
+        files.fetch(
+            "points/" + (trial.state().isFinished() ? key(trial) : ""),
+            batch.stream().map(each -> PodHost.logName(each.name())).toList());
     Bytes own = log(folder, trial);
     if (trial.state().isFinished()) {
       for (TrialRecord each : batch) {
@@ -169,36 +144,8 @@ final class Histories {
     return copy;
   }
 
-  private void fetch(List<String> names, Path target) throws IOException {
-    Courier courier = new Courier(kube, delivery);
-    PodShell host = host();
-    try {
-      courier.fetchFiles(experiment.trialPod(), experiment.key(), host, names, target);
-    } catch (KatibException e) {
-      if (host == null) {
-        throw e;
-      }
-      // The host's pod goes when the experiment ends.
-      courier.fetchFiles(experiment.trialPod(), experiment.key(), null, names, target);
-    }
-  }
-
-  private @Nullable PodShell host() {
-    return kube.list(Kind.POD, HostObjects.selector(experiment)).stream()
-        .filter(pod -> pod.isLive() && pod.isRunning())
-        .findFirst()
-        .map(pod -> new PodShell(kube, pod.name(), HostObjects.CONTAINER))
-        .orElse(null);
-  }
-
-  private static Bytes log(Path folder, TrialRecord trial) throws IOException {
-    return History.better(
-        Bytes.open(folder.resolve(spoolName(trial))),
-        Bytes.open(folder.resolve(PodHost.logName(trial.name()))));
-  }
-
-  private static String spoolName(TrialRecord trial) {
-    return Output.spool(Path.of(trial.name())).toString();
+  private static Bytes log(Path folder, TrialRecord trial) {
+    return Bytes.open(folder.resolve(PodHost.logName(trial.name())));
   }
 
   /** A Trial that is deleted comes back under its name, and ends at another time. */

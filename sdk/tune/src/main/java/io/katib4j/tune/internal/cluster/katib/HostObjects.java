@@ -1,20 +1,28 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.porter.SecretLine;
 import io.katib4j.tune.internal.spec.Study;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * The objects of an experiment's pod. They follow from the Experiment alone, so any client can
  * restore them.
+ *
+ * <p>The pod is a Job's, so that it can outlast Katib's end of the experiment, and end by itself.
+ * If it also suggests the trials, it has a front: a Service and a Deployment with the names that
+ * Katib would give its own. That Deployment has no pod, except in format 2, which has no host.
  */
 final class HostObjects {
   static final String CONFIG = "katib4j.io/config";
@@ -22,35 +30,56 @@ final class HostObjects {
   private static final String CONFIG_FOLDER = "/etc/katib4j";
 
   final String config;
+  final String name;
   private final ExperimentView experiment;
 
   /** The experiment need not exist yet. */
   HostObjects(ExperimentView experiment, Study study) {
     this.experiment = experiment;
+    this.name = ExperimentView.hostName(experiment.name());
     this.config = Json.tree(ServiceConfig.of(experiment, study)).toString();
   }
 
   /** Returns the labels that only this experiment's pod has. */
   static Map<String, String> selector(ExperimentView experiment) {
-    return Map.of("katib4j.io/suggests-for", experiment.key());
+    return Map.of(Pod.HOST_LABEL, experiment.key());
   }
 
-  /** Returns them as they are first created. */
-  Map<Kind<?>, ObjectNode> all() {
-    Map<Kind<?>, ObjectNode> all = new LinkedHashMap<>();
-    if (experiment.hasBarePod()) {
-      all.put(Kind.POD, barePod());
-    } else {
-      all.put(Kind.SERVICE, service());
-      all.put(Kind.DEPLOYMENT, deployment(selector(experiment), 1));
+  /** Returns the host's own, with what runs it last. */
+  List<Wanted> own() {
+    if (!experiment.hasHost()) {
+      return List.of();
     }
-    return all;
+    Wanted secret = new Wanted(Kind.SECRET, name, this::secret);
+    return experiment.hasBarePod()
+        ? List.of(secret, new Wanted(Kind.POD, name, this::barePod))
+        : List.of(
+            secret,
+            new Wanted(
+                Kind.SERVICE, name, () -> service(name, "tcp-trials", SuggestionMain.CHANNEL_PORT)),
+            new Wanted(Kind.JOB, name, this::job));
+  }
+
+  List<Wanted> front() {
+    return !experiment.hasOwnService()
+        ? List.of()
+        : List.of(
+            new Wanted(Kind.SERVICE, experiment.serviceName(), this::frontService),
+            new Wanted(
+                Kind.DEPLOYMENT,
+                experiment.serviceName(),
+                () -> deployment(selector(experiment), experiment.hasHost() ? 0 : 1)));
+  }
+
+  List<Wanted> all() {
+    return Stream.concat(front().stream(), own().stream()).toList();
   }
 
   ObjectNode deployment(Map<String, String> labels, int pods) {
     ObjectNode pod = pod();
+    pod.withObject("/spec").put("restartPolicy", "Always");
     labels.forEach(pod.withObject("/metadata/labels")::put);
-    ObjectNode deployment = named(Kind.DEPLOYMENT);
+    ObjectNode deployment = named(Kind.DEPLOYMENT, experiment.serviceName());
     ObjectNode spec =
         deployment.putObject("spec").put("replicas", pods).put("revisionHistoryLimit", 0);
     // So it counts as available with no pod, and Katib keeps dialling while one restarts. Were it
@@ -61,65 +90,56 @@ final class HostObjects {
     return deployment;
   }
 
-  ObjectNode service() {
-    ObjectNode service = named(Kind.SERVICE);
-    service.putObject("spec").set("selector", Json.tree(selector(experiment)));
-    ArrayNode ports = service.withArray("/spec/ports");
-    ports.addObject().put("name", "grpc-suggestion").put("port", SuggestionServer.PORT);
-    ports.addObject().put("name", "tcp-trials").put("port", SuggestionMain.CHANNEL_PORT);
-    return service;
+  ObjectNode frontService() {
+    return service(experiment.serviceName(), "grpc-suggestion", SuggestionServer.PORT);
   }
 
   ObjectNode barePod() {
     ObjectNode pod = Kind.POD.blank().setAll(pod());
-    pod.withObject("/metadata").put("name", experiment.hostName());
-    pod.withObject("/metadata/labels").put(Marks.KEY, experiment.key());
-    PodTemplate.containerOf(pod)
-        .withArray("/env")
-        .addObject()
-        .put("name", SuggestionMain.ADDRESS_VARIABLE)
-        .withObject("/valueFrom/fieldRef")
-        .put("fieldPath", "status.podIP");
+    pod.withObject("/metadata")
+        .put("name", name)
+        .withObject("/labels")
+        .put(Marks.KEY, experiment.key());
     return pod;
   }
 
   ObjectNode pod() {
-    PodTemplate trials = experiment.trialPod();
-    List<String> command = experiment.toolCommand(SuggestionMain.class, 192);
+    PodTemplate model = experiment.ownPod();
+    List<String> command = new ArrayList<>(experiment.toolCommand(SuggestionMain.class, 192));
+    command.addAll(1, SecretLine.JVM_OPTIONS);
     ObjectNode pod =
-        experiment.hasLogsOnClaim()
-            ? trials.host(command)
-            : trials.companion(command, PodSize.SERVICE);
+        experiment.hasHost() ? model.host(command) : model.companion(command, PodSize.SERVICE);
     ObjectNode labels =
         pod.withObject("/metadata/labels").put(ExperimentView.LABEL, experiment.name());
-    if (experiment.hasOwnService()) {
+    if (!front().isEmpty()) {
       labels.put(SuggestionView.LABEL, experiment.name());
     }
     selector(experiment).forEach(labels::put);
-    pod.withObject("/metadata/annotations").put(CONFIG, config);
+    pod.withObject("/metadata/annotations")
+        .put(CONFIG, config)
+        .put("cluster-autoscaler.kubernetes.io/safe-to-evict", "true");
     pod.withObject("/spec")
-        .put("restartPolicy", "Always")
-        .put("terminationGracePeriodSeconds", 2)
-        .withArray("/volumes")
-        .addObject()
-        .put("name", "config")
+        .put("restartPolicy", "OnFailure")
+        .put("terminationGracePeriodSeconds", 2);
+    TrialPod.mount(pod, "config", CONFIG_FOLDER)
         .withObject("/downwardAPI/items/0")
         .put("path", "config.json")
         .putObject("fieldRef")
         .put("fieldPath", "metadata.annotations['" + CONFIG + "']");
     ObjectNode container = PodTemplate.containerOf(pod).put("name", CONTAINER);
-    container
-        .withArray("/command")
-        .add(CONFIG_FOLDER + "/config.json")
-        .add(
-            experiment.hasLogsOnClaim()
-                ? PodTemplate.outputFolder(experiment.key(), "")
-                : "/tmp/points");
-    container
-        .withArray("/volumeMounts")
-        .addObject()
-        .put("name", "config")
-        .put("mountPath", CONFIG_FOLDER);
+    container.withArray("/command").add(CONFIG_FOLDER + "/config.json");
+    if (experiment.hasHost()) {
+      HostSecret.mount(pod, name, true);
+      container
+          .withArray("/command")
+          .add(
+              experiment.hasLogsOnClaim()
+                  ? PodTemplate.outputFolder(experiment.key(), "")
+                  : SuggestionMain.NO_CLAIM)
+          .add(experiment.bundleFolder())
+          .add(experiment.serviceName())
+          .add(Integer.toString(experiment.budget().maxTrials()));
+    }
     container
         .putObject("startupProbe")
         .put("periodSeconds", 1)
@@ -129,12 +149,39 @@ final class HostObjects {
     return pod;
   }
 
-  private ObjectNode named(Kind<?> kind) {
+  private ObjectNode job() {
+    ObjectNode job = named(Kind.JOB, name);
+    job.withObject("/metadata/annotations").put(CONFIG, config);
+    // A finished pod would keep the claim from being deleted.
+    job.putObject("spec")
+        .put("backoffLimit", Integer.MAX_VALUE)
+        .put("ttlSecondsAfterFinished", 0)
+        .set("template", pod());
+    return job;
+  }
+
+  private ObjectNode secret() {
+    ObjectNode secret = named(Kind.SECRET, name);
+    HostSecret.files(experiment.hasBarePod() ? "" : name + ":" + SuggestionMain.CHANNEL_PORT)
+        .forEach(
+            (file, bytes) ->
+                secret.withObject("/data").put(file, Base64.getEncoder().encodeToString(bytes)));
+    return secret;
+  }
+
+  private ObjectNode service(String called, String protocol, int port) {
+    ObjectNode service = named(Kind.SERVICE, called);
+    service.putObject("spec").set("selector", Json.tree(selector(experiment)));
+    service.withArray("/spec/ports").addObject().put("name", protocol).put("port", port);
+    return service;
+  }
+
+  private ObjectNode named(Kind<?> kind, String called) {
     ObjectNode object = kind.blank();
-    object
-        .putObject("metadata")
-        .put("name", experiment.hostName())
-        .set("labels", Json.tree(experiment.labels()));
+    object.putObject("metadata").put("name", called).set("labels", Json.tree(experiment.labels()));
     return object;
   }
+
+  /** An object, and how it is first created. */
+  record Wanted(Kind<?> kind, String name, Supplier<ObjectNode> json) {}
 }

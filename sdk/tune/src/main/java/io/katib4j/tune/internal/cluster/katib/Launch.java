@@ -12,6 +12,7 @@ import io.katib4j.tune.internal.bundle.Platform;
 import io.katib4j.tune.internal.bundle.Rehearsal;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
+import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -55,33 +56,29 @@ final class Launch {
             experiment.withObject("/metadata").put("namespace", settings.login().namespace());
           }
           String needs =
-              "# Nothing has been uploaded. Before this Experiment can run, there must be:\n# - "
-                  + (placement.claim() == null
-                      ? "the image " + placement.image()
-                      : "the claim "
-                          + placement.claim()
-                          + ", with the bundle "
-                          + placement.bundleId())
-                  + ",\n#   which tune() makes from the same spec, objective and options\n";
-          if (placement.claim() == null && placement.outputClaim() != null) {
-            needs += "# - the claim " + placement.outputClaim() + ", for outputs\n";
-          }
-          if (writer.ownService()) {
-            needs +=
-                "# - Katib4j's Deployment and Service "
-                    + new ExperimentView(experiment).serviceName()
-                    + ", which KatibClient.create() starts.\n"
-                    + "#   For kubectl, tune and render with katibSuggestions(true), which puts"
-                    + " all that it needs in this file.\n";
-          }
-          needs +=
-              "# Its key must be unique in the cluster, so with kubectl apply each rendering"
+              "# Nothing has been uploaded. Before this Experiment can run, there must be:\n"
+                  + "# - the claim "
+                  + placement.claim()
+                  + (placement.inImage()
+                      ? ", and the image " + placement.image()
+                      : ", with the bundle " + placement.bundleId())
+                  + ",\n# which tune() makes from the same spec, objective and options\n"
+                  + (writer.ownService()
+                      ? "# - Katib4j's pod, with the Deployment and Service "
+                          + new ExperimentView(experiment).serviceName()
+                          + ", which KatibClient.create() starts.\n"
+                          + "# For kubectl, tune and render with katibSuggestions(true), which puts"
+                          + " all that it needs in this file.\n"
+                      : "# This file has a Secret. Keep it private, and use kubectl create, since"
+                          + " apply copies it into an annotation.\n")
+                  + "# Its key must be unique in the cluster, so with kubectl use each rendering"
                   + " once.\n";
           KubernetesSerialization yaml = new KubernetesSerialization();
           String text = needs + yaml.asYaml(experiment);
           if (!writer.ownService()) {
-            for (ObjectNode each :
-                new HostObjects(new ExperimentView(experiment), study).all().values()) {
+            for (HostObjects.Wanted wanted :
+                new HostObjects(new ExperimentView(experiment), study).all()) {
+              ObjectNode each = wanted.json().get();
               if (settings.login().namespace() != null) {
                 each.withObject("/metadata").put("namespace", settings.login().namespace());
               }
@@ -114,6 +111,12 @@ final class Launch {
         writer,
         bundle -> {
           Rehearsal.run(bundle, study.resources());
+          if (PodTemplate.placed("", settings.delivery()).hasGpu()
+              && settings.delivery().images().base() == null) {
+            Log.warn(
+                "The trials ask for GPUs, and the default image has no CUDA. Unless the class path"
+                    + " brings it, choose a baseImage(...) that does.");
+          }
           return new Courier(kube, settings.delivery())
               .deliver(
                   bundle,
@@ -156,8 +159,7 @@ final class Launch {
     Bundler.Cluster cluster =
         new Bundler.Cluster(
             new Platform(settings.delivery().images().architecture()),
-            ExperimentWriter.declared(study),
-            settings.delivery().hasClaim());
+            ExperimentWriter.declared(study));
     try (Bundle bundle =
         Bundler.build(study, writer.codecs().byName(), files, objective, cluster)) {
       return use.apply(bundle);

@@ -17,6 +17,20 @@ final class Marks {
 
   static final String BUNDLE = "katib4j.io/bundle";
 
+  /** {@link #IN_IMAGE} if the image has the bundle, and otherwise {@code volume}. */
+  static final String DELIVERY = "katib4j.io/delivery";
+
+  static final String IN_IMAGE = "image";
+
+  /** The claim that its host mounts. Absent if it has none. */
+  static final String CLAIM = "katib4j.io/claim";
+
+  /** Present if that claim can be mounted on one node only. */
+  static final String ONE_NODE = "katib4j.io/claim-on-one-node";
+
+  /** Present if its host is a pod with no Job and no Service, as its user may not create those. */
+  static final String BARE = "katib4j.io/bare-host";
+
   /** Who suggests the trials: {@link #OWN_SERVICE}, or else Katib. */
   static final String SERVICE = "katib4j.io/service";
 

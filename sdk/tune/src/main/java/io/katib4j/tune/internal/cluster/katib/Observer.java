@@ -29,11 +29,12 @@ final class Observer implements AutoCloseable {
   private List<Finding> findings = List.of();
   private long examinedNanos;
 
-  Observer(Kube kube, ExperimentView experiment) {
-    this.kube = kube;
+  Observer(HostFiles files) {
+    ExperimentView experiment = files.experiment();
+    this.kube = files.kube();
     this.created = experiment;
     this.reader = new ExperimentReader(experiment);
-    this.trialReader = new TrialReader(kube, reader);
+    this.trialReader = new TrialReader(files, reader);
     this.diagnosis = new Diagnosis(kube);
     Map<String, String> labels = Map.of(ExperimentView.LABEL, experiment.name());
     this.trials = new Watched<>(kube, TrialView.KIND, labels);

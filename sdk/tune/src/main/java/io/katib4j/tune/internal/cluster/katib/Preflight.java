@@ -21,7 +21,7 @@ final class Preflight {
   /**
    * Throws if a LimitRange refuses the experiment's pods. Other refusals are told as they happen.
    */
-  static void checkLimits(Kube kube, ExperimentView draft, boolean byVolume) {
+  static void checkLimits(Kube kube, ExperimentView draft) {
     check(
         kube,
         draft,
@@ -29,25 +29,19 @@ final class Preflight {
         "A trial's pod",
         "Fit the spec's cpu(...) and memory(...) to it, set a limit with cpuLimit(...), or"
             + " have it changed.");
-    String fix = "Have an administrator change it";
-    if (draft.hasPod()) {
-      check(
-          kube,
-          draft,
-          draft.trialPod().companion(List.of("java"), PodSize.SERVICE),
-          draft.hasOwnService()
-              ? "The pod of Katib4j's suggestion service"
-              : "The experiment's pod",
-          fix + ".");
-    }
-    if (byVolume) {
-      check(
-          kube,
-          draft,
-          draft.trialPod().companion(List.of("sleep"), PodSize.HELPER),
-          "The volume's helper pod",
-          fix + ", or use imageRepository(...), which needs no such pod.");
-    }
+    String fix = "Have an administrator change it.";
+    check(
+        kube,
+        draft,
+        draft.ownPod().companion(List.of("java"), PodSize.SERVICE),
+        HostPod.SUBJECT,
+        fix);
+    check(
+        kube,
+        draft,
+        draft.ownPod().companion(List.of("sleep"), PodSize.HELPER),
+        "The volume's helper pod",
+        fix);
   }
 
   /** Warns if Kubeflow's NetworkPolicy would keep the trials from the DB manager. */

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
-import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
@@ -92,18 +91,14 @@ record RelayPod(Kube kube, ExperimentView experiment, DeliverySettings delivery)
   }
 
   /**
-   * Returns a pod that is placed like our trials, or for others' experiments by the client's
+   * Returns a pod that is placed like our others, or for others' experiments by the client's
    * options.
    */
   private ObjectNode describe() {
-    PodTemplate model = experiment.trialPod();
-    if (!experiment.isOurs()) {
-      ObjectNode plain =
-          PodTemplate.base(
-              new Placement(delivery.images().baseFor(17), "", null, false, false), delivery);
-      delivery.pod().applyTo(plain);
-      model = new PodTemplate(plain);
-    }
+    PodTemplate model =
+        experiment.isOurs()
+            ? experiment.ownPod()
+            : PodTemplate.placed(delivery.images().baseFor(17), delivery);
     ObjectNode pod = model.companion(command(), PodSize.RELAY);
     // It mounts no claim, so it is not tied to the node of one, and ties no other pod to its own.
     ObjectNode labels = pod.withObject("/metadata/labels");

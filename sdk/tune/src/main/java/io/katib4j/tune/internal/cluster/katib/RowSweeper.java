@@ -36,7 +36,7 @@ public final class RowSweeper {
     command.add(1, "-XX:TieredStopAtLevel=1");
     command.add(address.toString());
     command.addAll(names);
-    ObjectNode pod = experiment.trialPod().companion(command, PodSize.HELPER);
+    ObjectNode pod = experiment.ownPod().companion(command, PodSize.HELPER);
     try (Lease lease = Lease.take(kube, pod)) {
       pod.withObject("/metadata").put("generateName", "katib4j-sweeper-");
       String name = kube.create(Kind.POD, lease.own(Kind.POD.blank().setAll(pod))).name();

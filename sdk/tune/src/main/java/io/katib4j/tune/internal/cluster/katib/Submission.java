@@ -2,8 +2,6 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.katib4j.KatibException;
-import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
@@ -24,27 +22,10 @@ record Submission(Kube kube, ClusterSettings settings) {
       return creator.get();
     }
     Study study = new ExperimentReader(wanted).first();
-    String refusal = wanted.hasOwnService() ? null : new OwnService(kube, wanted, study).refusal();
-    if (refusal != null) {
-      // Its trials then find the host's address on the claim.
-      experiment
-          .withArray("/spec/trialTemplate/trialSpec/spec/template/spec/containers/0/env")
-          .removeIf(each -> each.path("name").asText().equals(TrialPlan.CHANNEL_VARIABLE));
-      if (!wanted.hasLogsOnClaim()) {
-        if (study.stopping() != null || study.resources().workers() > 1) {
-          throw new KatibException(
-              "Cannot start the experiment "
-                  + wanted.name()
-                  + ": early stopping and workers need a pod that the trials can find, by a Service"
-                  + " ("
-                  + refusal
-                  + ") or by a claim. Get that right, or set claim(...).");
-        }
-        return creator.get();
-      }
+    if (new HostPod(kube, wanted, study).refusal(HostObjects::own) != null) {
+      experiment.withObject("/metadata/annotations").put(Marks.BARE, "true");
     }
-    return new OwnService(kube, wanted, study)
-        .startWith(creator, settings.delivery().startTimeout());
+    return new HostPod(kube, wanted, study).startWith(creator, settings.delivery().startTimeout());
   }
 
   /**

@@ -47,6 +47,12 @@ final class Suggester {
    */
   static final String OPEN = "katib4j-open-trials";
 
+  /**
+   * The setting that has the experiment's key. Katib shows no other proof, and a stranger lacks
+   * this one.
+   */
+  static final String KEY = "katib4j-key";
+
   private final ServiceConfig config;
   private final Clock clock;
   private final Study first;

@@ -1,29 +1,37 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.SuggestionReply;
+import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.host.Closing;
 import io.katib4j.tune.internal.host.HostServer;
+import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
-import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.porter.SecretLine;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.Security;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /**
  * The main class of an experiment's pod: the trials' host, and our suggestion service if Katib asks
- * it. Its arguments are the file of its configuration, and the folder that it keeps.
+ * it. Its arguments are the file of its configuration, the folder that it keeps, the bundle's
+ * folder, the name of the Service that Katib dials, and the most trials that there may be.
  */
 public final class SuggestionMain {
   static final int CHANNEL_PORT = 6790;
@@ -31,43 +39,99 @@ public final class SuggestionMain {
   /** The file in the pod that has the running trials' latest values, for clients. */
   static final String LATEST = "/tmp/latest.json";
 
-  /** The pod's own address, if it has no Service to be found by. */
-  static final String ADDRESS_VARIABLE = "KATIB4J_POD_IP";
+  /** The folder that it keeps if it has no claim. */
+  static final String NO_CLAIM = "/tmp/points";
 
   private SuggestionMain() {}
 
   public static void main(String[] args) throws IOException, InterruptedException {
+    Security.setProperty("networkaddress.cache.ttl", "0");
+    Security.setProperty("networkaddress.cache.negative.ttl", "0");
     ServiceConfig config = Json.MAPPER.readValue(new File(args[0]), ServiceConfig.class);
     Suggester suggester = new Suggester(config, Clock.SYSTEM);
-    host(config, suggester, Path.of(args[1]));
-    System.out.println("Serving " + config.name() + ".");
-    SuggestionServer.serve(
-        request -> {
-          SuggestionReply reply;
-          try {
-            reply = suggester.answer(request);
-          } catch (RuntimeException e) {
-            e.printStackTrace(System.err);
-            reply = SuggestionReply.refuse("Katib4j cannot suggest a trial: " + e);
-          }
-          System.out.println(
-              requireNonNullElse(reply.refusal(), "Suggested " + reply.trials() + "."));
-          return reply;
-        });
+    Closing closing = new Closing(Clock.SYSTEM, Integer.parseInt(args[4]));
+    try (FileChannel lock =
+        FileChannel.open(
+            Files.createDirectories(Path.of(args[1])).resolve("lock"),
+            StandardOpenOption.CREATE,
+            StandardOpenOption.WRITE)) {
+      awaitTurn(lock);
+      PodHost host =
+          new PodHost(
+              suggester.study(), suggester.referee(), Path.of(args[1]), !args[1].equals(NO_CLAIM));
+      PodDepot depot = new PodDepot(host, Path.of(args[2]), closing::heard);
+      SecretLine line = new SecretLine(Path.of(SecretLine.FOLDER));
+      HostServer server =
+          new HostServer(
+              new InetSocketAddress(CHANNEL_PORT),
+              socket -> line.serve(socket, config.key(), host, depot));
+      Threads.daemon("katib4j-latest", () -> show(host, suggester.study().goal().tracked()));
+      Threads.daemon("katib4j-closing", () -> endWhenDone(host, closing, args[3]));
+      System.out.println("Serving " + config.name() + " on port " + server.port() + ".");
+      SuggestionServer.serve(
+          request ->
+              config.key().equals(request.settings().get(Suggester.KEY))
+                  ? answer(suggester, request, closing)
+                  : SuggestionReply.refuse("The request is not of this experiment."));
+    }
   }
 
-  private static void host(ServiceConfig config, Suggester suggester, Path folder)
-      throws IOException {
-    Study study = suggester.study();
-    PodHost host = new PodHost(study.limits(), suggester.referee(), folder);
-    HostServer server = new HostServer(new InetSocketAddress(CHANNEL_PORT), config.key(), host);
-    String ip = System.getenv(ADDRESS_VARIABLE);
-    if (ip != null) {
-      String address = (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + server.port();
-      Disk.writeAtomically(
-          folder.resolve(TrialPlan.HOST_FILE), out -> out.write(address.getBytes(UTF_8)));
+  /** The pod before this one may still be ending. */
+  private static void awaitTurn(FileChannel lock) {
+    try {
+      if (lock.tryLock() == null) {
+        System.out.println("Waiting for an earlier pod to leave the claim.");
+        lock.lock();
+      }
+    } catch (IOException e) {
+      System.out.println("The claim takes no locks: " + e);
     }
-    Threads.daemon("katib4j-latest", () -> show(host, study.goal().tracked()));
+  }
+
+  private static SuggestionReply answer(
+      Suggester suggester, SuggestionRequest request, Closing closing) {
+    SuggestionReply reply;
+    try {
+      reply = suggester.answer(request);
+    } catch (RuntimeException e) {
+      e.printStackTrace(System.err);
+      reply = SuggestionReply.refuse("Katib4j cannot suggest a trial: " + e);
+    }
+    String refusal = reply.refusal();
+    closing.answered(
+        request.given() + (refusal == null ? request.wanted() : 0),
+        refusal != null
+            && refusal.startsWith(Suggester.OVER)
+            && request.trials().stream().filter(SuggestionRequest.PastTrial::hasEnded).count()
+                >= request.given());
+    System.out.println(requireNonNullElse(refusal, "Suggested " + reply.trials() + "."));
+    return reply;
+  }
+
+  /**
+   * Katib deletes the Service when it ends the experiment. A DNS that is down has no other name
+   * either.
+   */
+  private static void endWhenDone(PodHost host, Closing closing, String service) {
+    while (true) {
+      try {
+        if (closing.isDue(!resolves(service) && resolves("kubernetes.default"), host.settled())) {
+          System.out.println("The experiment has ended, and no trial is left to serve.");
+          System.exit(0);
+        }
+      } catch (IOException e) {
+        System.out.println("Cannot tell whether trials are left: " + e);
+      }
+      LockSupport.parkNanos(MILLISECONDS.toNanos(2_000));
+    }
+  }
+
+  private static boolean resolves(String name) {
+    try {
+      return InetAddress.getAllByName(name).length > 0;
+    } catch (UnknownHostException e) {
+      return false;
+    }
   }
 
   private static void show(PodHost host, List<String> metrics) {

@@ -16,6 +16,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The Job of a trial: how many pods it has, and which of their ends start it again. */
@@ -40,20 +41,23 @@ final class TrialJob {
               + " it, or leave workers(...) unset.");
     }
     ObjectNode job = Json.object().put("apiVersion", "batch/v1").put("kind", "Job");
+    // Queues and policies look at the Job.
+    job.putObject("metadata").set("labels", pod.at("/metadata/labels").deepCopy());
     // Several ranks can fail in one attempt, so the host keeps the exact count.
     ObjectNode spec =
         job.putObject("spec")
             .put("backoffLimit", (int) Math.min(Integer.MAX_VALUE, (long) retries * workers));
     if (modern) {
       ArrayNode rules = spec.withArray("/podFailurePolicy/rules");
-      rules
-          .addObject()
-          .put("action", "Ignore")
-          .withArray("/onPodConditions")
-          .addObject()
-          .put("type", "DisruptionTarget")
-          .put("status", "True");
-      onExit(rules, "FailJob").add(Exits.NO_RETRY_LEFT).add(Exits.NO_RESTART_LEFT);
+      ArrayNode interrupted =
+          rules.addObject().put("action", "Ignore").withArray("/onPodConditions");
+      // The second is how Kueue marks a pod that it preempts.
+      Stream.of("DisruptionTarget", "TerminationTarget")
+          .forEach(type -> interrupted.addObject().put("type", type).put("status", "True"));
+      onExit(rules, "FailJob")
+          .add(Exits.NO_RETRY_LEFT)
+          .add(Exits.NO_RESTART_LEFT)
+          .add(Exits.NOT_STORED);
       if (workers > 1) {
         onExit(rules, "Ignore").add(Exits.FOLLOWED);
       }

@@ -5,6 +5,7 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
@@ -22,20 +23,46 @@ final class TrialLogs {
   private final Kube kube;
   private final ExperimentView experiment;
 
-  TrialLogs(Kube kube, ExperimentView experiment) {
-    this.kube = kube;
-    this.experiment = experiment;
+  private final HostFiles files;
+
+  TrialLogs(HostFiles files) {
+    this.kube = files.kube();
+    this.experiment = files.experiment();
+    this.files = files;
   }
 
   String read(TrialRecord trial, int rank) {
-    Pod pod = startedPod(trial, rank);
-    return pod == null ? "" : kube.log(pod.name(), experiment.primaryContainer(), 0);
+    Pod pod = latestPod(trial, rank);
+    if (pod == null ? trial.state().isFinished() : pod.isCutOff()) {
+      return stored(trial, rank);
+    }
+    try {
+      return pod == null || pod.isPending()
+          ? ""
+          : kube.log(pod.name(), experiment.primaryContainer(), 0);
+    } catch (KubeException e) {
+      if (!experiment.hasLogsOnClaim()) {
+        throw e;
+      }
+      // Its node has gone, or has cleared its disk.
+      return stored(trial, rank);
+    }
+  }
+
+  private String stored(TrialRecord trial, int rank) {
+    if (!experiment.hasLogsOnClaim()) {
+      throw new KatibException(
+          "Cannot read the log of "
+              + trial.name()
+              + ": its pod is gone. Pods are kept with retain(true), unless they are evicted.");
+    }
+    return files.log(trial.name(), rank);
   }
 
   /** Passes on each line, and says why while the trial does not start. */
   void follow(TrialRecord trial, Run run, Consumer<String> lines) throws InterruptedException {
-    Pod pod = startedPod(trial, 0);
-    for (Set<String> told = new HashSet<>(); pod == null; pod = startedPod(trial, 0)) {
+    Pod pod = startedPod(trial);
+    for (Set<String> told = new HashSet<>(); pod == null; pod = startedPod(trial)) {
       Snapshot snapshot = run.poll(Duration.ofSeconds(1));
       snapshot.notes().stream().filter(told::add).forEach(Notices::say);
       if (snapshot.obstacle() != null) {
@@ -74,14 +101,8 @@ final class TrialLogs {
   }
 
   /** Returns the trial's pod once it has a log, or null before that. */
-  private @Nullable Pod startedPod(TrialRecord trial, int rank) {
-    Pod pod = latestPod(trial, rank);
-    if (pod == null && trial.state().isFinished()) {
-      throw new KatibException(
-          "Cannot read the log of "
-              + trial.name()
-              + ": its pod is gone. Pods are kept with retain(true), unless they are evicted.");
-    }
+  private @Nullable Pod startedPod(TrialRecord trial) {
+    Pod pod = latestPod(trial, 0);
     return pod == null || pod.isPending() ? null : pod;
   }
 

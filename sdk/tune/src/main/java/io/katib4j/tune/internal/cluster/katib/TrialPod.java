@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.internal.Settings;
@@ -10,11 +11,15 @@ import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.engine.Attempts;
+import io.katib4j.tune.internal.porter.Porter;
+import io.katib4j.tune.internal.porter.SecretLine;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,11 +31,21 @@ final class TrialPod {
   private static final long DEFAULT_MEMORY = 2L << 30;
   private static final String BRACE = "KATIB4J_BRACE";
 
-  /**
-   * Longer than the reporter's flush, so that a pod that is told to stop can still print its
-   * points.
-   */
+  /** Time for a pod that is told to stop to send its last checkpoint and points. */
   private static final int GRACE_SECONDS = 45;
+
+  private static final int PORTER_MEBIBYTES = 96;
+
+  private static final List<String> PORTER =
+      List.of(
+          "-Xmx128m",
+          "-Xms8m",
+          "-Xmn4m",
+          "-XX:+UseSerialGC",
+          "-XX:-UsePerfData",
+          "-cp",
+          SecretLine.FOLDER + "/" + HostSecret.PORTER,
+          Porter.class.getName());
 
   private TrialPod() {}
 
@@ -40,7 +55,10 @@ final class TrialPod {
 
   static ObjectNode of(
       Study study, String key, String host, Placement placement, ClusterSettings settings) {
-    ObjectNode pod = PodTemplate.base(placement, settings.delivery());
+    ObjectNode pod = PodTemplate.base(placement.image(), settings.delivery());
+    pod.withObject("/metadata/annotations").put(PodTemplate.UNDISTURBED, "true");
+    mount(pod, "katib4j-work", Porter.WORK).putObject("emptyDir");
+    HostSecret.mount(pod, host, false);
     ObjectNode spec = pod.withObject("/spec").put("terminationGracePeriodSeconds", GRACE_SECONDS);
     Duration timeout = Attempts.timeLeft(study.limits(), Duration.ZERO);
     if (timeout != null) {
@@ -57,16 +75,22 @@ final class TrialPod {
             requireNonNullElse(resources.memoryBytes(), DEFAULT_MEMORY),
             placement.offHeap());
     ObjectNode container = PodTemplate.containerOf(pod).put("workingDir", "/tmp");
-    String memory = (jvm.memoryBytes() >> 20) + "Mi";
+    String memory = jvm.mebibytesWith(PORTER_MEBIBYTES) + "Mi";
     container
         .withObject("/resources/requests")
         .put("cpu", Math.round(jvm.cpu() * 1000) + "m")
         .put("memory", memory);
     container.withObject("/resources/limits").put("memory", memory);
 
+    ArrayNode command = container.putArray("command");
+    command.add("java");
+    SecretLine.JVM_OPTIONS.forEach(command::add);
+    PORTER.forEach(command::add);
     // JavaCPP unpacks its natives under the home folder, which must be writable.
-    ArrayNode command = container.putArray("command").add("java").add("-Duser.home=/tmp");
-    jvm.arguments(placement.bundleFolder() + "/" + TrialPlan.LAUNCHER)
+    command.add("java").add("-Duser.home=/tmp");
+    String bundle =
+        placement.inImage() ? Placement.bundleFolder(false, "") : Porter.WORK + "/bundle";
+    jvm.arguments(bundle + "/" + TrialPlan.LAUNCHER)
         .forEach(argument -> command.add(literal(argument)));
     ArrayNode arguments = container.putArray("args");
     IntStream.range(0, study.dimensions().size())
@@ -83,11 +107,11 @@ final class TrialPod {
     env.put(Settings.TRIAL_NAME, trialName);
     env.put(Settings.DB_MANAGER_ADDRESS, settings.dbManager().toString());
     env.put(TrialPlan.OUTCOME_VARIABLE, "/dev/termination-log");
-    env.put(
-        TrialPlan.OUTPUT_VARIABLE,
-        placement.outputClaim() == null ? "/tmp/output" : PodTemplate.outputFolder(key, trialName));
+    env.put(TrialPlan.OUTPUT_VARIABLE, Porter.WORK + "/output");
     env.put(TrialPlan.KEY_VARIABLE, key);
-    env.put(TrialPlan.CHANNEL_VARIABLE, host + ":" + SuggestionMain.CHANNEL_PORT);
+    if (!placement.inImage()) {
+      env.put(Porter.BUNDLE_VARIABLE, placement.bundleId());
+    }
     jvm.environment().forEach((name, value) -> env.put(name, literal(value)));
     env.forEach(
         (name, value) -> {
@@ -99,7 +123,31 @@ final class TrialPod {
         });
 
     settings.delivery().pod().applyTo(pod);
+    for (JsonNode variable : container.path("env")) {
+      String name = variable.path("name").asText();
+      if (Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS").contains(name)) {
+        ((ObjectNode) variable).put("name", Porter.HELD_BACK + name);
+      }
+    }
+    if (new PodTemplate(pod).hasGpu()) {
+      container.withArray("/env").addObject().put("name", Porter.GPU_VARIABLE).put("value", "true");
+      // NCCL needs more than the 64 MiB that a container has there.
+      if (!container.findValuesAsText("mountPath").contains("/dev/shm")) {
+        mount(pod, "katib4j-shm", "/dev/shm").putObject("emptyDir").put("medium", "Memory");
+      }
+    }
+    PodTemplate.tieToMounts(pod, placement);
     return pod;
+  }
+
+  /** Mounts a new volume, and returns it for its source. */
+  static ObjectNode mount(ObjectNode pod, String name, String path) {
+    PodTemplate.containerOf(pod)
+        .withArray("/volumeMounts")
+        .addObject()
+        .put("name", name)
+        .put("mountPath", path);
+    return pod.withArray("/spec/volumes").addObject().put("name", name);
   }
 
   private static double cpu(Resources resources, double limit) {

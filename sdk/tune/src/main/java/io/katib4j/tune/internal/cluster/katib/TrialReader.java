@@ -1,8 +1,11 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
+import io.katib4j.KatibException;
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.Exits;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -11,12 +14,17 @@ import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.TrialPods;
+import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.GpuWatch;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns Katib's Trials into records. A finished one is read once, since that can take its log. */
@@ -25,8 +33,13 @@ final class TrialReader {
   private final ExperimentReader reader;
   private final Map<String, TrialRecord> finished = new HashMap<>();
 
-  TrialReader(Kube kube, ExperimentReader reader) {
-    this.kube = kube;
+  private final HostFiles files;
+  private final Map<String, List<TrialPods.Known>> stored = new HashMap<>();
+  private boolean warnedOfGpu;
+
+  TrialReader(HostFiles files, ExperimentReader reader) {
+    this.kube = files.kube();
+    this.files = files;
     this.reader = reader;
   }
 
@@ -37,7 +50,7 @@ final class TrialReader {
       // A Trial that is deleted comes back under its name, and runs again.
       TrialRecord record = finished.get(trial.uid());
       if (record == null || record.number() != records.size() + 1) {
-        record = read(records.size() + 1, trial, pods.get(trial.name()), observed.experiment());
+        record = read(records.size() + 1, trial, pods.get(trial.name()), observed);
       }
       // Katib may still add the observation of a trial that it has stopped.
       boolean settled = record.state() != TrialState.EARLY_STOPPED || !record.metrics().isEmpty();
@@ -49,8 +62,12 @@ final class TrialReader {
     return records;
   }
 
-  private TrialRecord read(
-      int number, TrialView trial, @Nullable Pod pod, ExperimentView experiment) {
+  private TrialRecord read(int number, TrialView trial, @Nullable Pod pod, Observed observed) {
+    ExperimentView experiment = observed.experiment();
+    if (!warnedOfGpu && pod != null && pod.lastWords().startsWith(GpuWatch.UNUSED)) {
+      warnedOfGpu = true;
+      Log.warn(trial.name() + ": " + pod.lastWords());
+    }
     Map<String, String> parameters = reader.parameters(trial.assignments());
     long started =
         pod != null && pod.startedMillis() != 0 ? pod.startedMillis() : trial.startedMillis();
@@ -62,7 +79,7 @@ final class TrialReader {
       return Judge.finish(
           running,
           reader.first().goal(),
-          trial.hasFailed() ? failure(trial, pod, experiment) : null,
+          trial.hasFailed() ? failure(trial, pod, observed) : null,
           metrics,
           ended);
     }
@@ -85,7 +102,8 @@ final class TrialReader {
         : running;
   }
 
-  private String failure(TrialView trial, @Nullable Pod watched, ExperimentView experiment) {
+  private String failure(TrialView trial, @Nullable Pod watched, Observed observed) {
+    ExperimentView experiment = observed.experiment();
     Study study = reader.first();
     if (trial.is("MetricsUnavailable")) {
       return "The objective metric "
@@ -94,7 +112,7 @@ final class TrialReader {
           + " Check the metric's name, and that the collector kind matches how the code reports.";
     }
     // The watch of pods may lag behind that of trials.
-    Pod culprit = watched == null ? null : culprit(trial, watched, experiment);
+    Pod culprit = culprit(trial, watched, experiment);
     String told =
         culprit == null
             ? null
@@ -107,16 +125,60 @@ final class TrialReader {
     if (katibs.contains("DisruptionTarget") && (told == null || !told.contains("evicted"))) {
       return PodDiagnosis.evicted(katibs);
     }
+    if (told != null) {
+      return told;
+    }
+    try {
+      told = experiment.hasLogsOnClaim() ? storedFailure(trial, observed) : null;
+    } catch (IOException | KatibException e) {
+      return katibs
+          + ". Its pod is gone, and the claim, which knows more, cannot be read. "
+          + e.getMessage();
+    }
     return told != null
         ? told
         : katibs + ". Its pod is gone, so no more is known; retain(true) keeps pods.";
   }
 
-  private Pod culprit(TrialView trial, Pod watched, ExperimentView experiment) {
-    return requireNonNullElse(
+  /** Returns the cause that the host has kept, or null if no pod reached it. */
+  private @Nullable String storedFailure(TrialView trial, Observed observed) throws IOException {
+    if (!stored.containsKey(trial.name())) {
+      stored.putAll(
+          files.pods(
+              Stream.concat(
+                      Stream.of(trial),
+                      observed.trials().stream()
+                          .filter(each -> each.hasFailed() && !finished.containsKey(each.uid())))
+                  .map(TrialView::name)
+                  .distinct()
+                  .limit(HostFiles.BATCH)
+                  .toList()));
+    }
+    int workers = reader.first().resources().workers();
+    TrialPods.Known pod = TrialPods.culprit(requireNonNull(stored.remove(trial.name())), workers);
+    if (pod == null) {
+      return null;
+    }
+    Long timeout = reader.first().limits().trialTimeoutMillis();
+    Depot.Ending ending = pod.ending();
+    // Kubernetes keeps both times to the second.
+    boolean late =
+        timeout != null && trial.finishedMillis() - trial.startedMillis() + 1_000 >= timeout;
+    String cause =
+        timeout != null && late && pod.exited(Exits.TERMINATED)
+            ? Deaths.timedOut(timeout)
+            : ending != null
+                ? ending.reason()
+                : "The trial's pod was killed with no last word, as it is when it passes its memory"
+                    + " limit. Give it more with memory(...), or use less.";
+    return workers > 1 ? Deaths.ofRank(pod.rank(), cause) : cause;
+  }
+
+  private @Nullable Pod culprit(TrialView trial, @Nullable Pod watched, ExperimentView experiment) {
+    Pod listed =
         TrialJob.culprit(
             kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name())),
-            experiment.primaryContainer()),
-        watched);
+            experiment.primaryContainer());
+    return listed != null ? listed : watched;
   }
 }

@@ -3,22 +3,32 @@ package io.katib4j.tune.internal.cluster.katib;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.cluster.kube.Finding;
+import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.spec.Budget;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
-/** What a waiting client does for one of our experiments: mends its service, and closes it down. */
+/** What a waiting client does for one of our experiments: mends its pods, and closes it down. */
 final class Upkeep {
   private static final Duration INTERVAL = Duration.ofSeconds(3);
+
+  /** How long past its grace a node that lives may take to report a pod's end. */
+  private static final Duration OVERDUE = Duration.ofSeconds(15);
 
   private final Kube kube;
   private final ExperimentReader reader;
   private long checkedNanos;
   private int unansweredAt = -1;
   private int mended;
+  private final Set<String> abandoned = new HashSet<>();
 
   Upkeep(Kube kube, ExperimentReader reader) {
     this.kube = kube;
@@ -33,33 +43,21 @@ final class Upkeep {
       return List.of();
     }
     try {
-      if (experiment.end() != null) {
-        if (standing.hasEnded()
-            && experiment.hasPod()
-            && !experiment.hasOwnService()
-            && !experiment.isLongRunning()) {
-          new OwnService(kube, experiment, standing.study()).remove();
+      if (experiment.end() == null) {
+        lowerBudget(standing);
+      }
+      if (standing.hasEnded()) {
+        if (experiment.end() == null || !experiment.isLongRunning()) {
+          new HostPod(kube, experiment, standing.study()).rest();
         }
-        return List.of();
-      }
-      if (!experiment.hasOwnService()) {
-        lowerBudget(standing);
-      }
-      if (!experiment.hasPod()) {
-        return List.of();
-      } else if (standing.hasEnded()) {
-        // Were the service deleted, Katib would make its own, and go on.
-        new OwnService(kube, experiment, standing.study()).ensure(0);
-        lowerBudget(standing);
       } else if (standing.isRunning() && kube.clock().passed(checkedNanos, INTERVAL)) {
         checkedNanos = kube.clock().nanos();
-        return mend(standing);
+        return Stream.concat(abandonLost(standing).stream(), mend(standing).stream()).toList();
       }
     } catch (KubeException e) {
-      if (e.code == 403 && experiment.hasPod()) {
+      if (e.code == 403) {
         return List.of(
-            Finding.note(
-                "This client cannot look after the suggestion service. " + e.getMessage()));
+            Finding.note("This client cannot look after the experiment's pods. " + e.getMessage()));
       }
       // Katib has changed something meanwhile. The next look tries again.
       Log.info("Cannot look after " + experiment.name() + " yet: " + e.getMessage());
@@ -68,14 +66,11 @@ final class Upkeep {
   }
 
   private List<Finding> mend(Standing standing) {
-    OwnService service = new OwnService(kube, standing.experiment(), standing.study());
-    String fault = service.ensure(1);
+    HostPod service = new HostPod(kube, standing.experiment(), standing.study());
+    String fault = service.ensure();
     SuggestionView suggestion = standing.observed().suggestion();
     boolean waits = suggestion.isUnanswered() && standing.ending() == null;
-    if (waits
-        && standing.experiment().hasOwnService()
-        && unansweredAt == suggestion.given()
-        && service.isReady()) {
+    if (waits && unansweredAt == suggestion.given() && service.isReady()) {
       service.nudge();
     }
     unansweredAt = waits ? suggestion.given() : -1;
@@ -87,6 +82,31 @@ final class Upkeep {
                     + ", so it has been restored"
                     + (mended++ == 0 ? "" : " (" + mended + " times now)")
                     + ". No trial is lost."));
+  }
+
+  /**
+   * A Job replaces a pod only once its node says that it has ended, which a lost node never does.
+   */
+  private List<Finding> abandonLost(Standing standing) {
+    List<Finding> findings = new ArrayList<>();
+    for (Pod seen : standing.observed().pods()) {
+      if (seen.isOverdue(kube.clock().millis() - OVERDUE.toMillis())
+          && !abandoned.contains(seen.uid())) {
+        Pod pod = kube.get(Kind.POD, seen.name());
+        if (pod != null && pod.uid().equals(seen.uid())) {
+          kube.abandon(pod);
+          findings.add(
+              Finding.note(
+                  "The node "
+                      + pod.node()
+                      + " is lost, so its pod "
+                      + pod.name()
+                      + " is given up and starts again elsewhere."));
+        }
+        abandoned.add(seen.uid());
+      }
+    }
+    return findings;
   }
 
   /** Applies the two endings that Katib has no field for, by lowering the counts that it has. */

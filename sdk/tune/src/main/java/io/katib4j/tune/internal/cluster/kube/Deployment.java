@@ -13,10 +13,6 @@ public final class Deployment extends KubeObject {
     return json.at("/spec/replicas").asInt(1);
   }
 
-  public boolean hasReadyPod() {
-    return json.at("/status/readyReplicas").asInt() > 0;
-  }
-
   public Map<String, String> selector() {
     return strings("/spec/selector/matchLabels");
   }

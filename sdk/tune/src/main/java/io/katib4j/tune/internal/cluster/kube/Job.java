@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A Job's state. */
 public final class Job extends KubeObject {
@@ -12,6 +13,34 @@ public final class Job extends KubeObject {
   /** Returns whether it has been told to run no pod. */
   public boolean isSuspended() {
     return json.at("/spec/suspend").asBoolean();
+  }
+
+  /** Returns the Kueue queue that decides when it runs, or nothing. */
+  public String queue() {
+    return label("kueue.x-k8s.io/queue-name");
+  }
+
+  public int parallelism() {
+    return json.at("/spec/parallelism").asInt(1);
+  }
+
+  /**
+   * Returns whether a pod has failed or been deleted, after which Kubernetes waits before the next.
+   */
+  public boolean hasLostPod() {
+    return json.at("/status/failed").asInt() > 0;
+  }
+
+  /** Says so if it waits in a queue. */
+  public @Nullable Finding queued(String subject) {
+    return isSuspended() && !queue().isEmpty()
+        ? Finding.note(
+            subject
+                + " waits in Kueue's queue "
+                + queue()
+                + ". See why with: kubectl describe workloads -n "
+                + namespace())
+        : null;
   }
 
   public boolean hasEnded() {

@@ -14,6 +14,7 @@ public record Kind<T extends KubeObject>(
   public static final Kind<Service> SERVICE = new Kind<>("v1", "Service", Service::new);
   public static final Kind<Claim> CLAIM = new Kind<>("v1", "PersistentVolumeClaim", Claim::new);
   public static final Kind<KubeObject> CONFIG_MAP = new Kind<>("v1", "ConfigMap", KubeObject::new);
+  public static final Kind<KubeObject> SECRET = new Kind<>("v1", "Secret", KubeObject::new);
   public static final Kind<Job> JOB = new Kind<>("batch/v1", "Job", Job::new);
   public static final Kind<Deployment> DEPLOYMENT =
       new Kind<>("apps/v1", "Deployment", Deployment::new);

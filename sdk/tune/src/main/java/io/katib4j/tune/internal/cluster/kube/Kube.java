@@ -177,6 +177,16 @@ public final class Kube implements AutoCloseable {
     }
   }
 
+  /** Removes a pod without waiting for its node, or for its Job to count it. */
+  public void abandon(Pod pod) {
+    json(
+        "delete", Kind.POD, "DELETE", "/" + pod.name(), Json.object().put("gracePeriodSeconds", 0));
+    if (get(Kind.POD, pod.name()) != null) {
+      patch(
+          Kind.POD, pod.name(), Json.object().set("metadata", Json.object().putNull("finalizers")));
+    }
+  }
+
   /**
    * Deletes while cleaning up: also on an interrupted thread, and with only a warning if it fails.
    */

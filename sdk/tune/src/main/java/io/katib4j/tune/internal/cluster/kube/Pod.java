@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A pod's state. */
 public final class Pod extends KubeObject {
+  /** The label of an experiment's own pod, whose value is the experiment's key. */
+  public static final String HOST_LABEL = "katib4j.io/suggests-for";
+
   Pod(JsonNode json) {
     super(json);
   }
@@ -34,9 +37,38 @@ public final class Pod extends KubeObject {
     return !isDeleted() && (isPending() || isRunning());
   }
 
-  /** Returns whether it is meant to end, as the pods of any kind of job are. */
+  /** Returns whether its failure ends only its own trial. */
   boolean belongsToJob() {
-    return !text("/spec/restartPolicy").equals("Always");
+    return !text("/spec/restartPolicy").equals("Always") && label(HOST_LABEL).isEmpty();
+  }
+
+  /**
+   * Returns whether the control plane has marked it as unready, because its node has fallen silent.
+   */
+  public boolean isCutOff() {
+    return isRunning() && is("ContainersReady") && !is("Ready");
+  }
+
+  /** Returns whether it should have ended by now, and its node has not said that it has. */
+  public boolean isOverdue(long nowMillis) {
+    return isDeleted()
+        && (isPending() || isRunning())
+        && !is("Ready")
+        && millis("/metadata/deletionTimestamp") < nowMillis;
+  }
+
+  public String node() {
+    return text("/spec/nodeName");
+  }
+
+  /** Returns its address, or nothing yet. */
+  public String ip() {
+    return text("/status/podIP");
+  }
+
+  /** Returns what its first container left as its termination message. */
+  public String lastWords() {
+    return text("/status/containerStatuses/0/state/terminated/message");
   }
 
   /** Returns when its node took it on, or 0. */

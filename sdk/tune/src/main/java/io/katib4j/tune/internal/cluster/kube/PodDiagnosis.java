@@ -24,6 +24,14 @@ public final class PodDiagnosis {
 
   /** Returns why a pod is not running, or null if it is, or may simply need a moment. */
   public static @Nullable Finding waiting(Kube kube, Pod pod, String subject) {
+    if (pod.isCutOff()) {
+      return Finding.note(
+          subject
+              + " is on the node "
+              + pod.node()
+              + ", which does not answer. It starts again elsewhere once Kubernetes gives it up, by"
+              + " default after 5 minutes, or at once if you delete that Node.");
+    }
     KubeObject.Condition scheduling = pod.condition("PodScheduled", false);
     String unscheduled = scheduling == null ? "" : scheduling.message();
     if (unscheduled.matches("(?is).*persistentvolumeclaim.*")) {
@@ -44,8 +52,8 @@ public final class PodDiagnosis {
               + unscheduled
               + " A claim's volume, such as that of "
               + claim
-              + ", can be mounted only on some nodes. For others, use another claim(...), or"
-              + " imageRepository(...) with no claim.");
+              + ", can be mounted only on some nodes. If those are gone or tainted, use another"
+              + " claim(...).");
     }
     if (!claim.isEmpty() && unscheduled.contains("pod affinity")) {
       return Finding.note(
@@ -54,9 +62,8 @@ public final class PodDiagnosis {
               + unscheduled
               + " If the claim "
               + claim
-              + " is ReadWriteOnce, it keeps all the pods that use it on one node, the suggestion"
-              + " services of other experiments included. Use another claim(...), a ReadWriteMany"
-              + " one, or imageRepository(...) with no claim.");
+              + " is ReadWriteOnce, it keeps all the pods that use it on one node, those of other"
+              + " experiments too. Use another claim(...), or a ReadWriteMany one.");
     }
     if (!unscheduled.isEmpty()) {
       return Finding.note(
@@ -82,6 +89,16 @@ public final class PodDiagnosis {
                 + Misfit.foreignImage(message),
             reason.matches("InvalidImageName|ErrImageNeverPull")
                 || HOPELESS_PULL.matcher(message).find());
+      }
+      if (reason.equals("ImageInspectError")) {
+        return new Finding(
+            subject
+                + " cannot use the image "
+                + container.image()
+                + ": "
+                + message
+                + ". Write its name in full, with the registry, as in docker.io/library/NAME.",
+            message.contains("short"));
       }
       if (reason.startsWith("CreateContainer")) {
         return Finding.note(
@@ -119,6 +136,9 @@ public final class PodDiagnosis {
     }
     if (pod.is("DisruptionTarget")) {
       return evicted(pod.message("DisruptionTarget"));
+    }
+    if (pod.is("TerminationTarget")) {
+      return evicted(pod.message("TerminationTarget"));
     }
     if (reason.equals("Evicted")) {
       return evicted(pod.status().message());

@@ -5,19 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Digests;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -60,51 +56,52 @@ class DeliveryTest {
   }
 
   @Test
-  void aHelperAsksForGpusOnlyWhenItDecidesTheTrialsNode() {
-    PodTemplate template = template();
-    assertThat(
-            HelperPod.describe(template, true)
-                .at("/spec/containers/0/resources/limits")
-                .path("nvidia.com/gpu")
-                .asText())
-        .isEqualTo("2");
-    assertThat(HelperPod.describe(template, false).toString()).doesNotContain("nvidia");
-  }
-
-  @Test
-  void aCompanionIsPlacedLikeATrialAndHasNothingOfTheUsers() {
+  void aCompanionFollowsItsClaimAndHasNothingOfTheUsers() {
     ObjectNode pod = template().companion(List.of("true"), PodSize.HELPER);
+
     assertThat(pod.toString())
-        .contains("\"pool\":\"big\"", "io.katib4j/bundles", "podAffinity")
-        .doesNotContain("s3cret", "outputs", "nvidia");
+        .contains("amd64", "dedicated", "io.katib4j/bundles", "podAffinity")
+        .doesNotContain("s3cret", "outputs", "nvidia", "pool", "kueue");
     assertThat(pod.at("/spec/automountServiceAccountToken").asBoolean(true)).isFalse();
   }
 
   @Test
-  void anImageWithNoClaimSaysBeforeThePushThatOutputsEndWithThePod() throws Exception {
-    // The repository's name is invalid, so no registry is dialled.
-    DeliverySettings settings =
-        new DeliverySettings(
-            new DeliverySettings.Images("127.0.0.1:1/base", "127.0.0.1:1/NO NAME", false, "amd64"),
-            new DeliverySettings.Storage(null, null, "1Gi", false),
-            new PodOptions(),
-            Duration.ofMinutes(1));
-    ByteArrayOutputStream said = new ByteArrayOutputStream();
-    PrintStream err = System.err;
+  void theDefaultImageHasItsFullNameAndAtLeastThisJvmsRelease() {
+    assertThat(DeliverySettings.Images.temurin(19, false))
+        .isEqualTo("docker.io/library/eclipse-temurin:21-jre-noble");
+    assertThat(DeliverySettings.Images.temurin(24, true)).endsWith(":24-jre-noble");
+    assertThat(new DeliverySettings.Images(null, null, false, "amd64").baseFor(11))
+        .isEqualTo(DeliverySettings.Images.temurin(Runtime.version().feature(), false));
+  }
+
+  @Test
+  void aClusterWithNoStorageClassIsToldOfAtOnceAndKeepsNoClaim() throws IOException {
     try (FakeApi api = new FakeApi(volume)) {
-      System.setErr(new PrintStream(said, true, UTF_8));
       assertThatThrownBy(
               () ->
-                  new Courier(api.connect(), settings)
-                      .deliver(
-                          new Bundle(List.of(), new TreeSet<>(), 17, volume),
-                          placement -> placement))
-          .hasMessageContaining("REGISTRY/NAME");
-    } finally {
-      System.setErr(err);
+                  Claims.ensure(
+                      api.connect(), new DeliverySettings.Storage(null, null, "1Gi", false)))
+          .hasMessageContainingAll("no default storage class", "storageClass(...)");
+      assertThat(api.get("persistentvolumeclaims/katib4j")).isNull();
     }
-    assertThat(said.toString(UTF_8))
-        .contains("checkpoints too, ends with their pods", "claim(...)");
+  }
+
+  @Test
+  void aTerminatingClaimNamesThePodsThatHoldIt() throws IOException {
+    try (FakeApi api = new FakeApi(volume)) {
+      api.apply(
+          "persistentvolumeclaims/katib4j",
+          "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}");
+      api.apply(
+          "pods/finished", "spec: {volumes: [{persistentVolumeClaim: {claimName: katib4j}}]}");
+      api.apply("pods/other", "spec: {}");
+
+      assertThatThrownBy(
+              () ->
+                  Claims.ensure(
+                      api.connect(), new DeliverySettings.Storage(null, null, "1Gi", false)))
+          .hasMessageContainingAll("Terminating", "[finished]");
+    }
   }
 
   private static PodTemplate template() {
@@ -112,15 +109,20 @@ class DeliveryTest {
     options.gpus(2);
     options.nodeSelector("pool", "big");
     options.serviceAccount("trainer");
+    options.toleration("nvidia.com/gpu", "", "");
+    options.toleration("dedicated", "", "");
+    options.label("kueue.x-k8s.io/queue-name", "q");
     options.envFrom("secretRef", "s3cret");
     options.mount("secret", "secretName", "s3cret", "/keys");
     return PodTemplate.placed(
-        new Placement("image", "id", "claim", true, false),
-        new DeliverySettings(
-            new DeliverySettings.Images(null, null, false, "amd64"),
-            new DeliverySettings.Storage(null, null, "1Gi", false),
-            options,
-            Duration.ofMinutes(1)));
+            "image",
+            new DeliverySettings(
+                new DeliverySettings.Images(null, null, false, "amd64"),
+                new DeliverySettings.Storage(null, null, "1Gi", false),
+                options,
+                Duration.ofMinutes(1)))
+        .apart()
+        .onClaim("claim", true, true);
   }
 
   private List<Path> bundle(String root, String id, String content) throws IOException {

@@ -92,7 +92,7 @@ class AdmissionTest extends FakeKatib {
     assertThat(Manifests.check(ours)).isEmpty();
     String katibs = ClusterBackend.render(study, Map.of(), objective, Fixtures.settings(true));
     assertThat(katibs)
-        .contains("name: \"random_state\"", "kind: \"Deployment\"", "name: \"e-katib4j\"")
+        .contains("name: \"random_state\"", "kind: \"Secret\"", "name: \"e-katib4j\"")
         .doesNotContain("create()");
     assertThat(Manifests.check(katibs)).isEmpty();
     assertThat(Manifest.read(katibs).toSubmit().path("kind").asText()).isEqualTo("Experiment");
@@ -109,5 +109,17 @@ class AdmissionTest extends FakeKatib {
   private ExperimentWriter admit(String algorithm, boolean katibs) {
     return new Admission(kube, Fixtures.settings(katibs))
         .admit(Fixtures.study(4, 2, null).withAlgorithm(new AlgorithmSpec(algorithm, Map.of())));
+  }
+
+  @Test
+  void aUserWhoMayNotCreateSecretsIsToldAtOnce() {
+    api.refuse(
+        (request, body) ->
+            request.equals("POST secrets")
+                ? new FakeApi.Refusal(403, "cannot create secrets")
+                : null);
+
+    assertThatThrownBy(() -> admit("tpe", false))
+        .hasMessageContainingAll("Secret", "cannot create secrets", "kubeflow-edit");
   }
 }

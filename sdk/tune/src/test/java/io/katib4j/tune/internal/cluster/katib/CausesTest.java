@@ -22,8 +22,8 @@ class CausesTest extends FakeKatib {
   @ParameterizedTest
   @CsvSource({
     "2048Mi, A trial's pod, memory(...)",
-    "384Mi, suggestion service, administrator",
-    "256Mi, helper pod, imageRepository(...)"
+    "384Mi, experiment, administrator",
+    "256Mi, helper pod, administrator"
   })
   void aLimitRangeIsMetBeforeAnyUpload(String memory, String pod, String fix) {
     api.refuse(
@@ -66,7 +66,8 @@ class CausesTest extends FakeKatib {
         .doesNotContain("podPatch");
     api.apply(
         "pods/service",
-        "{metadata: {labels: {katib.kubeflow.org/experiment: e}}, status: {phase: Running}}");
+        "{metadata: {labels: {katib.kubeflow.org/experiment: e, katib.kubeflow.org/suggestion: e}},"
+            + " status: {phase: Running}}");
     assertThat(later(run).obstacle()).isNull();
   }
 

@@ -26,6 +26,7 @@ import io.katib4j.tune.internal.run.Snapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -205,7 +206,7 @@ class CurvesTest extends FakeKatib {
         attach(
             FakeApi.yaml(
                 ExperimentWriter.of(Fixtures.study(1, 1, null), Fixtures.settings(false), false)
-                    .write("e", new Placement("image", "bundle", null, false, false))
+                    .write("e", new Placement("image", "bundle", true, null, Set.of(), false))
                     .toString()
                     .replace("127.0.0.1:1", dbManager)));
     startTrial(1);

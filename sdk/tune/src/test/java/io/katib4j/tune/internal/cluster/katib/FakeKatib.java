@@ -10,14 +10,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A test with an experiment called e on a fake API server, whose Katib it plays. */
 abstract class FakeKatib {
-  static final String READY =
-      "status: {readyReplicas: 1, conditions: [{type: Available, status: 'True'}]}";
+  static final String READY = "status: {conditions: [{type: Available, status: 'True'}]}";
 
   FakeApi api;
   Kube kube;
@@ -37,11 +37,34 @@ abstract class FakeKatib {
 
   ClusterRun run(Study study, boolean ownService) {
     ClusterRun run = attach(Fixtures.experiment(study, ownService));
-    if (ownService) {
-      new OwnService(kube, kube.get(ExperimentView.KIND, "e"), study).ensure(1);
+    new HostPod(kube, kube.get(ExperimentView.KIND, "e"), study).ensure();
+    playControllers();
+    return run;
+  }
+
+  /** Gives the host's Job a ready pod, or takes it away with that Job. */
+  void playControllers() {
+    api.remove("pods/host");
+    JsonNode job = api.get("jobs/e-katib4j");
+    if (job != null) {
+      api.apply("pods/host", job.at("/spec/template"));
+      api.apply(
+          "pods/host", "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}");
+    }
+    if (api.get("deployments/e-random") != null) {
       api.apply("deployments/e-random", READY);
     }
-    return run;
+  }
+
+  /** Does so whenever that Job comes or goes. */
+  void keepPlayingControllers(Consumer<String> also) {
+    api.beforeReply(
+        request -> {
+          if (request.matches("POST jobs|DELETE jobs/e-katib4j")) {
+            playControllers();
+          }
+          also.accept(request);
+        });
   }
 
   ClusterRun attach(JsonNode experiment) {

@@ -17,12 +17,14 @@ import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Studies and settings for tests of this package. */
 final class Fixtures {
   static final Dimension X =
       new Dimension("x", Dimension.Kind.DOUBLE, 0, 1, null, false, List.of());
-  static final Placement PLACEMENT = new Placement("image", "bundle", "claim", true, false);
+  static final Placement PLACEMENT =
+      new Placement("image", "bundle", false, "claim", Set.of("claim"), false);
 
   private Fixtures() {}
 

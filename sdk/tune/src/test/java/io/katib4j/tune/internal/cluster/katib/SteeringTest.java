@@ -43,7 +43,8 @@ class SteeringTest extends FakeKatib {
     Snapshot end = later(run);
     assertThat(end.state()).isEqualTo(ExperimentState.SUCCEEDED);
     assertThat(end.message()).contains("time budget");
-    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt()).isZero();
+    assertThat(api.get("deployments/e-random")).isNotNull();
+    assertThat(api.get("jobs/e-katib4j")).isNull();
   }
 
   @Test
@@ -98,9 +99,10 @@ class SteeringTest extends FakeKatib {
         .anyMatch(note -> note.contains("was gone, so it has been restored"));
     assertThat(api.get("deployments/e-random").at("/metadata/ownerReferences/0/kind").asText())
         .isEqualTo("Experiment");
+    api.remove("pods/host");
     later(run);
     assertThat(api.requests).doesNotContain("PATCH suggestions/e");
-    api.apply("deployments/e-random", READY);
+    playControllers();
     later(run);
     assertThat(api.requests).contains("PATCH suggestions/e");
   }
@@ -144,7 +146,7 @@ class SteeringTest extends FakeKatib {
     ClusterRun run = run(Fixtures.study(9, 1, HOUR), true);
     startTrial(1);
     api.apply("jobs/e-t1", "spec: {}");
-    api.beforeReply(
+    keepPlayingControllers(
         request -> {
           if (request.equals("PATCH jobs/e-t1")) {
             endTrial(1, "Succeeded");
@@ -175,22 +177,18 @@ class SteeringTest extends FakeKatib {
   void stopDoesNotWaitForOurServiceButTakesItsPod() {
     ClusterRun run = run(Fixtures.study(9, 1, null), true);
     api.apply("suggestions/e", "spec: {requests: 1}");
+    keepPlayingControllers(request -> {});
     run.stop();
-    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt()).isZero();
+    assertThat(api.get("jobs/e-katib4j")).isNull();
     run.resume();
-    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt()).isOne();
+    assertThat(api.get("jobs/e-katib4j")).isNotNull();
     assertThat(api.requests).contains("PATCH suggestions/e");
   }
 
   @Test
   void aRenderedExperimentIsSubmittedAfterItsServiceAndUnderANewKey() {
     ObjectNode rendered = Fixtures.experiment(Fixtures.study(1, 1, null), true);
-    api.beforeReply(
-        request -> {
-          if (request.equals("GET deployments/e-random")) {
-            api.apply("deployments/e-random", READY);
-          }
-        });
+    keepPlayingControllers(request -> {});
     ExperimentView created = new Submission(kube, Fixtures.settings(false)).submit(rendered);
     assertThat(api.requests).containsSubsequence("POST deployments", "POST experiments");
     assertThat(api.get("experiments/e").toString())
@@ -211,8 +209,8 @@ class SteeringTest extends FakeKatib {
   @Test
   void aServiceThatDoesNotStartLeavesNothingAndMakesNoExperiment() {
     Study study = Fixtures.study(1, 1, null);
-    OwnService service =
-        new OwnService(kube, new ExperimentView(Fixtures.experiment(study, true)), study);
+    HostPod service =
+        new HostPod(kube, new ExperimentView(Fixtures.experiment(study, true)), study);
     assertThatThrownBy(
             () ->
                 service.startWith(
@@ -221,9 +219,9 @@ class SteeringTest extends FakeKatib {
                     },
                     Duration.ofSeconds(10)))
         .isInstanceOf(KatibTimeoutException.class)
-        .hasMessageContainingAll("Cannot start the experiment", "no pod yet");
+        .hasMessageContainingAll("Cannot start the experiment", "not been made yet");
     assertThat(
-            Stream.of(Kind.DEPLOYMENT, Kind.SERVICE, Kind.JOB)
+            Stream.of(Kind.DEPLOYMENT, Kind.SERVICE, Kind.JOB, Kind.SECRET)
                 .flatMap(kind -> kube.list(kind, Map.of()).stream()))
         .isEmpty();
   }
@@ -233,7 +231,7 @@ class SteeringTest extends FakeKatib {
     Study study = Fixtures.study(1, 1, null);
     api.apply("deployments/e-random", "spec: {}");
     assertThat(
-            new OwnService(kube, new ExperimentView(Fixtures.experiment(study, true)), study)
+            new HostPod(kube, new ExperimentView(Fixtures.experiment(study, true)), study)
                 .startWith(
                     () -> {
                       throw new AssertionError();

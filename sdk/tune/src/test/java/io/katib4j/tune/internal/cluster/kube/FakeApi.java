@@ -149,6 +149,11 @@ public final class FakeApi implements AutoCloseable {
   }
 
   private void serve(HttpExchange exchange) throws IOException {
+    if (exchange.getRequestURI().getPath().endsWith("/exec")) {
+      exchange.sendResponseHeaders(403, -1);
+      exchange.close();
+      return;
+    }
     Matcher parts = PATH.matcher(exchange.getRequestURI().getPath());
     assertThat(parts.matches()).isTrue();
     String plural = parts.group(2);

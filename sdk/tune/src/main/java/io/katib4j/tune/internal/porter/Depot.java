@@ -1,0 +1,61 @@
+package io.katib4j.tune.internal.porter;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The host's side of the calls that move a pod's files. Each may come twice, or break off. */
+public interface Depot {
+  /** The most files and folders that a pod's output may have. */
+  int MOST_FILES = 30_000;
+
+  /** The most that their listing may take. */
+  int LISTING_BYTES = 8 << 20;
+
+  /** The most of one pod's log that is kept. */
+  int LOG_BYTES = 33 << 20;
+
+  /** Returns a file to send, or null if there is none. */
+  @Nullable Path find(Pass pass, Shelf shelf, String digest) throws IOException;
+
+  /**
+   * Makes a listing the trial's state if all its files have arrived, and otherwise returns the
+   * digests of some that have not.
+   *
+   * @param last whether the pod will offer no other
+   */
+  List<String> offer(Pass pass, boolean last, InputStream listing, long size) throws IOException;
+
+  /** Takes a file of an offer. */
+  void put(Pass pass, String digest, InputStream bytes, long size) throws IOException;
+
+  /** Takes a piece of a pod's log, with the last one its ending, and returns how much it has. */
+  long tell(Pass pass, long offset, byte[] bytes, @Nullable Ending ending) throws IOException;
+
+  /** What there is to fetch. */
+  enum Shelf {
+    /** The bundle's listing, or with a digest one of its files. */
+    BUNDLE,
+    /** The listing of what the attempt goes on from, or with a digest one of its files. */
+    STATE,
+    /** The point log so far. */
+    POINTS
+  }
+
+  /**
+   * Who calls.
+   *
+   * @param pod tells this pod from the trial's others
+   * @param attempt the attempt's id, which only its workers know; nothing until it has begun
+   */
+  record Pass(String trial, int rank, String pod, String attempt) {}
+
+  /**
+   * How a pod ended.
+   *
+   * @param reason why it failed, or nothing
+   */
+  record Ending(int exit, String reason) {}
+}

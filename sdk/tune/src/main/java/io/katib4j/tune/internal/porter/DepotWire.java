@@ -1,0 +1,244 @@
+package io.katib4j.tune.internal.porter;
+
+import io.katib4j.internal.channel.Wire;
+import io.katib4j.tune.internal.bundle.Digests;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of a {@link Depot} over a connection, one at a time. Files are streamed. */
+public final class DepotWire {
+  static final int PIECE = 1 << 16;
+
+  private enum Call {
+    FIND,
+    OFFER,
+    PUT,
+    TELL
+  }
+
+  private final Wire.Dialer dialer;
+  private @Nullable Connection connection;
+
+  public DepotWire(Wire.Dialer dialer) {
+    this.dialer = dialer;
+  }
+
+  /** Answers the calls on a connection until it ends. */
+  public static void serve(Socket socket, Depot depot) throws IOException {
+    Connection peer = Connection.of(socket);
+    while (true) {
+      try {
+        answer(peer.in, peer.out, depot);
+      } catch (Wire.Refusal e) {
+        e.writeTo(peer.out);
+      } catch (IllegalArgumentException e) {
+        throw new IOException("The other side speaks another protocol", e);
+      }
+      peer.out.flush();
+    }
+  }
+
+  private static void answer(DataInputStream in, DataOutputStream out, Depot depot)
+      throws IOException {
+    Call call = Call.valueOf(in.readUTF());
+    Depot.Pass pass = new Depot.Pass(in.readUTF(), in.readInt(), in.readUTF(), in.readUTF());
+    if (call == Call.FIND) {
+      Path file = depot.find(pass, Depot.Shelf.valueOf(in.readUTF()), in.readUTF());
+      try (FileInputStream bytes = file == null ? null : new FileInputStream(file.toFile())) {
+        long size = bytes == null ? -1 : bytes.getChannel().size();
+        out.writeUTF("");
+        out.writeLong(size);
+        if (bytes != null) {
+          copy(bytes, out, size);
+        }
+      }
+      return;
+    }
+    long size = in.readLong();
+    if (call == Call.TELL) {
+      long offset = in.readLong();
+      Depot.Ending ending = in.readBoolean() ? new Depot.Ending(in.readInt(), in.readUTF()) : null;
+      long held = depot.tell(pass, offset, in.readNBytes((int) Math.min(size, PIECE)), ending);
+      out.writeUTF("");
+      out.writeLong(held);
+      return;
+    }
+    String detail = in.readUTF();
+    InputStream body = new Body(in, size);
+    List<String> missing = List.of();
+    try {
+      if (call == Call.PUT) {
+        depot.put(pass, detail, body, size);
+      } else {
+        missing = depot.offer(pass, Boolean.parseBoolean(detail), body, size);
+      }
+    } finally {
+      // The sender reads a refusal only once it has sent all.
+      body.transferTo(OutputStream.nullOutputStream());
+    }
+    out.writeUTF("");
+    out.writeUTF(String.join(" ", missing));
+  }
+
+  /** Fetches a file, and returns its digest; or null if there is none. */
+  public @Nullable String fetch(Depot.Pass pass, Depot.Shelf shelf, String digest, Path target)
+      throws IOException {
+    String found =
+        call(
+            Call.FIND,
+            pass,
+            out -> {
+              out.writeUTF(shelf.name());
+              out.writeUTF(digest);
+            },
+            in -> {
+              long size = in.readLong();
+              if (size < 0) {
+                return "";
+              }
+              try (OutputStream file = Files.newOutputStream(target)) {
+                return copyAndDigest(in, file, size);
+              }
+            });
+    return found.isEmpty() ? null : found;
+  }
+
+  /** Calls {@link Depot#offer}. */
+  public List<String> offer(Depot.Pass pass, boolean last, byte[] listing) throws IOException {
+    String missing =
+        call(
+            Call.OFFER,
+            pass,
+            out -> {
+              out.writeLong(listing.length);
+              out.writeUTF(Boolean.toString(last));
+              out.write(listing);
+            },
+            in -> in.readUTF());
+    return missing.isEmpty() ? List.of() : List.of(missing.split(" "));
+  }
+
+  /** Sends the start of a file, as long as its entry says. */
+  public void put(Depot.Pass pass, Entry entry, Path file) throws IOException {
+    try (InputStream bytes = Files.newInputStream(file)) {
+      call(
+          Call.PUT,
+          pass,
+          out -> {
+            out.writeLong(entry.size());
+            out.writeUTF(entry.digest());
+            copy(bytes, out, entry.size());
+          },
+          in -> in.readUTF());
+    }
+  }
+
+  /** Calls {@link Depot#tell}. */
+  public long tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+      throws IOException {
+    return call(
+        Call.TELL,
+        pass,
+        out -> {
+          out.writeLong(bytes.length);
+          out.writeLong(offset);
+          out.writeBoolean(ending != null);
+          if (ending != null) {
+            out.writeInt(ending.exit());
+            out.writeUTF(ending.reason());
+          }
+          out.write(bytes);
+        },
+        in -> in.readLong());
+  }
+
+  /** Copies exactly so many bytes, and returns their SHA-256. */
+  public static String copyAndDigest(InputStream in, OutputStream out, long size)
+      throws IOException {
+    MessageDigest digest = Digests.sha256();
+    copy(new DigestInputStream(in, digest), out, size);
+    return HexFormat.of().formatHex(digest.digest());
+  }
+
+  private static void copy(InputStream in, OutputStream out, long size) throws IOException {
+    byte[] buffer = new byte[(int) Math.max(0, Math.min(PIECE, size))];
+    for (long left = size; left > 0; ) {
+      int count = in.read(buffer, 0, (int) Math.min(buffer.length, left));
+      if (count < 0) {
+        throw new EOFException("A file has ended " + left + " bytes early");
+      }
+      out.write(buffer, 0, count);
+      left -= count;
+    }
+  }
+
+  private synchronized <T> T call(
+      Call call, Depot.Pass pass, Wire.Request request, Wire.Reply<T> reply) throws IOException {
+    Connection open = connection != null ? connection : Connection.of(dialer.dial());
+    connection = null;
+    try {
+      open.out.writeUTF(call.name());
+      open.out.writeUTF(pass.trial());
+      open.out.writeInt(pass.rank());
+      open.out.writeUTF(pass.pod());
+      open.out.writeUTF(pass.attempt());
+      request.write(open.out);
+      open.out.flush();
+      Wire.Refusal.check(open.in);
+      T answer = reply.read(open.in);
+      connection = open;
+      return answer;
+    } finally {
+      if (connection == null) {
+        open.socket.close();
+      }
+    }
+  }
+
+  private record Connection(Socket socket, DataInputStream in, DataOutputStream out) {
+    static Connection of(Socket socket) throws IOException {
+      return new Connection(
+          socket,
+          new DataInputStream(new BufferedInputStream(socket.getInputStream())),
+          new DataOutputStream(new BufferedOutputStream(socket.getOutputStream())));
+    }
+  }
+
+  /** The bytes that follow a call. */
+  private static final class Body extends InputStream {
+    private final InputStream in;
+    private long left;
+
+    Body(InputStream in, long size) {
+      this.in = in;
+      this.left = size;
+    }
+
+    @Override
+    public int read() throws IOException {
+      return left-- > 0 ? in.read() : -1;
+    }
+
+    @Override
+    public int read(byte[] bytes, int from, int most) throws IOException {
+      int count = left > 0 ? in.read(bytes, from, (int) Math.min(most, left)) : -1;
+      left -= Math.max(0, count);
+      return count;
+    }
+  }
+}

@@ -1,0 +1,149 @@
+package io.katib4j.tune.internal.porter;
+
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.channel.Wire;
+import io.katib4j.internal.trial.States;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.bundle.Digests;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Brings a pod its bundle and the state that it goes on from. No file counts before its digest is
+ * checked.
+ */
+final class Inbound {
+  /**
+   * Smaller files are not worth keeping on a node. The launcher is among them, and must be no link.
+   */
+  private static final long KEPT_BYTES = 1 << 16;
+
+  private final DepotWire depot;
+  private final Path work;
+  private final Path cache;
+  private final Set<Path> arrived = new HashSet<>();
+  private long fetched;
+
+  /**
+   * Large files of a bundle are kept in {@code cache} for other pods, if there is such a folder.
+   */
+  Inbound(DepotWire depot, Path work, Path cache) {
+    this.depot = depot;
+    this.work = work;
+    this.cache = cache;
+  }
+
+  long fetched() {
+    return fetched;
+  }
+
+  /** Fetches the bundle of that id. A call after a failure goes on where that one was. */
+  void bundle(Depot.Pass pass, String id, Path target) throws IOException {
+    Path listing = work.resolve("listing");
+    String digest = depot.fetch(pass, Depot.Shelf.BUNDLE, "", listing);
+    if (digest == null || !digest.startsWith(id)) {
+      throw new Wire.Refusal(
+          "the claim does not have the bundle "
+              + id
+              + " as it was uploaded. Start a new experiment");
+    }
+    Files.createDirectories(target);
+    for (Entry entry : Entry.read(listing)) {
+      Path file = target.resolve(entry.path());
+      if (!entry.isFile()) {
+        Files.createDirectories(file);
+      } else if (!arrived.contains(file)) {
+        boolean kept =
+            entry.size() >= KEPT_BYTES
+                && !entry.path().equals(TrialPlan.LAUNCHER)
+                && Files.isWritable(cache);
+        if (kept) {
+          Files.createSymbolicLink(file, keep(pass, entry));
+        } else {
+          fetch(pass, Depot.Shelf.BUNDLE, entry, file);
+          file.toFile().setReadOnly();
+        }
+        arrived.add(file);
+      }
+    }
+  }
+
+  /**
+   * Puts what earlier attempts left where the trial's JVM looks for it, and returns its listing.
+   */
+  List<Entry> state(Depot.Pass pass, Path output) throws IOException {
+    Path listing = work.resolve("listing");
+    List<Entry> entries =
+        depot.fetch(pass, Depot.Shelf.STATE, "", listing) == null ? List.of() : Entry.read(listing);
+    Path state = work.resolve("arriving");
+    Trees.delete(state);
+    Files.createDirectories(state.resolve(States.FILES));
+    Set<Path> links = new HashSet<>();
+    for (Entry entry : entries) {
+      Path path = state.resolve(entry.path());
+      if (isWithin(links, path)) {
+        continue;
+      }
+      if (!entry.link().isEmpty()) {
+        links.add(Files.createSymbolicLink(path, Path.of(entry.link())));
+      } else if (entry.isFile()) {
+        fetch(pass, Depot.Shelf.STATE, entry, path);
+        path.toFile().setExecutable(entry.executable());
+        Files.setLastModifiedTime(path, FileTime.fromMillis(entry.millis()));
+      } else {
+        Files.createDirectories(path);
+      }
+    }
+    if (pass.rank() == 0 && Files.exists(state.resolve(States.POINTS))) {
+      Files.move(state, Files.createDirectories(States.checkpoints(output)).resolve("1"));
+    } else {
+      if (pass.rank() == 0) {
+        depot.fetch(pass, Depot.Shelf.POINTS, "", States.spool(output));
+      }
+      Files.move(state.resolve(States.FILES), output);
+    }
+    return entries;
+  }
+
+  private static boolean isWithin(Set<Path> links, Path path) {
+    return Stream.iterate(path, Objects::nonNull, Path::getParent).anyMatch(links::contains);
+  }
+
+  private Path keep(Depot.Pass pass, Entry entry) throws IOException {
+    Path kept = cache.resolve(entry.digest());
+    if (!Files.isRegularFile(kept) || !Digests.of(kept).equals(entry.digest())) {
+      Path own = cache.resolve(pass.pod() + ".part");
+      try {
+        fetch(pass, Depot.Shelf.BUNDLE, entry, own);
+        own.toFile().setReadOnly();
+        Files.move(own, kept, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(own);
+      }
+    }
+    return kept;
+  }
+
+  private void fetch(Depot.Pass pass, Depot.Shelf shelf, Entry entry, Path target)
+      throws IOException {
+    String digest = depot.fetch(pass, shelf, entry.digest(), target);
+    if (digest == null && shelf == Depot.Shelf.STATE) {
+      throw new IOException("Rank 0 has replaced " + entry.path() + " meanwhile");
+    }
+    if (!entry.digest().equals(digest)) {
+      throw new Wire.Refusal(
+          "the claim's copy of "
+              + entry.path()
+              + " is damaged or missing. Check the volume, and start a new experiment");
+    }
+    fetched += entry.size();
+  }
+}

@@ -1,0 +1,130 @@
+package io.katib4j.tune.internal.porter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.katib4j.internal.Settings;
+import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.FakeClock;
+import io.katib4j.tune.internal.bundle.TrialJvm;
+import io.katib4j.tune.internal.cluster.katib.HostSecret;
+import io.katib4j.tune.internal.host.TrialPods;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Timeout(60)
+class PorterTest {
+  @TempDir Path folder;
+
+  @Test
+  void fromItsJarAloneItFetchesRunsAndTellsOfACrash() throws Exception {
+    try (Harbour harbour = new Harbour(folder, 1)) {
+      Path outcome = Files.createFile(folder.resolve("outcome"));
+      ProcessBuilder porter =
+          new ProcessBuilder(
+                  TrialJvm.localJava(),
+                  "-XX:TieredStopAtLevel=1",
+                  "-Dkatib4j.secret=" + harbour.trialsSecret,
+                  "-cp",
+                  harbour.trialsSecret.resolve(HostSecret.PORTER).toString(),
+                  Porter.class.getName(),
+                  "sh",
+                  folder + "/bundle/run")
+              .redirectErrorStream(true);
+      porter
+          .environment()
+          .putAll(
+              Map.of(
+                  Settings.TRIAL_NAME,
+                  "t",
+                  TrialPlan.KEY_VARIABLE,
+                  "key",
+                  TrialPlan.OUTPUT_VARIABLE,
+                  folder + "/output",
+                  TrialPlan.OUTCOME_VARIABLE,
+                  outcome.toString(),
+                  Porter.HELD_BACK + "WORD",
+                  "last",
+                  Porter.BUNDLE_VARIABLE,
+                  harbour.ship(Map.of("run", "echo first; echo $WORD >&2; exit 134"))));
+      Process process = porter.start();
+
+      assertThat(new String(process.getInputStream().readAllBytes(), UTF_8))
+          .endsWith("first\nlast\n");
+      assertThat(process.waitFor()).isEqualTo(134);
+      assertThat(harbour.claim.resolve(TrialPods.logName("t", 0)))
+          .content()
+          .endsWith("first\nlast\n");
+      assertThat(
+              TrialPods.culprit(TrialPods.read(harbour.claim.resolve(TrialPods.recordName("t"))), 1)
+                  .ending()
+                  .reason())
+          .contains("crashed in native code")
+          .endsWith("last")
+          .isEqualTo(Files.readString(outcome));
+    }
+  }
+
+  @Test
+  void aLogPastTheLimitKeepsItsStartAndItsEnd() throws IOException {
+    try (Harbour harbour = new Harbour(folder, 1)) {
+      Transcript log =
+          new Transcript(harbour.wire(), OutputStream.nullOutputStream(), folder.resolve("log"));
+      log.say("start");
+      log.follow(new ByteArrayInputStream(new byte[Depot.LOG_BYTES]));
+      log.say("end");
+      log.close();
+      log.send(new Depot.Pass("t", 0, "p", ""), new Depot.Ending(1, "why"));
+
+      String kept = Files.readString(harbour.claim.resolve(TrialPods.logName("t", 0)));
+      assertThat(kept.length()).isLessThan(Depot.LOG_BYTES);
+      assertThat(kept.replace("\0", ""))
+          .matches("(?s).*start\n.*Only its start and its end are kept.*end\n");
+    }
+  }
+
+  @Test
+  void aHostThatStaysAwayIsToldOfAndGivenUp() {
+    FakeClock clock = new FakeClock();
+    List<String> said = new ArrayList<>();
+    Patience patience = new Patience(clock, said::add);
+    Patience.Task away =
+        () -> {
+          throw new IOException("refused");
+        };
+    long start = clock.nanos();
+
+    assertThatThrownBy(() -> patience.until("fetch", Patience.LONG, away))
+        .hasMessageContainingAll("host to fetch", "refused", "network policies");
+    assertThat(clock.since(start)).isEqualTo(Patience.LONG);
+    assertThat(said).hasSize(30);
+
+    patience.hurry();
+    assertThatThrownBy(() -> patience.until("store", Patience.LONG, away))
+        .isInstanceOf(IOException.class);
+    assertThat(clock.since(start).minus(Patience.LONG)).isLessThan(Duration.ofSeconds(45));
+  }
+
+  @Test
+  void aGpuCountsAsUsedOnceItsDeviceIsMapped() throws IOException {
+    Path maps = folder.resolve("maps");
+    assertThat(
+            GpuWatch.mapsDevice(
+                Files.writeString(maps, "7f-80 r-xp 0 08:01 7   /usr/lib/libcuda.so.1\n")))
+        .isFalse();
+    assertThat(
+            GpuWatch.mapsDevice(Files.writeString(maps, "7f-80 rw-s 0 00:05 7   /dev/nvidiactl\n")))
+        .isTrue();
+  }
+}
