@@ -1,0 +1,201 @@
+package io.katib4j.benchmarks;
+
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Trees;
+import io.katib4j.internal.channel.Host;
+import io.katib4j.internal.channel.Wire;
+import io.katib4j.internal.log.Journal;
+import io.katib4j.internal.log.PointLog;
+import io.katib4j.internal.log.Points;
+import io.katib4j.tune.internal.bundle.Digests;
+import io.katib4j.tune.internal.cluster.katib.HostSecret;
+import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.host.HostServer;
+import io.katib4j.tune.internal.host.PodDepot;
+import io.katib4j.tune.internal.host.PodHost;
+import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.DepotWire;
+import io.katib4j.tune.internal.porter.Entry;
+import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Limits;
+import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Stopping;
+import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+/**
+ * An experiment's host under simulated trials, in a JVM with its pod's options. The argument is a
+ * folder to work in.
+ */
+public final class HostBenchmarks {
+  private static final int STEPS = 40;
+
+  private HostBenchmarks() {}
+
+  public static void main(String[] args) throws Exception {
+    Measure.row("Load", "The host's peak memory", "A decision: median", "Slowest 1%", "Upload");
+    Measure.row("---", "---", "---", "---", "---");
+    for (int[] load : new int[][] {{20, 0}, {200, 0}, {20, 200}, {20, 2_000}}) {
+      measure(Files.createTempDirectory(Path.of(args[0]), "host"), load[0], load[1]);
+    }
+  }
+
+  private static void measure(Path folder, int trials, int megabytes) throws Exception {
+    for (Map.Entry<String, byte[]> file : HostSecret.files("").entrySet()) {
+      Files.write(folder.resolve(file.getKey()), file.getValue());
+    }
+    List<String> command =
+        Measure.javaCommand(
+            List.of("-Xmx192m", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
+            Measure.tuneJars(Measure.classPath()),
+            Served.class);
+    command.addAll(1, SecretLine.JVM_OPTIONS);
+    command.add(folder.toString());
+    Process host =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try {
+      Files.writeString(
+          folder.resolve(SecretLine.ADDRESS),
+          Address.LOOPBACK + ":" + host.inputReader().readLine());
+      SecretLine line = new SecretLine(folder);
+      Callable<Double> upload =
+          megabytes == 0
+              ? () -> 0.0
+              : checkpoint(line, folder.resolve("model"), megabytes * 1_000_000L);
+      List<Callable<List<Double>>> connected = new ArrayList<>();
+      for (int number = 0; number < trials; number++) {
+        connected.add(trial(line, number));
+      }
+      Future<Double> uploaded = threads.submit(upload);
+      List<Double> millis = new ArrayList<>();
+      for (Future<List<Double>> each : threads.invokeAll(connected)) {
+        millis.addAll(each.get());
+      }
+      double seconds = uploaded.get();
+      Collections.sort(millis);
+      String peak =
+          Files.readString(Path.of("/proc/" + host.pid() + "/status"))
+              .replaceAll("(?s).*VmHWM:\\s*(\\d+).*", "$1");
+      Measure.row(
+          trials
+              + " trials"
+              + (megabytes == 0
+                  ? ""
+                  : ", and a checkpoint of " + Measure.digits(megabytes) + " MB"),
+          Measure.digits(Double.parseDouble(peak) / 1024) + " MiB",
+          Measure.digits(Measure.median(millis)) + " ms",
+          Measure.digits(millis.get(millis.size() * 99 / 100)) + " ms",
+          megabytes == 0 ? "" : Measure.digits(megabytes / seconds) + " MB/s");
+    } finally {
+      threads.shutdownNow();
+      host.destroyForcibly().waitFor();
+      Trees.delete(folder);
+    }
+  }
+
+  /**
+   * Connects as a pod does. The result asks at every step, twice a second, and gives each answer's
+   * milliseconds.
+   */
+  private static Callable<List<Double>> trial(SecretLine line, int number) throws IOException {
+    Depot.Pass pass = new Depot.Pass("t" + number, 0, "p", "a");
+    Wire channel = new Wire(() -> line.dial(SecretLine.Use.CHANNEL, Wire.ANSWER_MILLIS), "key");
+    DepotWire log = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
+    DepotWire files = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
+    channel.begin(pass.trial(), "a", 0);
+    log.tell(pass, 0, new byte[0], null);
+    files.offer(pass, false, new byte[0]);
+    return () -> {
+      Journal journal = new Journal("loss", null);
+      Random random = new Random(number);
+      List<Double> millis = new ArrayList<>();
+      long held = 0;
+      for (int step = 1; step <= STEPS; step++) {
+        Thread.sleep(random.nextInt(1_000));
+        journal.add(
+            "loss", step, step, Points.DOUBLE, Double.doubleToRawLongBits(random.nextDouble()));
+        Host.Parcel parcel =
+            new Host.Parcel(
+                pass.trial(),
+                "a",
+                0,
+                held,
+                journal.log().read(held, PointLog.BLOCK),
+                step - 1,
+                step);
+        long start = System.nanoTime();
+        held = channel.send(parcel).held;
+        millis.add((double) (System.nanoTime() - start) / 1e6);
+        log.tell(pass, 80L * (step - 1), new byte[80], null);
+      }
+      return millis;
+    };
+  }
+
+  /** Makes a file. The result sends it, and gives the seconds. */
+  private static Callable<Double> checkpoint(SecretLine line, Path file, long size)
+      throws IOException {
+    try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+      out.setLength(size);
+    }
+    Entry entry = Entry.file("files/model", size, Digests.of(file));
+    Depot.Pass pass = new Depot.Pass("t0", 0, "p", "a");
+    DepotWire wire = new DepotWire(() -> line.dial(SecretLine.Use.FILES, 120_000));
+    return () ->
+        Measure.seconds(
+            () -> {
+              wire.offer(pass, false, Entry.write(List.of(entry)));
+              wire.put(pass, entry, file);
+              return wire.offer(pass, false, Entry.write(List.of(entry)));
+            });
+  }
+
+  /** The host. It prints its port. */
+  public static final class Served {
+    private Served() {}
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+      Study study =
+          new Study(
+              "e",
+              List.of(),
+              Map.of(),
+              new Goal("loss", false, null, List.of(), Map.of()),
+              new AlgorithmSpec("random", Map.of()),
+              new Budget(1_000, 200, null),
+              new Limits(0, null, null),
+              new Stopping(Stopping.Rule.MEDIAN, 1, 3),
+              List.of(),
+              new Resources(null, null, Map.of(), List.of()));
+      Path folder = Path.of(args[0]);
+      PodHost host = new PodHost(study, new Referee(study), folder.resolve("outputs"), true);
+      PodDepot depot = new PodDepot(host, folder, () -> {});
+      SecretLine line = new SecretLine(folder);
+      try (HostServer server =
+          new HostServer(
+              new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
+              socket -> line.serve(socket, "key", host, depot))) {
+        System.out.println(server.port());
+        Thread.sleep(Long.MAX_VALUE);
+      }
+    }
+  }
+}
