@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.bundle;
 
 import io.katib4j.internal.Trees;
-import io.katib4j.tune.internal.porter.Entry;
+import io.katib4j.tune.internal.Entry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,11 +3,11 @@ package io.katib4j.tune.internal.host;
 import static java.util.Objects.requireNonNull;
 
 import io.katib4j.internal.channel.Wire;
+import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.porter.Depot;
-import io.katib4j.tune.internal.porter.Entry;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

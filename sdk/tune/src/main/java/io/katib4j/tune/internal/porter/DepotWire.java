@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.porter;
 
 import io.katib4j.internal.channel.Wire;
+import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;

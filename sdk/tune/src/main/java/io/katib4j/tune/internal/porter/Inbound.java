@@ -4,6 +4,7 @@ import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.States;
 import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
 import java.io.IOException;
 import java.nio.file.Files;

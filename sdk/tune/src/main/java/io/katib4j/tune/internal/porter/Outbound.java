@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.States;
+import io.katib4j.tune.internal.Entry;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,14 +1,15 @@
 package io.katib4j.tune.internal.porter;
 
 import io.katib4j.internal.Address;
+import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.trial.States;
+import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Digests;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
-import io.katib4j.tune.internal.host.HostServer;
 import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.spec.Study;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.States;
+import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
 import java.io.IOException;

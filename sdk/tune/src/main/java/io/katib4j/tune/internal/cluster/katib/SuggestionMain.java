@@ -5,13 +5,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.channel.HostServer;
 import io.katib4j.proto.SuggestionReply;
 import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.host.Closing;
-import io.katib4j.tune.internal.host.HostServer;
 import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.porter.SecretLine;

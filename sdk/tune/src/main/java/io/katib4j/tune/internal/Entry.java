@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.porter;
+package io.katib4j.tune.internal;
 
 import io.katib4j.internal.channel.Wire;
 import java.io.BufferedInputStream;
@@ -28,7 +28,7 @@ public record Entry(
   public static final long FOLDER = -1;
 
   /** The size of a link that leads out of its tree. */
-  static final long NOTHING = -2;
+  public static final long NOTHING = -2;
 
   public static Entry folder(String path) {
     return new Entry(path, FOLDER, "", 0, false, "");

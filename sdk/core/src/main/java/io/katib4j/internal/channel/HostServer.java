@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.host;
+package io.katib4j.internal.channel;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
