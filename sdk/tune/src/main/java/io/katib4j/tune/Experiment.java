@@ -10,14 +10,18 @@ import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.display.ProgressView;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.display.Update;
+import io.katib4j.tune.internal.engine.Ending;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -181,11 +185,17 @@ public final class Experiment {
   }
 
   Experiment changeBudget(UnaryOperator<Budget> change) {
+    List<TrialRecord> trials = run.glance().trials();
     run.setBudget(
         study -> {
           Budget budget = change.apply(study.budget());
-          StudyCheck.refuse(
-              "The new budget of " + name(), StudyCheck.budgetProblems(study.withBudget(budget)));
+          List<String> problems =
+              new ArrayList<>(StudyCheck.budgetProblems(study.withBudget(budget)));
+          if (budget.maxTrials() != study.budget().maxTrials()) {
+            Optional.ofNullable(Ending.whyNotBudget(study.withBudget(budget), trials))
+                .ifPresent(problems::add);
+          }
+          StudyCheck.refuse("The new budget of " + name(), problems);
           return budget;
         });
     return this;

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +23,16 @@ import org.jspecify.annotations.Nullable;
 public final class Search {
   private final Function<String, Dimension> dimension;
 
+  private final List<Map.Entry<String, List<?>>> conditions;
+
   private Search(Function<String, Dimension> dimension) {
+    this(dimension, List.of());
+  }
+
+  private Search(
+      Function<String, Dimension> dimension, List<Map.Entry<String, List<?>>> conditions) {
     this.dimension = dimension;
+    this.conditions = conditions;
   }
 
   /** Any number in a range. */
@@ -87,26 +96,45 @@ public final class Search {
    * @param parent a parameter with a list of values or a stepped range
    */
   public Search when(String parent, Object... values) {
-    Checks.notNull("parent", parent);
-    List<Object> copy = new ArrayList<>(Arrays.asList(Checks.notNull("values", values)));
-    return new Search(
-        name -> {
-          Dimension plain = named(name);
-          Map<String, List<String>> parents = new LinkedHashMap<>(plain.when());
-          parents.merge(
-              parent,
-              copy.stream()
-                  .map(
-                      value ->
-                          Values.text("A value in the condition of " + Names.quote(name), value))
-                  .toList(),
-              (some, others) -> some.stream().filter(others::contains).toList());
-          return plain.when(parents);
-        });
+    return when(parent, Arrays.asList(Checks.notNull("values", values)));
+  }
+
+  /** Does as {@link #when(String, Object...)}, with the values of a collection. */
+  public Search when(String parent, Collection<?> values) {
+    List<Map.Entry<String, List<?>>> all = new ArrayList<>(conditions);
+    all.add(
+        Map.entry(
+            Checks.notNull("parent", parent), new ArrayList<>(Checks.notNull("values", values))));
+    return new Search(dimension, all);
   }
 
   Dimension named(String name) {
-    return dimension.apply(name);
+    return named(name, List.of());
+  }
+
+  /** Returns it as a parameter, with its conditions' values written as those of its parents are. */
+  Dimension named(String name, List<Dimension> others) {
+    Map<String, List<String>> parents = new LinkedHashMap<>();
+    for (Map.Entry<String, List<?>> condition : conditions) {
+      Optional<Dimension> parent =
+          others.stream().filter(each -> each.name().equals(condition.getKey())).findFirst();
+      List<String> values =
+          condition.getValue().stream()
+              .map(value -> Values.text("A value in the condition of " + Names.quote(name), value))
+              .map(
+                  text ->
+                      parent
+                          .filter(each -> each.positionOf(text) >= 0)
+                          .map(each -> each.valueAt(each.positionOf(text)))
+                          .orElse(text))
+              .distinct()
+              .toList();
+      parents.merge(
+          condition.getKey(),
+          values,
+          (some, more) -> some.stream().filter(more::contains).toList());
+    }
+    return dimension.apply(name).when(parents);
   }
 
   private static Search range(

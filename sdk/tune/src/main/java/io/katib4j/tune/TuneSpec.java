@@ -1,5 +1,6 @@
 package io.katib4j.tune;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.Checks;
@@ -21,6 +22,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,8 +56,9 @@ public final class TuneSpec {
   }
 
   /**
-   * Returns a builder that has all of this spec. A parameter, constant, file or variable that is
-   * set again replaces this spec's.
+   * Returns a builder that has all of this spec. A parameter, constant, bound, file or variable
+   * that is set again replaces this spec's, and a point of {@code tryFirst} that no longer fits is
+   * left out.
    */
   public Builder toBuilder() {
     return new Builder(source);
@@ -88,10 +91,12 @@ public final class TuneSpec {
     private final List<String> problems = new ArrayList<>();
     private final Set<StudyCheck.Refused> refused = new HashSet<>();
     private final List<Dimension> dimensions = new ArrayList<>();
+    private final Map<String, Search> searches = new HashMap<>();
     private final Map<String, String> constants = new LinkedHashMap<>();
     private final List<String> additional = new ArrayList<>();
     private final Map<String, MetricStrategy> strategies = new LinkedHashMap<>();
     private final List<Map<String, String>> queued = new ArrayList<>();
+    private final List<Map<String, String>> inheritedPoints = new ArrayList<>();
     private final Map<String, Path> files = new LinkedHashMap<>();
     private final Map<String, String> env = new LinkedHashMap<>();
     private final List<String> jvmOptions = new ArrayList<>();
@@ -123,10 +128,12 @@ public final class TuneSpec {
     private Builder(Builder other) {
       name = other.name;
       dimensions.addAll(other.dimensions);
+      searches.putAll(other.searches);
       constants.putAll(other.constants);
       additional.addAll(other.additional);
       strategies.putAll(other.strategies);
-      queued.addAll(other.queued);
+      inheritedPoints.addAll(other.inheritedPoints);
+      inheritedPoints.addAll(other.queued);
       files.putAll(other.files);
       env.putAll(other.env);
       jvmOptions.addAll(other.jvmOptions);
@@ -147,6 +154,7 @@ public final class TuneSpec {
       cpu = other.cpu;
       memory = other.memory;
       dimensions.forEach(each -> inherited.add(List.of(PARAMETER, each.name())));
+      constraints.forEach(each -> inherited.add(bound(each.metric(), each.atMost())));
       Map.of(CONSTANT, constants, FILE, files, VARIABLE, env)
           .forEach((what, map) -> map.keySet().forEach(key -> inherited.add(List.of(what, key))));
     }
@@ -159,6 +167,7 @@ public final class TuneSpec {
             Dimension dimension =
                 Checks.notNull("The search of " + name, search)
                     .named(Names.checkStorable("parameter name", name));
+            searches.put(name, search);
             if (inherited.remove(List.of(CONSTANT, name))) {
               constants.remove(name);
             }
@@ -210,8 +219,8 @@ public final class TuneSpec {
 
     /**
      * Lets the search learn from an earlier result, of any backend, at no cost to the budget. Its
-     * ranges and parameters may differ. Its trials are not run again, and are not among the new
-     * result's.
+     * ranges and parameters may differ. Its best trial that still fits runs again first. The others
+     * do not, and are not among the new result's.
      */
     public Builder startFrom(ExperimentResult result) {
       earlier.add(Checks.notNull("result", result).snapshot);
@@ -266,7 +275,10 @@ public final class TuneSpec {
           });
     }
 
-    /** Sets how many trials run in all. Default: 20, or the whole of a grid. */
+    /**
+     * Sets how many trials run in all. Default: 20, the whole of a grid, or no limit with a {@link
+     * #timeBudget}.
+     */
     public Builder maxTrials(int count) {
       maxTrials = count;
       return this;
@@ -372,11 +384,24 @@ public final class TuneSpec {
      * @throws IllegalArgumentException with every problem in one message
      */
     public TuneSpec build() {
-      List<Dimension> space = dimensions.stream().map(each -> each.among(dimensions)).toList();
+      List<Dimension> space =
+          dimensions.stream()
+              .map(
+                  each ->
+                      each.when().isEmpty()
+                          ? each
+                          : each.when(
+                              requireNonNull(searches.get(each.name()))
+                                  .named(each.name(), dimensions)
+                                  .when()))
+              .toList();
       long grid = algorithm.spec.name().equals("grid") ? gridPoints(space) : Long.MAX_VALUE;
       int trials =
           requireNonNullElse(
-              maxTrials, grid > 0 && grid <= Integer.MAX_VALUE ? (int) grid : DEFAULT_TRIALS);
+              maxTrials,
+              grid > 0 && grid <= Integer.MAX_VALUE
+                  ? (int) grid
+                  : timeBudget != null ? Integer.MAX_VALUE : DEFAULT_TRIALS);
       Study study =
           new Study(
               name,
@@ -397,12 +422,28 @@ public final class TuneSpec {
                   reuseJvms));
       List<String> all = new ArrayList<>(problems);
       all.addAll(StudyCheck.problems(study, files, refused));
+      if (all.isEmpty()) {
+        study = withInheritedPoints(study);
+      }
       if (all.isEmpty() && !earlier.isEmpty()) {
         study = warmed(study, all);
       }
       StudyCheck.refuse("The spec " + Names.quote(name), all);
       dimensions.forEach(each -> StudyCheck.warnings(each).forEach(Log::warn));
       return new TuneSpec(study, new LinkedHashMap<>(files), new Builder(this));
+    }
+
+    /**
+     * Those that no longer fit the space or the budget are left out, as no call could remove them.
+     */
+    private Study withInheritedPoints(Study study) {
+      return study.withQueued(
+          Stream.concat(
+                  inheritedPoints.stream()
+                      .filter(point -> StudyCheck.fits(study, point))
+                      .limit(study.budget().maxTrials() - queued.size()),
+                  queued.stream())
+              .toList());
     }
 
     private Goal buildGoal() {
@@ -437,7 +478,7 @@ public final class TuneSpec {
       if (Engine.capacity(warm) == 0) {
         problems.add("startFrom's experiment has tried every point of this space. Widen it.");
       }
-      return warm;
+      return WarmStart.withBestFirst(warm);
     }
 
     /** A grid that lacks a refused parameter may be of any size. */
@@ -462,9 +503,16 @@ public final class TuneSpec {
 
     private Builder require(String metric, boolean atMost, double bound) {
       return collect(
-          () ->
-              constraints.add(
-                  new Goal.Constraint(Names.checkStorable("metric name", metric), atMost, bound)));
+          () -> {
+            if (inherited.remove(bound(Names.checkStorable("metric name", metric), atMost))) {
+              constraints.removeIf(each -> each.metric().equals(metric) && each.atMost() == atMost);
+            }
+            constraints.add(new Goal.Constraint(metric, atMost, bound));
+          });
+    }
+
+    private static List<String> bound(String metric, boolean atMost) {
+      return List.of(atMost ? "upper bound" : "lower bound", metric);
     }
 
     private Builder collect(Runnable step) {

@@ -229,7 +229,8 @@ class OptimizerTest {
           .isEqualTo(best.objective())
           .isEqualTo(10 * best.getInt("n"));
       assertThat(askAll(Optimizer.create(spec.toBuilder().startFrom(result).build())))
-          .singleElement()
+          .hasSize(2)
+          .last()
           .extracting(Proposal::parameters)
           .isNotIn(result.trials().stream().map(TrialResult::parameters).toList());
     }

@@ -51,19 +51,22 @@ class WarmStartTest {
   }
 
   @Test
-  void noPointIsTrainedAgainUnlessAConstantHasChanged() {
+  void onlyTheBestPointIsTrainedAgainUnlessAConstantHasChanged() {
     TuneSpec first =
         PLANE.toBuilder().parameter("x", Search.integer(1, 4)).constant("y", 1).build();
     ExperimentResult one = run(first, BOWL);
     ExperimentResult two =
         run(first.toBuilder().parameter("x", Search.integer(3, 6)).startFrom(one).build(), BOWL);
-    assertThat(two.trials()).extracting(trial -> trial.getInt("x")).containsExactlyInAnyOrder(5, 6);
+    assertThat(two.trials())
+        .extracting(trial -> trial.getInt("x"))
+        .containsExactlyInAnyOrder(3, 5, 6);
     assertThat(two.message()).contains("every point");
     assertThat(
             run(first.toBuilder().parameter("x", Search.integer(1, 7)).startFrom(two).build(), BOWL)
                 .trials())
         .extracting(trial -> trial.getInt("x"))
-        .containsExactly(7);
+        .hasSize(2)
+        .endsWith(7);
     assertThat(run(first.toBuilder().constant("y", 2).startFrom(one).build(), BOWL).trials())
         .hasSize(4);
     assertThatIllegalArgumentException()
@@ -87,7 +90,7 @@ class WarmStartTest {
             .build();
     assertThat(run(conditional, flat).trials())
         .extracting(trial -> trial.getInt("x"))
-        .containsExactlyInAnyOrder(1, 4, 4, 4, 4);
+        .containsExactlyInAnyOrder(2, 1, 4, 4, 4, 4);
   }
 
   @Test

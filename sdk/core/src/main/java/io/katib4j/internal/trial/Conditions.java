@@ -4,10 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +39,9 @@ public final class Conditions implements Serializable {
    */
   public Map<String, String> active(Function<String, @Nullable String> valueOf) {
     Map<String, String> values = new LinkedHashMap<>();
+    Predicate<String> active = activity(valueOf);
     for (String name : byParameter.keySet()) {
-      String value = isActive(name, valueOf) ? valueOf.apply(name) : null;
+      String value = active.test(name) ? valueOf.apply(name) : null;
       if (value != null) {
         values.put(name, value);
       }
@@ -46,14 +49,30 @@ public final class Conditions implements Serializable {
     return values;
   }
 
-  public boolean isActive(String name, Function<String, @Nullable String> valueOf) {
-    for (Map.Entry<String, List<String>> parent : parentsOf(name).entrySet()) {
-      if (!isActive(parent.getKey(), valueOf)
-          || !parent.getValue().contains(valueOf.apply(parent.getKey()))) {
-        return false;
+  /**
+   * Returns a test of whether a parameter is active among these values. It works each answer out
+   * once.
+   */
+  public Predicate<String> activity(Function<String, @Nullable String> valueOf) {
+    Map<String, Boolean> known = new HashMap<>();
+    return name -> isActive(name, valueOf, known);
+  }
+
+  private boolean isActive(
+      String name, Function<String, @Nullable String> valueOf, Map<String, Boolean> known) {
+    Boolean active = known.get(name);
+    if (active == null) {
+      active = true;
+      for (Map.Entry<String, List<String>> parent : parentsOf(name).entrySet()) {
+        if (!isActive(parent.getKey(), valueOf, known)
+            || !parent.getValue().contains(valueOf.apply(parent.getKey()))) {
+          active = false;
+          break;
+        }
       }
+      known.put(name, active);
     }
-    return true;
+    return active;
   }
 
   /**

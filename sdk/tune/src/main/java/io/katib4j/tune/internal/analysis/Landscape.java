@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.analysis;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -15,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
@@ -31,9 +35,6 @@ final class Landscape {
 
   /** The variance that every value has, so that no axis is kept to explain a trifle. */
   private static final double LEAST_DOUBT = 1e-3;
-
-  /** The variance of a value that a trial would have bettered, had it gone on. */
-  private static final double STOPPED_DOUBT = 0.1;
 
   /** The badness of a loss about 12 times as far from the best as a typical one. */
   private static final double DIVERGED = 0.9999;
@@ -68,13 +69,18 @@ final class Landscape {
     double[][] points = ranked.stream().map(each -> point(levels(each))).toArray(double[][]::new);
     List<Integer> chosen = spread(points, kernel);
     List<TrialRecord> used = chosen.stream().map(ranked::get).toList();
+    long[] groups = used.stream().mapToLong(Landscape::group).toArray();
+    boolean grouped = Arrays.stream(groups).distinct().count() > 1;
     double[] badness =
-        badness(used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray());
+        badness(
+            used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray(), groups);
     double[] values = standardized(badness);
     List<Sample> samples = new ArrayList<>();
     for (int a = 0; a < values.length; a++) {
-      double doubt = LEAST_DOUBT + doubt(used.get(a), badness[a]);
-      samples.add(new Sample(points[chosen.get(a)], values[a], doubt));
+      double[] place = Arrays.copyOf(points[chosen.get(a)], factors.size() + (grouped ? 1 : 0));
+      Arrays.fill(place, factors.size(), place.length, (double) groups[a]);
+      samples.add(
+          new Sample(place, values[a], LEAST_DOUBT + (badness[a] > DIVERGED ? DIVERGED_DOUBT : 0)));
     }
     GaussianProcess process = GaussianProcess.fitSparse(kernel, samples);
     this.mean = process.mean();
@@ -115,20 +121,28 @@ final class Landscape {
         .anyMatch(each -> each.dimension.when().containsKey(factors.get(axis).name()));
   }
 
+  /**
+   * Values of different steps cannot be compared, so only trials that ended at the same one are.
+   */
+  private static long group(TrialRecord trial) {
+    return trial.state() == TrialState.EARLY_STOPPED
+        ? requireNonNullElse(trial.stoppedAt(), 0L)
+        : -1;
+  }
+
   private double[] point(int[] levels) {
     double[] point = new double[levels.length];
+    Predicate<String> active =
+        conditions.activity(
+            parent -> {
+              Integer axis = axes.get(parent);
+              return axis == null || levels[axis] < 0
+                  ? Conditions.INACTIVE
+                  : factors.get(axis).values.get(levels[axis]);
+            });
     for (int i = 0; i < point.length; i++) {
       Factor factor = factors.get(i);
-      boolean active =
-          conditions.isActive(
-              factor.name(),
-              parent -> {
-                Integer axis = axes.get(parent);
-                return axis == null || levels[axis] < 0
-                    ? Conditions.INACTIVE
-                    : factors.get(axis).values.get(levels[axis]);
-              });
-      point[i] = factor.place(active ? levels[i] : -1);
+      point[i] = factor.place(active.test(factor.name()) ? levels[i] : -1);
     }
     return point;
   }
@@ -158,11 +172,16 @@ final class Landscape {
   }
 
   /**
-   * Maps losses to between 0 and 1, so that a diverged trial is merely bad. The best comes first,
-   * and the others in the order of {@link #spread}.
+   * Maps losses to between 0 and 1, so that a diverged trial is merely bad. Each counts from the
+   * best of its group. They are in the order of {@link #spread}.
    */
-  private static double[] badness(double[] losses) {
-    double[] excess = Arrays.stream(losses).map(loss -> loss / 2 - losses[0] / 2).toArray();
+  private static double[] badness(double[] losses, long[] groups) {
+    Map<Long, Double> best = new HashMap<>();
+    IntStream.range(0, losses.length).forEach(a -> best.merge(groups[a], losses[a], Math::min));
+    double[] excess =
+        IntStream.range(0, losses.length)
+            .mapToDouble(a -> losses[a] / 2 - requireNonNull(best.get(groups[a])) / 2)
+            .toArray();
     double[] typical =
         Arrays.stream(excess).filter(each -> each > 0).limit(TYPICAL_TRIALS).sorted().toArray();
     if (typical.length == 0) {
@@ -170,12 +189,6 @@ final class Landscape {
     }
     double median = typical[(typical.length - 1) / 2];
     return Arrays.stream(excess).map(each -> StrictMath.tanh(each / median / CEILING)).toArray();
-  }
-
-  private static double doubt(TrialRecord trial, double badness) {
-    return badness > DIVERGED
-        ? DIVERGED_DOUBT
-        : trial.state() == TrialState.EARLY_STOPPED ? STOPPED_DOUBT : 0;
   }
 
   private static double[] standardized(double[] values) {

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.engine;
 
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,29 @@ public record Ending(Cause cause, ExperimentState state, String message) {
       Study study, List<TrialRecord> trials, boolean failed, String message) {
     Tally tally = tally(study, trials);
     return failed ? tally.failure(Cause.KATIB, message) : tally.success(Cause.KATIB, message);
+  }
+
+  /**
+   * Returns why an experiment with these trials could not honour its new number of trials, or null
+   * if it can.
+   */
+  public static @Nullable String whyNotBudget(Study study, List<TrialRecord> trials) {
+    int most = study.budget().maxTrials();
+    if (most < trials.size()) {
+      return Advice.MAX_TRIALS
+          + " is "
+          + most
+          + ", but it has "
+          + trials.size()
+          + " trials already. Give at least that.";
+    }
+    Ending ending = of(study, trials, Engine.busyMillis(trials));
+    return ending != null
+            && (ending.cause == Cause.TIME || ending.cause == Cause.GOAL)
+            && trials.stream().allMatch(trial -> trial.state().isFinished())
+        ? ending.message
+            + " So no more trials would run. Start another experiment, with startFrom(its result)."
+        : null;
   }
 
   private static Tally tally(Study study, List<TrialRecord> trials) {

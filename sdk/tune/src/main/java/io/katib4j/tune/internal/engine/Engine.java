@@ -176,6 +176,9 @@ public final class Engine {
 
   private void learn(TrialRecord trial) {
     tally.add(trial);
+    if (trial.state() == TrialState.FAILED) {
+      referee.disqualify(trial.name());
+    }
     if (trial.state().isFinished()) {
       Goal goal = study.goal();
       searcher.tell(

@@ -21,4 +21,9 @@ public record MetricSummary(double min, double max, double latest) {
       case LATEST -> latest;
     };
   }
+
+  /** Returns the summary of these values and later ones. */
+  public MetricSummary then(MetricSummary later) {
+    return new MetricSummary(Math.min(min, later.min), Math.max(max, later.max), later.latest);
+  }
 }

@@ -1,21 +1,26 @@
 package io.katib4j.tune.internal.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.katib4j.internal.Names;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.search.Result;
+import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Turns earlier experiments into what a new one starts from. */
 public final class WarmStart {
@@ -23,7 +28,12 @@ public final class WarmStart {
   private static final int MAX_BYTES = 100_000;
 
   private final Study study;
-  private final List<Prior> priors = new ArrayList<>();
+
+  /**
+   * A result has the trials that its spec started from, so a chain of searches brings each many
+   * times.
+   */
+  private final Set<Prior> distinct = new LinkedHashSet<>();
 
   public WarmStart(Study study) {
     this.study = study;
@@ -75,12 +85,13 @@ public final class WarmStart {
 
   /** Returns them in their order: all, or the best and an even spread of the rest. */
   public List<Prior> priors() {
+    List<Prior> priors = List.copyOf(distinct);
     long bytes =
         priors.stream()
             .mapToLong(prior -> Json.tree(prior).toString().getBytes(UTF_8).length)
             .sum();
     if (bytes <= MAX_BYTES) {
-      return List.copyOf(priors);
+      return priors;
     }
     int half = (int) (priors.size() * (long) MAX_BYTES / bytes / 2);
     Goal goal = study.goal();
@@ -101,6 +112,29 @@ public final class WarmStart {
         .toList();
   }
 
+  /**
+   * Queues the best earlier trial that fits. A result has only its own trials, and the code may
+   * have changed.
+   */
+  public static Study withBestFirst(Study study) {
+    Goal goal = study.goal();
+    return study.priors().stream()
+        .filter(prior -> Result.of(goal, prior.values(), false, true).feasible())
+        .sorted(
+            Comparator.comparing((Prior prior) -> prior.partial() && goal.countsLatest())
+                .thenComparingDouble(
+                    prior -> goal.loss(requireNonNull(prior.values().get(goal.metric())))))
+        .map(Prior::parameters)
+        .filter(point -> StudyCheck.fits(study, point))
+        .findFirst()
+        .filter(point -> study.queued().size() < study.budget().maxTrials())
+        .map(
+            point ->
+                study.withQueued(
+                    Stream.concat(Stream.of(point), study.queued().stream()).distinct().toList()))
+        .orElse(study);
+  }
+
   private void add(
       Study earlier,
       Map<String, String> parameters,
@@ -113,7 +147,7 @@ public final class WarmStart {
     searched.keySet().retainAll(names(study));
     Map<String, Double> judged = new LinkedHashMap<>(values);
     judged.keySet().retainAll(study.goal().judged());
-    priors.add(
+    distinct.add(
         new Prior(
             searched,
             judged,

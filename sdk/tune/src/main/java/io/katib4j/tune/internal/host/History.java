@@ -114,11 +114,7 @@ public interface History {
           double value = point.value();
           if (Double.isFinite(value)) {
             summaries.merge(
-                point.name,
-                new MetricSummary(value, value, value),
-                (old, next) ->
-                    new MetricSummary(
-                        Math.min(old.min(), value), Math.max(old.max(), value), value));
+                point.name, new MetricSummary(value, value, value), MetricSummary::then);
           }
         });
     return summaries;

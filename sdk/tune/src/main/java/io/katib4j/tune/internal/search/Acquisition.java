@@ -4,6 +4,7 @@ import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /**
  * What a trial at a point is worth: the improvement expected of it, times the chance that it
@@ -14,6 +15,8 @@ final class Acquisition {
   private static final double HUMILITY = 1.2;
 
   private final Space space;
+  private final Kernel kernel;
+  private final List<double[]> visited;
   private final List<GaussianProcess> objectives = new ArrayList<>();
   private final List<GaussianProcess> limits = new ArrayList<>();
   private final Improvement improvement;
@@ -27,6 +30,11 @@ final class Acquisition {
   Acquisition(
       Kernel kernel, Evidence evidence, IntFunction<double[]> parameters, List<double[]> pending) {
     this.space = evidence.space;
+    this.kernel = kernel;
+    this.visited =
+        Stream.concat(evidence.observations.stream().map(each -> each.point), pending.stream())
+            .map(point -> space.place(point, false))
+            .toList();
     List<List<Sample>> quantities = evidence.quantities();
     double[] worst = new double[evidence.objectives];
     for (int i = 0; i < quantities.size(); i++) {
@@ -74,6 +82,23 @@ final class Acquisition {
     // Squared, since the best often lies at an edge, and a trial past it teaches little.
     double chance = chance(place);
     return improvement.expected(losses) * chance * chance;
+  }
+
+  /**
+   * Returns how far a point is from all that have been tried, times the chance that it is of use.
+   */
+  double novelty(double[] point) {
+    double[] place = space.place(point, false);
+    double nearest = Double.POSITIVE_INFINITY;
+    for (double[] other : visited) {
+      double distance = 0;
+      for (int i = 0; i < place.length; i++) {
+        distance += kernel.gap(place, other, i);
+      }
+      nearest = Math.min(nearest, distance);
+    }
+    double chance = chance(place);
+    return nearest * chance * chance;
   }
 
   /** Takes a trial without a value to come out as predicted, so that others go elsewhere. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class Algorithms {
   private static final Description UNKNOWN =
       new Description("", StockService.UNKNOWN, null, Map.of(), List.of());
+
+  private static final int ENDLESS_ON_STOCK = 1_000;
 
   private static final List<Description> ALL =
       List.of(
@@ -106,7 +109,7 @@ public final class Algorithms {
           new Description(
               "hyperband",
               StockService.HYPERBAND,
-              (space, spec, seed) -> new HyperbandSampler(space, spec),
+              HyperbandSampler::new,
               Map.of(
                   SEED,
                   Setting.SEED,
@@ -188,7 +191,17 @@ public final class Algorithms {
   }
 
   /** Returns the study as Katib's own services can run it: with tpe in the place of auto. */
-  public static Study forStock(Study study) {
+  public static Study forStock(Study given) {
+    Budget budget = given.budget();
+    // Only a client keeps the time for them, so with none an endless search would never end.
+    Study study =
+        budget.maxTrials() == Integer.MAX_VALUE
+            ? given.withBudget(
+                new Budget(
+                    Math.max(ENDLESS_ON_STOCK, budget.parallelTrials()),
+                    budget.parallelTrials(),
+                    budget.maxFailedTrials()))
+            : given;
     return study.algorithm().name().equals(AlgorithmSpec.AUTO)
         ? study.withAlgorithm(new AlgorithmSpec("tpe", study.algorithm().settings()))
         : study;

@@ -71,6 +71,7 @@ final class AutoSampler implements Sampler {
   public double[] ask(
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
     List<Observation> modelled = modelled();
+
     if (modelled.size() < STARTUP_RESULTS || !differ(modelled)) {
       return drawnIn(startup.ask(number, pending, isNew, random), number);
     }
@@ -89,7 +90,9 @@ final class AutoSampler implements Sampler {
             .flatMap(ranking -> ranking.best(evidence.objectives > 1 ? 20 : 4).stream())
             .map(each -> each.point)
             .toList();
-    return new Climber(space, acquisition::score, random).best(good, isNew);
+    // Equal scores show no way up, and a model of them would stay where it is.
+    return new Climber(space, own.isOnPlateau() ? acquisition::novelty : acquisition::score, random)
+        .best(good, isNew);
   }
 
   /** The first trials keep off the bounds, where real runs are mostly poor. */
@@ -104,7 +107,7 @@ final class AutoSampler implements Sampler {
   private List<Observation> modelled() {
     List<Observation> chosen = new ArrayList<>(own.sample(MAX_MODELLED));
     chosen.addAll(priors.sample(Math.min(MAX_MODELLED * 3 / 4, MAX_MODELLED - chosen.size())));
-    return chosen;
+    return Penalties.asFailures(chosen);
   }
 
   /** Returns whether results differ in some way, so that there is something to learn. */

@@ -61,6 +61,7 @@ public final class ConditionCheck {
             name ->
                 Stream.concat(
                     Stream.of(name), ancestors(requireNonNull(byName.get(name))).stream()))
+        .distinct()
         .forEach(
             name ->
                 requireNonNull(byName.get(name))

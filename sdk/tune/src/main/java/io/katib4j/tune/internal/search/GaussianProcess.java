@@ -163,7 +163,10 @@ public final class GaussianProcess {
     int last = places.size();
     double[] row = solve(covariances(place, last + 1), 0);
     row[last] =
-        Math.sqrt(Math.max(0, signal - dot(row, row, 0, last)) + variance + kernel.jitter * signal);
+        Math.sqrt(
+            Math.max(0, signal + kernel.offset(place, place) - dot(row, row, 0, last))
+                + variance
+                + kernel.jitter * signal);
     places.add(place);
     lower.add(row);
     return row;
@@ -172,7 +175,9 @@ public final class GaussianProcess {
   private double[] covariances(double[] place, int length) {
     double[] row = new double[length];
     for (int a = 0; a < places.size(); a++) {
-      row[a] = signal * Kernel.correlation(distance(place, places.get(a)));
+      row[a] =
+          signal * Kernel.correlation(distance(place, places.get(a)))
+              + kernel.offset(place, places.get(a));
     }
     return row;
   }

@@ -32,6 +32,11 @@ final class HyperbandSampler implements Sampler {
   private final int axis;
   private final List<String> rungs;
   private final double eta;
+
+  /** What earlier experiments have shown. Half of the new configurations follow it. */
+  private final Sampler earlier;
+
+  private boolean warm;
   private final Map<Map<String, String>, Integer> brackets = new HashMap<>();
   private final Set<Map<String, String>> failed = new HashSet<>();
 
@@ -41,7 +46,9 @@ final class HyperbandSampler implements Sampler {
           Comparator.comparingInt(Place::rung).reversed().thenComparingInt(Place::bracket));
 
   /** Takes a space in which the resource is the list of its {@link Rungs}. */
-  HyperbandSampler(Space space, AlgorithmSpec settings) {
+  HyperbandSampler(Space space, AlgorithmSpec settings, long seed) {
+    this.earlier =
+        new TpeSampler(space, new AlgorithmSpec("tpe", Map.of("n_startup_trials", "0")), seed);
     this.space = space;
     this.resource = requireNonNull(settings.settings().get(Rungs.RESOURCE));
     this.axis =
@@ -56,11 +63,19 @@ final class HyperbandSampler implements Sampler {
   }
 
   @Override
-  public void remember(Map<String, String> values, double loss) {
+  public void tell(double[] point, Result result) {
+    if (result.prior()) {
+      warm = true;
+      earlier.tell(point, result);
+    }
+  }
+
+  @Override
+  public void remember(Map<String, String> values, Result result) {
     int rung = rungs.indexOf(values.get(resource));
     Map<String, String> configuration = onRung(values, 0);
     int bracket = brackets.computeIfAbsent(configuration, key -> rung);
-    if (Double.isNaN(loss)) {
+    if (result.failed()) {
       failed.add(configuration);
     }
     if (rung + 1 < rungs.size()) {
@@ -69,9 +84,10 @@ final class HyperbandSampler implements Sampler {
               new Place(bracket, rung),
               key ->
                   new TreeSet<>(
-                      Comparator.<Score>comparingDouble(each -> each.loss)
+                      Comparator.<Score>comparingDouble(each -> each.violation)
+                          .thenComparingDouble(each -> each.loss)
                           .thenComparingInt(each -> each.order)));
-      peers.add(new Score(configuration, loss, peers.size()));
+      peers.add(new Score(configuration, result, peers.size()));
     }
   }
 
@@ -85,7 +101,12 @@ final class HyperbandSampler implements Sampler {
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
     int bracket = bracket(random);
     for (int i = 0; i < DRAWS; i++) {
-      double[] point = onRung(space.randomPoint(random), bracket);
+      double[] point =
+          onRung(
+              warm && random.nextBoolean()
+                  ? earlier.ask(number, List.of(), any -> true, random)
+                  : space.randomPoint(random),
+              bracket);
       if (isUntried(point, isNew)) {
         return point;
       }
@@ -164,15 +185,20 @@ final class HyperbandSampler implements Sampler {
 
   private static final class Score {
     final Map<String, String> configuration;
+
+    /** A short run may break a constraint that a long one meets, so this only ranks it lower. */
+    final double violation;
+
     final double loss;
     final int order;
 
     /** Whether it has been promoted, or never can be. It only saves looking again. */
     boolean spent;
 
-    Score(Map<String, String> configuration, double loss, int order) {
+    Score(Map<String, String> configuration, Result result, int order) {
       this.configuration = configuration;
-      this.loss = loss;
+      this.violation = result.failed() ? Double.NaN : result.violation();
+      this.loss = result.losses()[0];
       this.order = order;
     }
   }

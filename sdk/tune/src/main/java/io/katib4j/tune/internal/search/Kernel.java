@@ -10,6 +10,8 @@ public final class Kernel {
   /** How much worse the rim is thought to be, since users put their guess inside each range. */
   private static final double BOWL = 0.7;
 
+  private static final double OFFSET_VARIANCE = 25;
+
   /** The share of the signal that keeps a covariance positive definite when places crowd. */
   final double jitter;
 
@@ -81,6 +83,15 @@ public final class Kernel {
     }
     double square = difference * difference;
     return plain ? square : REACH * square / (REACH + square);
+  }
+
+  /**
+   * Returns the covariance of an unknown offset that all places of one group have. A place may have
+   * its group as one more coordinate, after the axes.
+   */
+  double offset(double[] p, double[] q) {
+    int last = axes();
+    return p.length > last && q.length > last && p[last] == q[last] ? OFFSET_VARIANCE : 0;
   }
 
   static double correlation(double distance) {

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The distinct trials that a study can have. */
@@ -114,11 +115,9 @@ public final class Points {
         values.put(dimension.name(), value.equals(text) ? text : value);
       }
     }
+    Predicate<String> active = conditions.activity(values::get);
     return dimensions.stream()
-            .allMatch(
-                each ->
-                    values.containsKey(each.name())
-                        || !conditions.isActive(each.name(), values::get))
+            .allMatch(each -> values.containsKey(each.name()) || !active.test(each.name()))
         ? conditions.active(values::get)
         : null;
   }

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.search;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -54,6 +55,20 @@ final class Ranking {
   /** Returns whether some result is better than another, so that there is something to learn. */
   boolean hasOrder() {
     return succeeded > 0 && Double.compare(loss(0), loss(size() - 1)) != 0;
+  }
+
+  /**
+   * Returns whether three or more, and at least half, of the feasible results are equal and best.
+   */
+  boolean isOnPlateau() {
+    int last = Math.max(2, (succeeded - 1) / 2);
+    return succeeded > last
+        && IntStream.rangeClosed(1, last)
+            .allMatch(
+                rank ->
+                    Arrays.equals(
+                        entry(rank).observation.result.losses(),
+                        entry(0).observation.result.losses()));
   }
 
   double[] point(int rank) {

@@ -40,4 +40,9 @@ public record Result(double[] losses, double[] violations, boolean partial, bool
   public boolean feasible() {
     return !failed() && Arrays.stream(violations).allMatch(violation -> violation <= 0);
   }
+
+  /** Returns how far it breaks the constraints, in all. */
+  double violation() {
+    return Arrays.stream(violations).map(each -> Math.max(0, each)).sum();
+  }
 }

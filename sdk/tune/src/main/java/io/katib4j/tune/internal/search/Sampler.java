@@ -35,7 +35,7 @@ interface Sampler {
   }
 
   /** Takes the same result by its exact values, if they all lie in the space. */
-  default void remember(Map<String, String> values, double loss) {}
+  default void remember(Map<String, String> values, Result result) {}
 
   /**
    * Returns a variant of remembered values to try before asking, or null. A way through the cube

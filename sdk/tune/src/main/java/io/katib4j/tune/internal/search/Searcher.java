@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -103,7 +104,7 @@ public final class Searcher {
     }
     Map<String, String> exact = points.inSpace(values);
     if (exact != null) {
-      sampler.remember(exact, result.feasible() ? result.losses()[0] : Double.NaN);
+      sampler.remember(exact, result);
     }
   }
 
@@ -154,12 +155,10 @@ public final class Searcher {
   /** Returns a new point with the given values, or null if none is found. */
   private @Nullable Map<String, String> complete(Map<String, String> given) {
     RandomGenerator random = random();
+    Predicate<String> active = points.conditions().activity(given::get);
     boolean whole =
         points.searched().stream()
-            .allMatch(
-                each ->
-                    given.containsKey(each.name())
-                        || !points.conditions().isActive(each.name(), given::get));
+            .allMatch(each -> given.containsKey(each.name()) || !active.test(each.name()));
     if (whole && points.conditions().active(given::get).equals(given)) {
       return isNew(given) ? given : null;
     }

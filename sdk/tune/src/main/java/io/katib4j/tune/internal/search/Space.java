@@ -21,7 +21,7 @@ final class Space {
 
   private final Combinations combinations;
 
-  /** For each axis, the cells that each of its parent axes must be in. */
+  /** For each axis, the cells that each axis above it must be in. */
   private final List<Map<Integer, Set<Long>>> parents = new ArrayList<>();
 
   private final boolean conditional;
@@ -33,9 +33,11 @@ final class Space {
     this.combinations = new Combinations(dimensions);
     this.points = combinations.count();
     List<String> names = dimensions.stream().map(Dimension::name).toList();
+    ConditionCheck conditions = new ConditionCheck(dimensions);
     for (Dimension each : dimensions) {
       Map<Integer, Set<Long>> cells = new TreeMap<>();
-      each.when()
+      conditions
+          .needs(Set.of(each.name()))
           .forEach(
               (name, values) ->
                   cells.put(
@@ -52,8 +54,7 @@ final class Space {
     if (conditional) {
       for (Map.Entry<Integer, Set<Long>> parent : parents.get(axis).entrySet()) {
         int index = parent.getKey();
-        if (!parent.getValue().contains(axis(index).index(point[index]))
-            || !isActive(point, index)) {
+        if (!parent.getValue().contains(axis(index).index(point[index]))) {
           return false;
         }
       }

@@ -13,6 +13,7 @@ import io.katib4j.tune.internal.spec.KatibRules;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -148,7 +149,16 @@ public final class StudyCheck {
       if (dimension.name().contains("${")) {
         problems.add(subject + " holds ${, which Katib reads as a placeholder. Rename it.");
       }
-      if (Set.copyOf(dimension.choices()).size() < dimension.choices().size()) {
+      if (dimension.choices().stream()
+              .map(
+                  each ->
+                      dimension.kind() == Dimension.Kind.DISCRETE
+                              && Setting.NUMBER.accepts().test(each)
+                          ? new BigDecimal(each).stripTrailingZeros()
+                          : each)
+              .distinct()
+              .count()
+          < dimension.choices().size()) {
         problems.add(
             subject + " lists a value twice: " + dimension.choices() + ". Remove the repeat.");
       }
@@ -294,6 +304,15 @@ public final class StudyCheck {
                 + " must start with a hyphen. Join an option and its value with =.");
       }
     }
+  }
+
+  /**
+   * Returns whether a point, whole or partial, can be tried first. The study must have no problem.
+   */
+  public static boolean fits(Study study, Map<String, String> values) {
+    List<String> problems = new ArrayList<>();
+    queued(study, values, problems);
+    return problems.isEmpty();
   }
 
   private static void queued(Study study, Map<String, String> values, List<String> problems) {

@@ -3,11 +3,15 @@ package io.katib4j.tune.internal.spec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongUnaryOperator;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,17 +26,36 @@ public final class Combinations {
 
   private final List<Map<BitSet, Long>> counts = new ArrayList<>();
 
+  /** For each of those, the positions of the values that some condition names. */
+  private final List<long[]> named = new ArrayList<>();
+
+  private final long count;
+  private long effortLeft;
+
   public Combinations(List<Dimension> dimensions) {
     this.declared = dimensions;
-    dimensions.forEach(this::place);
-    // Those with a faulty condition, which a spec is about to be refused for.
-    dimensions.stream().filter(each -> indexOf(each.name()) < 0).forEach(ordered::add);
-    ordered.forEach(each -> counts.add(new HashMap<>()));
+    long counted = countIn(dimensions);
+    if (effortLeft < 0) {
+      // A switch over many others keeps all of those open until it is settled.
+      Map<String, Long> children =
+          dimensions.stream()
+              .flatMap(each -> each.when().keySet().stream())
+              .collect(Collectors.groupingBy(name -> name, Collectors.counting()));
+      counted =
+          countIn(
+              dimensions.stream()
+                  .sorted(Comparator.comparingLong(each -> -children.getOrDefault(each.name(), 0L)))
+                  .toList());
+    }
+    this.count = counted;
   }
 
-  /** Returns the number of points, or Long.MAX_VALUE if there are that many or no end to them. */
+  /**
+   * Returns the number of points, or Long.MAX_VALUE if there are too many to count or no end to
+   * them.
+   */
   public long count() {
-    return count(0, new BitSet());
+    return count;
   }
 
   /**
@@ -58,21 +81,37 @@ public final class Combinations {
     return positions;
   }
 
-  private void place(Dimension dimension) {
-    if (indexOf(dimension.name()) < 0
-        && dimension.when().keySet().stream().allMatch(parent -> indexOf(parent) >= 0)) {
+  private long countIn(List<Dimension> order) {
+    Stream.of(ordered, counts, named).forEach(List::clear);
+    Set<String> placed = new HashSet<>();
+    order.forEach(each -> place(each, placed));
+    // Those with a faulty condition, which a spec is about to be refused for.
+    order.stream().filter(each -> placed.add(each.name())).forEach(ordered::add);
+    for (Dimension dimension : ordered) {
+      counts.add(new HashMap<>());
+      named.add(
+          ordered.stream()
+              .flatMap(each -> each.when().getOrDefault(dimension.name(), List.of()).stream())
+              .distinct()
+              .mapToLong(dimension::positionOf)
+              .filter(position -> position >= 0)
+              .distinct()
+              .sorted()
+              .toArray());
+    }
+    // Conditions that cross can need a count for each subset of the parameters. Such a space is
+    // vast.
+    effortLeft = 10_000 + 20L * order.size();
+    return count(0, new BitSet());
+  }
+
+  private void place(Dimension dimension, Set<String> placed) {
+    if (placed.containsAll(dimension.when().keySet()) && placed.add(dimension.name())) {
       ordered.add(dimension);
       declared.stream()
           .filter(each -> each.when().containsKey(dimension.name()))
-          .forEach(this::place);
+          .forEach(each -> place(each, placed));
     }
-  }
-
-  private int indexOf(String name) {
-    return IntStream.range(0, ordered.size())
-        .filter(i -> ordered.get(i).name().equals(name))
-        .findFirst()
-        .orElse(-1);
   }
 
   private long count(int from, BitSet off) {
@@ -83,8 +122,14 @@ public final class Combinations {
     if (known != null) {
       return known;
     }
+    if (--effortLeft < 0) {
+      return Long.MAX_VALUE;
+    }
     long sum = 0;
     for (Branch branch : branches(from, off)) {
+      if (sum == Long.MAX_VALUE) {
+        break;
+      }
       long part = times(branch.size(), count(from + 1, branch.off()));
       sum = part > Long.MAX_VALUE - sum ? Long.MAX_VALUE : sum + part;
     }
@@ -98,14 +143,7 @@ public final class Combinations {
     if (off.get(index)) {
       return List.of(new Branch(1, switchOff(index, off, null), n -> -1));
     }
-    long[] named =
-        ordered.stream()
-            .flatMap(each -> each.when().getOrDefault(dimension.name(), List.of()).stream())
-            .mapToLong(dimension::positionOf)
-            .filter(position -> position >= 0)
-            .distinct()
-            .sorted()
-            .toArray();
+    long[] named = this.named.get(index);
     List<Branch> branches = new ArrayList<>();
     for (long position : named) {
       branches.add(

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.internal.trial.ParameterCodec;
 import java.math.BigDecimal;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -88,26 +87,6 @@ public record Dimension(
 
   public Dimension when(Map<String, List<String>> parents) {
     return new Dimension(name, kind, min, max, step, log, choices, parents);
-  }
-
-  /**
-   * Returns it with its conditions' values written as their parents write them, where they can be.
-   */
-  public Dimension among(List<Dimension> all) {
-    Map<String, List<String>> written = new LinkedHashMap<>(when);
-    all.forEach(
-        parent ->
-            written.computeIfPresent(
-                parent.name,
-                (key, values) ->
-                    values.stream()
-                        .map(
-                            value ->
-                                parent.positionOf(value) < 0
-                                    ? value
-                                    : parent.valueAt(parent.positionOf(value)))
-                        .toList()));
-    return when(written);
   }
 
   /** Returns a value's position in a list or a stepped range, or -1 if it has none. */

@@ -72,6 +72,21 @@ public record Study(
         others);
   }
 
+  public Study withQueued(List<Map<String, String>> others) {
+    return new Study(
+        name,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        budget,
+        limits,
+        stopping,
+        others,
+        resources,
+        priors);
+  }
+
   public Study withName(String other) {
     return new Study(
         other,

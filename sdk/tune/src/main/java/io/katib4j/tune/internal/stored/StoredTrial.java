@@ -54,7 +54,7 @@ public record StoredTrial(
     Conditions conditions = study.conditions();
     for (Dimension each :
         study.dimensions().stream()
-            .filter(one -> conditions.isActive(one.name(), trial.parameters()::get))
+            .filter(one -> conditions.activity(trial.parameters()::get).test(one.name()))
             .toList()) {
       String value =
           need("value of the parameter " + each.name(), trial.parameters().get(each.name()));

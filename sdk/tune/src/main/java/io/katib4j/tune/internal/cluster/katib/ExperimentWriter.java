@@ -108,7 +108,8 @@ record ExperimentWriter(
                 .mapToLong(
                     each -> each.name().length() + (each.size() == Long.MAX_VALUE ? 42L : 28L))
                 .sum();
-    if (trialBytes * budget().maxTrials() > OBJECT_BYTES) {
+    if (budget().maxTrials() != Integer.MAX_VALUE
+        && trialBytes * budget().maxTrials() > OBJECT_BYTES) {
       warnings.add(
           "Katib keeps all of an experiment's parameters in one object, which most clusters limit"
               + " to 1.5 MiB. No trial may start after about "
