@@ -6,8 +6,9 @@ import io.katib4j.internal.trial.RunningTrial;
 /**
  * An objective that returns its score. Write one as a lambda with {@link Objective#scored}.
  *
- * <p>The score is reported as the spec's first objective, after whatever the code reported itself.
- * Where there is no spec, as in a {@code FixedTrial}, it is reported as {@code "score"}.
+ * <p>The score is reported as the spec's first objective, after whatever the code reported itself,
+ * and stands for the trial whatever that was. Where there is no spec, as in a {@code FixedTrial},
+ * it is reported as {@code "score"}.
  */
 @FunctionalInterface
 public interface ScoredObjective extends Objective {
@@ -24,8 +25,10 @@ public interface ScoredObjective extends Objective {
   default void run(Trial trial) throws Exception {
     // A user's own Trial may wrap the one that runs.
     Trial running = trial instanceof RunningTrial ? trial : Current.trial();
-    String metric =
-        running instanceof RunningTrial ? ((RunningTrial) running).objectiveMetric() : null;
-    trial.reportMetric(metric == null ? "score" : metric, score(trial));
+    if (running instanceof RunningTrial) {
+      ((RunningTrial) running).score(this, trial);
+    } else {
+      trial.reportMetric(RunningTrial.UNNAMED_SCORE, score(trial));
+    }
   }
 }

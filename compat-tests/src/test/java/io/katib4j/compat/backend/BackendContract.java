@@ -506,6 +506,34 @@ public abstract class BackendContract {
   }
 
   @Test
+  void aReturnedScoreStandsAndAStopBeforeAnyReportIsNoFailure() {
+    Objective objective =
+        Objective.scored(
+            trial -> {
+              if (trial.getString("kind").equals("skip")) {
+                throw new TrialStoppedException();
+              }
+              trial.reportMetrics(Map.of("loss", 1, "f1", 1));
+              trial.reportMetrics(Map.of("loss", 5, "f1", 2));
+              return 3;
+            });
+    // The goal is between the luckiest fold and the score, so reaching it would cost a trial.
+    List<Experiment> started =
+        Stream.of("folds", "skip")
+            .map(kind -> spec(kind, 2).constant("kind", kind).additionalMetrics("f1").goal(2))
+            .map(spec -> katib.tune(spec.maxFailedTrials(1).build(), objective))
+            .toList();
+    ExperimentResult folds = started.get(0).await();
+    assertThat(folds.trials()).map(TrialResult::objective).containsExactly(3.0, 3.0);
+    assertThat(folds.best().metricsAtObjective()).containsEntry("f1", 2.0);
+    assertThat(folds.best().history("loss")).map(MetricPoint::value).containsExactly(1.0, 5.0, 3.0);
+    assertThat(started.get(1).await().trials())
+        .map(TrialResult::state, TrialResult::metrics, TrialResult::histories)
+        .hasSize(2)
+        .containsOnly(tuple(TrialState.EARLY_STOPPED, Map.of(), Map.of()));
+  }
+
+  @Test
   void stepsAndALongHistoryArriveWhole() {
     TrialResult trial =
         katib

@@ -55,7 +55,8 @@ public final class TrialResult implements Parameters {
   }
 
   /**
-   * Returns the value that stands for the objective, or NaN if the trial failed or has not ended.
+   * Returns the value that stands for the objective, or NaN if the trial failed, has not ended, or
+   * was stopped before it reported one.
    */
   public double objective() {
     return trial.objective(study.goal());

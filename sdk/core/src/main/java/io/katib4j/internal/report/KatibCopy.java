@@ -9,6 +9,7 @@ import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.log.PointLog;
 import io.katib4j.internal.log.Points;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.DbManagerException;
 import java.io.IOException;
@@ -34,6 +35,8 @@ public final class KatibCopy {
   private final List<AsyncReporter> started = new ArrayList<>();
   private boolean hasRows;
   private boolean withdrawn;
+  private boolean scored;
+  private boolean hasObjectiveRows;
   private int edition = -1;
   private PointLog.@Nullable Reader reader;
   private volatile @Nullable AsyncReporter reporter;
@@ -49,6 +52,15 @@ public final class KatibCopy {
     this.declared = Set.copyOf(declared);
     this.hasRows = hasRows;
     this.follows = hasRows;
+  }
+
+  /** Keeps the objective's reports from Katib, which would judge the trial by the best of them. */
+  synchronized void expectScore() {
+    scored = true;
+    if (hasObjectiveRows) {
+      hasObjectiveRows = false;
+      edition = -1;
+    }
   }
 
   void follow(Journal journal) throws IOException {
@@ -72,9 +84,10 @@ public final class KatibCopy {
         }
         target = requireNonNull(reporter);
         for (Point point : points) {
-          if (declared.contains(point.name)
-              && Double.isFinite(Points.toDouble(point.kind, point.bits))) {
-            target.replay(point);
+          String name = rowName(point.name, journal.objective);
+          if (declared.contains(name) && Double.isFinite(Points.toDouble(point.kind, point.bits))) {
+            hasObjectiveRows |= name.equals(journal.objective);
+            target.replay(name, point);
           }
         }
       } while (reader.position() > at);
@@ -119,6 +132,13 @@ public final class KatibCopy {
           "If the trial has been deleted, some of its rows stay in Katib's database: "
               + e.getMessage());
     }
+  }
+
+  private String rowName(String metric, String objective) {
+    if (metric.equals(TrialMarks.STAND_IN)) {
+      return objective;
+    }
+    return scored && metric.equals(objective) ? TrialMarks.REPORTED : metric;
   }
 
   private void restart() {

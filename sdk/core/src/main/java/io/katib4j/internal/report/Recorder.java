@@ -147,9 +147,9 @@ public abstract class Recorder implements MetricsReporter {
     series.add(nowMicros, kind, bits);
   }
 
-  /** Reports a point of a log, with its own time. */
-  final void replay(Point point) {
-    append(series(point.name), NO_STEP, point.micros, point.kind, point.bits);
+  /** Reports a point of a log under that name, with its own time. */
+  final void replay(String name, Point point) {
+    append(series(name), NO_STEP, point.micros, point.kind, point.bits);
   }
 
   /** Called on the caller's thread after a report that raced with close or came during exit. */

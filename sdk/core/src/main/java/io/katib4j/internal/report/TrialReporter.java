@@ -85,6 +85,13 @@ public final class TrialReporter extends Recorder {
     return journal;
   }
 
+  /** Notes that the objective will return its score, so that no reported value of it counts. */
+  public void expectScore() {
+    if (copy != null) {
+      copy.expectScore();
+    }
+  }
+
   /** Keeps the points in the spool from now on. */
   public void keepOnDisk() {
     journal().makeLasting();

@@ -1,10 +1,12 @@
 package io.katib4j.internal.trial;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
+import io.katib4j.ScoredObjective;
 import io.katib4j.Trial;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
@@ -25,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@link Trial} that an objective is given, and the verdict on its run. */
 public final class RunningTrial extends Forwarding implements Trial {
+  /** The metric that a returned score is where no experiment names it. */
+  public static final String UNNAMED_SCORE = "score";
+
   private final String name;
   private final Values values;
   private final Recorder reporter;
@@ -41,6 +46,8 @@ public final class RunningTrial extends Forwarding implements Trial {
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
   private volatile @Nullable String objectiveMetric;
+  private volatile boolean scored;
+  private volatile @Nullable Double score;
 
   /** Makes one worker's trial. Rank 0's {@code reporter} is a {@link TrialReporter}. */
   public RunningTrial(
@@ -60,9 +67,17 @@ public final class RunningTrial extends Forwarding implements Trial {
     this.crew = crew;
   }
 
-  /** Returns the name of the first objective, or null if no experiment runs this trial. */
-  public @Nullable String objectiveMetric() {
-    return objectiveMetric;
+  /** Runs code that returns its score, and reports that through {@code given} as what stands. */
+  public void score(ScoredObjective objective, Trial given) throws Exception {
+    scored = true;
+    score = null;
+    TrialReporter own = history;
+    if (own != null) {
+      own.expectScore();
+    }
+    double value = objective.score(given);
+    given.reportMetric(requireNonNullElse(objectiveMetric, UNNAMED_SCORE), value);
+    score = value;
   }
 
   /** Returns the last step of a metric in this trial's history, or 0. */
@@ -116,7 +131,9 @@ public final class RunningTrial extends Forwarding implements Trial {
     try {
       call(objective);
       failure =
-          own == null ? null : plan.scoring.conclude(own.journal(), stopped, own.missedDecisions());
+          own == null
+              ? null
+              : plan.scoring.conclude(own.journal(), stopped, own.missedDecisions(), scored, score);
     } catch (Throwable e) {
       failure = Failures.describe("The objective threw ", e);
     }

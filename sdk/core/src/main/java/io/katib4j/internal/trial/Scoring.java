@@ -33,7 +33,15 @@ public final class Scoring implements Serializable {
     LATEST
   }
 
+  /**
+   * What Katib is told of a trial that must not win. It fails a trial with no value, may rank NaN
+   * best, and its services square what they are given.
+   */
+  private static final double WORST = 1e38;
+
   public final String objective;
+  private final boolean maximize;
+  private final @Nullable Double target;
   private final Pick pick;
   private final ArrayList<String> additional;
   private final ArrayList<String> required;
@@ -42,43 +50,59 @@ public final class Scoring implements Serializable {
   /**
    * Makes the rules.
    *
+   * @param target the value that ends the experiment
    * @param additional the metrics to note at the objective's step
    * @param required the objectives and the constrained metrics
    * @param chosen the strategies that the user set
    */
   public Scoring(
       String objective,
+      boolean maximize,
+      @Nullable Double target,
       Pick pick,
       List<String> additional,
       List<String> required,
       Map<String, Pick> chosen) {
     this.objective = objective;
+    this.maximize = maximize;
+    this.target = target;
     this.pick = pick;
     this.additional = new ArrayList<>(additional);
     this.required = new ArrayList<>(required);
     this.chosen = new HashMap<>(chosen);
   }
 
+  /** Concludes a trial whose objective is not one that returns its score. */
+  public @Nullable String conclude(Journal journal, boolean stopped, int missed)
+      throws IOException {
+    return conclude(journal, stopped, missed, false, null);
+  }
+
   /**
    * Adds the {@link TrialMarks} of a trial that has returned, or returns why it cannot be judged.
+   *
+   * @param scored whether its objective is one that returns its score
+   * @param score what that returned and reported, or null if it was left by a stop
    */
-  public @Nullable String conclude(Journal journal, boolean stopped, int missed)
+  @Nullable String conclude(
+      Journal journal, boolean stopped, int missed, boolean scored, @Nullable Double score)
       throws IOException {
     Map<String, Double> marks = new LinkedHashMap<>();
     synchronized (journal) {
-      Reading reading = new Reading();
+      Reading reading = new Reading(score);
       PointLog.read(journal.log(), reading::note);
+      reading.settle();
       if (!additional.isEmpty() && reading.picked != null) {
         PointLog.read(journal.log(), reading::match);
       }
-      String failure = reading.shortfall(stopped);
+      boolean skipped = stopped && !reading.metrics.containsKey(objective);
+      String failure = skipped ? null : reading.shortfall(stopped);
       if (failure != null) {
         return failure;
       }
 
       if (stopped) {
-        marks.put(
-            TrialMarks.STOPPED, (double) requireNonNull(reading.metrics.get(objective)).last.step);
+        marks.put(TrialMarks.STOPPED, (double) reading.trainedTo());
       }
       if (reading.diverged != null) {
         marks.put(TrialMarks.DIVERGED, (double) reading.diverged.step);
@@ -86,10 +110,19 @@ public final class Scoring implements Serializable {
       if (missed > 0) {
         marks.put(TrialMarks.MISSED, (double) missed);
       }
+      Point picked = reading.picked;
+      if (picked == null) {
+        marks.put(TrialMarks.STAND_IN, worst());
+      } else if (scored) {
+        double value = reading.returned != null ? reading.returned.value() : picked.value();
+        marks.put(TrialMarks.SCORE, value);
+        // Katib would end the experiment on the folds that a stopped trial got to.
+        marks.put(TrialMarks.STAND_IN, stopped && reachesTarget(value) ? worst() : value);
+      }
       additional.forEach(
           name -> marks.put(TrialMarks.atObjective(name), reading.atObjective(name, Double.NaN)));
       // Last, so that it shows a log to be whole.
-      marks.put(TrialMarks.STEP, (double) requireNonNull(reading.picked).step);
+      marks.put(TrialMarks.STEP, (double) (picked == null ? TrialMarks.NO_STEP : picked.step));
       for (Map.Entry<String, Double> mark : marks.entrySet()) {
         if (Double.isFinite(mark.getValue())) {
           journal.add(
@@ -102,6 +135,14 @@ public final class Scoring implements Serializable {
       }
     }
     return null;
+  }
+
+  private double worst() {
+    return maximize ? -WORST : WORST;
+  }
+
+  private boolean reachesTarget(double value) {
+    return target != null && (maximize ? value >= target : value <= target);
   }
 
   /**
@@ -159,6 +200,15 @@ public final class Scoring implements Serializable {
     /** The point from which the objective stayed not finite. */
     @Nullable Point diverged;
 
+    /** The objective's point that is the returned score. */
+    @Nullable Point returned;
+
+    private final @Nullable Double score;
+    private @Nullable Point beforeReturned;
+
+    /** Whether the objective's value is of the whole run, and of no step in it. */
+    private boolean ofWholeRun;
+
     private double pickedValue;
     private long pickedOrdinal;
 
@@ -170,11 +220,20 @@ public final class Scoring implements Serializable {
 
     private boolean pastPicked;
 
+    Reading(@Nullable Double score) {
+      this.score = score;
+    }
+
     void note(Point point) {
       Metric metric =
           metrics.computeIfAbsent(
               point.name, name -> new Metric(point, metrics.containsKey(objective)));
-      boolean finite = Double.isFinite(Points.toDouble(point.kind, point.bits));
+      double value = Points.toDouble(point.kind, point.bits);
+      boolean finite = Double.isFinite(value);
+      if (score != null && point.counted && point.name.equals(objective) && score.equals(value)) {
+        returned = point;
+        beforeReturned = metric.reports == 0 ? null : metric.last;
+      }
       metric.rounds |= metric.reports > 0 && point.step <= metric.last.step;
       metric.reports +=
           point.counted ? point.step - (metric.reports == 0 ? 0 : metric.last.step) : 1;
@@ -185,7 +244,6 @@ public final class Scoring implements Serializable {
         return;
       }
       diverged = finite ? null : requireNonNullElse(diverged, point);
-      double value = Points.toDouble(point.kind, point.bits);
       if (finite
           && (picked == null
               || pick == Pick.LATEST
@@ -194,6 +252,34 @@ public final class Scoring implements Serializable {
         pickedValue = value;
         pickedOrdinal = metric.reports;
       }
+    }
+
+    /**
+     * Lets a returned score stand. One that repeats the best of the reported values, which the last
+     * is not, is that step's: the code has returned its best epoch.
+     */
+    void settle() {
+      Metric lead = metrics.get(objective);
+      ofWholeRun = lead != null && !lead.hasSteps && lead.reports == 1;
+      if (returned == null || picked == null) {
+        return;
+      }
+      diverged = null;
+      boolean repeatsBest =
+          picked.micros < returned.micros
+              && pickedValue == returned.value()
+              && beforeReturned != null
+              && Points.toDouble(beforeReturned.kind, beforeReturned.bits) != pickedValue;
+      if (!repeatsBest) {
+        picked = returned;
+        ofWholeRun = true;
+      }
+    }
+
+    /** Returns the objective's last step, of which a returned score is none. */
+    long trainedTo() {
+      Metric lead = metrics.get(objective);
+      return beforeReturned != null ? beforeReturned.step : lead == null ? 0 : lead.last.step;
     }
 
     void match(Point point) {
@@ -207,8 +293,7 @@ public final class Scoring implements Serializable {
         return;
       }
       boolean matches;
-      if (!lead.hasSteps && lead.reports == 1) {
-        // One value of the objective, such as a returned score, is of the whole run.
+      if (ofWholeRun) {
         matches = true;
       } else if (metric.hasSteps && lead.hasSteps) {
         metric.visits += point.step == best.step ? 1 : 0;
@@ -246,6 +331,11 @@ public final class Scoring implements Serializable {
               stopped);
       if (missing != null) {
         return missing;
+      }
+      if (score != null && !Double.isFinite(score)) {
+        return "The objective returned "
+            + score
+            + " as its score. Training has probably diverged with these parameters.";
       }
       if (pick == Pick.LATEST && diverged != null) {
         return "The trial diverged: from step "

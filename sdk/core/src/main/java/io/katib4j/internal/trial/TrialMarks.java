@@ -16,14 +16,27 @@ public final class TrialMarks {
   /** The step from which its objective stayed not finite. */
   public static final String DIVERGED = PREFIX + "diverged";
 
-  /** The step of the objective's value that stands for it. */
+  /** The step of the objective's value that stands for it, or {@link #NO_STEP}. */
   public static final String STEP = PREFIX + "step";
 
   /** How many decisions on early stopping came too late for it. */
   public static final String MISSED = PREFIX + "missed";
 
-  /** The marks that are not of one metric. */
-  public static final List<String> FIXED = List.of(STOPPED, DIVERGED, STEP, MISSED);
+  /** The value that stands for a trial whose objective is one that returns its score. */
+  public static final String SCORE = PREFIX + "score";
+
+  /** The name of such a trial's objective in Katib's rows, where no value of it must count. */
+  public static final String REPORTED = PREFIX + "reported";
+
+  /** The objective's one row in Katib, of a trial that has a score or no value at all. */
+  public static final String STAND_IN = PREFIX + "stand-in";
+
+  /** The {@link #STEP} of a trial that was stopped before it had a value. */
+  public static final long NO_STEP = -1;
+
+  /** The marks that an Experiment declares, and that are not of one metric. */
+  public static final List<String> FIXED =
+      List.of(STOPPED, DIVERGED, STEP, MISSED, SCORE, REPORTED);
 
   private static final int MAX_NAME = 200;
 
@@ -31,7 +44,7 @@ public final class TrialMarks {
 
   /** Returns whether a metric's name is a mark's, and so not the user's. */
   public static boolean isMark(String name) {
-    return FIXED.contains(name) || name.startsWith(atObjective(""));
+    return FIXED.contains(name) || name.equals(STAND_IN) || name.startsWith(atObjective(""));
   }
 
   /** Returns the mark for a metric's value at the step that the objective is taken from. */

@@ -211,7 +211,7 @@ class DeliveryTest {
               Crew.alone(Address.LOOPBACK));
       TrialPlan plan =
           new TrialPlan(
-              new Scoring("loss", Scoring.Pick.MIN, List.of(), List.of(), Map.of()),
+              new Scoring("loss", false, null, Scoring.Pick.MIN, List.of(), List.of(), Map.of()),
               new long[0],
               Map.of(),
               Map.of(),

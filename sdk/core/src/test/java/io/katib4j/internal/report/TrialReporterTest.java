@@ -7,6 +7,7 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Logs;
 import io.katib4j.internal.log.Point;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.EmbeddedDbManager;
 import io.katib4j.proto.Observation;
@@ -147,6 +148,31 @@ class TrialReporterTest {
       assertThat(client.get("t", "", Duration.ofSeconds(9)))
           .extracting(Observation::value)
           .containsExactly("1");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void katibGetsAScoreAsTheObjectivesOnlyRow(boolean knownFromTheStart) throws Exception {
+    try (EmbeddedDbManager server = EmbeddedDbManager.start();
+        DbManagerClient client = DbManagerClient.connect("127.0.0.1", server.port())) {
+      KatibCopy copy =
+          new KatibCopy(
+              "t", Address.parse(server.address()), List.of("loss", TrialMarks.REPORTED), false);
+      TrialReporter reporter = new TrialReporter(journal, null, copy, Inbox.WHOLE_POINTS);
+      if (knownFromTheStart) {
+        reporter.expectScore();
+      }
+      reporter.reportMetric("loss", 1);
+      reporter.flush();
+      reporter.expectScore();
+      reporter.reportMetric("loss", 3);
+      reporter.reportMetric(TrialMarks.STAND_IN, 3);
+      reporter.finish();
+
+      assertThat(client.get("t", "", Duration.ofSeconds(9)))
+          .map(row -> row.name() + "=" + row.value())
+          .containsExactlyInAnyOrder("katib4j-reported=1", "katib4j-reported=3", "loss=3");
     }
   }
 }

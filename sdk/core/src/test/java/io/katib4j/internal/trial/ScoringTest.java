@@ -15,12 +15,23 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ScoringTest {
   private static Scoring scoring(Scoring.Pick pick, String... required) {
-    return new Scoring("loss", pick, List.of("f1"), List.of(required), Map.of());
+    return new Scoring("loss", false, 2.0, pick, List.of("f1"), List.of(required), Map.of());
   }
 
   private static Map<String, Double> marks(String reports, boolean stopped) throws IOException {
     Journal journal = Logs.report(new Journal("loss", null), reports);
     assertThat(scoring(Scoring.Pick.MIN).conclude(journal, stopped, 0)).isNull();
+    return marks(journal);
+  }
+
+  private static Map<String, Double> scored(String reports, boolean stopped, Double score)
+      throws IOException {
+    Journal journal = Logs.report(new Journal("loss", null), reports);
+    assertThat(scoring(Scoring.Pick.MIN).conclude(journal, stopped, 0, true, score)).isNull();
+    return marks(journal);
+  }
+
+  private static Map<String, Double> marks(Journal journal) throws IOException {
     return Logs.points(journal.log()).stream()
         .filter(point -> TrialMarks.isMark(point.name))
         .collect(Collectors.toMap(point -> point.name, Point::value));
@@ -77,5 +88,44 @@ class ScoringTest {
             scoring(pick, "loss", "f1")
                 .conclude(Logs.report(new Journal("loss", null), reports), false, 0))
         .contains(reason);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a mean of folds | loss=1 f1=1 loss=5 f1=2 f1=9 loss=3 | 3 | 9
+          a mean that a fold had too | loss@1=1 f1@1=1 loss@2=3 f1@2=2 loss@3=5 f1@3=3 f1=9 loss=3 | 3 | 9
+          a mean of equal folds | loss=3 f1=1 loss=3 f1=2 f1=9 loss=3 | 3 | 9
+          the best epoch | loss@1=3 f1@1=1 loss@2=1 f1@2=2 loss@3=2 f1@3=3 loss=1 | 1 | 2
+          before a listener's last report | f1=1 loss=3 loss@2=1 | 3 | 1
+          """)
+  void aReturnedScoreStandsWithItsOtherMetrics(String name, String reports, double score, double f1)
+      throws IOException {
+    assertThat(scored(reports, false, score))
+        .containsEntry(TrialMarks.SCORE, score)
+        .containsEntry(TrialMarks.STAND_IN, score)
+        .containsEntry(TrialMarks.atObjective("f1"), f1);
+  }
+
+  @Test
+  void noFoldStandsInForAScoreThatIsNotFinite() throws IOException {
+    Journal journal = Logs.report(new Journal("loss", null), "loss=1 loss=NaN");
+    assertThat(scoring(Scoring.Pick.MIN).conclude(journal, false, 0, true, Double.NaN))
+        .contains("returned NaN");
+  }
+
+  @Test
+  void katibsGoalIsNotReachedByAStoppedTrialsFolds() throws IOException {
+    assertThat(scored("loss=5 loss=1", true, null))
+        .containsEntry(TrialMarks.SCORE, 1.0)
+        .containsEntry(TrialMarks.STAND_IN, 1e38);
+    assertThat(scored("loss=5 loss=1 loss=3", true, 3.0))
+        .containsEntry(TrialMarks.STAND_IN, 3.0)
+        .containsEntry(TrialMarks.STOPPED, 2.0);
+    assertThat(marks("f1=1", true))
+        .isEqualTo(
+            Map.of(TrialMarks.STOPPED, 0.0, TrialMarks.STAND_IN, 1e38, TrialMarks.STEP, -1.0));
   }
 }

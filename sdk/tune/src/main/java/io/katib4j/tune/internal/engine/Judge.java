@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.engine;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -22,7 +23,8 @@ public final class Judge {
   private Judge() {}
 
   /**
-   * Returns a trial as it ended. One with no finite objective has failed.
+   * Returns a trial as it ended. One with no finite objective has failed, unless it was stopped
+   * before it reported any.
    *
    * @param failure why its code or its process failed, or null
    * @param reported all its metrics, with its {@link TrialMarks}
@@ -35,6 +37,8 @@ public final class Judge {
       long finishedMillis) {
 
     MetricSummary mark = reported.get(TrialMarks.STOPPED);
+    MetricSummary step = reported.get(TrialMarks.STEP);
+    boolean skipped = step != null && step.latest() == TrialMarks.NO_STEP;
     List<String> finite =
         reported.keySet().stream()
             .filter(
@@ -46,7 +50,7 @@ public final class Judge {
     String message;
     if (failure != null) {
       message = failure;
-    } else if (missing != null) {
+    } else if (missing != null && !skipped) {
       message = missing;
     } else {
       state = mark == null ? TrialState.SUCCEEDED : TrialState.EARLY_STOPPED;
@@ -64,6 +68,15 @@ public final class Judge {
       Stream.concat(goal.tracked().stream(), goal.marks().stream())
           .filter(reported::containsKey)
           .forEach(name -> kept.put(name, reported.get(name)));
+      MetricSummary score = reported.get(TrialMarks.SCORE);
+      if (skipped) {
+        // Katib has a stand-in for it.
+        kept.remove(goal.metric());
+        message =
+            "Stopped before it reported " + Names.quote(goal.metric()) + ", so it has no result.";
+      } else if (score != null) {
+        kept.put(goal.metric(), score);
+      }
     }
     TrialRecord done =
         new TrialRecord(
@@ -75,7 +88,7 @@ public final class Judge {
             kept,
             open.startedMillis(),
             finishedMillis);
-    return state == TrialState.FAILED
+    return state == TrialState.FAILED || skipped
         ? done
         : done.withMessage(
             (message
@@ -154,7 +167,7 @@ public final class Judge {
 
   /** Returns whether a trial's objective is one that it would not have kept, had it gone on. */
   static boolean isPartial(Goal goal, TrialRecord trial) {
-    return goal.countsLatest() && trial.state() == TrialState.EARLY_STOPPED;
+    return (goal.countsLatest() || trial.isScored()) && trial.state() == TrialState.EARLY_STOPPED;
   }
 
   private static double[] losses(Goal goal, TrialRecord trial) {

@@ -24,6 +24,7 @@ final class Tally {
 
   private int finished;
   private int failed;
+  private int skipped;
   private boolean goalReached;
   private @Nullable TrialRecord firstFailed;
 
@@ -39,6 +40,7 @@ final class Tally {
       return;
     }
     finished++;
+    skipped += trial.isSkipped() ? 1 : 0;
     uncompared.add(trial);
     goalReached |=
         !Judge.isPartial(goal, trial)
@@ -99,7 +101,7 @@ final class Tally {
 
   /** However an experiment ends, it has failed if no trial has worked. */
   Ending success(Ending.Cause cause, String message) {
-    return failed == finished
+    return failed + skipped == finished
         ? failure(cause, (message + " No trial has succeeded.").strip())
         : new Ending(cause, ExperimentState.SUCCEEDED, message);
   }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,7 +115,17 @@ public record TrialRecord(
 
   /** Returns the step that its objective is taken from, or null if that is not known. */
   public @Nullable Long step() {
-    return mark(TrialMarks.STEP);
+    return isSkipped() ? null : mark(TrialMarks.STEP);
+  }
+
+  /** Returns whether it was stopped before it had a value of the objective. */
+  public boolean isSkipped() {
+    return Objects.equals(mark(TrialMarks.STEP), TrialMarks.NO_STEP);
+  }
+
+  /** Returns whether its objective is one that returns its score. */
+  public boolean isScored() {
+    return metrics.containsKey(TrialMarks.SCORE);
   }
 
   /** Returns the step at which it was stopped early, or null. */

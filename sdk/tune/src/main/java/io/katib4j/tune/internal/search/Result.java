@@ -29,7 +29,8 @@ public record Result(double[] losses, double[] violations, boolean partial, bool
         goal.constraints().stream()
             .mapToDouble(each -> each.violation(values.getOrDefault(each.metric(), Double.NaN)))
             .toArray(),
-        partial,
+        // One that was stopped with no value is as sure to be avoided as a failure.
+        partial && values.containsKey(goal.metric()),
         prior);
   }
 

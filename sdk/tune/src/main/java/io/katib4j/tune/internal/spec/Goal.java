@@ -64,7 +64,13 @@ public record Goal(
     Map<String, Scoring.Pick> chosen = new HashMap<>();
     strategies.forEach((name, strategy) -> chosen.put(name, Scoring.Pick.valueOf(strategy.name())));
     return new Scoring(
-        metric, Scoring.Pick.valueOf(strategy(metric).name()), additional, judged(), chosen);
+        metric,
+        maximize,
+        target,
+        Scoring.Pick.valueOf(strategy(metric).name()),
+        additional,
+        judged(),
+        chosen);
   }
 
   public MetricStrategy strategy(String name) {

@@ -62,7 +62,11 @@ final class Histories {
           || trial.values(experiment.goal()).keySet().stream()
               .filter(wanted)
               .anyMatch(name -> !TrialMarks.isMark(name) && !points.containsKey(name))) {
-        History.ofRows(rows(trial.name(), metric)).metrics(wanted).forEach(points::putIfAbsent);
+        History.ofRows(
+                ObjectiveRows.read(
+                    trial, experiment.goal().metric(), metric, name -> rows(trial.name(), name)))
+            .metrics(wanted)
+            .forEach(points::putIfAbsent);
       }
       return points;
     } catch (IOException | NumberFormatException e) {
