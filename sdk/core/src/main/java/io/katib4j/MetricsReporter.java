@@ -146,8 +146,8 @@ public interface MetricsReporter extends AutoCloseable {
 
     /**
      * Sets whether only the first rank reports, where a trial is several processes. Default: {@code
-     * KATIB4J_FIRST_RANK_ONLY}. With neither set, the other ranks report too and warn, since Katib
-     * merges all their points.
+     * KATIB4J_FIRST_RANK_ONLY}. With neither set, it is true wherever Katib could collect the
+     * points, since it merges those of all ranks.
      */
     public Builder firstRankOnly(boolean firstRankOnly) {
       this.firstRankOnly = firstRankOnly;

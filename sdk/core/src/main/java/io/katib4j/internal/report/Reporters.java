@@ -77,21 +77,18 @@ public final class Reporters {
                 + Rank.SETTING
                 + " in each.");
       }
-    } else if (rank.number > 0) {
-      if (firstOnly) {
-        return ReportMode.OFF;
-      }
-      if (pushes || (inPod() && !inTrainJob)) {
+    } else if (rank.number > 0 && (firstOnly || pushes || (inPod() && !inTrainJob))) {
+      if (!chosen) {
         Log.warn(
-            "This process reports metrics, and is rank "
+            "This process is rank "
                 + rank.number
                 + " by "
                 + rank.variable
-                + ". Katib merges the points that it gets from a trial's ranks, so the best rank's"
-                + " score wins. Set "
+                + ", so it reports no metrics: Katib would merge them with the first rank's. Set "
                 + Settings.FIRST_RANK_ONLY
-                + "=true to report from rank 0 alone, or false if this is meant.");
+                + "=false if it has metrics of its own, or true to leave out this line.");
       }
+      return ReportMode.OFF;
     }
     return wanted;
   }

@@ -16,7 +16,7 @@ class RanksTest {
   @ParameterizedTest
   @CsvSource({
     "0, , , true,",
-    "1, , , true, rank 1 by KATIB4J_RANK",
+    "1, , , false, rank 1 by KATIB4J_RANK",
     "0, true, , true,",
     "1, true, , false,",
     "1, false, , true,",
@@ -25,7 +25,7 @@ class RanksTest {
     ", , , true,",
     ", true, , true, no variable gives this process a rank"
   })
-  void aLaterRankWarnsOrIsSilent(
+  void aLaterRankReportsOnlyIfItIsToldTo(
       String rank, String setting, Boolean built, boolean reports, String warning)
       throws IOException {
     ObservationStore store = ObservationStore.inMemory();

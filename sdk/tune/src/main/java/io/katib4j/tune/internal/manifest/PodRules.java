@@ -25,7 +25,7 @@ final class PodRules {
             .toList();
     istio(trial, pods, problems);
     if (!isOfTune(trial)) {
-      RankRules.check(spec, pods, problems);
+      RankRules.check(spec, problems);
     }
     if (CollectorRules.kind(spec).equals("Push")) {
       if (!isOfTune(trial)) {

@@ -2,27 +2,24 @@ package io.katib4j.tune.internal.manifest;
 
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Warns of a trial whose several pods all report under its one name. */
+/** Warns of a trial whose pods have no ranks that tell them apart, so that all are heard. */
 final class RankRules {
   private static final String SETTING = Settings.FIRST_RANK_ONLY;
   private static final String MERGE =
       "makes several ranks for each trial. Katib merges the metrics that they report, so the best"
           + " rank's score wins. ";
   private static final String FIX =
-      "Set "
+      "Only the first rank reports then. Or set "
           + SETTING
-          + " to \"true\" in each rank's env, or to \"false\" if the code sees to that.";
+          + " to \"false\" if the code sees to that.";
 
   private RankRules() {}
 
-  static void check(Value spec, List<Value> pods, Problems problems) {
+  static void check(Value spec, Problems problems) {
     Value template = spec.get("trialTemplate");
     Value trial = template.get("trialSpec");
     String kind = trial.get("kind").text();
@@ -46,19 +43,12 @@ final class RankRules {
       }
       return;
     }
-    if (kind.equals("JobSet") && jobs(job) > 1 && !mentions(trial, Rank.SETTING)) {
+    if (kind.equals("JobSet")) {
       number =
           "Each of its Jobs counts its pods from 0, so set "
               + Rank.SETTING
               + " to 0 in one pod alone, and above 0 in the others. ";
     }
-    // The leader reports either way, and mpirun can hand its own variables to the workers.
-    boolean chosen =
-        mentions(trial, SETTING)
-            && (kind.equals("MPIJob")
-                || pods.stream()
-                    .filter(pod -> !pod.path().matches("(?i).*\\.(master|chief|ps)\\.template"))
-                    .allMatch(pod -> mentions(pod, SETTING)));
     boolean leftToCode =
         trial
             .all()
@@ -66,38 +56,17 @@ final class RankRules {
                 each ->
                     each.get("name").text().equals(SETTING)
                         && each.get("value").text().equalsIgnoreCase("false"));
-    if (!chosen || (!number.isEmpty() && !leftToCode && !mentions(trial, Rank.SETTING))) {
+    if (!number.isEmpty() && !leftToCode && !mentions(trial, Rank.SETTING)) {
       problems.warning(several, MERGE + number + FIX);
     }
   }
 
-  /** Returns the field that makes more than one rank, if there is one. */
+  /** Returns the field that makes more than one pod, unless an operator gives each its rank. */
   private static @Nullable Value several(String kind, Value job) {
-    List<Value> counts = new ArrayList<>();
-    switch (kind) {
-      case "Job" -> counts.add(size(job));
-      case "TrainJob" -> counts.add(job.get("trainer").get("numNodes"));
-      case "MPIJob" -> {
-        counts.add(job.get("mpiReplicaSpecs").get("Worker").get("replicas"));
-        counts.add(job.get("slotsPerWorker"));
-      }
-      case "JobSet" -> {
-        Value jobs = job.get("replicatedJobs");
-        if (jobs(job) > 1) {
-          return jobs;
-        }
-        jobs.items().forEach(each -> counts.add(size(each.get("template").get("spec"))));
-      }
-      default -> {
-        return job.keys().values().stream()
-            .filter(
-                roles ->
-                    roles.path().endsWith("ReplicaSpecs") && replicas(roles.keys().values()) > 1)
-            .findFirst()
-            .orElse(null);
-      }
+    if (kind.equals("Job")) {
+      return count(size(job)) > 1 ? size(job) : null;
     }
-    return counts.stream().filter(count -> count(count) > 1).findFirst().orElse(null);
+    return kind.equals("JobSet") && jobs(job) > 1 ? job.get("replicatedJobs") : null;
   }
 
   private static Value size(Value job) {
@@ -105,11 +74,9 @@ final class RankRules {
   }
 
   private static long jobs(Value jobSet) {
-    return replicas(jobSet.get("replicatedJobs").items());
-  }
-
-  private static long replicas(Collection<Value> groups) {
-    return groups.stream().mapToLong(each -> count(each.get("replicas"))).sum();
+    return jobSet.get("replicatedJobs").items().stream()
+        .mapToLong(each -> count(each.get("replicas")))
+        .sum();
   }
 
   private static int count(Value number) {

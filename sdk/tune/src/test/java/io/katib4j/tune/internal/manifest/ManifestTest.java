@@ -224,18 +224,18 @@ class ManifestTest {
       quoteCharacter = '~',
       textBlock =
           """
-          Job => parallelism: 2, completionMode: Indexed, completions: 2, POD => completions makes => none
-          Job => parallelism: 2, POD => parallelism makes => warning: completionMode to Indexed
-          PyTorchJob => pytorchReplicaSpecs: {Master: {POD}, Worker: {POD}} => Specs makes => none
-          TFJob => tfReplicaSpecs: {Worker: {replicas: 2, POD}} => Specs makes => none
-          XGBoostJob => xgbReplicaSpecs: {Master: {POD}, Worker: {replicas: 3, POD}} => Specs makes => none
-          MPIJob => mpiReplicaSpecs: {Launcher: {POD}, Worker: {replicas: 2, POD}} => replicas makes => none
-          TrainJob => trainer: {numNodes: 2, args: ["@X"], env: [ENV]} => numNodes makes => none
+          Job => parallelism: 2, completionMode: Indexed, completions: 2, POD => none
+          Job => parallelism: 2, POD => warning: completionMode to Indexed
+          PyTorchJob => pytorchReplicaSpecs: {Master: {POD}, Worker: {POD}} => none
+          TFJob => tfReplicaSpecs: {Worker: {replicas: 2, POD}} => none
+          XGBoostJob => xgbReplicaSpecs: {Master: {POD}, Worker: {replicas: 3, POD}} => none
+          MPIJob => mpiReplicaSpecs: {Launcher: {POD}, Worker: {replicas: 2, POD}} => none
+          TrainJob => trainer: {numNodes: 2, args: ["@X"], env: [ENV]} => none
           """)
-  void pushedRanksMerge(String kind, String job, String field, String withSetting) {
+  void pushedPodsMergeOnlyIfTheyHaveNoRanks(String kind, String job, String expected) {
     String setting = "{name: KATIB4J_FIRST_RANK_ONLY, value: 'true'}";
-    expect("warning: " + field + " several ranks", workload("Push", kind, job, "{name: A}"));
-    expect(withSetting, workload("Push", kind, job, setting));
+    expect(expected, workload("Push", kind, job, "{name: A}"));
+    expect(expected, workload("Push", kind, job, setting));
     expect("none", workload("Push", kind, job, setting.replace("true", "false")));
   }
 
@@ -249,11 +249,6 @@ class ManifestTest {
         workload("Push", "MPIJob", "mpiReplicaSpecs: {Launcher: {POD}, Worker: {POD}}", env));
     expect("none", workload("Push", "Job", "parallelism: 2, completions: 1, POD", env));
     expect("warning: primaryPodLabels", workload("StdOut", "Job", "parallelism: 2, POD", env));
-    String onMaster =
-        "Master: {" + POD.replace("ENV", "{name: KATIB4J_FIRST_RANK_ONLY, value: 'true'}");
-    expect(
-        "warning: each rank's env",
-        workload("Push", "PyTorchJob", pair.replace("Master: {POD", onMaster), env));
   }
 
   @Test
@@ -262,8 +257,6 @@ class ManifestTest {
     String pods = "replicatedJobs: [{template: {spec: {parallelism: 2, POD}}}]";
     String jobs = "replicatedJobs: [{replicas: 2, template: {spec: {POD}}}]";
     assertThat(problems(workload("Push", "JobSet", pods, "{name: A}")).toString())
-        .contains("parallelism makes several ranks");
-    assertThat(problems(workload("Push", "JobSet", pods, env)).toString())
         .doesNotContain("several ranks");
     assertThat(problems(workload("Push", "JobSet", jobs, env)).toString())
         .contains("set KATIB4J_RANK");
