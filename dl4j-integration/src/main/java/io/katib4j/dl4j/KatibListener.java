@@ -118,10 +118,16 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
   }
 
   @Override
+  public void onBackwardPass(Model model) {
+    if (isWhole(model)) {
+      new LayeredNetwork(model).mendScore();
+    }
+  }
+
+  @Override
   public void iterationDone(Model model, int iteration, int epoch) {
     boolean worker = Workers.isCurrent();
-    // Pretraining passes a single layer, which has a loss and cannot be validated.
-    boolean whole = model instanceof MultiLayerNetwork || model instanceof ComputationGraph;
+    boolean whole = isWhole(model);
     synchronized (training) {
       training.trains(whole ? null : model);
       training.iteration(
@@ -140,6 +146,11 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
     inEpoch = false;
     workers.awaitEnd();
     training.endEpoch(true);
+  }
+
+  /** Pretraining passes a single layer, which has a loss and cannot be validated. */
+  private static boolean isWhole(Model model) {
+    return model instanceof MultiLayerNetwork || model instanceof ComputationGraph;
   }
 
   /** Configures a listener. */

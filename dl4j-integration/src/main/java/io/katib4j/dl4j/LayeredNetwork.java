@@ -3,12 +3,12 @@ package io.katib4j.dl4j;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.layers.IOutputLayer;
-import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.deeplearning4j.nn.conf.layers.RnnLossLayer;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.layers.wrapper.BaseWrapperLayer;
@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
-import org.nd4j.linalg.lossfunctions.ILossFunction;
 
 /** A MultiLayerNetwork or a ComputationGraph. */
 final class LayeredNetwork implements Network {
@@ -86,8 +85,7 @@ final class LayeredNetwork implements Network {
   public double score(MultiDataSet batch) {
     try {
       if (isMisscored()
-          || !IntStream.range(0, outputs().size())
-              .allMatch(i -> layer(i) instanceof IOutputLayer)) {
+          || !IntStream.range(0, outputCount()).allMatch(i -> layer(i) instanceof IOutputLayer)) {
         return scoreByLayer(batch);
       }
       return model instanceof ComputationGraph
@@ -104,46 +102,68 @@ final class LayeredNetwork implements Network {
     }
   }
 
-  @Override
-  public boolean isMisscored() {
-    return IntStream.range(0, outputs().size())
+  /** Puts right the score of the minibatch that is being trained on, where DL4J gets it wrong. */
+  void mendScore() {
+    if (!isMisscored()) {
+      return;
+    }
+    double score = sumOfLayers(true, i -> ((IOutputLayer) inner(i)).getLabels());
+    if (model instanceof ComputationGraph) {
+      ((ComputationGraph) model).setScore(score);
+    } else {
+      ((MultiLayerNetwork) model).setScore(score);
+    }
+  }
+
+  private boolean isMisscored() {
+    return IntStream.range(0, outputCount())
         .mapToObj(this::settings)
-        .anyMatch(OutputLayers::isMisscored);
+        .anyMatch(ChannelsLast::isMisscored);
   }
 
   /** For layers that DL4J scores wrongly, and for frozen outputs, whose graph it scores as 0. */
   private double scoreByLayer(MultiDataSet batch) {
-    double score;
     if (model instanceof ComputationGraph) {
       ComputationGraph graph = (ComputationGraph) model;
       graph.setLayerMaskArrays(batch.getFeaturesMaskArrays(), batch.getLabelsMaskArrays());
       graph.feedForward(batch.getFeatures(), false, false);
-      score = graph.calcRegularizationScore(true);
     } else {
       MultiLayerNetwork network = (MultiLayerNetwork) model;
       network.setInput(batch.getFeatures(0));
       network.setLayerMaskArrays(batch.getFeaturesMaskArray(0), batch.getLabelsMaskArray(0));
       network.feedForward(false, false);
-      score = network.calcRegularizationScore(true);
     }
-    List<Output> outputs = outputs();
-    for (int i = 0; i < outputs.size(); i++) {
-      Layer layer = layer(i);
-      while (layer instanceof BaseWrapperLayer) {
-        layer = ((BaseWrapperLayer) layer).getUnderlying();
-      }
-      ILossFunction loss = OutputLayers.loss(settings(i));
-      if (loss != null && OutputLayers.isMisscored(settings(i))) {
-        Rows rows = new Rows(outputs.get(i), batch.getLabels(i), layer.input(), mask(batch, i));
-        score +=
-            rows.loss(loss, ((BaseLayer) settings(i)).getActivationFn(), layer.input().dataType())
-                / (double) layer.input().size(0);
+    return sumOfLayers(false, batch::getLabels);
+  }
+
+  /** Returns the regularization, plus each output's loss on the input that it holds. */
+  private double sumOfLayers(boolean training, IntFunction<INDArray> labels) {
+    double score =
+        model instanceof ComputationGraph
+            ? ((ComputationGraph) model).calcRegularizationScore(true)
+            : ((MultiLayerNetwork) model).calcRegularizationScore(true);
+    for (int i = 0; i < outputCount(); i++) {
+      IOutputLayer layer = (IOutputLayer) inner(i);
+      if (ChannelsLast.isMisscored(settings(i))) {
+        score += ChannelsLast.score(layer, labels.apply(i));
       } else {
-        ((IOutputLayer) layer).setLabels(batch.getLabels(i));
-        score += ((IOutputLayer) layer).computeScore(0, false, LayerWorkspaceMgr.noWorkspaces());
+        layer.setLabels(labels.apply(i));
+        score += layer.computeScore(0, training, LayerWorkspaceMgr.noWorkspaces());
       }
     }
     return score;
+  }
+
+  private int outputCount() {
+    return model instanceof ComputationGraph ? ((ComputationGraph) model).getNumOutputArrays() : 1;
+  }
+
+  private Layer inner(int output) {
+    Layer layer = layer(output);
+    while (layer instanceof BaseWrapperLayer) {
+      layer = ((BaseWrapperLayer) layer).getUnderlying();
+    }
+    return layer;
   }
 
   private Layer layer(int output) {

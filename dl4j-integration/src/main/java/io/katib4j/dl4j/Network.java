@@ -25,11 +25,6 @@ interface Network {
   /** Returns a minibatch's mean loss. */
   double score(MultiDataSet batch);
 
-  /** Returns whether DL4J is known to compute a wrong score for this model. */
-  default boolean isMisscored() {
-    return false;
-  }
-
   void save(File file) throws IOException;
 
   /** Returns one of a minibatch's labels or masks, if it has it. */

@@ -72,12 +72,7 @@ final class OutputLayers {
     return new Output(name, Kind.NUMBERS, unit ? Scale.UNIT : other, axis);
   }
 
-  /** DL4J trains these two well with channels last, but its score mixes up their axes. */
-  static boolean isMisscored(Layer layer) {
-    return (layer instanceof RnnLossLayer || layer instanceof CnnLossLayer) && axis(layer) == -1;
-  }
-
-  static @Nullable ILossFunction loss(Layer layer) {
+  private static @Nullable ILossFunction loss(Layer layer) {
     if (layer instanceof BaseOutputLayer) {
       return ((BaseOutputLayer) layer).getLossFn();
     } else if (layer instanceof LossLayer) {

@@ -4,11 +4,9 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.nd4j.evaluation.IEvaluation;
-import org.nd4j.linalg.activations.IActivation;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
-import org.nd4j.linalg.lossfunctions.ILossFunction;
 
 /**
  * One output's minibatch as a table, whatever its format: a row for each example, time step, pixel
@@ -80,19 +78,6 @@ final class Rows {
           maskPerRow ? null : table(kept, (row, column) -> counts(row, column) ? 1 : 0),
           null);
     }
-  }
-
-  /** Returns the loss of all the rows, where the predictions are yet to be activated. */
-  double loss(ILossFunction function, IActivation activation, DataType type) {
-    int[] all = IntStream.range(0, count).toArray();
-    return function.computeScore(
-        table(all, this::label).castTo(type),
-        table(all, this::prediction).castTo(type),
-        activation,
-        mask == null
-            ? null
-            : Nd4j.createFromArray(mask).reshape('c', count, maskPerRow ? 1 : width).castTo(type),
-        false);
   }
 
   private INDArray table(int[] rows, Cell cell) {

@@ -19,12 +19,6 @@ final class Validation {
 
   /** Adds to {@code values}, and returns whether everything could be measured. */
   boolean measure(Network network, Map<String, Double> values) {
-    if (network.isMisscored() && warned.add("score")) {
-      Log.warn(
-          "DL4J computes a wrong score for an RnnLossLayer or a CnnLossLayer with channels last, so"
-              + " the training loss that is reported is wrong too. Tune by val_loss or another"
-              + " validation metric, which are right.");
-    }
     // Shuffling and users' functions may draw from the generator that dropout uses.
     org.nd4j.linalg.api.rng.Random random = Nd4j.getRandom();
     long root = random.rootState();

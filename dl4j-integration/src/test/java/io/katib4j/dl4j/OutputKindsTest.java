@@ -420,13 +420,107 @@ class OutputKindsTest {
         mean(y.shape(), label, at -> -Math.log(out[0].getDouble(at) * out[1].getDouble(at))));
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void theTrainingLossIsThatOfTheWeightsBeforeTheStep(Format format) {
+    long[] shape = format.shape;
+    INDArray x = noise(shape);
+    INDArray truth = noise(shape);
+    INDArray y = fill(shape, at -> largest(truth, at, format.axis) == at[format.axis] ? 1 : 0);
+    INDArray some = fill(with(shape, format.axis, 1), at -> random.nextInt(3) > 0 ? 1 : 0);
+    INDArray given =
+        shape.length == 3
+            ? some.reshape(shape[0], -1)
+            : format == Format.NHWC ? some.reshape(4, 1, 3, 5) : some;
+    Map<LossFunction, Activation> kinds =
+        Map.of(
+            LossFunction.MCXENT,
+            Activation.SOFTMAX,
+            LossFunction.XENT,
+            Activation.SIGMOID,
+            LossFunction.MSE,
+            Activation.IDENTITY);
+    for (boolean masked : List.of(false, true)) {
+      kinds.forEach(
+          (loss, activation) -> {
+            MultiLayerNetwork network = format.network(loss, activation);
+            INDArray out = network.output(x);
+            double ofCell =
+                mean(
+                    shape,
+                    at -> true,
+                    at ->
+                        masked && some.getDouble(with(at, format.axis, 0)) == 0
+                            ? 0
+                            : cellLoss(loss, y.getDouble(at), out.getDouble(at)));
+            network.addListeners(listener.build());
+            network.fit(once(new DataSet(x, y, null, masked ? given : null)));
+            assertThat(reported.last("loss"))
+                .as("%s, masked: %s", loss, masked)
+                .isCloseTo(ofCell * (double) out.length() / (double) shape[0], within(1e-3));
+          });
+    }
+  }
+
+  /** Returns one cell's part in the loss of a row of three. */
+  private static double cellLoss(LossFunction loss, double label, double prediction) {
+    return switch (loss) {
+      case MCXENT -> -label * Math.log(prediction);
+      case XENT -> -Math.log(label == 1 ? prediction : 1 - prediction);
+      default -> Math.pow(prediction - label, 2) / 3;
+    };
+  }
+
   @Test
-  void aLossThatDl4jGetsWrongDrawsAWarning() {
-    DataSet data = new DataSet(noise(4, 3, 3), noise(4, 3, 3));
-    assertThat(
-            warnings(
-                () -> fit(Format.LOSS_NWC.network(LossFunction.MSE, Activation.IDENTITY), data)))
-        .containsOnlyOnce("Tune by val_loss");
+  void aGraphsTrainingLossHasEachOutputAndTheRegularization() {
+    INDArray x = noise(4, 2, 5, 3);
+    INDArray y = fill(x.shape(), at -> at[2] % 3 == at[3] ? 1 : 0);
+    INDArray z = noise(x.shape());
+    ComputationGraph graph =
+        new ComputationGraph(
+            settings()
+                .l2(0.1)
+                .graphBuilder()
+                .addInputs("in")
+                .addLayer(
+                    "hidden",
+                    new ConvolutionLayer.Builder(1, 1)
+                        .nIn(3)
+                        .nOut(3)
+                        .dataFormat(CNN2DFormat.NHWC)
+                        .build(),
+                    "in")
+                .addLayer(
+                    "last",
+                    new CnnLossLayer.Builder(LossFunction.MCXENT)
+                        .activation(Activation.SOFTMAX)
+                        .format(CNN2DFormat.NHWC)
+                        .build(),
+                    "hidden")
+                .addLayer(
+                    "first",
+                    new CnnLossLayer.Builder(LossFunction.L2)
+                        .activation(Activation.IDENTITY)
+                        .build(),
+                    "hidden")
+                .setOutputs("last", "first")
+                .build());
+    graph.init();
+    INDArray[] out = graph.output(x);
+    double expected =
+        graph.calcRegularizationScore(true)
+            + 30
+                * mean(
+                    x.shape(),
+                    at -> true,
+                    at ->
+                        -y.getDouble(at) * Math.log(out[0].getDouble(at))
+                            + Math.pow(out[1].getDouble(at) - z.getDouble(at), 2));
+    graph.addListeners(listener.build());
+    graph.fit(
+        new SingletonMultiDataSetIterator(
+            new MultiDataSet(new INDArray[] {x}, new INDArray[] {y, z})));
+    assertThat(reported.last("loss")).isCloseTo(expected, within(1e-3));
   }
 
   @Test
