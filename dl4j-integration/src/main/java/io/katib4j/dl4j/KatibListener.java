@@ -8,6 +8,9 @@ import io.katib4j.TrialStoppedException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.RunningTrial;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.Serializable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -19,6 +22,7 @@ import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.optimize.api.BaseTrainingListener;
+import org.jspecify.annotations.Nullable;
 import org.nd4j.autodiff.listeners.Listener;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.evaluation.IEvaluation;
@@ -38,14 +42,23 @@ import org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator;
  * <p>{@code fit(DataSet)}, {@code fit} on arrays and {@code ParallelWrapper} end no epoch: call
  * {@link #endEpoch} after each pass, or {@link #close} after the last.
  *
+ * <p>Spark trains copies of the model, with copies of the listener that report nothing. After each
+ * pass, give this one the result: {@code listener.onEpochEnd(sparkNetwork.fit(data))}.
+ *
  * <p>Inside {@code tune()}, {@code fit} ends with a {@link TrialStoppedException} when the trial
  * should stop, and with a {@link KatibException} when the loss is no longer finite. The listener is
  * closed when the objective returns.
  */
-public final class KatibListener extends BaseTrainingListener implements AutoCloseable {
-  private final Training training;
-  private final Workers workers = new Workers();
-  private volatile boolean inEpoch;
+public final class KatibListener extends BaseTrainingListener
+    implements AutoCloseable, Serializable {
+  private static final long serialVersionUID = 1L;
+
+  /** Null in a serialized copy. */
+  private final transient @Nullable Training training;
+
+  private final transient Workers workers = new Workers();
+  private transient volatile boolean inEpoch;
+  private transient volatile boolean copied;
 
   private KatibListener(Training training) {
     this.training = training;
@@ -64,7 +77,7 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
    */
   public Listener forSameDiff(String output, String... more) {
     return new SameDiffCallbacks(
-        training,
+        original(),
         Stream.concat(Stream.of(output), Arrays.stream(more))
             .map(name -> Checks.notNull("An output", name))
             .collect(Collectors.toList()));
@@ -90,31 +103,38 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
    * @throws KatibException if the checkpoint is damaged, or is of another model
    */
   public int resume(Model model) {
-    return training.resume(ModelState.of(Checks.notNull("model", model)));
+    return original().resume(ModelState.of(Checks.notNull("model", model)));
   }
 
   /** Like {@link #resume(Model)}, for a graph that has its {@code TrainingConfig}. */
   public int resume(SameDiff graph) {
-    return training.resume(new ModelState.Graph(Checks.notNull("graph", graph)));
+    return original().resume(new ModelState.Graph(Checks.notNull("graph", graph)));
   }
 
   /** Reports the training since the last epoch as one. Call it between passes over the data. */
   public void endEpoch() {
+    Training own = original();
     workers.awaitEnd();
-    training.endEpoch(false);
+    if (copied && !own.hasNews()) {
+      throw new KatibException(
+          "Cannot end the epoch: only copies of this listener have seen its training, as on Spark."
+              + " Pass the trained model, with listener.onEpochEnd(sparkNetwork.fit(data)).");
+    }
+    own.endEpoch(false);
   }
 
   /** Reports the training since the last epoch, and warns if there never was any. */
   @Override
   public void close() {
+    Training own = original();
     workers.awaitEnd();
-    training.close();
+    own.close();
   }
 
   @Override
   public void onEpochStart(Model model) {
+    original().reportProgress();
     inEpoch = true;
-    training.reportProgress();
   }
 
   @Override
@@ -126,6 +146,9 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
 
   @Override
   public void iterationDone(Model model, int iteration, int epoch) {
+    if (training == null) {
+      return;
+    }
     boolean worker = Workers.isCurrent();
     boolean whole = isWhole(model);
     synchronized (training) {
@@ -141,11 +164,31 @@ public final class KatibListener extends BaseTrainingListener implements AutoClo
     }
   }
 
+  /** Ends an epoch. Of one that was trained elsewhere, the loss is the model's {@code score()}. */
   @Override
   public void onEpochEnd(Model model) {
+    Training own = original();
+    boolean inFit = inEpoch;
     inEpoch = false;
     workers.awaitEnd();
-    training.endEpoch(true);
+    if (!inFit && !own.hasNews() && isWhole(model)) {
+      own.iteration(model.score(), 1, new LayeredNetwork(model));
+    }
+    own.endEpoch(inFit);
+  }
+
+  private Training original() {
+    if (training == null) {
+      throw new KatibException(
+          "Cannot report from a serialized copy of a KatibListener. Build the listener inside the"
+              + " objective. On Spark, call onEpochEnd on the one that the driver built.");
+    }
+    return training;
+  }
+
+  private void writeObject(ObjectOutputStream out) throws IOException {
+    copied = true;
+    out.defaultWriteObject();
   }
 
   /** Pretraining passes a single layer, which has a loss and cannot be validated. */

@@ -115,6 +115,11 @@ final class Training {
     }
   }
 
+  /** Returns whether it has seen training since its last report. */
+  synchronized boolean hasNews() {
+    return epochLoss.count() > 0;
+  }
+
   void endIfDiverged() {
     String reason = divergence;
     if (reason != null) {

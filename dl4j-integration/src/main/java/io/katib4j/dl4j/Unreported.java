@@ -13,7 +13,8 @@ final class Unreported {
       "A KatibListener saw no training, so it reported nothing. Add it with addListeners before"
           + " fit. setListeners replaces it, and a cloned or restored model does not have it. A"
           + " MultiLayerNetwork's pretrain needs it added with setListeners. For fitFeaturized, add"
-          + " it to the helper's unfrozenMLN() or unfrozenGraph().";
+          + " it to the helper's unfrozenMLN() or unfrozenGraph(). On Spark, call"
+          + " onEpochEnd(sparkNetwork.fit(data)).";
 
   private static final AtomicInteger UNUSED = new AtomicInteger();
   private static final AtomicInteger BEHIND = new AtomicInteger();
