@@ -13,6 +13,8 @@ import io.katib4j.tune.Search;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.TuneSpec;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -150,6 +152,28 @@ class ReusedJvmsIT {
                                 .map(MetricPoint::value)
                                 .containsExactly((double) trial.number())));
     assertThat(trials.get(1).log()).contains("trial.wrap", "trial.reportMetric");
+  }
+
+  @Test
+  void aTrialThatClosesItsStreamsCostsNoResultAndNoLog() {
+    List<TrialResult> trials =
+        run(
+            Rig.spec("closing", 4),
+            trial -> {
+              System.out.print("out ");
+              System.err.print("err " + ++ran);
+              trial.reportMetric("loss", 1);
+              System.out.close();
+              System.err.close();
+              if (ran == 2) {
+                new FileOutputStream(FileDescriptor.out).close();
+              }
+            });
+
+    assertThat(trials).map(TrialResult::state).containsOnly(TrialState.SUCCEEDED);
+    assertThat(trials)
+        .map(TrialResult::log)
+        .containsExactly("out err 1", "out err 2", "out err 1", "out err 2");
   }
 
   @Test

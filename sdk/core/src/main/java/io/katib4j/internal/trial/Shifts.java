@@ -21,8 +21,10 @@ final class Shifts {
   /** Returns why the last trial failed, or null. */
   static @Nullable String work(TrialProcess process, Runner runner) throws Exception {
     DataInputStream assignments = new DataInputStream(System.in);
-    PrintStream out = System.out;
-    PrintStream err = System.err;
+    PrintStream out = new LastingStream(System.out, "stdout");
+    PrintStream err = new LastingStream(System.err, "stderr");
+    System.setOut(out);
+    System.setErr(err);
     FileOutputStream pipe = new FileOutputStream(FileDescriptor.out);
     // Between trials, a report is refused and goes to no one else.
     Recorder nobody = Reporters.silent();
@@ -43,6 +45,10 @@ final class Shifts {
       System.setErr(err);
       if (failure != null) {
         return failure;
+      }
+      if (!FileDescriptor.out.valid() || !FileDescriptor.err.valid()) {
+        // The trial has closed one by its descriptor, and only a new JVM has another.
+        return null;
       }
       String left = Leftovers.find(System.nanoTime() - start);
       if (left != null) {
