@@ -11,8 +11,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -113,6 +115,64 @@ class SchedulingTest {
     assertThat(experiment.await().trials())
         .singleElement()
         .matches(trial -> trial.state() == TrialState.FAILED);
+  }
+
+  @Test
+  void aTimedOutThreadKeepsItsPlaceForABoundedTime() {
+    Semaphore release = new Semaphore(0);
+    AtomicInteger started = new AtomicInteger();
+    Experiment experiment =
+        onFakeClock(
+            spec(2).retries(1).trialTimeout(Duration.ofHours(1)),
+            trial -> {
+              if (started.incrementAndGet() == 1) {
+                while (!release.tryAcquire()) {
+                  clock.advance(Duration.ofMinutes(1));
+                  Thread.interrupted();
+                  LockSupport.parkNanos(1_000_000);
+                }
+              }
+              trial.reportMetric("loss", 1);
+            });
+    try {
+      assertThatThrownBy(experiment::await)
+          .hasMessageContainingAll("waited 10 minutes", "s-t1", "SchedulingTest", "local()");
+      assertThat(started).hasValue(1);
+    } finally {
+      release.release();
+    }
+    assertThat(experiment.resume().await().trials()).hasSize(2);
+  }
+
+  @Test
+  void aStoppedTrialGoesOnOnlyOnceItsThreadHasEnded() {
+    Semaphore begun = new Semaphore(0);
+    Semaphore release = new Semaphore(0);
+    AtomicInteger inside = new AtomicInteger();
+    Experiment experiment =
+        onFakeClock(
+            spec(2).parallelTrials(2),
+            trial -> {
+              if (trial.name().endsWith("t2")) {
+                begun.release();
+                new CountDownLatch(trial.attempt() == 1 ? 1 : 0).await();
+                release.release();
+                trial.reportMetric("loss", 1);
+                return;
+              }
+              trial.reportMetric("loss", inside.incrementAndGet(), 1);
+              if (trial.attempt() == 1) {
+                begun.release();
+                release.acquireUninterruptibly();
+              }
+              inside.decrementAndGet();
+            });
+    begun.acquireUninterruptibly(2);
+    experiment.stop();
+
+    assertThat(experiment.resume().await().trials())
+        .map(TrialResult::objective)
+        .containsExactly(1.0, 1.0);
   }
 
   @Test

@@ -34,11 +34,13 @@ public final class InProcessBackend implements Backend {
     Algorithms.requireOurs(study);
     String name = study.claimName(candidate -> !runs.containsKey(candidate));
     MemoryArchive archive = new MemoryArchive(study.withName(name));
+    Stragglers stragglers = new Stragglers(clock);
     LocalRun run =
         new LocalRun(
             name,
             archive,
-            (each, host, referee) -> new ThreadLauncher(each, files, objective, archive, host),
+            (each, host, referee) ->
+                new ThreadLauncher(each, files, objective, archive, host, stragglers),
             () -> runs.remove(name),
             clock);
     run.resume();

@@ -6,6 +6,7 @@ import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,14 @@ interface Launcher extends AutoCloseable {
   default @Nullable Double latest(TrialRecord trial, String metric) {
     return null;
   }
+
+  /** Returns the trials whose attempts have been cut short and still run. Each takes a place. */
+  default Set<String> stragglers() {
+    return Set.of();
+  }
+
+  /** Throws if waiting longer for those is of no use. It is asked while nothing else can run. */
+  default void requireHope() throws IOException {}
 
   /** Returns advice for the person who waits. */
   default List<String> notes() {

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -31,8 +32,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
@@ -47,6 +50,8 @@ import org.jspecify.annotations.Nullable;
 final class Scheduler {
   static final Duration STOP_WAIT = Duration.ofSeconds(30);
 
+  private static final long STRAGGLER_POLL_NANOS = MILLISECONDS.toNanos(10);
+
   private final Archive archive;
   private final Launcher launcher;
   private final Closeable lock;
@@ -57,6 +62,10 @@ final class Scheduler {
   private final Semaphore news = new Semaphore(0);
 
   private final Map<Integer, Attempt> running = new TreeMap<>();
+
+  /** The attempts that wait for their trial's last one to leave its folder, by its name. */
+  private final Map<String, Start> due = new LinkedHashMap<>();
+
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean accepting = true;
   private volatile Study study;
@@ -237,10 +246,21 @@ final class Scheduler {
           return ending;
         }
       }
-      if (running.size() < study.budget().parallelTrials() && engine.canBegin()) {
+      Set<String> stragglers = launcher.stragglers();
+      boolean hasRoom = running.size() + stragglers.size() < study.budget().parallelTrials();
+      String ready =
+          due.keySet().stream().filter(name -> !stragglers.contains(name)).findFirst().orElse(null);
+      if (hasRoom && ready != null) {
+        requireNonNull(due.remove(ready)).run();
+      } else if (hasRoom && engine.canBegin()) {
         startOne();
       } else if (!stopping) {
-        news.tryAcquire(killOverdue(), NANOSECONDS);
+        if (running.isEmpty()) {
+          launcher.requireHope();
+        }
+        long next = killOverdue();
+        news.tryAcquire(
+            stragglers.isEmpty() ? next : Math.min(next, STRAGGLER_POLL_NANOS), NANOSECONDS);
       }
     }
   }
@@ -250,7 +270,15 @@ final class Scheduler {
     boolean again = trials.containsKey(trial.number());
     archive.saveTrial(trial);
     put(trial);
-    launch(trial, new Attempts(again ? archive.countAttempt(trial) : 1, 0));
+    whenFree(trial, () -> launch(trial, new Attempts(again ? archive.countAttempt(trial) : 1, 0)));
+  }
+
+  private void whenFree(TrialRecord trial, Start start) throws IOException {
+    if (launcher.stragglers().contains(trial.name())) {
+      due.put(trial.name(), start);
+    } else {
+      start.run();
+    }
   }
 
   private void launch(TrialRecord trial, Attempts count) throws IOException {
@@ -285,12 +313,7 @@ final class Scheduler {
     // What earlier trials have left in its JVM is no failure of its own.
     Attempts next = attempt.count.after(!outcome.inherited());
     if (failure != null && next.isAllowed(study.limits())) {
-      archive.newLog(trial, Archive.Source.OWN);
-      if (output != null) {
-        Output.discard(output);
-      }
-      archive.countAttempt(trial);
-      launch(trial, next);
+      whenFree(trial, () -> retry(trial, next));
       return;
     }
     TrialRecord done =
@@ -320,6 +343,16 @@ final class Scheduler {
     if (output != null) {
       Output.discardProgress(output);
     }
+  }
+
+  private void retry(TrialRecord trial, Attempts count) throws IOException {
+    archive.newLog(trial, Archive.Source.OWN);
+    Path output = archive.usedOutput(trial);
+    if (output != null) {
+      Output.discard(output);
+    }
+    archive.countAttempt(trial);
+    launch(trial, count);
   }
 
   /** Sums up a trial that has ended. Its spool has what it could not send before it did. */
@@ -360,6 +393,10 @@ final class Scheduler {
       }
     }
     return next;
+  }
+
+  private interface Start {
+    void run() throws IOException;
   }
 
   private static final class Attempt {

@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -49,13 +50,20 @@ final class ThreadLauncher implements Launcher {
   private final Objective objective;
   private final Archive archive;
   private final Host host;
+  private final Stragglers stragglers;
   private final TrialPlan plan;
   private final Current.Family family = new Current.Family(true);
   private final Map<Integer, Attempt> attempts = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
   ThreadLauncher(
-      Study study, Map<String, Path> files, Objective objective, Archive archive, Host host) {
+      Study study,
+      Map<String, Path> files,
+      Objective objective,
+      Archive archive,
+      Host host,
+      Stragglers stragglers) {
+    this.stragglers = stragglers;
     this.study = study;
     this.files = files;
     this.objective = objective;
@@ -83,7 +91,17 @@ final class ThreadLauncher implements Launcher {
     Attempt attempt = new Attempt(trial, number, done);
     attempts.put(trial.number(), attempt);
     attempt.threads.forEach(Thread::start);
-    return attempt::abandon;
+    return attempt::cut;
+  }
+
+  @Override
+  public Set<String> stragglers() {
+    return stragglers.trials();
+  }
+
+  @Override
+  public void requireHope() throws IOException {
+    stragglers.requireHope();
   }
 
   @Override
@@ -94,7 +112,8 @@ final class ThreadLauncher implements Launcher {
   @Override
   public void close() {
     closed = true;
-    attempts.values().forEach(attempt -> attempt.abandon("The client was closed."));
+    attempts.values().forEach(attempt -> attempt.cut("The client was closed."));
+    stragglers.tellOfRest();
   }
 
   private final class Attempt {
@@ -128,6 +147,12 @@ final class ThreadLauncher implements Launcher {
       if (open != null) {
         open.pump();
       }
+    }
+
+    /** Ends it from outside, when its threads may be hard at work. */
+    void cut(String reason) {
+      stragglers.add(record.name(), threads);
+      abandon(reason);
     }
 
     /** A thread cannot be killed. It is interrupted, and its reports are refused from now on. */

@@ -8,6 +8,7 @@ import io.katib4j.ExperimentLockedException;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.ExperimentState;
@@ -69,7 +70,9 @@ class LocalStoreTest {
     return new LocalRun(
         "e",
         archive,
-        (study, host, referee) -> new ThreadLauncher(study, Map.of(), objective, archive, host),
+        (study, host, referee) ->
+            new ThreadLauncher(
+                study, Map.of(), objective, archive, host, new Stragglers(Clock.SYSTEM)),
         () -> {},
         new FakeClock());
   }

@@ -85,7 +85,8 @@ class OtherDriverTest {
           new CountDownLatch(1).await();
         },
         archive,
-        host);
+        host,
+        new Stragglers(Clock.SYSTEM));
   }
 
   private void attend() {
