@@ -6,6 +6,7 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.trial.Output;
@@ -60,7 +61,9 @@ public final class FixedTrial {
     return this;
   }
 
-  /** Sets {@link Trial#outputDirectory}. Default: a new folder among the temporary files. */
+  /**
+   * Sets {@link Trial#outputDirectory}. Default: a new folder, which is removed when the JVM exits.
+   */
   public FixedTrial outputDirectory(Path directory) {
     output = Checks.notNull("directory", directory);
     return this;
@@ -120,6 +123,7 @@ public final class FixedTrial {
   private Path output() {
     return output != null
         ? output
-        : Path.of(System.getProperty("java.io.tmpdir"), "katib4j-" + UUID.randomUUID());
+        : TemporaryFolders.removeAtExit(
+            Path.of(System.getProperty("java.io.tmpdir"), "katib4j-" + UUID.randomUUID()));
   }
 }

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.ExperimentState;
@@ -17,7 +18,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** An experiment on the heap. Only trials' outputs touch the disk, among the temporary files. */
+/** An experiment on the heap. Only trials' outputs touch the disk, until the JVM exits. */
 final class MemoryArchive implements Archive {
   private final Map<Integer, TrialRecord> trials = new TreeMap<>();
   private final Map<Integer, Bytes> logs = new HashMap<>();
@@ -90,7 +91,7 @@ final class MemoryArchive implements Archive {
   public synchronized Path output(TrialRecord trial) {
     if (outputs == null) {
       try {
-        outputs = Files.createTempDirectory("katib4j-output-");
+        outputs = TemporaryFolders.removeAtExit(Files.createTempDirectory("katib4j-output-"));
       } catch (IOException e) {
         throw new KatibException(
             "Cannot create a temporary folder for trials' output: " + e + ". Check java.io.tmpdir.",

@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.run;
 
 import io.katib4j.KatibException;
-import io.katib4j.internal.Log;
+import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Trees;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,17 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Outputs {
   private static final Map<String, Temporary> TEMPORARY = new ConcurrentHashMap<>();
-  private static final Set<Path> DOOMED = ConcurrentHashMap.newKeySet();
-
-  static {
-    try {
-      Runtime.getRuntime()
-          .addShutdownHook(
-              new Thread(() -> DOOMED.forEach(Outputs::discard), "katib4j-remove-copies"));
-    } catch (IllegalStateException e) {
-      // The JVM is ending already. A copy to the user's folder still tidies up after itself.
-    }
-  }
 
   private Outputs() {}
 
@@ -82,7 +70,7 @@ public final class Outputs {
     try {
       requireFolderOrNothing(folder);
       Path scratch = Files.createTempDirectory(Files.createDirectories(folder), ".katib4j-");
-      DOOMED.add(scratch);
+      TemporaryFolders.removeAtExit(scratch);
       try {
         Path arrived = Files.createDirectory(scratch.resolve("output"));
         source.writeTo(arrived);
@@ -98,7 +86,7 @@ public final class Outputs {
         place(arrived, entries, folder);
         return entries;
       } finally {
-        discard(scratch);
+        TemporaryFolders.remove(scratch);
       }
     } catch (IOException | UncheckedIOException e) {
       throw failure(folder, e);
@@ -160,15 +148,6 @@ public final class Outputs {
         e);
   }
 
-  private static void discard(Path folder) {
-    try {
-      Trees.delete(folder);
-      DOOMED.remove(folder);
-    } catch (IOException e) {
-      Log.warn("The temporary folder " + folder + " is left behind: " + e + ". Delete it.");
-    }
-  }
-
   /** Where an output comes from. */
   public interface Source {
     /** Writes it into an empty folder. Files put beside that folder are removed with it. */
@@ -187,7 +166,7 @@ public final class Outputs {
         } catch (IOException e) {
           throw failure("java.io.tmpdir", e);
         }
-        DOOMED.add(current);
+        TemporaryFolders.removeAtExit(current);
         folder = current;
       }
       entries = fill(current, source, entries);
