@@ -100,6 +100,25 @@ class WorkerDeathsIT {
   }
 
   @Test
+  void aTimeoutNamesTheRankThatHangs() {
+    try (KatibClient katib = KatibClient.local(home)) {
+      ExperimentResult result =
+          katib
+              .tune(
+                  Rig.spec("hung", 1).workers(2).trialTimeout(Duration.ofSeconds(8)).build(),
+                  each -> {
+                    each.reportMetric("loss", 1);
+                    Thread.sleep(600_000L * each.rank());
+                  })
+              .await();
+
+      assertThat(result.trials().get(0).message())
+          .startsWith("The trial timed out")
+          .endsWith(" Rank 1 had not returned.");
+    }
+  }
+
+  @Test
   void aStuckShutdownHookCostsNoResult() {
     try (KatibClient katib = KatibClient.local(home)) {
       TrialResult trial =

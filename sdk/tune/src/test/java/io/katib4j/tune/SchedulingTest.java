@@ -118,6 +118,27 @@ class SchedulingTest {
   }
 
   @Test
+  void aTimeoutNamesTheRankThatHangs() {
+    Experiment experiment =
+        onFakeClock(
+            spec(1).workers(2).trialTimeout(Duration.ofHours(1)),
+            trial -> {
+              trial.reportMetric("loss", 1);
+              while (trial.rank() == 1) {
+                Thread.sleep(10);
+                if (Thread.getAllStackTraces().values().stream()
+                    .flatMap(Stream::of)
+                    .anyMatch(frame -> frame.getClassName().endsWith(".Verdicts"))) {
+                  clock.advance(Duration.ofHours(1));
+                }
+              }
+            });
+    assertThat(experiment.await().trials().get(0).message())
+        .startsWith("The trial timed out")
+        .endsWith(" Rank 1 had not returned.");
+  }
+
+  @Test
   void aTimedOutThreadKeepsItsPlaceForABoundedTime() {
     Semaphore release = new Semaphore(0);
     AtomicInteger started = new AtomicInteger();

@@ -28,6 +28,11 @@ public interface Crew extends AutoCloseable {
    */
   @Nullable String finish(@Nullable String failure);
 
+  /** Returns a sentence on the {@link Laggards}, after a space; or nothing. */
+  default String laggards() {
+    return "";
+  }
+
   /** Leaves, which the others take for a death. */
   @Override
   void close();

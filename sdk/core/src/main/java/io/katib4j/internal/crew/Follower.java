@@ -22,6 +22,7 @@ public final class Follower implements Crew {
   private final Meeting meeting;
   private final int rank;
   private final Exits.Ending ending;
+  private final Laggards laggards;
   private final CompletableFuture<String> verdict = new CompletableFuture<>();
   private volatile List<String> peers = List.of();
   private volatile @Nullable Link link;
@@ -39,6 +40,7 @@ public final class Follower implements Crew {
     this.meeting = meeting;
     this.rank = rank;
     this.ending = ending;
+    this.laggards = new Laggards(meeting.size);
   }
 
   /**
@@ -116,6 +118,11 @@ public final class Follower implements Crew {
   }
 
   @Override
+  public String laggards() {
+    return laggards.describe();
+  }
+
+  @Override
   public void close() {
     closed = true;
     Link open = link;
@@ -156,7 +163,11 @@ public final class Follower implements Crew {
     try {
       Link.Message message = from.read();
       for (; message.kind != Link.Kind.VERDICT; message = from.read()) {
-        answer(message.kind == Link.Kind.FINISHED, Boolean.parseBoolean(message.text));
+        if (message.kind == Link.Kind.RETURNED) {
+          laggards.remove(Integer.parseInt(message.text));
+        } else {
+          answer(message.kind == Link.Kind.FINISHED, Boolean.parseBoolean(message.text));
+        }
       }
       failure = message.text;
     } catch (IOException e) {

@@ -33,6 +33,7 @@ public final class Leader implements Crew {
 
   private final Meeting meeting;
   private final Exits.Ending ending;
+  private final Laggards laggards;
   private final Map<Integer, Seat> seats = new TreeMap<>();
   private final Map<Integer, String> failures = new LinkedHashMap<>();
   private final Set<Integer> finished = new HashSet<>();
@@ -46,6 +47,7 @@ public final class Leader implements Crew {
   public Leader(Meeting meeting, Exits.Ending ending) {
     this.meeting = meeting;
     this.ending = ending;
+    this.laggards = new Laggards(meeting.size);
   }
 
   /** Waits for every worker, and returns the sum of the failures that their Job has counted. */
@@ -104,6 +106,11 @@ public final class Leader implements Crew {
             "Rank 0 has finished, and waits for the ranks "
                 + unfinished()
                 + " to return from the objective.");
+  }
+
+  @Override
+  public String laggards() {
+    return laggards.describe();
   }
 
   @Override
@@ -189,6 +196,8 @@ public final class Leader implements Crew {
 
   private synchronized void note(int rank, String failure) {
     finished.add(rank);
+    laggards.remove(rank);
+    tellAll(Link.Kind.RETURNED, Integer.toString(rank));
     if (!failure.isEmpty()) {
       failures.put(rank, failure);
     }

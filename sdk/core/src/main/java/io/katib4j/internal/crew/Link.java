@@ -36,6 +36,8 @@ final class Link {
     ANSWER,
     /** The sender's objective has ended, with the failure if it has one. */
     FINISHED,
+    /** The rank of a worker whose objective has ended, which rank 0 passes on. */
+    RETURNED,
     /** The trial has ended, with the failure if it has one. */
     VERDICT
   }

@@ -174,7 +174,7 @@ final class Place implements AutoCloseable {
 
   private void enlist(Crew joined) {
     crew = joined;
-    process.whenCut(joined::close);
+    process.worksWith(joined);
   }
 
   private void endLast(int code, String reason) {

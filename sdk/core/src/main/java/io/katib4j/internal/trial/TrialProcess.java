@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,8 @@ final class TrialProcess {
   private volatile @Nullable String outcomeFile = System.getenv(TrialPlan.OUTCOME_VARIABLE);
   private volatile long objectiveMillis = -1;
   private volatile Runnable whenTerminated = () -> {};
+
+  private volatile Supplier<String> laggards = () -> "";
 
   private TrialProcess() {}
 
@@ -70,6 +74,12 @@ final class TrialProcess {
   /** Sets what to do last if the process is told to stop before its objective has returned. */
   void whenTerminated(Runnable task) {
     whenTerminated = task;
+  }
+
+  /** Sets the other workers, whose state goes into its last words. */
+  void worksWith(Crew crew) {
+    laggards = crew::laggards;
+    whenCut(crew::close);
   }
 
   /** Starts to exit, and returns, since the caller may hold what the exit needs. */
@@ -121,7 +131,8 @@ final class TrialProcess {
     whenCut.forEach(Runnable::run);
     String caller = exitCaller();
     if (caller == null) {
-      record("The trial was told to stop (SIGTERM) before the objective returned.");
+      record(
+          "The trial was told to stop (SIGTERM) before the objective returned." + laggards.get());
       whenTerminated.run();
       return;
     }

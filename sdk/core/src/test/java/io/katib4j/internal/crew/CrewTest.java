@@ -109,6 +109,23 @@ class CrewTest implements Host {
   }
 
   @Test
+  void everyWorkerKnowsWhoHasNotReturned() throws Exception {
+    meet();
+    assertThat(two.laggards()).isEqualTo(" Ranks 0, 1, 2 had not returned.");
+    List<Future<String>> waiting =
+        List.of(async(() -> leader.finish(null)), async(() -> two.finish(null)));
+
+    for (Crew each : List.of(leader, one, two)) {
+      while (each.laggards().contains(",")) {
+        Thread.sleep(1);
+      }
+      assertThat(Laggards.findIn("It was told to stop." + each.laggards()))
+          .isEqualTo(" Rank 1 had not returned.");
+    }
+    assertThat(waiting).noneMatch(Future::isDone);
+  }
+
+  @Test
   void theOthersFollowRankZero() throws Exception {
     meet();
     leader.close();

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -222,7 +223,7 @@ final class ChildProcess {
     String outcome = consume(turn.outcome);
     String millis = consume(Path.of(turn.outcome + TrialPlan.MILLIS_SUFFIX));
     if (killedBecause != null) {
-      return killedBecause;
+      return Deaths.withLaggards(killedBecause, requireNonNullElse(outcome, ""));
     }
     if (process.exitValue() == 130 || process.exitValue() == 143) {
       // Ctrl-C reaches the driver too. Let it stop first, so that this trial runs again on

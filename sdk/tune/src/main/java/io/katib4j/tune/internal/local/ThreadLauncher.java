@@ -23,6 +23,7 @@ import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.Ticket;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -37,6 +38,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each attempt on a thread of its own for each worker. They call their host directly. */
@@ -127,6 +129,7 @@ final class ThreadLauncher implements Launcher {
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile @Nullable TrialReporter reporter;
     private volatile @Nullable String reason;
+    private volatile Supplier<String> laggards = () -> "";
 
     Attempt(TrialRecord record, int number, Consumer<Outcome> done) {
       this.number = number;
@@ -152,7 +155,7 @@ final class ThreadLauncher implements Launcher {
     /** Ends it from outside, when its threads may be hard at work. */
     void cut(String reason) {
       stragglers.add(record.name(), threads);
-      abandon(reason);
+      abandon(Deaths.withLaggards(reason, laggards.get()));
     }
 
     /** A thread cannot be killed. It is interrupted, and its reports are refused from now on. */
@@ -222,6 +225,7 @@ final class ThreadLauncher implements Launcher {
       }
       Leader leader = new Leader(meeting, ending);
       whenEnded.add(leader::close);
+      laggards = leader::laggards;
       leader.gather();
       leader.start(number, Integer.toString(number));
       return leader;

@@ -1,14 +1,18 @@
 package io.katib4j.tune.internal.run;
 
+import io.katib4j.internal.crew.Laggards;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.List;
 
 /** Explains a trial's JVM that ended without saying why, in the same words on every backend. */
 public final class Deaths {
+  private static final String TIMED_OUT = "The trial timed out: ";
+
   private Deaths() {}
 
   public static String timedOut(long timeoutMillis) {
-    return "The trial timed out: it ran longer than its trialTimeout of "
+    return TIMED_OUT
+        + "it ran longer than its trialTimeout of "
         + Dimension.plain((double) timeoutMillis / 1000)
         + " s. Raise the timeout, or train for less.";
   }
@@ -18,9 +22,18 @@ public final class Deaths {
     return failure.contains("OutOfMemoryError") || failure.contains("killed by SIGKILL");
   }
 
-  /** Names the worker in a failure that does not yet. */
+  /** Adds to a timeout which workers had not returned, if the last words of one tell. */
+  public static String withLaggards(String failure, String lastWords) {
+    return failure.startsWith(TIMED_OUT) ? failure + Laggards.findIn(lastWords) : failure;
+  }
+
+  /**
+   * Names the worker in a failure that does not yet. A timeout is not of the one that it met first.
+   */
   public static String ofRank(int rank, String failure) {
-    return failure.startsWith("Rank ") ? failure : "Rank " + rank + ": " + failure;
+    return failure.startsWith("Rank ") || failure.startsWith(TIMED_OUT)
+        ? failure
+        : "Rank " + rank + ": " + failure;
   }
 
   /**

@@ -166,7 +166,7 @@ final class TrialReader {
         timeout != null && trial.finishedMillis() - trial.startedMillis() + 1_000 >= timeout;
     String cause =
         timeout != null && late && pod.exited(Exits.TERMINATED)
-            ? Deaths.timedOut(timeout)
+            ? Deaths.withLaggards(Deaths.timedOut(timeout), requireNonNull(ending).reason())
             : ending != null
                 ? ending.reason()
                 : "The trial's pod was killed with no last word, as it is when it passes its memory"

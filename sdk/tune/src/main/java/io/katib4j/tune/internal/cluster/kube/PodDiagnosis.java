@@ -132,7 +132,9 @@ public final class PodDiagnosis {
       Kube kube, Pod pod, String container, @Nullable Long timeoutMillis) {
     String reason = pod.status().reason();
     if (reason.equals("DeadlineExceeded")) {
-      return Deaths.timedOut(requireNonNullElse(timeoutMillis, 1000 * pod.deadlineSeconds()));
+      return Deaths.withLaggards(
+          Deaths.timedOut(requireNonNullElse(timeoutMillis, 1000 * pod.deadlineSeconds())),
+          pod.lastWords());
     }
     if (pod.is("DisruptionTarget")) {
       return evicted(pod.message("DisruptionTarget"));
