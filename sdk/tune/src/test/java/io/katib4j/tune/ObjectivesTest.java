@@ -60,6 +60,14 @@ class ObjectivesTest {
   }
 
   @Test
+  void theJsonNamesEveryObjectiveAndConstraint() {
+    assertThat(run(spec().requireAtMost("millis", 5), TABLE).toJson().replaceAll("[\\s\"]", ""))
+        .contains(
+            "objectives:[{metric:auc,direction:maximize},{metric:bytes,direction:minimize}]",
+            "constraints:[{metric:millis,atMost:5.0}]");
+  }
+
+  @Test
   void withNoFeasibleTrialThereIsNoBest() {
     ExperimentResult result = run(spec().requireAtMost("millis", 0), TABLE);
     assertThat(result.paretoFront()).isEmpty();

@@ -68,8 +68,22 @@ public final class Exports {
             .put("message", snapshot.message())
             .put("algorithm", study.algorithm().name())
             .put("objective", study.goal().metric())
-            .put("direction", study.goal().maximize() ? "maximize" : "minimize")
+            .put("direction", direction(study.goal().maximize()))
             .put("best", best == null ? null : Integer.valueOf(best.number()));
+    ArrayNode objectives = root.putArray("objectives");
+    for (Goal.Aim aim : study.goal().aims()) {
+      objectives
+          .addObject()
+          .put("metric", aim.metric())
+          .put("direction", direction(aim.maximize()));
+    }
+    ArrayNode constraints = root.putArray("constraints");
+    for (Goal.Constraint each : study.goal().constraints()) {
+      constraints
+          .addObject()
+          .put("metric", each.metric())
+          .put(each.atMost() ? "atMost" : "atLeast", each.bound());
+    }
     root.put("missedDecisions", snapshot.missedDecisions());
     if (undeclared.missing() != null) {
       root.put("missing", undeclared.missing());
@@ -111,6 +125,10 @@ public final class Exports {
       }
     }
     return root.toPrettyString();
+  }
+
+  private static String direction(boolean maximize) {
+    return maximize ? "maximize" : "minimize";
   }
 
   private static @Nullable String started(TrialRecord trial) {
