@@ -2,13 +2,12 @@ package io.katib4j.internal.log;
 
 import static java.util.Objects.requireNonNull;
 
+import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -102,11 +101,11 @@ public final class Bytes {
   }
 
   synchronized void keepIn(Path path) throws IOException {
-    Files.deleteIfExists(path);
+    Contended.delete(path);
     file = path;
   }
 
   synchronized void rename(Path path) throws IOException {
-    file = Files.move(requireNonNull(file), path, StandardCopyOption.ATOMIC_MOVE);
+    file = Contended.replace(requireNonNull(file), path);
   }
 }

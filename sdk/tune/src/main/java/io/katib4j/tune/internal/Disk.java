@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Contended;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -11,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -31,7 +31,7 @@ public final class Disk {
         content.writeTo(out);
         out.getFD().sync();
       }
-      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+      Contended.replace(temporary, file);
     } finally {
       Files.deleteIfExists(temporary);
     }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Point;
@@ -24,9 +25,7 @@ import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredExperiment;
 import io.katib4j.tune.internal.stored.StoredTrial;
 import java.io.Closeable;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -244,7 +243,7 @@ final class DiskArchive implements Archive {
         }
       }
       // One that a driver of format 2 had written just before it died.
-      Files.deleteIfExists(folder.resolve(METRICS));
+      Contended.delete(folder.resolve(METRICS));
     }
     writeReadable(folder.resolve(TRIAL), StoredTrial.of(trial));
   }
@@ -367,10 +366,7 @@ final class DiskArchive implements Archive {
   }
 
   private static <T> T read(Path file, Parser<T> parser) throws IOException {
-    byte[] bytes;
-    try (InputStream in = new FileInputStream(file.toFile())) {
-      bytes = in.readAllBytes();
-    }
+    byte[] bytes = Contended.read(file);
     try {
       return parser.parse(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
     } catch (IOException e) {

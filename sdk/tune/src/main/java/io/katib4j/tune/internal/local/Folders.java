@@ -2,15 +2,14 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
 import java.io.Closeable;
 import java.io.File;
-import java.io.FileInputStream;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -111,9 +110,9 @@ final class Folders {
 
   /** Tells namesakes apart. One from a release that wrote no id is known by when it was stored. */
   static String identity(Path directory) throws IOException {
-    try (InputStream in = new FileInputStream(directory.resolve(ID).toFile())) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (FileNotFoundException e) {
+    try {
+      return new String(Contended.read(directory.resolve(ID)), UTF_8);
+    } catch (FileSystemException e) {
       return Long.toString(directory.resolve(BUNDLE).toFile().lastModified());
     }
   }

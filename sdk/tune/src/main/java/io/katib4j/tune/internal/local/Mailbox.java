@@ -1,19 +1,17 @@
 package io.katib4j.tune.internal.local;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.spec.Budget;
-import java.io.FileInputStream;
-import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -90,7 +88,7 @@ final class Mailbox {
 
   /** Returns whether the request still waited, and so never takes effect. */
   boolean withdraw(String id) throws IOException {
-    return Files.deleteIfExists(folder.resolve(id + REQUEST));
+    return Contended.delete(folder.resolve(id + REQUEST));
   }
 
   void answer(String id, Answer answer) throws IOException {
@@ -113,16 +111,17 @@ final class Mailbox {
       try (OutputStream out = new FileOutputStream(temporary.toFile())) {
         Json.MAPPER.writeValue(out, value);
       }
-      Files.move(temporary, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+      Contended.replace(temporary, folder.resolve(name));
     } finally {
       Files.deleteIfExists(temporary);
     }
   }
 
   private <T> @Nullable T read(String name, Class<T> type) throws IOException {
-    try (InputStream in = new FileInputStream(folder.resolve(name).toFile())) {
-      return Json.MAPPER.readValue(in, type);
-    } catch (FileNotFoundException | JsonProcessingException e) {
+    Path file = folder.resolve(name);
+    try {
+      return Files.isDirectory(file) ? null : Json.MAPPER.readValue(Contended.read(file), type);
+    } catch (FileSystemException | JsonProcessingException e) {
       return null;
     }
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Clock;
+import io.katib4j.internal.Contended;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
@@ -123,6 +124,7 @@ public final class Porter {
         Transcript.class,
         Bytes.class,
         Clock.class,
+        Contended.class,
         Deaths.class,
         Digests.class,
         Host.class,
