@@ -2,11 +2,15 @@ package io.katib4j.compat.backend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.katib4j.Katib;
 import io.katib4j.Trial;
 import io.katib4j.compat.support.Rig;
+import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
@@ -115,6 +119,39 @@ class WorkerDeathsIT {
       assertThat(result.trials().get(0).message())
           .startsWith("The trial timed out")
           .endsWith(" Rank 1 had not returned.");
+    }
+  }
+
+  /** With -Xrs a signal runs no hooks, as on Windows. */
+  @Test
+  void aStoppedTrialRunsItsHooksWithNoSignalAndKeepsItsLastPoint() {
+    try (KatibClient katib = KatibClient.local(home)) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("told", 1).jvmOptions("-Xrs").build(),
+              each -> {
+                if (each.attempt() == 1) {
+                  Runtime.getRuntime()
+                      .addShutdownHook(
+                          new Thread(
+                              () -> {
+                                each.reportMetric("loss", 2, 2);
+                                Katib.flush();
+                              }));
+                  each.reportMetric("loss", 3, 1);
+                  Thread.sleep(600_000);
+                }
+                each.reportMetric("loss", 1, 3);
+              });
+      Waits.until(
+          () ->
+              assertThat(experiment.result().trials())
+                  .anyMatch(trial -> !trial.history("loss").isEmpty()));
+      experiment.stop();
+
+      assertThat(experiment.resume().await().best().history("loss"))
+          .map(MetricPoint::value)
+          .containsExactly(3.0, 2.0, 1.0);
     }
   }
 

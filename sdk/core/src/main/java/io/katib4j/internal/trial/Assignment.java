@@ -3,9 +3,13 @@ package io.katib4j.internal.trial;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Address;
+import io.katib4j.internal.channel.Wire;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.net.Proxy;
+import java.net.Socket;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -64,6 +68,15 @@ public final class Assignment {
   public void addTo(ProcessBuilder command) {
     command.environment().putAll(variables);
     command.command().addAll(arguments);
+  }
+
+  /** Returns a line to the host, whose calls wait that long for an answer, or with 0 for good. */
+  Wire wire(int answerMillis) {
+    Address address = Address.parse(required(TrialPlan.CHANNEL_VARIABLE));
+    return new Wire(
+        () ->
+            Wire.connect(new Socket(Proxy.NO_PROXY), address.host(), address.port(), answerMillis),
+        required(TrialPlan.KEY_VARIABLE));
   }
 
   String get(String variable, String fallback) {

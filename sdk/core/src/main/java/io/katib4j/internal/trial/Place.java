@@ -16,7 +16,6 @@ import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
 import java.io.IOException;
-import java.net.Socket;
 import java.nio.file.Path;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
@@ -55,7 +54,7 @@ final class Place implements AutoCloseable {
     this.rank = Integer.parseInt(given.get(TrialPlan.RANK_VARIABLE, "0"));
     this.attempt = Integer.parseInt(given.get(TrialPlan.ATTEMPT_VARIABLE, "1"));
     this.onKatib = !plan.declared.isEmpty();
-    this.host = wire(Wire.ANSWER_MILLIS);
+    this.host = given.wire(Wire.ANSWER_MILLIS);
     this.crew = Crew.alone(ownHost);
   }
 
@@ -103,18 +102,9 @@ final class Place implements AutoCloseable {
     host.close();
   }
 
-  private Wire wire(int answerMillis) {
-    Address address = Address.parse(given.required(TrialPlan.CHANNEL_VARIABLE));
-    return new Wire(
-        () ->
-            Wire.connect(
-                new Socket(java.net.Proxy.NO_PROXY), address.host(), address.port(), answerMillis),
-        given.required(TrialPlan.KEY_VARIABLE));
-  }
-
   /** The pod's porter answers once it has fetched the checkpoint, and bounds that wait itself. */
   private Ticket ticket(String id, int failures) {
-    try (Wire patient = wire(0)) {
+    try (Wire patient = given.wire(0)) {
       return Ticket.take(patient, trial, id, failures);
     }
   }

@@ -8,6 +8,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.channel.StopOrder;
+import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
@@ -39,6 +41,8 @@ final class TrialProcess {
 
   private volatile Supplier<String> laggards = () -> "";
 
+  private volatile boolean ordered;
+
   private TrialProcess() {}
 
   static TrialProcess start() {
@@ -47,6 +51,10 @@ final class TrialProcess {
     String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
     if (parent != null) {
       Threads.daemon("katib4j-parent-watch", () -> process.dieWith(Long.parseLong(parent)));
+    }
+    String mark = System.getenv(Offspring.MARK_VARIABLE);
+    if (parent != null && mark != null) {
+      Threads.daemon("katib4j-stop-watch", () -> process.exitOnOrder(mark));
     }
     return process;
   }
@@ -129,10 +137,13 @@ final class TrialProcess {
       return;
     }
     whenCut.forEach(Runnable::run);
-    String caller = exitCaller();
+    String caller = ordered ? null : exitCaller();
     if (caller == null) {
       record(
-          "The trial was told to stop (SIGTERM) before the objective returned." + laggards.get());
+          "The trial was told to stop"
+              + (ordered ? "" : " (SIGTERM)")
+              + " before the objective returned."
+              + laggards.get());
       whenTerminated.run();
       return;
     }
@@ -186,6 +197,14 @@ final class TrialProcess {
     } catch (IOException e) {
       Log.alert("Cannot write the trial's outcome to " + file + ": " + e);
     }
+  }
+
+  private void exitOnOrder(String mark) {
+    try (Wire driver = new Assignment(System.getenv(), List.of()).wire(Wire.ANSWER_MILLIS)) {
+      StopOrder.await(driver, mark);
+    }
+    ordered = true;
+    System.exit(Exits.TERMINATED);
   }
 
   /** Polls, because a thread blocked on a pipe would delay every exit by 300 ms. */

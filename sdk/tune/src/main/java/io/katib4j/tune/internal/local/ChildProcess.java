@@ -28,7 +28,13 @@ import org.jspecify.annotations.Nullable;
  * A trial's JVM: its output, its end, and the reason for it. One that is reused has many trials.
  */
 final class ChildProcess {
-  private static final long GRACE_SECONDS = 3;
+  static final long GRACE_SECONDS = 3;
+
+  /**
+   * A JVM that has not fetched its order by then may be of an earlier format, and know only
+   * signals.
+   */
+  private static final long SIGNAL_NANOS = SECONDS.toNanos(1);
 
   /** How many JVMs it was sized to share the machine with. */
   final int share;
@@ -38,6 +44,7 @@ final class ChildProcess {
   private final Thread pump;
   private final Semaphore news = new Semaphore(0);
   private final JvmAdvice advice;
+  private final StopOrders orders;
   private final Path crashFile;
   private final boolean reused;
   private final String mark = UUID.randomUUID().toString();
@@ -56,11 +63,13 @@ final class ChildProcess {
       Path crashFile,
       long outputLimit,
       JvmAdvice advice,
+      StopOrders orders,
       Turn first)
       throws IOException {
     this.share = share;
     this.crashFile = crashFile;
     this.advice = advice;
+    this.orders = orders;
     this.reused = command.environment().containsKey(TrialPlan.REUSE_VARIABLE);
     command.environment().put(Offspring.MARK_VARIABLE, mark);
     if (!reused) {
@@ -142,11 +151,7 @@ final class ChildProcess {
       return;
     }
     endInput();
-    try {
-      process.waitFor(GRACE_SECONDS, SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    awaitExit(System.nanoTime() + SECONDS.toNanos(GRACE_SECONDS));
     kill();
   }
 
@@ -161,8 +166,16 @@ final class ChildProcess {
       killedNanos = System.nanoTime();
       killedBecause = reason;
       process.descendants().forEach(descendants::add);
-      // Through the handle, since Process.destroy would also close the output pipe.
-      process.toHandle().destroy();
+      orders.give(mark);
+    }
+  }
+
+  /** Waits for it to exit, until that time of {@link System#nanoTime}. */
+  void awaitExit(long untilNanos) {
+    try {
+      process.waitFor(untilNanos - System.nanoTime(), NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -205,6 +218,12 @@ final class ChildProcess {
       if (killedBecause != null
           && System.nanoTime() - killedNanos > SECONDS.toNanos(GRACE_SECONDS)) {
         kill();
+      } else if (killedBecause != null
+          && System.nanoTime() - killedNanos > SIGNAL_NANOS
+          && process.supportsNormalTermination()
+          && orders.withdraw(mark)) {
+        // Through the handle, since Process.destroy would also close the output pipe.
+        process.toHandle().destroy();
       }
     }
     if (!isReady()) {

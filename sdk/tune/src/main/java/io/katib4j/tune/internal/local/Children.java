@@ -39,8 +39,12 @@ final class Children {
     ranks.forEach(child -> child.terminate(reason));
   }
 
-  void kill() {
-    ranks.forEach(ChildProcess::kill);
+  /** Kills those that have not exited by that time of {@link System#nanoTime}. */
+  void killAt(long nanos) {
+    for (ChildProcess child : ranks) {
+      child.awaitExit(nanos);
+      child.kill();
+    }
   }
 
   /** Waits until all have ended, and returns the failure that caused the others, or null. */

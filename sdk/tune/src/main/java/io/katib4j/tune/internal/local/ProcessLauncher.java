@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
@@ -54,6 +55,7 @@ final class ProcessLauncher implements Launcher {
       (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
   private final String key = UUID.randomUUID().toString();
   private final Guests guests;
+  private final StopOrders orders;
   private final HostServer channel;
   private final KeptJvms kept = new KeptJvms();
   private final JvmAdvice advice = new JvmAdvice();
@@ -82,13 +84,14 @@ final class ProcessLauncher implements Launcher {
             archive.bundle().resolve(TrialPlan.LAUNCHER),
             archive.scratch(),
             SharedClasses.LEAST_ROOM);
+    this.orders = new StopOrders(host);
     this.guests = new Guests(study, archive, referee);
     this.server = EmbeddedDbManager.start(0, guests);
     try {
       this.channel =
           new HostServer(
               new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
-              socket -> Wire.serve(socket, key, host));
+              socket -> Wire.serve(socket, key, orders));
     } catch (IOException e) {
       server.close();
       throw e;
@@ -134,7 +137,8 @@ final class ProcessLauncher implements Launcher {
         if (!study.resources().reuseJvms()) {
           sharedClasses.addTo(command, trial.number(), study.budget().maxTrials() - trial.number());
         }
-        jvm = new ChildProcess(command, parallel * workers, crash, outputLimit, advice, turn);
+        jvm =
+            new ChildProcess(command, parallel * workers, crash, outputLimit, advice, orders, turn);
       }
       child.add(jvm);
     }
@@ -171,7 +175,11 @@ final class ProcessLauncher implements Launcher {
 
   @Override
   public void close() {
-    List.copyOf(children.values()).forEach(Children::kill);
+    List<Children> open = List.copyOf(children.values());
+    // Their shutdown hooks store their last points, which the next attempt goes on from.
+    open.forEach(each -> each.terminate("The experiment was stopped."));
+    long until = System.nanoTime() + SECONDS.toNanos(ChildProcess.GRACE_SECONDS);
+    open.forEach(each -> each.killAt(until));
     kept.close();
     sharedClasses.close();
     server.close();
