@@ -157,6 +157,9 @@ public final class KatibListener extends BaseTrainingListener
           model.score(),
           model.batchSize(),
           whole && (!worker || workers.join()) ? new LayeredNetwork(model) : null);
+      if (!inEpoch) {
+        training.reportByExit();
+      }
     }
     // Anywhere else an exception would leak DL4J's prefetch thread, or be swallowed.
     if (!inEpoch && !worker) {

@@ -115,6 +115,11 @@ final class Training {
     }
   }
 
+  /** Has the training so far reported at exit, unless that happens before. */
+  synchronized void reportByExit() {
+    unreported.owe(this::close);
+  }
+
   /** Returns whether it has seen training since its last report. */
   synchronized boolean hasNews() {
     return epochLoss.count() > 0;

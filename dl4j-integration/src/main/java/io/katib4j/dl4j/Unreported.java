@@ -1,12 +1,14 @@
 package io.katib4j.dl4j;
 
 import io.katib4j.internal.Log;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Warns at exit of listeners that saw no training, or whose last training was never reported. It
- * only counts them, so that it keeps no model alive.
+ * At exit, reports the latest training that no epoch has ended, and warns of other listeners that
+ * are behind or saw no training. It only counts those, so that it keeps one model alive at most.
  */
 final class Unreported {
   static final String NO_TRAINING =
@@ -19,9 +21,11 @@ final class Unreported {
   private static final AtomicInteger UNUSED = new AtomicInteger();
   private static final AtomicInteger BEHIND = new AtomicInteger();
 
+  private static final AtomicReference<@Nullable Debt> LATEST = new AtomicReference<>();
+
   static {
     try {
-      Runtime.getRuntime().addShutdownHook(new Thread(Unreported::warn, "katib4j-dl4j-exit"));
+      Runtime.getRuntime().addShutdownHook(new Thread(Unreported::atExit, "katib4j-dl4j-exit"));
     } catch (IllegalStateException e) {
       // The JVM is exiting already.
     }
@@ -29,6 +33,7 @@ final class Unreported {
 
   private final boolean counted;
   private @Nullable AtomicInteger countedIn;
+  private @Nullable Debt debt;
 
   /** A trial closes its listeners, so theirs need not be counted. */
   Unreported(boolean counted) {
@@ -38,6 +43,18 @@ final class Unreported {
 
   void set(boolean behind) {
     moveTo(behind ? BEHIND : null);
+    if (!behind && debt != null) {
+      LATEST.compareAndSet(debt, null);
+      debt = null;
+    }
+  }
+
+  /** Notes how to report what the calling thread has just trained, if nothing else does. */
+  void owe(Runnable report) {
+    if (counted) {
+      debt = new Debt(report);
+      LATEST.set(debt);
+    }
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -53,7 +70,15 @@ final class Unreported {
     }
   }
 
-  private static void warn() {
+  private static void atExit() {
+    Debt latest = LATEST.get();
+    try {
+      if (latest != null && latest.isLeftAlone()) {
+        latest.report.run();
+      }
+    } catch (RuntimeException e) {
+      Log.alert("Cannot report the last training at exit: " + e + ". Call the listener's close().");
+    }
     if (UNUSED.get() > 0) {
       Log.alert(NO_TRAINING);
     }
@@ -62,6 +87,25 @@ final class Unreported {
           "A KatibListener did not report its last training, because no epoch ended: fit(DataSet),"
               + " fit on arrays, pretrain and ParallelWrapper end none. Call endEpoch() after each"
               + " pass, or close() after the last.");
+    }
+  }
+
+  private static final class Debt {
+    final Runnable report;
+    private final Thread trainer = Thread.currentThread();
+
+    Debt(Runnable report) {
+      this.report = report;
+    }
+
+    /** A model cannot be measured while it is trained, as it may be after a signal. */
+    boolean isLeftAlone() {
+      return !trainer.isAlive()
+          || Arrays.stream(trainer.getStackTrace())
+              .anyMatch(
+                  frame ->
+                      frame.getClassName().equals("java.lang.Runtime")
+                          && frame.getMethodName().equals("exit"));
     }
   }
 }
