@@ -167,7 +167,7 @@ public final class KatibListener extends BaseTrainingListener
     }
   }
 
-  /** Ends an epoch. Of one that was trained elsewhere, the loss is the model's {@code score()}. */
+  /** Ends an epoch. One that was trained elsewhere, as on Spark, has no training loss. */
   @Override
   public void onEpochEnd(Model model) {
     Training own = original();
@@ -175,7 +175,7 @@ public final class KatibListener extends BaseTrainingListener
     inEpoch = false;
     workers.awaitEnd();
     if (!inFit && !own.hasNews() && isWhole(model)) {
-      own.iteration(model.score(), 1, new LayeredNetwork(model));
+      own.trainedElsewhere(new LayeredNetwork(model));
     }
     own.endEpoch(inFit);
   }

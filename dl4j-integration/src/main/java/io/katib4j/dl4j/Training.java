@@ -34,6 +34,8 @@ final class Training {
   private boolean warnedOfPretraining;
   private long iterations;
   private int epochs;
+  private long lastStep;
+  private boolean trainedElsewhere;
   private boolean closed;
 
   Training(Options options, @Nullable Trial trial) {
@@ -115,6 +117,18 @@ final class Training {
     }
   }
 
+  /** Takes a model to measure whose minibatches it has not seen, and so has no loss of. */
+  synchronized void trainedElsewhere(Network trained) {
+    if (options.validation == null && options.functions.isEmpty()) {
+      throw new KatibException(
+          "Cannot report an epoch that was trained elsewhere: its training loss is not known here,"
+              + " and the listener has nothing to measure. Give it validation(...).");
+    }
+    iterations++;
+    network = trained;
+    trainedElsewhere = true;
+  }
+
   /** Has the training so far reported at exit, unless that happens before. */
   synchronized void reportByExit() {
     unreported.owe(this::close);
@@ -153,7 +167,9 @@ final class Training {
         checkpoints == null && options.reporter == null && trial instanceof RunningTrial;
     return 1
         + (countsOn
-            ? ((RunningTrial) requireNonNull(trial)).lastStep(options.name(Metric.LOSS))
+            ? Math.max(
+                lastStep,
+                ((RunningTrial) requireNonNull(trial)).lastStep(options.name(Metric.LOSS)))
             : epochs);
   }
 
@@ -177,12 +193,15 @@ final class Training {
 
   /** Returns whether there was training to report. */
   private synchronized boolean report() {
-    if (epochLoss.count() == 0) {
+    if (!hasNews() && !trainedElsewhere) {
       return false;
     }
+    trainedElsewhere = false;
     unreported.set(false);
     Map<String, Double> values = new LinkedHashMap<>();
-    values.put(options.name(Metric.LOSS), epochLoss.take());
+    if (hasNews()) {
+      values.put(options.name(Metric.LOSS), epochLoss.take());
+    }
     endIfDiverged();
     if (pretrained != null) {
       if (!warnedOfPretraining
@@ -200,7 +219,8 @@ final class Training {
         best.offer(network, values);
       }
     }
-    reporter.reportMetrics(values, step());
+    lastStep = step();
+    reporter.reportMetrics(values, lastStep);
     epochs++;
     reportProgress();
     return true;

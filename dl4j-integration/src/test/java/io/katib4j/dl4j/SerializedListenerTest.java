@@ -3,11 +3,13 @@ package io.katib4j.dl4j;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.katib4j.testing.FixedTrial;
 import io.katib4j.testing.InMemoryReporter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
+import java.util.Map;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.junit.jupiter.api.Test;
 import org.nd4j.linalg.dataset.DataSet;
@@ -27,15 +29,31 @@ class SerializedListenerTest {
       worker.setListeners(copy());
       worker.fit(data);
       network.setParameters(worker.params());
-      network.setScore(worker.score());
+
       assertThatThrownBy(listener::endEpoch).hasMessageContaining("onEpochEnd(sparkNetwork");
 
       listener.onEpochEnd(network);
 
-      assertThat(reported.values("loss")).hasSize(epoch).endsWith(worker.score());
+      assertThat(reported.names()).doesNotContain("loss");
       assertThat(reported.last("accuracy"))
           .isEqualTo(worker.evaluate(Models.batches(data)).accuracy());
     }
+  }
+
+  @Test
+  void inATrialItsEpochsHaveTheirSteps() throws Exception {
+    InMemoryReporter metrics =
+        FixedTrial.of(Map.of())
+            .run(
+                trial -> {
+                  KatibListener own = KatibListener.builder().validation(data).build();
+                  own.onEpochEnd(network);
+                  own.onEpochEnd(network);
+                  assertThatThrownBy(() -> KatibListener.builder().build().onEpochEnd(network))
+                      .hasMessageContaining("validation(...)");
+                });
+
+    assertThat(metrics.steps("accuracy")).containsExactly(1L, 2L);
   }
 
   @Test
