@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.Objective;
 import io.katib4j.internal.Current;
-import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -107,7 +107,10 @@ public final class TrialMain {
     if (bytes == null) {
       throw new FileNotFoundException(resource);
     }
-    try (ObjectInputStream in = new ObjectInputStream(new BufferedInputStream(bytes))) {
+    // From an array, since a DL4J network closes the stream that it is read from.
+    try (bytes;
+        ObjectInputStream in =
+            new ObjectInputStream(new ByteArrayInputStream(bytes.readAllBytes()))) {
       return in.readObject();
     }
   }
