@@ -46,6 +46,8 @@ fun score(trial: Trial) = trial.getDouble("x") * 2
 
 object Settings {
     var rate = 1
+    val sizes = mutableListOf<Int>()
+    val worker by lazy { Thread() }
     fun train(trial: Trial) = trial.reportMetric("loss", trial.getDouble("x") * rate)
 }
 
@@ -114,24 +116,25 @@ fun main() {
     case("function as objective, fixed", shippableBody)
 
     var calls = 0
-    case("var") { trial -> Runnable { calls++ }.run(); trial.reportMetric("loss", calls + 0.0) }
+    alone("var") { trial -> Runnable { calls++ }.run(); trial.reportMetric("loss", calls + 0.0) }
     var runs = 0
-    case("var in a class", object : Objective {
+    alone("var in a class", object : Objective {
         override fun run(trial: Trial) = trial.reportMetric("loss", ++runs + 0.0)
     })
     Settings.rate = 8
     case("state") { Settings.train(it) }
-    val rate = Settings.rate
-    case("state, fixed") { it.reportMetric("loss", it.getDouble("x") * rate) }
+    Settings.worker.name
+    Settings.sizes.add(5)
+    case("lazy state") { it.reportMetric("loss", Settings.sizes.sum() + Settings.worker.name.length * 0.0) }
     epochs = 9
     case("top-level var") { it.reportMetric("loss", epochs + 0.0) }
 
     val optimizer: Optimizer = Adam
     case("singleton") { it.reportMetric("loss", if (optimizer == Adam) 1.0 else 0.0) }
     val counter: Counting = Counter.apply { count = 4 }
-    case("inherits") { it.reportMetric("loss", counter.count + 0.0) }
+    case("inherits") { it.reportMetric("loss", if (counter == Counter) counter.count + 0.0 else 0.0) }
     val data: Counting = DataCounter.apply { count = 4 }
-    case("inherits, fixed") { it.reportMetric("loss", if (data == DataCounter) data.count + 0.0 else 0.0) }
+    case("data object") { it.reportMetric("loss", if (data == DataCounter) data.count + 0.0 else 0.0) }
 
     val all = together
     tune(all.keys) { all.getValue(it.getString("case")).run(it) }

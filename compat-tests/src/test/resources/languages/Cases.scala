@@ -41,6 +41,8 @@ case object Adam extends Optimizer
 
 object Settings {
   var rate = 1
+  val sizes = scala.collection.mutable.ListBuffer.empty[Int]
+  lazy val worker = new Thread()
   def train(trial: Trial): Unit = trial.reportMetric("loss", trial.getDouble("x") * rate)
 }
 
@@ -117,15 +119,16 @@ object Cases {
     add("return, fixed", returnsFromDef)
 
     var calls = 0
-    add("var", { t => for (_ <- 1 to 1) calls += 1; t.reportMetric("loss", calls) })
+    alone("var", { t => for (_ <- 1 to 1) calls += 1; t.reportMetric("loss", calls) })
     var runs = 0
-    add("var in a class", new Objective {
+    alone("var in a class", new Objective {
       def run(trial: Trial): Unit = { runs += 1; trial.reportMetric("loss", runs) }
     })
     Settings.rate = 8
     add("state", Settings.train)
-    val rate = Settings.rate
-    add("state, fixed", t => t.reportMetric("loss", t.getDouble("x") * rate))
+    Settings.worker.getName
+    Settings.sizes += 5
+    add("lazy state", _.reportMetric("loss", Settings.sizes.sum + Settings.worker.getName.length * 0.0))
 
     val optimizer: Optimizer = Adam
     add("singleton", _.reportMetric("loss", if (optimizer == Adam) 1.0 else 0.0))

@@ -1,6 +1,5 @@
 package io.katib4j.compat.cluster;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -253,7 +252,6 @@ class DeliveryIT {
 
   @Test
   void anObjectiveThatDoesNotLoadIsRefusedBeforeAnyUpload() {
-    System.setProperty("only.in.the.driver", "set");
     try (KatibClient katib = KatibClient.connect(Rig.editor().claim("never-looked-for").build())) {
       assertThatThrownBy(() -> katib.tune(Rig.spec("unloadable", 1).build(), new NeedsTheDriver()))
           .hasMessageContainingAll("Nothing was uploaded", "NeedsTheDriver.<clinit>");
@@ -335,7 +333,13 @@ class DeliveryIT {
   }
 
   private static final class NeedsTheDriver implements Objective {
-    private static final String SETTING = requireNonNull(System.getProperty("only.in.the.driver"));
+    // Only the driver starts this class from a test.
+    private static final String SETTING =
+        Stream.of(new Throwable().getStackTrace())
+            .map(StackTraceElement::getClassName)
+            .filter(name -> name.startsWith("org.junit."))
+            .findFirst()
+            .orElseThrow();
 
     @Override
     public void run(Trial trial) {

@@ -8,6 +8,8 @@ import io.katib4j.compat.support.OutsideProject;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.spi.ToolProvider;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Tag;
@@ -49,6 +51,41 @@ class LaunchModesIT {
     OutsideProject project = OutsideProject.withBuiltJars(folder);
     assertTuned(project.maven("package", "exec:java"));
     assertTuned(Command.java("-jar", "target/outside-1.jar"));
+  }
+
+  @Test
+  void withAChangedStaticInTheJarOfAnotherModule() throws Exception {
+    Path settings =
+        Files.writeString(
+            folder.resolve("Settings.java"),
+            "package com.acme.common; public class Settings { public static final int[] SIZE = {1};"
+                + " }");
+    Path common = Files.createDirectory(folder.resolve("common"));
+    Command.compile(settings, Checkout.TUNE_PATH, common);
+    Path jar = folder.resolve("common.jar");
+    ToolProvider.findFirst("jar")
+        .orElseThrow()
+        .run(System.out, System.err, "cf", jar.toString(), "-C", common.toString(), ".");
+    Path source =
+        Files.writeString(
+            folder.resolve("Job.java"),
+            """
+            package com.acme.job;
+            import com.acme.common.Settings;
+            import io.katib4j.tune.*;
+            public class Job {
+              public static void main(String[] args) {
+                Settings.SIZE[0] = 9;
+                var spec = TuneSpec.builder("a").parameter("x", Search.integer(1, 2)).minimize("loss");
+                try (var katib = KatibClient.local()) {
+                  var run = katib.tune(spec.maxTrials(1).build(), t -> t.reportMetric("loss", Settings.SIZE[0]));
+                  System.out.println("loss=" + run.await().best().objective());
+                }
+              }
+            }
+            """);
+    String path = Command.join(Checkout.concat(List.of(jar), Checkout.TUNE_PATH));
+    assertThat(Command.java("-cp", path, source).in(folder).succeed().out()).contains("loss=9.0");
   }
 
   private void assertTuned(Command command) throws Exception {

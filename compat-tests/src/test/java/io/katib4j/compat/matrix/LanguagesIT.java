@@ -44,13 +44,10 @@ class LanguagesIT {
       this, fixed: {loss=18.0}
       receiver: Cannot ship the objective: the receiver of its method reference, a cases.Trainer, ...
       receiver, fixed: {loss=21.0}
-      var: {loss=1.0}
-      WARNING: The objective assigns the captured var "calls". ...
-      var in a class: {loss=1.0}
-      WARNING: The objective assigns the captured var "runs". ...
-      state: {loss=3.0}
-      WARNING: The objective reads the mutable static Settings.rate. ...local val...
-      state, fixed: {loss=24.0}
+      var: Cannot ship the objective: it assigns the captured var "calls". ...
+      var in a class: Cannot ship the objective: it assigns the captured var "runs". ...
+      state: {loss=24.0}
+      lazy state: {loss=5.0}
       """;
 
   private static final String KOTLIN =
@@ -62,11 +59,9 @@ class LanguagesIT {
       function, fixed: {loss=9.0}
       function as objective: ...the function that it calls, ...@JvmSerializableLambda.
       function as objective, fixed: {loss=103.0}
-      top-level var: {loss=1.0}
-      WARNING: The objective reads the mutable static CasesKt.epochs. ...
+      top-level var: {loss=9.0}
       inherits: {loss=4.0}
-      WARNING: The objective captures the object cases.Counter, ...data object.
-      inherits, fixed: {loss=4.0}
+      data object: {loss=4.0}
       """;
 
   private static final String SCALA =
@@ -84,8 +79,7 @@ class LanguagesIT {
       enum: {loss=1.0}
       App: Cannot ship the objective: in Scala 3 ...use @main.
       App, fixed: {loss=103.0}
-      top-level var: {loss=1.0}
-      WARNING: The objective reads the mutable static Main3$package.epochs. ...
+      top-level var: {loss=9.0}
       """;
 
   /** A language's name, which of the page's samples in its fence is its own, and its cases. */

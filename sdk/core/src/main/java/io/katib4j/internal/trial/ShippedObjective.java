@@ -2,44 +2,71 @@ package io.katib4j.internal.trial;
 
 import io.katib4j.Objective;
 import java.io.Serializable;
-import java.lang.reflect.Field;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Locale;
+import java.util.TimeZone;
 import org.jspecify.annotations.Nullable;
 
-/** An objective with the notebook or Scala App variables that it reads, serialized as one graph. */
+/**
+ * An objective with the state of the program that it relies on, serialized as one graph. Fields are
+ * written in the order of their names, which is also the order in which they must be read.
+ */
 public final class ShippedObjective implements Serializable {
-  private static final long serialVersionUID = 1L;
+  private static final long serialVersionUID = 2L;
 
-  /** Fields are written in the order of their names, so these come before the objective. */
+  @SuppressWarnings("UnusedVariable") // Reading it does its work.
+  private final Defaults defaults;
+
   @SuppressWarnings("UnusedVariable") // Only its place in the stream matters.
   private final Object[] holders;
 
   private final Objective objective;
-  private final TreeMap<String, @Nullable Object> statics;
+  private final ShippedStatics statics;
 
   /**
    * Wraps an objective.
    *
    * @param holders captured objects, which must be read before the lambdas that they hold
-   * @param statics the values to give static fields, by {@code class#field}
    */
   public ShippedObjective(
-      List<Object> holders, Objective objective, Map<String, @Nullable Object> statics) {
+      Defaults defaults, List<Object> holders, Objective objective, ShippedStatics statics) {
+    this.defaults = defaults;
     this.holders = holders.toArray();
     this.objective = objective;
-    this.statics = new TreeMap<>(statics);
+    this.statics = statics;
   }
 
   /** Sets the static fields in this JVM, and returns the objective. */
-  Objective install() throws ReflectiveOperationException {
-    for (Map.Entry<String, @Nullable Object> entry : statics.entrySet()) {
-      String[] parts = entry.getKey().split("#", 2);
-      Field field = Class.forName(parts[0]).getDeclaredField(parts[1]);
-      field.setAccessible(true);
-      field.set(null, entry.getValue());
-    }
+  public Objective install() throws ReflectiveOperationException {
+    statics.install();
     return objective;
+  }
+
+  /** A JVM's locale and time zone. They apply as they are read, before any user's class starts. */
+  public static final class Defaults implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    private final @Nullable Locale locale;
+    private final Locale display = Locale.getDefault(Locale.Category.DISPLAY);
+    private final Locale format = Locale.getDefault(Locale.Category.FORMAT);
+    private final @Nullable TimeZone zone;
+
+    /** Takes this JVM's locale, its zone, both or neither. */
+    public Defaults(boolean withLocale, boolean withZone) {
+      this.locale = withLocale ? Locale.getDefault() : null;
+      this.zone = withZone ? TimeZone.getDefault() : null;
+    }
+
+    private Object readResolve() {
+      if (locale != null) {
+        Locale.setDefault(locale);
+        Locale.setDefault(Locale.Category.DISPLAY, display);
+        Locale.setDefault(Locale.Category.FORMAT, format);
+      }
+      if (zone != null) {
+        TimeZone.setDefault(zone);
+      }
+      return this;
+    }
   }
 }

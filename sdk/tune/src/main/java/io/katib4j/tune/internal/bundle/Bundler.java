@@ -40,7 +40,7 @@ public final class Bundler {
   private Bundler() {}
 
   /**
-   * Bundles an objective, and warns of what will not travel with it.
+   * Bundles an objective with the state that it relies on.
    *
    * @param codecs how the trial reads each of its arguments
    * @param cluster what trials on Katib need, or null if they run on this machine
@@ -58,14 +58,25 @@ public final class Bundler {
     try {
       Class<?> anchor = Captures.anchor(objective);
       Libraries libraries = new Libraries(staging, anchor, platform);
-      libraries.addAll(ClassPath.of(anchor.getClassLoader()));
+      List<Path> classPath = ClassPath.of(anchor.getClassLoader());
+      libraries.addAll(classPath);
       List<BundleFile> files = new ArrayList<>();
       SortedSet<String> folders = new TreeSet<>(List.of("lib"));
       Map<String, String> locations = addData(data, files, folders);
       try (ClassFiles classes = new ClassFiles(libraries.files(), anchor)) {
-        PackedObjective packed = PackedObjective.pack(objective, classes);
-        packed.warnings(study.resources(), platform != null).forEach(Log::warn);
-        libraries.addGenerated("snippets.jar", BundleFile.Layer.OBJECTIVE, packed.looseClasses());
+        PackedObjective packed =
+            PackedObjective.pack(objective, classes, study.resources(), platform != null);
+        // The class path itself adds this machine's natives, which a pod's libraries may lack.
+        packed.addChangedStatics(
+            new CleanJvm(
+                staging,
+                Stream.concat(
+                        libraries.files().stream().map(BundleFile::source), classPath.stream())
+                    .toList()));
+        if (platform != null) {
+          packed.localPaths().forEach(Log::warn);
+        }
+        libraries.addFirst("snippets.jar", packed.ownClasses());
         files.addAll(libraries.files());
         if (classes.isBundled("org/bytedeco/javacpp/Pointer")) {
           files.add(

@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -27,7 +29,11 @@ import org.objectweb.asm.Opcodes;
 final class ClassFiles implements AutoCloseable {
   private static final int MAJOR_VERSION_OFFSET = 44;
 
+  private static final Pattern FAMILY =
+      Pattern.compile("(?!io/katib4j/)\\w+/((github|gitlab|apache|eclipse|google)/)?+\\w+/");
+
   private final Class<?> anchor;
+  private final @Nullable String family;
   private final List<ZipFile> jars = new ArrayList<>();
   private final List<ZipFile> usersJars = new ArrayList<>();
   private final Map<String, Optional<byte[]>> loose = new HashMap<>();
@@ -35,6 +41,8 @@ final class ClassFiles implements AutoCloseable {
 
   ClassFiles(List<BundleFile> libraries, Class<?> anchor) throws IOException {
     this.anchor = anchor;
+    Matcher start = FAMILY.matcher(anchor.getName().replace('.', '/'));
+    this.family = start.lookingAt() ? start.group() : null;
     for (BundleFile library : libraries) {
       ZipFile jar = new ZipFile(library.source().toFile());
       jars.add(jar);
@@ -60,6 +68,24 @@ final class ClassFiles implements AutoCloseable {
     return Class.forName(internalName.replace('/', '.'), false, anchor.getClassLoader());
   }
 
+  Field field(ReachableCode.StaticField field) {
+    try {
+      return load(field.owner()).getDeclaredField(field.name());
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalArgumentException(
+          "Cannot ship the objective: cannot read " + field.label() + ": " + e, e);
+    }
+  }
+
+  /** Returns whether a class has been initialized in this JVM, and leaves it as it is. */
+  boolean isStarted(String internalName) {
+    try {
+      return Statics.isStarted(load(internalName));
+    } catch (ClassNotFoundException | LinkageError e) {
+      return false;
+    }
+  }
+
   boolean isBundled(String internalName) {
     return jars.stream().anyMatch(jar -> jar.getEntry(internalName + ".class") != null);
   }
@@ -69,7 +95,7 @@ final class ClassFiles implements AutoCloseable {
     if (internalName.matches("io/katib4j/([^/]+|(internal|proto|testing)/.*)")) {
       return null;
     }
-    for (ZipFile jar : usersJars) {
+    for (ZipFile jar : isKin(internalName) ? jars : usersJars) {
       ZipEntry entry = jar.getEntry(internalName + ".class");
       if (entry != null) {
         try (InputStream in = jar.getInputStream(entry)) {
@@ -88,9 +114,12 @@ final class ClassFiles implements AutoCloseable {
         internalName,
         wanted ->
             Stream.of(
-                    usersJars.stream()
-                        .flatMap(ZipFile::stream)
-                        .map(ZipEntry::getName)
+                    jars.stream()
+                        .flatMap(
+                            jar ->
+                                jar.stream()
+                                    .map(ZipEntry::getName)
+                                    .filter(name -> usersJars.contains(jar) || isKin(name)))
                         .filter(name -> name.endsWith(".class"))
                         .map(name -> name.substring(0, name.length() - ".class".length())),
                     Arrays.stream(new Throwable().getStackTrace())
@@ -146,6 +175,11 @@ final class ClassFiles implements AutoCloseable {
     for (ZipFile jar : jars) {
       jar.close();
     }
+  }
+
+  /** The other modules of a project are jars, whose packages start as the objective's does. */
+  private boolean isKin(String internalName) {
+    return family != null && internalName.startsWith(family);
   }
 
   private byte @Nullable [] readLoose(String internalName) {

@@ -1,45 +1,37 @@
 package io.katib4j.tune.internal.bundle;
 
+import static java.util.stream.Collectors.joining;
+
 import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.ShippedObjective;
 import io.katib4j.tune.internal.spec.Resources;
-import java.lang.management.ManagementFactory;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TimeZone;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
-import org.objectweb.asm.tree.VarInsnNode;
 
 /**
- * Warns of the system properties, locale and time zone that an objective reads and a trial will not
- * have. Properties may hold secrets, so their values are neither shipped nor shown.
+ * The system properties, locale and time zone of a trial. Properties may hold secrets, so their
+ * values are neither shipped nor shown.
  */
 final class JvmSettings {
+  static final List<String> OPTION_VARIABLES =
+      List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
   private static final Pattern READS =
       Pattern.compile(
           "java/lang/(System\\.getPropert(y|ies)|Integer\\.getInteger|Long\\.getLong|Boolean\\.getBoolean)\\(.*|scala/(sys/package\\$\\.props|util/Properties\\$\\.prop\\w+)\\(.*");
   private static final Pattern WRITES = Pattern.compile("java/lang/System\\.setProperty\\(.*");
-  private static final Pattern LOCALE =
-      Pattern.compile(
-          "java/util/Locale\\.getDefault.*|java/text/(NumberFormat\\.get\\w*Instance\\(\\)|DecimalFormat\\.<init>\\((Ljava/lang/String;)?\\)).*|java/lang/String\\.(to(Upper|Lower)Case\\(\\)|format\\(Ljava/lang/String;|formatted).*");
-  private static final Pattern ZONE =
-      Pattern.compile(
-          "java/(time/ZoneId\\.systemDefault|time/Clock\\.systemDefaultZone|util/TimeZone\\.getDefault|util/Calendar\\.getInstance\\(\\)).*");
-  private static final Pattern LOCAL_TIME =
-      Pattern.compile(
-          "java/(time/(Local|Zoned|Offset)\\w+\\.now\\(\\)|text/SimpleDateFormat\\.<init>).*");
 
   /** What every JVM sets for itself. */
   private static final Pattern STANDARD =
@@ -47,14 +39,14 @@ final class JvmSettings {
           "(java|sun|jdk)\\..*|os\\.(name|arch|version)|user\\.(dir|home|name|language|country|variant|script|timezone)|(file|path|line)\\.separator|(file|native|stdin|stdout|stderr)\\.encoding");
 
   private final ReachableCode code;
-  private final boolean remote;
+  private final Set<String> variables;
   private final List<String> passed;
 
   JvmSettings(ReachableCode code, Resources resources, boolean remote) {
     this.code = code;
-    this.remote = remote;
+    this.variables = resources.env().keySet();
     this.passed = new ArrayList<>(resources.jvmOptions());
-    for (String variable : List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")) {
+    for (String variable : OPTION_VARIABLES) {
       String options =
           resources.env().getOrDefault(variable, remote ? null : System.getenv(variable));
       if (options != null) {
@@ -63,42 +55,27 @@ final class JvmSettings {
     }
   }
 
-  /** Returns the warnings, given the strings that the objective captures. */
-  List<String> warnings(Set<String> captured, Language language) {
-    List<String> warnings = new ArrayList<>();
-    for (String key : propertiesRead(captured)) {
-      warnings.add(
-          "The objective reads the system property "
-              + Names.quote(key)
-              + ", which is set here but not in a trial: properties do not travel, as they may hold"
-              + " secrets. Pass it with jvmOptions("
-              + language.passProperty(key)
-              + "), unless it is a secret: the spec is stored.");
+  /** Returns this JVM's locale and time zone, but for one that the spec sets. */
+  ShippedObjective.Defaults defaults() {
+    return new ShippedObjective.Defaults(
+        !isPassed("user.language") && !isPassed("user.country") && !variables.contains("LC_ALL"),
+        !isPassed("user.timezone") && !variables.contains("TZ"));
+  }
+
+  /** Refuses if a trial would miss a property, given the strings that the objective captures. */
+  void requireProperties(Set<String> captured, Language language) {
+    Set<String> keys = propertiesRead(captured);
+    if (!keys.isEmpty()) {
+      throw new IllegalArgumentException(
+          "Cannot ship the objective: it reads the system "
+              + (keys.size() == 1 ? "property " : "properties ")
+              + keys.stream().map(Names::quote).collect(joining(", "))
+              + ", which a trial would not have, since a property may hold a secret. Add to the"
+              + " spec: .jvmOptions("
+              + keys.stream().map(language::passProperty).collect(joining(", "))
+              + "). The spec is stored, so read a secret with System.getenv instead, and on Katib"
+              + " pass it with envFromSecret.");
     }
-    if (calls(LOCALE) && !isPassed("user.language") && !sets("Locale") && isLocaleChanged()) {
-      warnings.add(
-          "The objective uses the default locale, which this program changed and a trial will not"
-              + " have. Name the Locale in the call, or add jvmOptions(\"-Duser.language="
-              + Locale.getDefault().getLanguage()
-              + "\", \"-Duser.country="
-              + Locale.getDefault().getCountry()
-              + "\").");
-    }
-    TimeZone zone = TimeZone.getDefault();
-    boolean changed =
-        isOption("user.timezone") || !zone.getID().equals(System.getProperty("user.timezone"));
-    boolean lost = remote ? !zone.toZoneId().normalized().equals(ZoneOffset.UTC) : changed;
-    if (lost
-        && (calls(ZONE) || (changed && calls(LOCAL_TIME)))
-        && !isPassed("user.timezone")
-        && !sets("TimeZone")) {
-      warnings.add(
-          "The objective uses the default time zone, which a trial may not share. Name the zone in"
-              + " the call, or add jvmOptions(\"-Duser.timezone="
-              + zone.getID()
-              + "\").");
-    }
-    return warnings;
   }
 
   private Set<String> propertiesRead(Set<String> captured) {
@@ -140,8 +117,7 @@ final class JvmSettings {
     AbstractInsnNode argument = Instructions.before(call);
     if (count == 2 && argument != null) {
       boolean plain =
-          Instructions.constant(argument) != null
-              || argument instanceof VarInsnNode
+          (argument.getOpcode() >= Opcodes.ACONST_NULL && argument.getOpcode() <= Opcodes.ALOAD)
               || argument.getOpcode() == Opcodes.GETSTATIC;
       argument = plain ? Instructions.before(argument) : null;
     }
@@ -149,47 +125,14 @@ final class JvmSettings {
             && argument != null
             && !(argument.getNext() instanceof LabelNode label
                 && label.getNext() instanceof FrameNode)
-            && Instructions.constant(argument) instanceof String key
+            && argument instanceof LdcInsnNode load
+            && load.cst instanceof String key
         ? key
         : null;
   }
 
-  private static boolean isLocaleChanged() {
-    Locale locale = Locale.getDefault(Locale.Category.FORMAT);
-    String language =
-        System.getProperty("user.language.format", System.getProperty("user.language", ""));
-    // Build tools pass the machine's own language as an option.
-    String machine =
-        Stream.of("LC_ALL", "LC_MESSAGES", "LANG")
-            .map(System::getenv)
-            .filter(value -> value != null && !value.isEmpty())
-            .findFirst()
-            .orElse("C");
-    boolean overridden =
-        isOption("user.language")
-            && !(machine.matches("(C|POSIX)(\\..*)?") ? "en" : machine).startsWith(language);
-    return overridden || !locale.getLanguage().equals(language);
-  }
-
-  private static boolean isOption(String key) {
-    return defines(ManagementFactory.getRuntimeMXBean().getInputArguments(), key);
-  }
-
   private boolean isPassed(String key) {
-    return defines(passed, key);
-  }
-
-  private static boolean defines(List<String> options, String key) {
-    return options.stream().anyMatch(option -> (option + "=").startsWith("-D" + key + "="));
-  }
-
-  private boolean sets(String type) {
-    return code.callsWithInitializers()
-        .anyMatch(call -> call.owner.equals("java/util/" + type) && call.name.equals("setDefault"));
-  }
-
-  private boolean calls(Pattern methods) {
-    return code.calls.stream().anyMatch(call -> matches(methods, call));
+    return passed.stream().anyMatch(option -> (option + "=").startsWith("-D" + key + "="));
   }
 
   private static boolean matches(Pattern methods, MethodInsnNode call) {

@@ -46,13 +46,7 @@ record KotlinObject(Class<?> type) implements Serializable {
                         || field.getType() == String.class));
   }
 
-  /** Returns whether its own code makes a copy equal to it, as that of a data object does. */
-  boolean knowsItsCopies() {
-    return Arrays.stream(type.getDeclaredMethods())
-        .anyMatch(method -> method.getName().matches("equals|readResolve"));
-  }
-
-  private Optional<Field> holder() {
+  Optional<Field> holder() {
     return Stream.concat(
             Arrays.stream(type.getDeclaredFields())
                 .filter(field -> field.getName().equals("INSTANCE")),

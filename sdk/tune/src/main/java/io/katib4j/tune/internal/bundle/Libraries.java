@@ -68,6 +68,14 @@ final class Libraries {
     }
   }
 
+  /** Adds classes that take the place of any others of their names. */
+  void addFirst(String name, Map<String, Jars.Content> entries) throws IOException {
+    Map<String, BundleFile> others = new LinkedHashMap<>(files);
+    addGenerated(name, BundleFile.Layer.OBJECTIVE, entries);
+    files.keySet().removeAll(others.keySet());
+    files.putAll(others);
+  }
+
   private void addJar(Path path, String name, List<String> natives) throws IOException {
     natives.add(name);
     if (platform != null && platform.excludesJar(name)) {

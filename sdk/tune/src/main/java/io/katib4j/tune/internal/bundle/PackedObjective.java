@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.bundle;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.katib4j.Objective;
 import io.katib4j.internal.Names;
@@ -8,11 +9,9 @@ import io.katib4j.internal.trial.ShippedObjective;
 import io.katib4j.tune.internal.spec.Resources;
 import java.io.File;
 import java.io.IOException;
-import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
-import java.nio.file.Path;
+import java.lang.reflect.Field;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
@@ -20,44 +19,73 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.Remapper;
 
-/** A serialized objective, with the notebook variables and the loose classes that it needs. */
+/** A serialized objective, with the static state and the loose classes that it needs. */
 final class PackedObjective {
   private final Objective objective;
   private final ClassFiles classes;
   private final ReachableCode code;
   private final StaticState state;
   private final Language language;
-  private final Map<String, @Nullable Object> statics = new TreeMap<>();
+  private final JvmSettings settings;
   private Serializer serializer = new Serializer();
   private byte[] bytes = new byte[0];
   private List<Object> holders = List.of();
 
-  private PackedObjective(Objective objective, ClassFiles classes) {
+  private PackedObjective(
+      Objective objective, ClassFiles classes, Resources resources, boolean remote) {
     this.objective = objective;
     this.classes = classes;
     this.code = new ReachableCode(classes);
-    this.state = new StaticState(code, classes);
     this.language = Language.of(code.node(internalName(Captures.anchor(objective))));
+    this.state = new StaticState(code, classes, language);
+    this.settings = new JvmSettings(code, resources, remote);
   }
 
   /**
    * Serializes the objective; then the variables its code reads; and so on until nothing is new.
    */
-  static PackedObjective pack(Objective objective, ClassFiles classes) {
-    PackedObjective packed = new PackedObjective(objective, classes);
+  static PackedObjective pack(
+      Objective objective, ClassFiles classes, Resources resources, boolean remote) {
+    PackedObjective packed = new PackedObjective(objective, classes, resources, remote);
     do {
       packed.serialize();
-    } while (packed.addScriptVariables());
-    packed.code.addInitializers();
+      packed.code.addInitializers();
+    } while (packed.state.watch());
     packed.refuseWhatCannotLoad();
+    packed.refuseWhatWouldBeLost();
     return packed;
+  }
+
+  /** Adds the static fields that hold something else here than they would in a trial. */
+  void addChangedStatics(CleanJvm clean) throws IOException {
+    state.compare(
+        question -> {
+          serialize();
+          return clean.ask(question, bytes, ownClasses());
+        });
+    if (!state.shipped.last.isEmpty()) {
+      serialize();
+      refuseWhatCannotLoad();
+    }
+  }
+
+  private void refuseWhatWouldBeLost() {
+    Set<String> vars = CapturedVars.assigned(serializer.instantiated, code.methods());
+    if (!vars.isEmpty()) {
+      throw new IllegalArgumentException(
+          "Cannot ship the objective: it assigns the captured var "
+              + vars.stream().map(Names::quote).collect(joining(" and "))
+              + ". Each trial would change a copy, which neither this program nor other trials see."
+              + " Declare it inside the objective, and report what you need with"
+              + " trial.reportMetric(name, value).");
+    }
+    settings.requireProperties(serializer.paths, language);
   }
 
   private void refuseWhatCannotLoad() {
@@ -67,13 +95,20 @@ final class PackedObjective {
               + " and Java cannot read that back. Return the lambda from a method instead of"
               + " keeping it in a field.");
     }
-    for (String type : initializing()) {
+    List<String> initializing = initializing();
+    if (!initializing.isEmpty()) {
+      String type = initializing.get(0);
       if (requireNonNull(code.node(type)).interfaces.contains("scala/App")) {
         throw new IllegalArgumentException(
             "Cannot ship the objective: in Scala 3 the body of an App is its initializer, so each"
                 + " trial would run the whole program again. Replace \"extends App\" with \"def"
                 + " main(args: Array[String]): Unit\", or use @main.");
       }
+      throw new IllegalArgumentException(
+          "Cannot ship the objective: tune() was called while "
+              + type.replace('/', '.')
+              + " was being initialized, so each trial would call it again. Call tune() from a main"
+              + " method.");
     }
   }
 
@@ -90,8 +125,11 @@ final class PackedObjective {
     return bytes;
   }
 
-  /** Returns the classes that exist only in this JVM's memory, as entries of a jar. */
-  Map<String, Jars.Content> looseClasses() {
+  /**
+   * Returns, as entries of a jar, the classes that exist only in this JVM's memory, and those with
+   * a final field to set.
+   */
+  Map<String, Jars.Content> ownClasses() {
     Deque<String> waiting = new ArrayDeque<>();
     for (Class<?> type : serializer.classes) {
       String name = internalName(type);
@@ -129,76 +167,39 @@ final class PackedObjective {
         ClassFiles.reader(bytecode).accept(new ClassRemapper(new ClassWriter(0), noter), 0);
       }
     }
+    for (Field field : state.finals) {
+      Class<?> type = field.getDeclaringClass();
+      byte[] bytecode = requireNonNull(classes.users(internalName(type)));
+      entries.put(
+          internalName(type) + ".class",
+          Jars.bytes(Statics.settable(type, bytecode, state.finals)));
+    }
     return entries;
   }
 
-  /** Returns what the objective relies on that a trial will not have. */
-  List<String> warnings(Resources resources, boolean remote) {
-    List<String> warnings = new ArrayList<>();
-    for (ReachableCode.StaticField field : code.read) {
-      if (statics.containsKey(key(field)) || field.owner().endsWith("$Cancel$")) {
-        continue;
-      }
-      if (state.isAppField(field)) {
-        warnings.add(
-            "The objective reads "
-                + field.label()
-                + ", which is null in a trial: the body of an App does not run there, and the value"
-                + " cannot be serialized. Create it inside the objective, or make it a lazy val.");
-      } else if (state.differs(field)) {
-        warnings.add(
-            "The objective reads the mutable static "
-                + field.label()
-                + ". Its present value does not travel: each trial starts from the field's"
-                + " initializer. "
-                + language.copyToLocal);
-      }
-    }
-    for (String name : CapturedVars.assigned(serializer.instantiated, code.methods())) {
-      warnings.add(
-          "The objective assigns the captured var "
-              + Names.quote(name)
-              + ". Each trial changes a copy, which neither this program nor other trials see."
-              + " Declare it inside the objective, and report what you need as a metric.");
-    }
-    for (Class<?> type : serializer.strangers) {
-      warnings.add(
-          "The objective captures the object "
-              + type.getName()
-              + ", which inherits state. A trial gets a copy, which == and when do not take for"
-              + " that object. Declare it as a data object.");
-    }
-    for (String type : initializing()) {
-      warnings.add(
-          "tune() was called while "
-              + type.replace('/', '.')
-              + " was being initialized, and each trial initializes it again. Call tune() from a"
-              + " main method.");
-    }
-    warnings.addAll(new JvmSettings(code, resources, remote).warnings(serializer.paths, language));
-    if (remote) {
-      Stream.concat(serializer.paths.stream(), code.strings.stream())
-          .distinct()
-          .filter(PackedObjective::isLocalPath)
-          .limit(5)
-          .forEach(
-              path ->
-                  warnings.add(
-                      "The objective holds the local path "
-                          + Names.quote(path)
-                          + ", which a pod may not have. Ship it with"
-                          + " file(name, path), and open trial.file(name)."));
-    }
-    return warnings;
+  /** Returns a warning for each path of this machine's that the objective seems to hold. */
+  List<String> localPaths() {
+    return Stream.concat(serializer.paths.stream(), code.strings.stream())
+        .distinct()
+        .filter(PackedObjective::isLocalPath)
+        .limit(5)
+        .map(
+            path ->
+                "The objective holds the local path "
+                    + Names.quote(path)
+                    + ", which a pod may not have. Ship it with"
+                    + " file(name, path), and open trial.file(name).")
+        .toList();
   }
 
   private void serialize() {
     serializer = new Serializer();
     try {
-      bytes = serializer.serialize(new ShippedObjective(List.of(), objective, statics));
+      bytes = serializer.serialize(shipped(List.of()));
+      serializer.singletons.forEach(state::send);
       holders = LambdaCycles.holders(serializer.lambdas);
-      if (!holders.isEmpty()) {
-        bytes = new Serializer().serialize(new ShippedObjective(holders, objective, statics));
+      if (!holders.isEmpty() || !serializer.singletons.isEmpty()) {
+        bytes = new Serializer().serialize(shipped(holders));
       }
     } catch (IOException e) {
       throw blame(e);
@@ -206,8 +207,7 @@ final class PackedObjective {
     Set<String> capturing = new HashSet<>();
     for (SerializedLambda lambda : serializer.lambdas) {
       capturing.add(lambda.getCapturingClass());
-      code.addMethod(
-          lambda.getImplClass(), lambda.getImplMethodName(), lambda.getImplMethodSignature());
+      code.addLambda(lambda);
     }
     // A lambda names its capturing class in the stream, though no instance of it travels.
     serializer.classes.stream()
@@ -217,38 +217,14 @@ final class PackedObjective {
         .forEach(type -> code.addInstance(internalName(type)));
   }
 
-  /** Adds the variables of a notebook or a Scala App, which are static only by compilation. */
-  private boolean addScriptVariables() {
-    int before = statics.size();
-    for (ReachableCode.StaticField field : code.read) {
-      // JDK 25's JShell adds a class for cancelling a snippet, whose state is this JVM's alone.
-      if (ClassFiles.isSnippet(field.owner())
-          && !field.constant()
-          && !field.owner().endsWith("$Cancel$")) {
-        statics.put(key(field), value(field));
-      } else if (!field.constant()
-          && !statics.containsKey(key(field))
-          && state.isAppField(field)
-          && canSerialize(value(field))) {
-        statics.put(key(field), value(field));
-      }
-    }
-    return statics.size() > before;
-  }
-
-  private static boolean canSerialize(@Nullable Object value) {
-    try {
-      new Serializer().serialize(value);
-      return true;
-    } catch (IOException e) {
-      return false;
-    }
+  private ShippedObjective shipped(List<Object> first) {
+    return new ShippedObjective(settings.defaults(), first, objective, state.shipped);
   }
 
   /** Finds the value that the whole could not be serialized for. */
   private IllegalArgumentException blame(IOException whole) {
     Map<String, @Nullable Object> suspects = Captures.of(objective, code);
-    statics.forEach(
+    state.shipped.first.forEach(
         (key, value) ->
             suspects.put(
                 "the notebook variable " + Names.quote(key.substring(key.indexOf('#') + 1)),
@@ -276,55 +252,17 @@ final class PackedObjective {
   }
 
   private IllegalArgumentException refusal(String what, @Nullable Object value, IOException cause) {
-    String why;
-    if (cause instanceof Serializer.TooLarge) {
-      why =
-          "is too large: the limit is "
-              + (Serializer.MAX_BYTES >> 20)
-              + " MiB. Save it to a file, ship that with"
-              + " file(name, path), and load it from trial.file(name).";
-    } else if (value instanceof Path) {
-      why =
-          "is not serializable, and a trial may not have that path. Ship it with file(name, path),"
-              + " and open trial.file(name).";
-    } else {
-      String fix = language.shipObject;
-      if (what.startsWith(Captures.THIS)) {
-        fix = language.dropThis;
-      } else if (value != null
-          && !(value instanceof Serializable)
-          && KotlinObject.of(value.getClass()).isPresent()) {
-        fix =
-            "Use the object by its name inside a lambda, or declare it with \":"
-                + " java.io.Serializable\".";
-      } else if (String.valueOf(cause.getMessage()).contains("$$Lambda")) {
-        fix = language.shipLambda;
-      } else if (code.node(String.valueOf(cause.getMessage()).replace('.', '/')) == null) {
-        // A library's class, which the user cannot change.
-        fix = "Create it inside the objective, from values that are serializable.";
-      }
-      why = "is not serializable (" + cause.getMessage() + "). " + fix;
-    }
+    String why =
+        what.startsWith(Captures.THIS) && !(cause instanceof Serializer.TooLarge)
+            ? Unshippable.because(cause, language.dropThis)
+            : Unshippable.why(value, cause, code, language);
     return new IllegalArgumentException("Cannot ship the objective: " + what + " " + why, cause);
-  }
-
-  private @Nullable Object value(ReachableCode.StaticField field) {
-    try {
-      return state.value(field);
-    } catch (ReflectiveOperationException e) {
-      throw new IllegalArgumentException(
-          "Cannot ship the objective: cannot read " + field.label() + ": " + e, e);
-    }
   }
 
   private static boolean isLocalPath(String text) {
     boolean pathLike =
         text.matches(".*[\\w][/\\\\.][\\w].*") && !text.matches("/(dev|proc|sys|bin|usr)/.*");
     return pathLike && new File(text).exists();
-  }
-
-  private static String key(ReachableCode.StaticField field) {
-    return field.owner().replace('/', '.') + "#" + field.name();
   }
 
   private static String internalName(Class<?> type) {

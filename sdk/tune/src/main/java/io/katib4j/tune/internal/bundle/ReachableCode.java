@@ -2,9 +2,9 @@ package io.katib4j.tune.internal.bundle;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.invoke.SerializedLambda;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,7 +33,6 @@ import org.objectweb.asm.tree.MethodNode;
  */
 final class ReachableCode {
   final Set<StaticField> read = new LinkedHashSet<>();
-  final Set<StaticField> written = new LinkedHashSet<>();
   final Set<String> strings = new LinkedHashSet<>();
 
   final List<MethodInsnNode> calls = new ArrayList<>();
@@ -42,10 +41,7 @@ final class ReachableCode {
   final Set<String> started = new LinkedHashSet<>();
 
   private final ClassFiles classes;
-  private final Set<StaticField> direct = new HashSet<>();
-
   private final Set<StaticField> explained = new HashSet<>();
-  private boolean initializing;
   private final Map<String, Optional<ClassNode>> nodes = new HashMap<>();
   private final Set<MethodNode> visited = new HashSet<>();
   private final Deque<MethodNode> waiting = new ArrayDeque<>();
@@ -69,8 +65,8 @@ final class ReachableCode {
     }
   }
 
-  void addMethod(String owner, String name, String descriptor) {
-    reach(owner, name, descriptor);
+  void addLambda(SerializedLambda lambda) {
+    reach(lambda.getImplClass(), lambda.getImplMethodName(), lambda.getImplMethodSignature());
     drain();
   }
 
@@ -80,25 +76,12 @@ final class ReachableCode {
     drain();
   }
 
-  /** Returns whether code of the field's class that the objective never runs also uses it. */
-  boolean isUsedElsewhere(StaticField field) {
-    return requireNonNull(node(field.owner())).methods.stream()
-        .filter(method -> !visited.contains(method) && !method.name.equals("<clinit>"))
-        .flatMap(method -> Arrays.stream(method.instructions.toArray()))
-        .anyMatch(field::is);
-  }
-
   Set<MethodNode> methods() {
     return visited;
   }
 
   boolean runs(MethodNode method) {
     return visited.contains(method);
-  }
-
-  /** Returns whether the objective reads a field itself, and not only through an initializer. */
-  boolean isReadDirectly(StaticField field) {
-    return direct.contains(field);
   }
 
   /**
@@ -116,7 +99,6 @@ final class ReachableCode {
 
   /** Follows how each field that is read gets its first value, such as a lambda or a property. */
   void addInitializers() {
-    initializing = true;
     while (!explained.containsAll(read)) {
       for (StaticField field : List.copyOf(read)) {
         // Making a Kotlin or Scala object does not make all of its methods reachable.
@@ -132,7 +114,7 @@ final class ReachableCode {
     }
   }
 
-  private boolean isObject(StaticField field) {
+  boolean isObject(StaticField field) {
     return field.name().matches("INSTANCE|MODULE\\$|Companion")
         && Language.of(node(field.owner())) != Language.JAVA;
   }
@@ -179,7 +161,12 @@ final class ReachableCode {
 
   /** A snippet's static initializers run again in the trial, and may read notebook variables. */
   private void reachInitializer(ClassNode type) {
-    started.add(type.name);
+    if (started.add(type.name)) {
+      // A constant may be reached by its name or as a captured value, and has fields of its own.
+      type.fields.stream()
+          .filter(field -> (field.access & Opcodes.ACC_ENUM) != 0)
+          .forEach(field -> read.add(new StaticField(type.name, field.name, true)));
+    }
     if (ClassFiles.isSnippet(type.name)) {
       type.methods.stream().filter(method -> method.name.equals("<clinit>")).forEach(this::visit);
     }
@@ -217,19 +204,24 @@ final class ReachableCode {
       strings.add(text);
     } else if (instruction instanceof FieldInsnNode use
         && (use.getOpcode() == Opcodes.GETSTATIC || use.getOpcode() == Opcodes.PUTSTATIC)) {
-      for (ClassNode type = node(use.owner); type != null; type = node(type.superName)) {
-        reachInitializer(type);
-        for (FieldNode field : type.fields) {
-          if (field.name.equals(use.name) && (field.access & Opcodes.ACC_SYNTHETIC) == 0) {
-            StaticField found =
-                new StaticField(type.name, field.name, (field.access & Opcodes.ACC_FINAL) != 0);
-            (use.getOpcode() == Opcodes.GETSTATIC ? read : written).add(found);
-            if (!initializing) {
-              direct.add(found);
-            }
-          }
+      reachField(node(use.owner), use);
+    }
+  }
+
+  private void reachField(@Nullable ClassNode type, FieldInsnNode use) {
+    if (type == null) {
+      return;
+    }
+    reachInitializer(type);
+    for (FieldNode field : type.fields) {
+      if (field.name.equals(use.name)) {
+        if (use.getOpcode() == Opcodes.GETSTATIC && (field.access & Opcodes.ACC_SYNTHETIC) == 0) {
+          read.add(new StaticField(type.name, field.name, (field.access & Opcodes.ACC_FINAL) != 0));
         }
+        return;
       }
     }
+    reachField(node(type.superName), use);
+    type.interfaces.forEach(name -> reachField(node(name), use));
   }
 }

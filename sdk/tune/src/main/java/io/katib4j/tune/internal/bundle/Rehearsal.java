@@ -10,13 +10,14 @@ import io.katib4j.tune.internal.spec.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /** Loads a bundle's objective in a clean JVM on this machine, before anything is uploaded. */
 public final class Rehearsal {
-  private static final long LIMIT_SECONDS = 120;
+  private static final Duration LIMIT = Duration.ofMinutes(2);
 
   private Rehearsal() {}
 
@@ -56,16 +57,9 @@ public final class Rehearsal {
                 TrialPlan.PARENT_VARIABLE,
                 Long.toString(ProcessHandle.current().pid())));
     Process process = builder.start();
-    try {
-      process.getOutputStream().close();
-      if (!process.waitFor(LIMIT_SECONDS, SECONDS)) {
-        throw refusal("it had not loaded after " + LIMIT_SECONDS + " s");
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new KatibException("Checking the bundle was interrupted.", e);
-    } finally {
-      process.destroyForcibly();
+    process.getOutputStream().close();
+    if (!await(process, LIMIT)) {
+      throw refusal("it had not loaded after " + LIMIT.toSeconds() + " s");
     }
     if (process.exitValue() != 0) {
       String why = new String(Files.readAllBytes(Files.exists(outcome) ? outcome : log), UTF_8);
@@ -77,6 +71,18 @@ public final class Rehearsal {
           "The objective loads native code as its class starts, which could not be checked on this"
               + " machine: "
               + why.lines().findFirst().orElse(""));
+    }
+  }
+
+  /** Returns whether a process ended by itself in time. */
+  static boolean await(Process process, Duration limit) {
+    try {
+      return process.waitFor(limit.toSeconds(), SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new KatibException("Checking the bundle was interrupted.", e);
+    } finally {
+      process.destroyForcibly();
     }
   }
 

@@ -8,6 +8,7 @@ import java.io.ObjectOutputStream;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -28,8 +29,8 @@ final class Serializer {
   /** Files, and strings that are short enough to be paths. */
   final Set<String> paths = new LinkedHashSet<>();
 
-  /** The Kotlin objects that travel as copies, which a trial does not take for the originals. */
-  final Set<Class<?>> strangers = new LinkedHashSet<>();
+  /** The fields that hold the Kotlin objects that travel as copies, and must hold those there. */
+  final Set<Field> singletons = new LinkedHashSet<>();
 
   private final Map<Class<?>, Optional<KotlinObject>> standIns = new HashMap<>();
 
@@ -64,9 +65,11 @@ final class Serializer {
     Optional<KotlinObject> object =
         Serializable.class.isAssignableFrom(type) ? KotlinObject.of(type) : Optional.empty();
     if (object.isPresent() && object.get().hasState()) {
-      if (!object.get().knowsItsCopies()) {
-        strangers.add(type);
-      }
+      object
+          .get()
+          .holder()
+          .filter(field -> !field.getDeclaringClass().isInterface())
+          .ifPresent(singletons::add);
       return Optional.empty();
     }
     return object;

@@ -18,7 +18,6 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -37,9 +36,6 @@ class BundlerTest {
           null,
           List.of(),
           new Resources(null, null, Map.of(), List.of()));
-  private static final Map<String, Integer> CONFIG = new HashMap<>();
-  private static final List<Integer> TABLE = List.of(1);
-  private static int epochs = 1;
 
   @TempDir Path folder;
 
@@ -78,21 +74,17 @@ class BundlerTest {
   }
 
   @Test
-  void mutableStaticsAndLocalPathsDrawWarnings() throws IOException {
-    epochs = 5;
-    CONFIG.put("batch", 32);
+  void aLocalPathDrawsAWarning() throws IOException {
     File local = Files.createFile(folder.resolve("train.csv")).toFile();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     PrintStream original = System.err;
     System.setErr(new PrintStream(err, true, UTF_8));
     try {
-      build(trial -> trial.reportMetric("loss", local.length() + fromStatics())).close();
+      build(trial -> trial.reportMetric("loss", local.length())).close();
     } finally {
       System.setErr(original);
     }
-    assertThat(err.toString(UTF_8))
-        .hasLineCount(3)
-        .contains("BundlerTest.epochs", "BundlerTest.CONFIG", "train.csv");
+    assertThat(err.toString(UTF_8)).hasLineCount(1).contains("train.csv");
   }
 
   @Test
@@ -120,10 +112,6 @@ class BundlerTest {
                 new Platform("amd64")
                     .requireNativeEntries(List.of("org/bytedeco/openblas/macosx-arm64/lib.dylib")))
         .withMessageContaining("org/bytedeco/openblas");
-  }
-
-  private static int fromStatics() {
-    return epochs + CONFIG.size() + TABLE.size();
   }
 
   private static Objective reporting(double loss) {

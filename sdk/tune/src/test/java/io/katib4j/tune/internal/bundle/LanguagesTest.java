@@ -33,15 +33,6 @@ class LanguagesTest {
     private Settings() {}
   }
 
-  @Metadata
-  static final class Counter implements Serializable {
-    private static final long serialVersionUID = 1L;
-    static final Counter INSTANCE = new Counter();
-    int count;
-
-    private Counter() {}
-  }
-
   /** A class whose companion has a val called INSTANCE. */
   @Metadata
   static final class Token implements Serializable {
@@ -69,39 +60,29 @@ class LanguagesTest {
   }
 
   @Test
-  void anObjectWithStateIsCopiedAndNamed() throws Exception {
-    Counter counter = Counter.INSTANCE;
-    counter.count = 4;
-    assertThat(copy(counter)).isNotSameAs(counter).hasFieldOrPropertyWithValue("count", 4);
-    assertThat(warnings(trial -> trial.reportMetric("loss", counter.count)))
-        .singleElement()
-        .asString()
-        .contains("Counter", "data object");
-  }
-
-  @Test
   void nobodyIsToldToCreateAnObject() {
     Settings settings = Settings.INSTANCE;
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> warnings(trial -> trial.reportMetric("loss", settings.hashCode())))
+        .isThrownBy(() -> pack(trial -> trial.reportMetric("loss", settings.hashCode())))
         .withMessageContaining("Use the object by its name");
   }
 
   @Test
-  void onlyACapturedVarThatIsAssignedIsNamed() throws Exception {
+  void onlyACapturedVarThatIsAssignedIsRefused() {
     Ref.IntRef read = new Ref.IntRef();
     Ref.IntRef direct = new Ref.IntRef();
     Ref.DoubleRef nested = new Ref.DoubleRef();
-    List<String> warnings =
-        warnings(
-            trial -> {
-              Ref.IntRef own = new Ref.IntRef();
-              own.element = 1;
-              direct.element += read.element;
-              trial.parameters().forEach((name, value) -> own.element += read.element);
-              trial.parameters().forEach((name, value) -> nested.element = own.element);
-            });
-    assertThat(warnings).hasSize(2).asString().contains("var \"direct\"", "var \"nested\"");
+    Objective objective =
+        trial -> {
+          Ref.IntRef own = new Ref.IntRef();
+          own.element = 1;
+          direct.element += read.element;
+          trial.parameters().forEach((name, value) -> own.element += read.element);
+          trial.parameters().forEach((name, value) -> nested.element = own.element);
+        };
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> pack(objective))
+        .withMessageContainingAll("captured var \"direct\" and \"nested\". ", "trial.reportMetric");
   }
 
   @Test
@@ -109,7 +90,7 @@ class LanguagesTest {
     Ref.ObjectRef<Thread> worker = new Ref.ObjectRef<>();
     worker.element = new Thread(() -> {});
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> warnings(trial -> trial.reportMetric(worker.element.getName(), 1)))
+        .isThrownBy(() -> pack(trial -> trial.reportMetric(worker.element.getName(), 1)))
         .withMessageContaining("the variable \"worker\", a java.lang.Thread,");
   }
 
@@ -117,7 +98,7 @@ class LanguagesTest {
   void aScalaReturnIsExplained() {
     Object nonLocalReturnKey1 = new Object();
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> warnings(trial -> trial.reportMetric(nonLocalReturnKey1.toString(), 1)))
+        .isThrownBy(() -> pack(trial -> trial.reportMetric(nonLocalReturnKey1.toString(), 1)))
         .withMessageContaining("Move its body to a def");
   }
 
@@ -148,10 +129,10 @@ class LanguagesTest {
     }
   }
 
-  private static List<String> warnings(Objective objective) throws Exception {
+  private static void pack(Objective objective) throws Exception {
     try (ClassFiles classes = new ClassFiles(List.of(), LanguagesTest.class)) {
-      return PackedObjective.pack(objective, classes)
-          .warnings(new Resources(null, null, Map.of(), List.of()), false);
+      PackedObjective.pack(
+          objective, classes, new Resources(null, null, Map.of(), List.of()), false);
     }
   }
 }
