@@ -588,15 +588,10 @@ public abstract class BackendContract {
               .tryFirst(Map.of("depth", 8))
               .maxTrials(2)
               .build();
+      Experiment same = here.tune(warm, objective).quiet();
+      same.await();
       expected =
-          here
-              .tune(warm.toBuilder().maxTrials(3).build(), objective)
-              .quiet()
-              .await()
-              .trials()
-              .stream()
-              .map(TrialResult::parameters)
-              .toList();
+          same.setMaxTrials(3).await().trials().stream().map(TrialResult::parameters).toList();
     }
     katib.tune(warm, objective).await();
     ExperimentResult result = katib.get("front").setMaxTrials(3).await();
