@@ -108,7 +108,7 @@ final class Landscape {
       for (int i : relevant) {
         int[] moved = levels.clone();
         moved[i] = factors.get(i).draw(random.nextDouble());
-        double change = loss(moved) - loss;
+        double change = moved[i] == levels[i] ? 0 : loss(moved) - loss;
         effects[i] += change * change;
       }
     }
