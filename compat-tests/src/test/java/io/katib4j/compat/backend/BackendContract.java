@@ -45,6 +45,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -228,6 +229,7 @@ public abstract class BackendContract {
     assertThat(started).allMatch(each -> each.result().state() == ExperimentState.FAILED);
   }
 
+  @Tag("slow")
   @Test
   void zeroFailedTrialsActsAsOne() {
     ExperimentResult result =
@@ -239,6 +241,7 @@ public abstract class BackendContract {
         .hasMessageContaining("no luck");
   }
 
+  @Tag("slow")
   @Test
   void theGoalEndsItAndRunningTrialsStillFinish() {
     TuneSpec spec = spec("goal", 9).goal(2).parallelTrials(2).build();
@@ -258,6 +261,7 @@ public abstract class BackendContract {
         .allMatch(trial -> trial.objective() == trial.getDouble("x"));
   }
 
+  @Tag("slow")
   @Test
   void aTakenNameKeepsItsResultsAndABudgetCanGrow() {
     Experiment first = katib.tune(spec("taken", 1).build(), BackendContract::reportX);
@@ -312,6 +316,7 @@ public abstract class BackendContract {
     assertThat(experiment.await().trials().get(0).message()).contains("timed out", "4 s");
   }
 
+  @Tag("slow")
   @Test
   void aStoppedTrialKeepsItsMetrics() {
     TuneSpec spec = spec("halving", 2).earlyStopping(EarlyStopping.successiveHalving(2, 2)).build();
@@ -381,6 +386,7 @@ public abstract class BackendContract {
     assertThat(result.trials().get(1).parameters()).isEqualTo(cut.parameters());
   }
 
+  @Tag("slow")
   @Test
   void aRetryStartsCleanAndACrashedScoreNeverWins() {
     TrialResult trial =
@@ -481,6 +487,7 @@ public abstract class BackendContract {
     return now;
   }
 
+  @Tag("slow")
   @Test
   void aTrialTellsThatItStoppedOrDivergedAndHowItsBestStepLooked() {
     TrialResult trial =

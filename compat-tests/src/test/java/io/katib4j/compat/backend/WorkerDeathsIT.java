@@ -109,7 +109,7 @@ class WorkerDeathsIT {
       ExperimentResult result =
           katib
               .tune(
-                  Rig.spec("hung", 1).workers(2).trialTimeout(Duration.ofSeconds(8)).build(),
+                  Rig.spec("hung", 1).workers(2).trialTimeout(Duration.ofSeconds(12)).build(),
                   each -> {
                     each.reportMetric("loss", 1);
                     Thread.sleep(600_000L * each.rank());

@@ -146,6 +146,7 @@ class ClientIT {
     Waits.until(() -> assertThat(Rig.kubectl(relays)).isEmpty());
   }
 
+  @Tag("slow")
   @Test
   void insideAPodItLogsInAsTheAccountAndReadsHistoryDirectly() throws Exception {
     Rig.kubectl("create", "serviceaccount", "notebook");
@@ -181,6 +182,7 @@ class ClientIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void listsArePaged() throws Exception {
     Rig.namespace("crowded");
@@ -222,6 +224,7 @@ class ClientIT {
         .hasMessageContainingAll("no context", "Did you mean \"editor\"");
   }
 
+  @Tag("slow")
   @Test
   void katibsStdOutCollectorReadsOurStdoutMode() throws Exception {
     try (KatibClient katib =

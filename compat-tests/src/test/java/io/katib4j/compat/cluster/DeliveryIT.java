@@ -167,6 +167,7 @@ class DeliveryIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void cleanLeavesTheUsersFilesOnTheirOwnClaim() throws Exception {
     Rig.claim("mine");

@@ -78,6 +78,7 @@ class DiagnosisIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void killedWithoutOomKilled() throws Exception {
     try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
@@ -126,6 +127,7 @@ class DiagnosisIT {
         .contains("kubectl describe pvc");
   }
 
+  @Tag("slow")
   @Test
   void overQuota() throws Exception {
     Rig.namespace("tight");
@@ -145,6 +147,7 @@ class DiagnosisIT {
     assertThat(Rig.kubectl("get", "pvc,pods", "-n", "bounded")).isEmpty();
   }
 
+  @Tag("slow")
   @Test
   void anotherArchitectureIsNamedAndNotTheSearchThatHoldsTheClaim() throws Exception {
     String other = System.getProperty("os.arch").equals("aarch64") ? "amd64" : "arm64";
@@ -253,6 +256,7 @@ class DiagnosisIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void aHandWrittenExperimentWithANamesakeElsewhere() throws Exception {
     Rig.namespace("first");

@@ -161,6 +161,7 @@ class SuggestionServiceIT {
     assertThat(experiment.result().message()).contains("every point");
   }
 
+  @Tag("slow")
   @Test
   void theTimeBudgetHoldsWithNoClient() throws Exception {
     Experiment experiment =
@@ -261,6 +262,7 @@ class SuggestionServiceIT {
                 .isEmpty());
   }
 
+  @Tag("slow")
   @Test
   void itAnswersAfterTwoThousandTrialsOfTwentyParameters() throws Exception {
     TuneSpec.Builder spec = TuneSpec.builder("long").minimize("loss").cpu(1_000);

@@ -14,8 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.Base64;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
@@ -34,7 +36,7 @@ final class FakeCluster implements AutoCloseable {
       HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
   private final Set<String> failedOnce = ConcurrentHashMap.newKeySet();
   private volatile String experiment = "{}";
-  private volatile String pods = "{\"items\": []}";
+  private final List<String> pods = new CopyOnWriteArrayList<>();
 
   FakeCluster(Path folder) throws Exception {
     Path store = folder.resolve("keys.p12");
@@ -98,7 +100,7 @@ final class FakeCluster implements AutoCloseable {
     String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
     String path = exchange.getRequestURI().getPath();
     boolean dryRun = "dryRun=All".equals(exchange.getRequestURI().getQuery());
-    if (dryRun && failedOnce.add(body)) {
+    if (dryRun && path.endsWith("/experiments") && failedOnce.add(body)) {
       reply(exchange, 503, "{\"message\": \"starting\"}");
     } else if (path.contains("/persistentvolumeclaims")) {
       reply(
@@ -106,15 +108,15 @@ final class FakeCluster implements AutoCloseable {
           path.endsWith("claims") ? 403 : 404,
           "{\"message\": \"none\", \"details\": {\"name\": \"katib4j\"}}");
     } else if (path.endsWith("/pods") && exchange.getRequestMethod().equals("GET")) {
-      reply(exchange, 200, pods);
+      reply(exchange, 200, "{\"items\": " + pods + "}");
     } else if (exchange.getRequestMethod().equals("POST")) {
-      experiment = body;
+      experiment = path.endsWith("/experiments") ? body : experiment;
       if (path.endsWith("/jobs")) {
-        pods =
-            "{\"items\": [{\"status\": {\"phase\": \"Running\", \"conditions\": [{\"type\":"
-                + " \"Ready\", \"status\": \"True\"}]}, \"metadata\": "
+        pods.add(
+            "{\"status\": {\"phase\": \"Running\", \"conditions\": [{\"type\": \"Ready\","
+                + " \"status\": \"True\"}]}, \"metadata\": "
                 + new ObjectMapper().readTree(body).at("/spec/template/metadata")
-                + "}]}";
+                + "}");
       }
       reply(exchange, 201, body);
     } else if (exchange.getRequestMethod().equals("DELETE") && path.endsWith("/probe")) {
