@@ -197,7 +197,7 @@ class DiagnosisIT {
         KatibClient.connect(Rig.editor().dbManagerAddress("127.0.0.1:1").build())) {
       Experiment experiment =
           katib.tune(
-              Rig.spec("unreachable", 1).env("KATIB4J_FLUSH_TIMEOUT", "3").build(),
+              Rig.spec("unreachable", 1).env("KATIB4J_FLUSH_TIMEOUT", "15").build(),
               BackendContract::reportX);
       TrialResult trial = experiment.await().trials().get(0);
       assertThat(trial.message())

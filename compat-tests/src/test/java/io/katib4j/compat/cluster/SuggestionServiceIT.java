@@ -101,6 +101,9 @@ class SuggestionServiceIT {
     assertThat(python.get("metrics"))
         .extracting(JsonNode::asText)
         .containsExactly("katib4j-step", "loss");
+    // The pod goes with no client. Its Service and Secret need one, or the Experiment's deletion.
+    awaitNoneLeft("real", "deployments,replicasets,pods");
+    experiment.await();
     awaitNothingLeft("real");
 
     assertThat(result.best().history("epoch")).hasSize(1);
@@ -339,15 +342,13 @@ class SuggestionServiceIT {
   }
 
   private static void awaitNothingLeft(String name) {
+    awaitNoneLeft(name, "deployments,services,secrets,replicasets,pods");
+  }
+
+  private static void awaitNoneLeft(String name, String kinds) {
     Waits.until(
         () ->
-            assertThat(
-                    Rig.kubectl(
-                        "get",
-                        "deployments,services,secrets,replicasets,pods",
-                        "-l",
-                        "!katib.kubeflow.org/trial",
-                        "-oname"))
+            assertThat(Rig.kubectl("get", kinds, "-l", "!katib.kubeflow.org/trial", "-oname"))
                 .doesNotContain("/" + name + "-"));
   }
 
