@@ -117,6 +117,14 @@ public final class ExperimentResult {
   }
 
   /**
+   * Returns how many steps early stopping has saved. Each stopped trial is taken to have needed the
+   * median length of those that ran to their end, so this is 0 until one has.
+   */
+  public long stepsSaved() {
+    return snapshot.stepsSaved();
+  }
+
+  /**
    * Returns how often a trial trained on where early stopping might have ended it, because the
    * experiment's host did not answer in time. Each such trial's message says so too.
    */

@@ -103,6 +103,8 @@ public final class Scoring implements Serializable {
 
       if (stopped) {
         marks.put(TrialMarks.STOPPED, (double) reading.trainedTo());
+      } else if (reading.picked != null && reading.picked.step != reading.trainedTo()) {
+        marks.put(TrialMarks.LENGTH, (double) reading.trainedTo());
       }
       if (reading.diverged != null) {
         marks.put(TrialMarks.DIVERGED, (double) reading.diverged.step);

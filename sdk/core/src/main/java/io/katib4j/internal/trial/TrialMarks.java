@@ -19,6 +19,11 @@ public final class TrialMarks {
   /** The step of the objective's value that stands for it, or {@link #NO_STEP}. */
   public static final String STEP = PREFIX + "step";
 
+  /**
+   * The objective's last step, of a trial that ran to its end, unless that is its {@link #STEP}.
+   */
+  public static final String LENGTH = PREFIX + "length";
+
   /** How many decisions on early stopping came too late for it. */
   public static final String MISSED = PREFIX + "missed";
 
@@ -36,7 +41,7 @@ public final class TrialMarks {
 
   /** The marks that an Experiment declares, and that are not of one metric. */
   public static final List<String> FIXED =
-      List.of(STOPPED, DIVERGED, STEP, MISSED, SCORE, REPORTED);
+      List.of(STOPPED, DIVERGED, STEP, LENGTH, MISSED, SCORE, REPORTED);
 
   private static final int MAX_NAME = 200;
 

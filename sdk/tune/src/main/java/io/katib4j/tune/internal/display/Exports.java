@@ -84,6 +84,7 @@ public final class Exports {
           .put("metric", each.metric())
           .put(each.atMost() ? "atMost" : "atLeast", each.bound());
     }
+    root.put("stepsSaved", snapshot.stepsSaved());
     root.put("missedDecisions", snapshot.missedDecisions());
     if (undeclared.missing() != null) {
       root.put("missing", undeclared.missing());

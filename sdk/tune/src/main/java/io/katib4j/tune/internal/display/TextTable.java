@@ -62,6 +62,12 @@ public final class TextTable {
                   .collect(joining(", ")))
           .append(".\n");
     }
+    long saved = snapshot.stepsSaved();
+    if (saved > 0) {
+      text.append("Early stopping saved ")
+          .append(saved)
+          .append(saved == 1 ? " step.\n" : " steps.\n");
+    }
     if (snapshot.missedDecisions() > 0) {
       text.append(Judge.missedDecisions(snapshot.missedDecisions())).append('\n');
     }

@@ -133,6 +133,12 @@ public record TrialRecord(
     return mark(TrialMarks.STOPPED);
   }
 
+  /** Returns the objective's last step if it ran to its end and that is known, or else null. */
+  public @Nullable Long length() {
+    Long length = mark(TrialMarks.LENGTH);
+    return state != TrialState.SUCCEEDED ? null : length != null ? length : step();
+  }
+
   /** Returns how many decisions on early stopping came too late for it. */
   public int missedDecisions() {
     return requireNonNullElse(mark(TrialMarks.MISSED), 0L).intValue();

@@ -6,6 +6,7 @@ import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,19 @@ public record Snapshot(
 
   public int missedDecisions() {
     return trials.stream().mapToInt(TrialRecord::missedDecisions).sum();
+  }
+
+  /** Returns by how many steps the stopped trials fell short of the others' median length. */
+  public long stepsSaved() {
+    List<Long> lengths =
+        trials.stream().map(TrialRecord::length).filter(Objects::nonNull).sorted().toList();
+    long usual = lengths.isEmpty() ? 0 : lengths.get((lengths.size() - 1) / 2);
+    return trials.stream()
+        .filter(trial -> !trial.isSkipped())
+        .map(TrialRecord::stoppedAt)
+        .filter(Objects::nonNull)
+        .mapToLong(step -> Math.max(0, usual - step))
+        .sum();
   }
 
   public int finished() {
