@@ -129,7 +129,7 @@ class HostIT {
     try (KatibClient katib = KatibClient.connect(Rig.as(user).katibSuggestions(true).build())) {
       Experiment experiment =
           katib.tune(
-              halving(name, 2),
+              Rig.spec(name, 2).earlyStopping(EarlyStopping.auto()).build(),
               trial -> {
                 long began = System.currentTimeMillis();
                 for (int epoch = 1; epoch <= 4 && !trial.shouldStop(); epoch++) {
@@ -145,12 +145,15 @@ class HostIT {
       };
       assertThat(Rig.kubectl((Object[]) host)).isNotEmpty();
       if (user.equals("editor")) {
+        Rig.kubectl("wait", "experiment/" + name, "--for=condition=Succeeded", "--timeout=240s");
         Waits.until(() -> assertThat(Rig.kubectl((Object[]) host)).as("with no client").isEmpty());
       }
 
-      assertThat(experiment.await().trials())
+      ExperimentResult result = experiment.await();
+      assertThat(result.trials())
           .extracting(TrialResult::state, trial -> trial.history("loss").size())
-          .containsExactly(tuple(TrialState.SUCCEEDED, 4), tuple(TrialState.EARLY_STOPPED, 2));
+          .containsExactly(tuple(TrialState.SUCCEEDED, 4), tuple(TrialState.EARLY_STOPPED, 1));
+      assertThat(result.stepsSaved()).isEqualTo(3);
       Waits.until(() -> assertThat(Rig.kubectl((Object[]) host)).isEmpty());
     }
   }

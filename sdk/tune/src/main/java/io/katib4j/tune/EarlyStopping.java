@@ -5,13 +5,22 @@ import io.katib4j.tune.internal.spec.Stopping;
 /**
  * A rule that ends unpromising trials, through {@code trial.shouldStop()}. Trials are compared only
  * at certain steps of the objective metric, called rungs. One whose steps skip a rung is compared
- * at its next step.
+ * at its next step. With several objectives, a trial stops only if others dominate it.
  */
 public final class EarlyStopping {
   final Stopping spec;
 
   private EarlyStopping(Stopping spec) {
     this.spec = spec;
+  }
+
+  /**
+   * Stops trials that are behind, and whose curves are too flat to catch up. It learns the length
+   * and the spacing of the steps from the first trial that runs to its end. Until then it stops
+   * only those that diverge.
+   */
+  public static EarlyStopping auto() {
+    return new EarlyStopping(Stopping.AUTO);
   }
 
   /** The median rule from step 4, once 3 other trials have got as far. */

@@ -192,7 +192,7 @@ public final class TuneSpec {
 
     /**
      * Adds a metric to make as high as possible. With several objectives the search aims at their
-     * Pareto front, and {@code best()}, the goal and early stopping follow the first.
+     * Pareto front, and {@code best()} and the goal follow the first.
      */
     public Builder maximize(String metric) {
       return objective(metric, true);

@@ -7,7 +7,7 @@ import java.util.Deque;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** A seeded search resumes across releases, so the points of {@code auto} never change. */
+/** A seed gives the same points on every machine. A change to them belongs in the changelog. */
 class SeededAutoTest {
   private final TuneSpec.Builder spec =
       TuneSpec.builder("seeded")
@@ -19,14 +19,14 @@ class SeededAutoTest {
 
   @Test
   void oneAtATime() {
-    assertThat(thirtieth(1)).hasToString("{x=0.697369227339314, kind=a, depth=9}");
+    assertThat(thirtieth(1)).hasToString("{x=1.0, kind=b}");
   }
 
   @Test
   void severalAtATimeWithTwoObjectivesAndAConstraint() {
     spec.minimize("size").requireAtMost("size", 6);
 
-    assertThat(thirtieth(3)).hasToString("{x=0.7350806941907176, kind=a, depth=5}");
+    assertThat(thirtieth(3)).hasToString("{x=0.7643297822232425, kind=a, depth=5}");
   }
 
   /** Each point depends on all before it. */

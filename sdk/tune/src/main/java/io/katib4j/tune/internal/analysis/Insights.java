@@ -30,7 +30,7 @@ public final class Insights {
   private static List<String> firstRung(Snapshot snapshot) {
     Stopping rule = snapshot.study().stopping();
     List<TrialRecord> trials = Importance.usable(snapshot.study(), snapshot.trials());
-    if (rule == null || trials.size() < Importance.LEAST_TRIALS) {
+    if (rule == null || rule.equals(Stopping.AUTO) || trials.size() < Importance.LEAST_TRIALS) {
       return List.of();
     }
     // A trial whose steps skip the first rung meets it later, but before the second.

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.engine;
 
+import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,8 @@ final class Curve {
   private @Nullable Knot latest;
   private int rungsReached;
   private long finite;
+  private long notFinite;
+  private long furthest;
   private double best = Double.MAX_VALUE;
   private double mean;
 
@@ -29,6 +32,8 @@ final class Curve {
   void add(long step, double reported) {
     double loss = Double.isFinite(reported) ? reported : Double.MAX_VALUE;
     best = Math.min(best, loss);
+    furthest = Math.max(furthest, step);
+    notFinite = Double.isFinite(reported) ? 0 : notFinite + 1;
     if (Double.isFinite(reported)) {
       mean += (loss - mean) / (double) ++finite;
     }
@@ -56,6 +61,46 @@ final class Curve {
     return latest != null && latest.step >= step ? latest : null;
   }
 
+  @Nullable Knot atOrLatest(long step) {
+    Knot knot = at(step);
+    return knot != null ? knot : latest;
+  }
+
+  @Nullable Knot latest() {
+    return latest;
+  }
+
+  long furthest() {
+    return furthest;
+  }
+
+  /** Returns its first two points if they differ, and so are its own and no plateau's. */
+  List<Knot> opening() {
+    return knots.size() < 2 || knots.get(0).loss == knots.get(1).loss
+        ? List.of()
+        : List.of(knots.get(0), knots.get(1));
+  }
+
+  /** Returns whether its last two losses were not finite. One may be a mishap. */
+  boolean hasDiverged() {
+    return notFinite >= 2;
+  }
+
+  /** Returns how far a step is along this curve, as 1 at its end. Its first step had work too. */
+  double progress(long step) {
+    if (knots.size() < 2) {
+      return 1;
+    }
+    long first = knots.get(0).step;
+    double spacing = (double) (knots.get(1).step - first);
+    return ((double) Math.max(0, step - first) + spacing) / ((double) (furthest - first) + spacing);
+  }
+
   /** A point, with the least and the mean of the losses up to it. */
-  record Knot(long step, double loss, double best, double mean) {}
+  record Knot(long step, double loss, double best, double mean) {
+    /** Returns the loss that would count if the trial ended here. */
+    double standing(Goal goal) {
+      return goal.countsLatest() ? loss : best;
+    }
+  }
 }

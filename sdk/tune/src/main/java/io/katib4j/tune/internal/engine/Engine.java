@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.engine;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.search.Forecast;
 import io.katib4j.tune.internal.search.Points;
 import io.katib4j.tune.internal.search.Result;
 import io.katib4j.tune.internal.search.Searcher;
@@ -12,6 +13,7 @@ import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -119,6 +121,7 @@ public final class Engine {
       throw new IllegalStateException(
           "Every point of the space of " + study.name() + " has a trial.");
     }
+    searcher.foresee(this::forecasts);
     return searcher.propose();
   }
 
@@ -165,6 +168,18 @@ public final class Engine {
   /** Returns why no more trials should start, or null if they should. */
   public @Nullable Ending ending() {
     return tally.ending(study.budget(), spentMillis + clock.since(startedNanos).toMillis());
+  }
+
+  /** Returns the referee's forecasts by the trials' parameters. */
+  private Map<Map<String, String>, Forecast> forecasts() {
+    Map<String, Forecast> byName = referee.forecasts();
+    Map<Map<String, String>, Forecast> forecasts = new HashMap<>();
+    if (!byName.isEmpty()) {
+      for (TrialRecord trial : trials.values()) {
+        forecasts.compute(trial.parameters(), (key, old) -> byName.getOrDefault(trial.name(), old));
+      }
+    }
+    return forecasts;
   }
 
   private void replay() {

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.search;
 
 import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -12,7 +13,15 @@ import java.util.stream.Stream;
  */
 final class Acquisition {
   /** Parameters fitted to few results make a model too sure of itself. */
-  private static final double HUMILITY = 1.2;
+  private static final double HUMILITY = 1.4;
+
+  /**
+   * For each result that ties with the best, how much more a trial must promise, in the losses'
+   * deviations. Where scores are coarse or the code rounds a parameter, a small step finds nothing.
+   */
+  private static final double TIE_MARGIN = 0.1;
+
+  private static final int MAX_TIES = 5;
 
   private final Space space;
   private final Kernel kernel;
@@ -51,7 +60,13 @@ final class Acquisition {
         evidence.observations.stream().filter(each -> each.result.feasible()).toList();
     this.anyUsable = !usable.isEmpty();
     // The front is of the model's means and not of the losses, which may be luck.
-    usable.forEach(each -> improvement.reach(means(space.place(each.point, false))));
+    double margin = TIE_MARGIN * Math.min(MAX_TIES, ties(usable));
+    for (Observation each : usable) {
+      improvement.reach(
+          Arrays.stream(means(space.place(each.point, false)))
+              .map(mean -> mean - margin)
+              .toArray());
+    }
     for (Observation each : evidence.observations) {
       if (each.result.failed() && !each.result.prior()) {
         assume(space.place(each.point, false));
@@ -99,6 +114,12 @@ final class Acquisition {
     }
     double chance = chance(place);
     return nearest * chance * chance;
+  }
+
+  private static long ties(List<Observation> usable) {
+    List<double[]> losses = usable.stream().map(each -> each.result.losses()).toList();
+    double[] best = losses.stream().min(Arrays::compare).orElse(null);
+    return losses.stream().filter(each -> Arrays.equals(each, best)).skip(1).count();
   }
 
   /** Takes a trial without a value to come out as predicted, so that others go elsewhere. */

@@ -6,9 +6,12 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The default search: a few spread trials, then Gaussian processes of the results, and in a long
@@ -43,6 +46,7 @@ final class AutoSampler implements Sampler {
   private List<Observation> fitTo = List.of();
 
   private int chosenAt;
+  private Supplier<Function<double[], @Nullable Forecast>> forecasts = () -> point -> null;
   private final Map<Integer, double[]> fitted = new HashMap<>();
 
   AutoSampler(Space space, AlgorithmSpec algorithm, long seed) {
@@ -78,13 +82,12 @@ final class AutoSampler implements Sampler {
     if (number % (1 << Math.min(MAX_HALVINGS, number / TRIALS_PER_HALVING)) != 0) {
       return cheap.ask(number, pending, isNew, random);
     }
-    Evidence evidence = new Evidence(space, modelled);
+    List<double[]> latest =
+        pending.subList(Math.max(0, pending.size() - MAX_PENDING), pending.size());
+    Evidence evidence = new Evidence(space, foreseen(modelled, latest));
     Acquisition acquisition =
         new Acquisition(
-            kernel,
-            evidence,
-            quantity -> fitted.computeIfAbsent(quantity, this::fit),
-            pending.subList(Math.max(0, pending.size() - MAX_PENDING), pending.size()));
+            kernel, evidence, quantity -> fitted.computeIfAbsent(quantity, this::fit), latest);
     List<double[]> good =
         Stream.of(own, priors)
             .flatMap(ranking -> ranking.best(evidence.objectives > 1 ? 20 : 4).stream())
@@ -93,6 +96,32 @@ final class AutoSampler implements Sampler {
     // Equal scores show no way up, and a model of them would stay where it is.
     return new Climber(space, own.isOnPlateau() ? acquisition::novelty : acquisition::score, random)
         .best(good, isNew);
+  }
+
+  @Override
+  public void foresee(Supplier<Function<double[], @Nullable Forecast>> forecasts) {
+    this.forecasts = forecasts;
+  }
+
+  /**
+   * Returns the results with forecasts for stopped trials. Running ones join them if nothing but
+   * one objective counts, as only that is forecast.
+   */
+  private List<Observation> foreseen(List<Observation> results, List<double[]> pending) {
+    Function<double[], @Nullable Forecast> known = forecasts.get();
+    List<Observation> all = new ArrayList<>();
+    for (Observation each : results) {
+      Forecast forecast = each.result.failed() ? null : known.apply(each.point);
+      all.add(forecast == null ? each : each.foreseen(forecast));
+    }
+    Result any = results.get(0).result;
+    for (double[] point : pending) {
+      Forecast forecast = known.apply(point);
+      if (forecast != null && any.losses().length + any.violations().length == 1) {
+        all.add(new Observation(point, Result.of(0)).foreseen(forecast));
+      }
+    }
+    return all;
   }
 
   /** The first trials keep off the bounds, where real runs are mostly poor. */

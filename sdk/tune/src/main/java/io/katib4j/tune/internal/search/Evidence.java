@@ -70,7 +70,7 @@ final class Evidence {
       double[] peers = !apart ? all : each.result.prior() ? prior : own;
       values[a] = squash(loss.applyAsDouble(each), peers);
       if (each.result.partial()) {
-        // It would have got better, though hardly better than most, or it would have run on.
+        // A slow start is not always a bad end, so its neighbours are not given up.
         values[a] = Math.min(values[a], (values[a] + squash(median(peers), peers)) / 2);
       }
     }
@@ -91,7 +91,10 @@ final class Evidence {
       typical++;
     }
     double excess = loss - peers[0];
-    double rank = Arrays.stream(peers).map(peer -> peer < loss ? 1 : peer == loss ? 0.5 : 0).sum();
+    double rank = 0;
+    for (double peer : peers) {
+      rank += peer < loss ? 1 : peer == loss ? 0.5 : 0;
+    }
     return RANK_SHARE * rank / peers.length
         + (excess <= 0 ? 0 : excess / (excess + KNEE * (peers[typical] - peers[0])));
   }
@@ -120,7 +123,8 @@ final class Evidence {
     return new Sample(
         space.place(from.point, result.prior()),
         value,
-        (result.partial() ? PARTIAL_DOUBT : 0) + (result.prior() ? PRIOR_DOUBT : 0));
+        (result.partial() ? PARTIAL_DOUBT * (1 - from.progress) : 0)
+            + (result.prior() ? PRIOR_DOUBT : 0));
   }
 
   private double[] sorted(Predicate<Observation> which, ToDoubleFunction<Observation> value) {

@@ -14,8 +14,8 @@ import java.util.stream.IntStream;
  * <p>Its parameters are logarithms: the kernel's weights, then the signal's variance, then the
  * noise's. An axis of weight 0 is dropped.
  *
- * <p>A seed gives the same trials of {@code auto} in every release, so the order of the arithmetic
- * here and in {@link Kernel} is fixed.
+ * <p>A seed gives the same trials on every machine, so neither this nor {@link Kernel} uses a
+ * function of {@link Math} whose rounding may vary.
  */
 public final class GaussianProcess {
   private final Kernel kernel;
@@ -31,7 +31,7 @@ public final class GaussianProcess {
   /** The rows of the covariance's Cholesky factor. */
   private final List<double[]> lower = new ArrayList<>();
 
-  /** The values less their trend, divided by that factor. */
+  /** The values less their average, divided by that factor. */
   private double[] whitened;
 
   /**
@@ -54,8 +54,7 @@ public final class GaussianProcess {
     samples.forEach(sample -> extend(sample.place(), noise + sample.doubt()));
     this.average = samples.stream().mapToDouble(Sample::value).sum() / Math.max(1, samples.size());
     this.whitened =
-        solve(
-            samples.stream().mapToDouble(each -> each.value() - trend(each.place())).toArray(), 0);
+        solve(samples.stream().mapToDouble(each -> each.value() - average).toArray(), 0);
   }
 
   /** Climbs from the most probable parameters before any value to those after these values. */
@@ -98,14 +97,14 @@ public final class GaussianProcess {
   Normal predict(double[] place) {
     double[] solved = solve(covariances(place, places.size()), 0);
     return new Normal(
-        trend(place) + dot(solved, whitened, 0, solved.length),
+        average + dot(solved, whitened, 0, solved.length),
         Math.sqrt(Math.max(1e-12, signal - dot(solved, solved, 0, solved.length))));
   }
 
   /** Returns the predicted mean alone, which costs the number of values and not its square. */
   public ToDoubleFunction<double[]> mean() {
     double[] alpha = alpha(inverse());
-    return place -> trend(place) + dot(covariances(place, places.size()), alpha, 0, alpha.length);
+    return place -> average + dot(covariances(place, places.size()), alpha, 0, alpha.length);
   }
 
   /** Takes a value for certain, which leaves nothing to learn near its place. */
@@ -113,7 +112,7 @@ public final class GaussianProcess {
     int last = places.size();
     double[] row = extend(place, Math.min(noise, 1e-3));
     whitened = Arrays.copyOf(whitened, last + 1);
-    whitened[last] = (value - trend(place) - dot(row, whitened, 0, last)) / row[last];
+    whitened[last] = (value - average - dot(row, whitened, 0, last)) / row[last];
   }
 
   /** Resilient gradient ascent. */
@@ -153,10 +152,6 @@ public final class GaussianProcess {
   /** Returns the more probable of the two. */
   private GaussianProcess or(GaussianProcess other, Belief belief) {
     return other.logPosterior(belief) > logPosterior(belief) ? other : this;
-  }
-
-  private double trend(double[] place) {
-    return average + kernel.bowl(place);
   }
 
   private double[] extend(double[] place, double variance) {
@@ -209,7 +204,7 @@ public final class GaussianProcess {
     return columns;
   }
 
-  /** Returns the values less their trend, divided by the covariance. */
+  /** Returns the values less their average, divided by the covariance. */
   private double[] alpha(double[][] inverse) {
     return Arrays.stream(inverse)
         .mapToDouble(each -> dot(each, whitened, 0, each.length))
@@ -245,10 +240,21 @@ public final class GaussianProcess {
   }
 
   private static double dot(double[] left, double[] right, int from, int to) {
-    double sum = 0;
-    for (int i = from; i < to; i++) {
-      sum += left[i] * right[i];
+    // Four sums, so that no addition waits for the one before.
+    double a = 0;
+    double b = 0;
+    double c = 0;
+    double d = 0;
+    int i = from;
+    for (; i + 3 < to; i += 4) {
+      a += left[i] * right[i];
+      b += left[i + 1] * right[i + 1];
+      c += left[i + 2] * right[i + 2];
+      d += left[i + 3] * right[i + 3];
     }
-    return sum;
+    for (; i < to; i++) {
+      a += left[i] * right[i];
+    }
+    return a + b + (c + d);
   }
 }

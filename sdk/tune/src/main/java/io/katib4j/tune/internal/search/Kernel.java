@@ -1,14 +1,12 @@
 package io.katib4j.tune.internal.search;
 
 import java.util.function.IntPredicate;
+import org.hipparchus.util.FastMath;
 
 /** How alike two places are: a Matérn 5/2 function of a weighted sum of gaps, one for each axis. */
 public final class Kernel {
   /** The square of the distance at which a gap that levels off is half its limit. */
   private static final double REACH = 0.25;
-
-  /** How much worse the rim is thought to be, since users put their guess inside each range. */
-  private static final double BOWL = 0.7;
 
   private static final double OFFSET_VARIANCE = 25;
 
@@ -27,7 +25,7 @@ public final class Kernel {
       categorical[i] = isCategorical.test(i);
     }
     this.plain = plain;
-    this.category = plain ? 0.5 : 0.1;
+    this.category = plain ? 0.5 : REACH;
     this.jitter = plain ? 1e-10 : 1e-9;
   }
 
@@ -39,8 +37,7 @@ public final class Kernel {
   /**
    * Returns the kernel of {@code auto}, over what {@link Space#place} gives. A gap levels off with
    * distance, so a point still tells of others that differ much on a few axes. An inactive
-   * coordinate is as far from one value as from any other. The bounds are taken to be a little
-   * worse.
+   * coordinate is as far from one value as from any other.
    */
   static Kernel levelled(Space space) {
     int last = space.dimensions();
@@ -51,32 +48,12 @@ public final class Kernel {
     return categorical.length;
   }
 
-  /**
-   * Returns how much worse than the average a place is expected to be. It is least at the centre.
-   */
-  double bowl(double[] place) {
-    if (plain) {
-      return 0;
-    }
-    double sum = 0;
-    int ordered = 0;
-    for (int i = 0; i < place.length; i++) {
-      if (!categorical[i] && !Double.isNaN(place[i])) {
-        sum += 4 * (place[i] - 0.5) * (place[i] - 0.5) - 1.0 / 3;
-        ordered++;
-      }
-    }
-    return BOWL * (sum / Math.max(1, ordered));
-  }
-
   /** Returns how far apart two places are along one axis. */
   public double gap(double[] p, double[] q, int axis) {
     double difference = p[axis] - q[axis];
     if (Double.isNaN(difference)) {
       // Half the limit is the centre of the sphere that the values lie on: the kernel stays valid.
-      return Double.isNaN(p[axis]) && Double.isNaN(q[axis])
-          ? 0
-          : (categorical[axis] ? category : REACH) / 2;
+      return Double.isNaN(p[axis]) && Double.isNaN(q[axis]) ? 0 : REACH / 2;
     }
     if (categorical[axis]) {
       return difference == 0 ? 0 : category;
@@ -96,7 +73,7 @@ public final class Kernel {
 
   static double correlation(double distance) {
     double r = Math.sqrt(5 * distance);
-    return (1 + r + r * r / 3) * StrictMath.exp(-r);
+    return (1 + r + r * r / 3) * FastMath.exp(-r);
   }
 
   /** Returns the derivative of the correlation's logarithm. */

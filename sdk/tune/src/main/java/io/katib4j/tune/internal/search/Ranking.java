@@ -30,8 +30,8 @@ final class Ranking {
     } else {
       for (Entry other : entries) {
         if (!Double.isNaN(other.loss)) {
-          added.loss += dominates(other.observation.result.losses(), losses) ? 1 : 0;
-          other.loss += dominates(losses, other.observation.result.losses()) ? 1 : 0;
+          added.loss += Result.dominates(other.observation.result.losses(), losses) ? 1 : 0;
+          other.loss += Result.dominates(losses, other.observation.result.losses()) ? 1 : 0;
         }
       }
     }
@@ -109,17 +109,6 @@ final class Ranking {
       sorted = true;
     }
     return entries.get(rank);
-  }
-
-  private static boolean dominates(double[] these, double[] those) {
-    boolean better = false;
-    for (int i = 0; i < these.length; i++) {
-      if (these[i] > those[i]) {
-        return false;
-      }
-      better |= these[i] < those[i];
-    }
-    return better;
   }
 
   private static final class Entry {

@@ -34,6 +34,18 @@ public record Result(double[] losses, double[] violations, boolean partial, bool
         prior);
   }
 
+  /** Returns whether some losses are better than others in one objective, and worse in none. */
+  public static boolean dominates(double[] these, double[] those) {
+    boolean better = false;
+    for (int i = 0; i < these.length; i++) {
+      if (!(these[i] <= those[i])) {
+        return false;
+      }
+      better |= these[i] < those[i];
+    }
+    return better;
+  }
+
   public boolean failed() {
     return Double.isNaN(losses[0]);
   }

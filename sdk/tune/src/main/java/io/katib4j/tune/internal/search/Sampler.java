@@ -2,7 +2,9 @@ package io.katib4j.tune.internal.search;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +35,9 @@ interface Sampler {
   default void tell(double[] point, Result result) {
     tell(point, result.feasible() ? result.losses()[0] : Double.NaN);
   }
+
+  /** Takes a source of forecasts, each by the very array that was told or is pending. */
+  default void foresee(Supplier<Function<double[], @Nullable Forecast>> forecasts) {}
 
   /** Takes the same result by its exact values, if they all lie in the space. */
   default void remember(Map<String, String> values, Result result) {}

@@ -8,12 +8,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,10 @@ public final class Searcher {
   private final double[] worstViolations;
   private final Set<List<String>> seen = new HashSet<>();
   private final Map<List<String>, double[]> pending = new LinkedHashMap<>();
+
+  /** The values behind the points of stopped and running trials. */
+  private final IdentityHashMap<double[], Map<String, String>> placed = new IdentityHashMap<>();
+
   private long used;
 
   /**
@@ -82,6 +88,15 @@ public final class Searcher {
     return values != null ? values : sample();
   }
 
+  /** Takes the source of forecasts by a trial's values. Only a sampler that uses them asks it. */
+  public void foresee(Supplier<Map<Map<String, String>, Forecast>> forecasts) {
+    sampler.foresee(
+        () -> {
+          Map<Map<String, String>, Forecast> byValues = forecasts.get();
+          return point -> byValues.get(placed.getOrDefault(point, Map.of()));
+        });
+  }
+
   /** Notes a trial in flight, whoever chose it. */
   public void adopt(Map<String, String> values) {
     List<String> key = points.key(values);
@@ -89,6 +104,7 @@ public final class Searcher {
     double[] point = space.encode(values);
     if (point != null) {
       pending.put(key, point);
+      placed.put(point, values);
     }
   }
 
@@ -97,10 +113,13 @@ public final class Searcher {
     Result result = whole(told);
     List<String> key = points.key(values);
     see(key, values);
-    pending.remove(key);
+    placed.remove(pending.remove(key));
     double[] point = space.encode(values);
     if (point != null) {
       sampler.tell(point, result);
+      if (result.partial()) {
+        placed.put(point, values);
+      }
     }
     Map<String, String> exact = points.inSpace(values);
     if (exact != null) {

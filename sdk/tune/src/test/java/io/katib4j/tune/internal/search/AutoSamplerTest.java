@@ -107,6 +107,33 @@ class AutoSamplerTest {
     assertThat(typicalBowl(30, x -> Result.of(x[2] > 0.7 ? 1e30 : bowl(x)))).isLessThan(0.003);
   }
 
+  /** As when the code rounds its parameters: all of a cell gives one value. */
+  @Test
+  void leavesACellWhoseResultsTie() {
+    ToDoubleFunction<double[]> rounded =
+        x -> bowl(Arrays.stream(x).map(at -> Math.floor(at * 5) / 5 + 0.1).toArray());
+
+    assertThat(
+            typical(
+                seed -> {
+                  List<double[]> tried =
+                      run(auto(CUBE, seed), CUBE, 40, x -> Result.of(rounded.applyAsDouble(x)));
+                  double best = least(tried, rounded);
+                  return tried.stream().filter(x -> rounded.applyAsDouble(x) == best).count();
+                }))
+        .isLessThan(17);
+  }
+
+  @Test
+  void goesByForecastsAndNotByTheEarlyValuesOfStoppedTrials() {
+    Sampler sampler = auto(CUBE, 1);
+    sampler.foresee(() -> x -> new Forecast(bowl(x), 0.9));
+
+    List<double[]> tried = run(sampler, CUBE, 25, x -> result(1 - bowl(x), true, false));
+
+    assertThat(least(tried, AutoSamplerTest::bowl)).isLessThan(0.005);
+  }
+
   @Test
   void reachesABoundExactly() {
     assertThat(run(auto(CUBE, 1), CUBE, 20, x -> Result.of(x[0] - x[1])))
