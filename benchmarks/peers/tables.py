@@ -1,19 +1,17 @@
 """Runs Optuna on exported tables: tables.py TABLES RUNS SEEDS. A run that is in RUNS already is kept.
 
-RUNS/STUDY/TABLE-SEED.tsv has a line for each trial: its key, which recorded run it saw, and the CPU seconds so far.
+RUNS/STUDY/TABLE-SEED.tsv has a line for each trial: its key, and which recorded run it saw.
 TableBenchmarks scores these, so regret is defined once, on the Java side.
 """
 
 import random
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import optuna
-import torch
-from optuna.samplers import GPSampler, NSGAIISampler, TPESampler
+from optuna.samplers import NSGAIISampler, TPESampler
 
 
 class Study(NamedTuple):
@@ -24,8 +22,6 @@ class Study(NamedTuple):
 
 
 STUDIES = {
-    "default": Study("plain", TPESampler, 100, 1),
-    "gp": Study("plain", GPSampler, 30, 1),
     "front-tpe": Study("plain", TPESampler, 100, 2),
     "front-nsga2": Study("plain", NSGAIISampler, 100, 2),
     "conditional": Study("conditional", TPESampler, 100, 1),
@@ -59,31 +55,25 @@ class Table:
 def search(plan: Study, table: Table, seed: int, noise: random.Random) -> str:
     study = optuna.create_study(sampler=plan.sampler(seed=seed), directions=["minimize"] * plan.objectives)
     lines = []
-    start = time.process_time()
     for _ in range(plan.trials):
         trial = study.ask()
         key = table.suggest(trial)
         metrics = [field.split(",") for field in table.rows[key].split("\t")[: plan.objectives]]
         run = noise.randrange(len(metrics[0]))
         study.tell(trial, [float(runs[run]) for runs in metrics])
-        lines.append(f"{key}\t{run}\t{time.process_time() - start:.4f}\n")
+        lines.append(f"{key}\t{run}\n")
     return "".join(lines)
 
 
 def main(tables: Path, runs: Path, seeds: int) -> None:
     for name, plan in STUDIES.items():
         (runs / name).mkdir(parents=True, exist_ok=True)
-        warm = False
         for number, file in enumerate(sorted((tables / plan.tables).glob("*.tsv"))):
             table = Table(file)
             for seed in range(seeds):
                 target = runs / name / f"{file.stem}-{seed}.tsv"
                 if target.exists():
                     continue
-                if not warm:
-                    # Lazy imports stay off the clock.
-                    search(plan._replace(trials=12), table, 0, random.Random(0))
-                    warm = True
                 print(f"Optuna: {name}, {file.stem}, seed {seed}", file=sys.stderr)
                 # Tables share spaces, so with one seed they would share their first trials too.
                 own = 1000 * number + seed
@@ -93,7 +83,6 @@ def main(tables: Path, runs: Path, seeds: int) -> None:
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     assert isinstance(optuna.create_study().sampler, TPESampler)
     main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))

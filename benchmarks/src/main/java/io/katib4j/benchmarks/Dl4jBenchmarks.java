@@ -3,6 +3,7 @@ package io.katib4j.benchmarks;
 import static io.katib4j.benchmarks.Measure.digits;
 
 import io.katib4j.MetricsReporter;
+import io.katib4j.TrialStoppedException;
 import io.katib4j.dl4j.KatibListener;
 import io.katib4j.examples.Digits;
 import io.katib4j.tune.Algorithm;
@@ -13,11 +14,14 @@ import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntToDoubleFunction;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
@@ -25,17 +29,19 @@ import org.deeplearning4j.optimize.api.BaseTrainingListener;
 import org.deeplearning4j.optimize.api.TrainingListener;
 import org.nd4j.linalg.dataset.api.iterator.DataSetIterator;
 
-/** What the listener costs training on the digits, and what successive halving saves. */
+/** What the listener costs training on the digits, and what early stopping gains. */
 public final class Dl4jBenchmarks {
   private static final int ROUNDS = 600;
   private static final int EPOCHS = 20;
+  private static final int TRAININGS = 10;
+  private static final int SEEDS = 8;
 
   private Dl4jBenchmarks() {}
 
   public static void main(String[] args) throws Exception {
     Measure.header();
     overhead();
-    halving();
+    stopping();
   }
 
   /**
@@ -94,44 +100,48 @@ public final class Dl4jBenchmarks {
         .build();
   }
 
-  private static void halving() {
-    List<Double> shares = new ArrayList<>();
-    List<Double> losses = new ArrayList<>();
-    for (int seed = 0; seed < 5; seed++) {
-      double[] full = tune(spec(seed));
-      double[] halved = tune(spec(seed).earlyStopping(EarlyStopping.successiveHalving()));
-      shares.add(halved[0] / full[0]);
-      losses.add(full[1] - halved[1]);
+  /** Both sides train the same number of epochs. */
+  private static void stopping() {
+    double[] whole = new double[SEEDS];
+    double[] stopped = new double[SEEDS];
+    for (int seed = 0; seed < SEEDS; seed++) {
+      whole[seed] = leastError(spec(seed));
+      stopped[seed] = leastError(spec(seed).earlyStopping(EarlyStopping.auto()));
     }
-    Measure.row(
-        "Epochs with successive halving, of the full run's",
-        digits(100 * Measure.median(shares))
-            + "%, at worst "
-            + digits(100 * Collections.max(shares))
-            + "%");
-    Measure.row(
-        "Best accuracy lost to it",
-        digits(Measure.median(losses)) + ", at worst " + digits(Collections.max(losses)));
+    Measure.row("Least error with no stopping", spread(whole));
+    Measure.row("Least error with `EarlyStopping.auto()`", spread(stopped));
+  }
+
+  private static String spread(double[] errors) {
+    DoubleSummaryStatistics all = Arrays.stream(errors).summaryStatistics();
+    return digits(all.getAverage())
+        + ", from "
+        + digits(all.getMin())
+        + " to "
+        + digits(all.getMax());
   }
 
   private static TuneSpec.Builder spec(int seed) {
     return TuneSpec.builder("digits")
-        .parameter("lr", Search.logUniform(1e-4, 1e-1))
-        .parameter("hidden", Search.integer(16, 256))
-        .parameter("activation", Search.choice("relu", "tanh"))
+        .parameter("lr", Search.logUniform(1e-5, 1))
+        .parameter("hidden", Search.logInteger(4, 256))
+        .parameter("activation", Search.choice("relu", "tanh", "sigmoid"))
         .maximize("accuracy")
-        .algorithm(Algorithm.tpe().seed(seed))
-        .maxTrials(30);
+        .algorithm(Algorithm.auto().seed(seed))
+        .maxTrials(TRAININGS * EPOCHS);
   }
 
-  /** Returns the epochs spent, and the best accuracy. */
-  private static double[] tune(TuneSpec.Builder spec) {
+  private static double leastError(TuneSpec.Builder spec) {
+    AtomicInteger left = new AtomicInteger(TRAININGS * EPOCHS);
     try (KatibClient katib = KatibClient.inProcess()) {
       ExperimentResult result =
           katib
               .tune(
                   spec.build(),
                   trial -> {
+                    if (left.get() <= 0) {
+                      throw new TrialStoppedException();
+                    }
                     MultiLayerNetwork network =
                         Digits.network(
                             trial.getDouble("lr"),
@@ -139,14 +149,13 @@ public final class Dl4jBenchmarks {
                             trial.getString("activation"));
                     network.addListeners(
                         KatibListener.builder().validation(Digits.validation()).build());
-                    network.fit(Digits.training(), EPOCHS);
+                    for (int epoch = 0; epoch < EPOCHS && left.getAndDecrement() > 0; epoch++) {
+                      network.fit(Digits.training());
+                    }
                   })
               .quiet()
               .await();
-      return new double[] {
-        result.trials().stream().mapToInt(trial -> trial.history("accuracy").size()).sum(),
-        result.best().objective()
-      };
+      return 1 - result.best().objective();
     }
   }
 

@@ -120,6 +120,10 @@ final class Measure {
         : rounded.toPlainString();
   }
 
+  static String ratio(double value) {
+    return String.format(Locale.ROOT, "%.2f", value);
+  }
+
   static List<String> classPath() {
     return List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
   }

@@ -1,5 +1,6 @@
 package io.katib4j.benchmarks;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.DoubleStream;
@@ -8,7 +9,7 @@ import java.util.stream.IntStream;
 /** What one tuner scored on each table with each seed, where less is better. */
 record Scores(List<List<Double>> byTable) {
   /** A table's mean counts as at least this in a ratio, as it can be 0. */
-  private static final double FLOOR = 1e-5;
+  private static final double FLOOR = 1e-3;
 
   private static final int RESAMPLES = 2_000;
 
@@ -38,24 +39,27 @@ record Scores(List<List<Double>> byTable) {
             .orElseThrow());
   }
 
-  /**
-   * Returns a 95% bootstrap interval of {@link #over}. The seeds are drawn again; the tables stay.
-   */
+  /** Returns a 95% bootstrap interval of {@link #over}. Tables and seeds are both drawn again. */
   String interval(Scores peer) {
     Random random = new Random(0);
     double[] ratios =
-        DoubleStream.generate(() -> resample(random).over(peer.resample(random)))
+        DoubleStream.generate(
+                () -> {
+                  int[] tables = random.ints(byTable.size(), 0, byTable.size()).toArray();
+                  return resample(tables, random).over(peer.resample(tables, random));
+                })
             .limit(RESAMPLES)
             .sorted()
             .toArray();
-    return Measure.digits(ratios[RESAMPLES / 40])
-        + " to "
-        + Measure.digits(ratios[RESAMPLES - 1 - RESAMPLES / 40]);
+    return Measure.ratio(ratios[RESAMPLES / 40])
+        + "–"
+        + Measure.ratio(ratios[RESAMPLES - 1 - RESAMPLES / 40]);
   }
 
-  private Scores resample(Random random) {
+  private Scores resample(int[] tables, Random random) {
     return new Scores(
-        byTable.stream()
+        Arrays.stream(tables)
+            .mapToObj(byTable::get)
             .map(seeds -> random.ints(seeds.size(), 0, seeds.size()).mapToObj(seeds::get).toList())
             .toList());
   }

@@ -1,0 +1,61 @@
+package io.katib4j.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A tuning problem over the unit cube, whose trials cost nothing. */
+interface Task {
+  /** Returns the tasks that export_tasks.py wrote, and the made-up ones. */
+  static List<Task> all(Path folder) throws IOException {
+    List<Task> tasks = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
+        tasks.add(new RecordedTask(file));
+      }
+    }
+    IntStream.range(0, 8).mapToObj(QuadraticTask::new).forEach(tasks::add);
+    return tasks;
+  }
+
+  String family();
+
+  String name();
+
+  /** Returns for each axis 0 if it is a range, n for n numbers, and -n for n words. */
+  int[] axes();
+
+  /** Returns the place of the least regret. */
+  double[] optimum();
+
+  /** Returns the steps of a full training, on average. */
+  int length();
+
+  /** Returns the steps of the longest. */
+  int longest();
+
+  Training train(double[] place, RandomGenerator random);
+
+  /**
+   * One run, step by step.
+   *
+   * @param seen the loss that it reports
+   * @param regret what its model is really worth: 0 for the task's best, and 1 for its median
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Training(double[] seen, double[] regret) {
+    /** Returns a run that reports its best step alone. */
+    Training bestOnly() {
+      int best = 0;
+      for (int step = 1; step < seen.length; step++) {
+        best = Double.compare(seen[step], seen[best]) < 0 ? step : best;
+      }
+      return new Training(new double[] {seen[best]}, new double[] {regret[best]});
+    }
+  }
+}

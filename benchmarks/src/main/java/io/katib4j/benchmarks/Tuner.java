@@ -1,0 +1,15 @@
+package io.katib4j.benchmarks;
+
+import org.jspecify.annotations.Nullable;
+
+/** One search of a {@link Window}, ours or a peer's. Trials are numbered from 1. */
+interface Tuner {
+  /** Returns a trial's values, or null if every point has had one. */
+  double @Nullable [] ask(int trial);
+
+  /** Takes a step's loss, and returns whether the trial stops there. */
+  boolean report(int trial, int step, double loss);
+
+  /** Takes a trial's least loss, which is NaN if none was finite. */
+  void tell(int trial, double loss, boolean stopped);
+}
