@@ -304,6 +304,7 @@ public abstract class BackendContract {
             call -> assertThatThrownBy(call::run).isInstanceOf(ExperimentNotFoundException.class));
   }
 
+  @Tag("slow")
   @Test
   void aWaitTimesOutAndSoDoesATrial() {
     Experiment experiment =
@@ -512,6 +513,7 @@ public abstract class BackendContract {
         .isEqualTo(trial.metricsAtObjective());
   }
 
+  @Tag("slow")
   @Test
   void aReturnedScoreStandsAndAStopBeforeAnyReportIsNoFailure() {
     Objective objective =
@@ -540,6 +542,7 @@ public abstract class BackendContract {
         .containsOnly(tuple(TrialState.EARLY_STOPPED, Map.of(), Map.of()));
   }
 
+  @Tag("slow")
   @Test
   void stepsAndALongHistoryArriveWhole() {
     TrialResult trial =
@@ -567,6 +570,7 @@ public abstract class BackendContract {
         .allMatch(point -> point.value() == (double) -point.step());
   }
 
+  @Tag("slow")
   @Test
   void conditionsObjectivesAndAWarmStartSearchAsInProcessAcrossARestart() {
     Objective objective =

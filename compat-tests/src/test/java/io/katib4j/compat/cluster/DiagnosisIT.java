@@ -61,6 +61,7 @@ class DiagnosisIT {
         "A trial's pod cannot pull the image " + missing);
   }
 
+  @Tag("slow")
   @Test
   void oomKilled() {
     try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
@@ -135,6 +136,7 @@ class DiagnosisIT {
     assertFatal(Rig.as("admin").namespace("tight"), Rig.spec("greedy", 1).cpu(1.5), "over quota");
   }
 
+  @Tag("slow")
   @Test
   void aboveALimitRange() throws Exception {
     Rig.namespace("bounded");
@@ -170,6 +172,7 @@ class DiagnosisIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void podSecurityRefusesKatibsService() throws Exception {
     // The rig's katib-config has security contexts. Katib takes this, which has none, for its own.
@@ -214,6 +217,7 @@ class DiagnosisIT {
         "The suggestion service keeps failing");
   }
 
+  @Tag("slow")
   @Test
   void suggestionServiceRefuses() {
     assertFatal(
@@ -222,6 +226,7 @@ class DiagnosisIT {
         "unsupported algorithm");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -276,6 +281,7 @@ class DiagnosisIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void trialsUnderWayAreNotGivenUp() {
     try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {

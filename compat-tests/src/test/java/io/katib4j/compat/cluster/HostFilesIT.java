@@ -26,6 +26,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @Tag("rig")
 @Execution(ExecutionMode.CONCURRENT)
 class HostFilesIT {
+  @Tag("slow")
   @Test
   void withAnImageAndNoPodLeftOutputsLogsAndCausesAreThere() throws Exception {
     try (KatibClient katib =
@@ -127,6 +128,7 @@ class HostFilesIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void aFullClaimIsNamed() throws Exception {
     Rig.claim("small");

@@ -43,6 +43,7 @@ class OutagesIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void stuckAtCreatedAndThenKatibNotInstalled() throws Exception {
     String served = "[{\"op\": \"replace\", \"path\": \"/spec/versions/0/served\", \"value\": %s}]";

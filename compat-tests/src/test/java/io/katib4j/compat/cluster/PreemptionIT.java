@@ -76,6 +76,7 @@ class PreemptionIT {
     assertThat(trial.message()).startsWith("Rank 0: ").contains("exit code 8");
   }
 
+  @Tag("slow")
   @Test
   void workersThatDoNotAllFitAreToldOf() {
     String apart =

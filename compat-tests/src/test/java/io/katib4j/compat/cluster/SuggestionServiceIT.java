@@ -144,6 +144,7 @@ class SuggestionServiceIT {
     assertThat(experiment.suggestions()).isEqualTo(inProcess(spec));
   }
 
+  @Tag("slow")
   @Test
   void aFiniteSpaceEndsWithNoClient() throws Exception {
     Experiment experiment =
