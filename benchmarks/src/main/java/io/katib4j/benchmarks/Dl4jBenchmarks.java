@@ -34,7 +34,7 @@ public final class Dl4jBenchmarks {
   private static final int ROUNDS = 600;
   private static final int EPOCHS = 20;
   private static final int TRAININGS = 10;
-  private static final int SEEDS = 8;
+  private static final int SEEDS = 3;
 
   private Dl4jBenchmarks() {}
 
