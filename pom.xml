@@ -156,6 +156,12 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <excludedGroups>${excludedTags}</excludedGroups>
             <argLine>-XX:TieredStopAtLevel=1</argLine>
+            <!-- A test that hangs fails with its stack. One that ignores the interrupt ends its JVM. -->
+            <systemPropertyVariables>
+              <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.threaddump.enabled>true</junit.jupiter.execution.timeout.threaddump.enabled>
+            </systemPropertyVariables>
+            <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           </configuration>
         </plugin>
         <plugin>
@@ -223,6 +229,7 @@
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <excludedGroups>${excludedTags}</excludedGroups>
           <forkCount>1</forkCount>
+          <forkedProcessTimeoutInSeconds>2400</forkedProcessTimeoutInSeconds>
           <!-- Failsafe does not read -DskipTests by itself. -->
           <skipITs>${skipTests}</skipITs>
         </configuration>

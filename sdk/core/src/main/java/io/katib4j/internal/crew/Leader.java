@@ -67,6 +67,8 @@ public final class Leader implements Crew {
         }
         meeting.keepWaiting(awaited);
       }
+    } finally {
+      dismissUnlessStarted();
     }
     return seats().stream().mapToInt(seat -> seat.failures).sum();
   }
@@ -132,6 +134,13 @@ public final class Leader implements Crew {
     return absent;
   }
 
+  /** Workers that have a seat wait with no limit of their own, so they must hear of giving up. */
+  private synchronized void dismissUnlessStarted() {
+    if (!started) {
+      close();
+    }
+  }
+
   private synchronized List<Integer> unfinished() {
     return ranksBut(finished);
   }
@@ -175,10 +184,12 @@ public final class Leader implements Crew {
   }
 
   private synchronized boolean seat(int rank, Seat seat) {
-    if (!started) {
+    // A door that is closing may still let one in.
+    boolean open = !started && !closed;
+    if (open) {
       seats.put(rank, seat);
     }
-    return !started;
+    return open;
   }
 
   private synchronized void lose(int rank, Link link) {

@@ -1,5 +1,9 @@
 package io.katib4j.internal.crew;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import static java.util.concurrent.TimeUnit.DAYS;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -142,6 +146,25 @@ class CrewTest implements Host {
         .hasMessageContainingAll("30 minutes for the ranks [1, 2]", "room");
     assertThatThrownBy(() -> one.join(0))
         .hasMessageContaining("30 minutes for rank 0 at 127.0.0.1");
+  }
+
+  @Test
+  void aWorkerThatHasASeatHearsThatRankZeroGaveUp() {
+    Future<Integer> seated = async(() -> one.join(0));
+    // The clock jumps after some rounds, in which rank 1 takes its seat.
+    AtomicLong looks = new AtomicLong();
+    Leader impatient =
+        new Leader(
+            new Meeting(
+                3,
+                Address.LOOPBACK,
+                this,
+                "meeting",
+                () -> looks.incrementAndGet() < 10 ? 0 : nanos.addAndGet(DAYS.toNanos(1))),
+            ending(0));
+
+    assertThatThrownBy(impatient::gather).hasMessageContaining("did not meet");
+    assertThatThrownBy(() -> seated.get(1, MINUTES)).hasMessageContaining("did not meet");
   }
 
   private void meet() throws Exception {
