@@ -29,6 +29,17 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-csv</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.ezylang</groupId>
+      <artifactId>EvalEx</artifactId>
+      <version>3.5.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.hipparchus</groupId>
       <artifactId>hipparchus-core</artifactId>
       <version>4.1</version>
@@ -205,6 +216,10 @@
                 </filter>
               </filters>
               <relocations>
+                <relocation>
+                  <pattern>com.ezylang.</pattern>
+                  <shadedPattern>io.katib4j.tune.internal.shaded.com.ezylang.</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>com.fasterxml.</pattern>
                   <shadedPattern>io.katib4j.tune.internal.shaded.com.fasterxml.</shadedPattern>

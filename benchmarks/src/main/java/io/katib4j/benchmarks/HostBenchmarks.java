@@ -181,7 +181,7 @@ public final class HostBenchmarks {
               new Goal("loss", false, null, List.of(), Map.of()),
               new AlgorithmSpec("random", Map.of()),
               new Budget(1_000, 200, null),
-              new Limits(0, null, null),
+              new Limits(0, null),
               new Stopping(Stopping.Rule.MEDIAN, 1, 3),
               List.of(),
               new Resources(null, null, Map.of(), List.of()));

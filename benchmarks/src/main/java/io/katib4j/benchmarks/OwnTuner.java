@@ -46,7 +46,7 @@ final class OwnTuner implements Tuner {
             GOAL,
             new AlgorithmSpec(algorithm, Map.of(AlgorithmSpec.SEED, "" + window.seed)),
             new Budget(Integer.MAX_VALUE, 1, null),
-            new Limits(0, null, null),
+            new Limits(0, null),
             stopping,
             List.of(),
             new Resources(null, null, Map.of(), List.of()));

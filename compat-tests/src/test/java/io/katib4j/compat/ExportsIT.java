@@ -9,12 +9,17 @@ import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Optimizer;
+import io.katib4j.tune.Proposal;
 import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TrialState;
 import io.katib4j.tune.TuneSpec;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -74,6 +79,58 @@ class ExportsIT {
             "loss 2 1e-09 7.0",
             "train/size 1 7.0 7.0",
             "[2e-09, 4.0, 7.0]");
+  }
+
+  @Test
+  void optunasTablesLoadAndStartASearch() throws Exception {
+    String best =
+        Command.of(
+                Checkout.tool("python/bin/python"),
+                "-c",
+                """
+                import optuna
+                def objective(trial):
+                    rate = trial.suggest_float("rate", 1e-5, 1, log=True)
+                    if trial.suggest_categorical("deep", [True, False]):
+                        rate += trial.suggest_int("layers", 2, 5)
+                    trial.set_user_attr("note", "a, b")
+                    if trial.number == 2:
+                        raise optuna.TrialPruned()
+                    return float("nan") if trial.number == 3 else rate
+                study = optuna.create_study(direction="maximize", sampler=optuna.samplers.RandomSampler(1))
+                study.optimize(objective, n_trials=12)
+                study.trials_dataframe().to_csv("optuna.csv")
+                print(study.best_params["rate"], study.best_params["layers"], study.best_value)
+                both = optuna.create_study(directions=["maximize", "minimize"])
+                both.optimize(lambda trial: (trial.suggest_float("rate", 0, 1), 7), n_trials=3)
+                both.trials_dataframe().to_csv("both.csv", index=False)
+                """)
+            .in(folder)
+            .succeed()
+            .out();
+    List<Double> expected = Stream.of(best.strip().split(" ")).map(Double::valueOf).toList();
+    TuneSpec.Builder spec =
+        TuneSpec.builder("next")
+            .parameter("rate", Search.logUniform(1e-5, 1))
+            .parameter("deep", Search.choice(true, false))
+            .parameter("layers", Search.integer(2, 5).when("deep", true))
+            .maximize("score");
+    Path file = folder.resolve("optuna.csv");
+
+    assertThat(ExperimentResult.load(file).trials())
+        .extracting(TrialResult::state)
+        .hasSize(12)
+        .contains(TrialState.EARLY_STOPPED, TrialState.FAILED);
+    assertThat(ExperimentResult.load(file, spec.build()).best().objective())
+        .isEqualTo(expected.get(2));
+    Proposal first = Optimizer.create(spec.build().toBuilder().startFrom(file).build()).ask();
+    assertThat(List.of(first.getDouble("rate"), (double) first.getInt("layers")))
+        .isEqualTo(expected.subList(0, 2));
+    assertThat(
+            ExperimentResult.load(folder.resolve("both.csv"), spec.minimize("size").build())
+                .best()
+                .metrics())
+        .containsEntry("size", 7.0);
   }
 
   @Test

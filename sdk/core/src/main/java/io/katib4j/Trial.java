@@ -93,6 +93,25 @@ public interface Trial extends Parameters {
    */
   int attempt();
 
+  /**
+   * Returns how many trials of the same parameters came before this one, which is below the spec's
+   * {@code repeats}. It can choose a fold.
+   */
+  int repeat();
+
+  /**
+   * Returns a seed, from 0 to {@link Integer#MAX_VALUE}, that depends on the experiment's seed and
+   * on {@link #repeat} alone. With it, all points meet the same splits and the same luck.
+   */
+  long seed();
+
+  /**
+   * Runs a task, on another thread, if the trial is cut short before the objective has ended: by
+   * its timeout, a {@code stop()}, an eviction or another worker's failure. Use it to cancel work
+   * outside this thread. A JVM that is ending gives it 2 seconds.
+   */
+  void onStop(Runnable task);
+
   /** Returns which of the trial's workers this is, from 0. Only rank 0's metrics count. */
   int rank();
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
 
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.Katib;
@@ -23,6 +24,7 @@ import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.Optimizer;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TrialState;
@@ -195,6 +197,73 @@ public abstract class BackendContract {
             result.trials().stream().map(TrialResult::parameters).toList());
     assertThat(experiment.events()).anyMatch(event -> event.contains(best.name()));
     assertThat(katib.get("round-trip").result().best().parameters()).isEqualTo(best.parameters());
+  }
+
+  @Test
+  void repeatsRulesAndABaselineRunAsInAnOptimizer() {
+    TuneSpec spec =
+        spec("repeats", 5).build().toBuilder()
+            .parameter("x", Search.integer(1, 2))
+            .parameter("gc", Search.choice("G1"))
+            .rule("x != 2")
+            .baseline(Map.of("x", Integer.MAX_VALUE, "gc", "a \"new\" one"))
+            .additionalMetrics("seed", "repeat")
+            .repeats(2)
+            .parallelTrials(2)
+            .build();
+    if (!usesOurSamplers()) {
+      assertThatThrownBy(() -> katib.tune(spec, BackendContract::reportX))
+          .hasMessageContaining("cannot honour baseline or repeats or rule");
+      return;
+    }
+
+    ExperimentResult result =
+        katib
+            .tune(
+                spec,
+                trial ->
+                    trial.reportMetrics(
+                        Map.of(
+                            "loss",
+                                trial.getInt("x") + trial.getString("gc").length() + trial.repeat(),
+                            "seed", trial.seed(),
+                            "repeat", trial.repeat())))
+            .await(Duration.ofMinutes(4));
+
+    assertThat(result.message()).isEqualTo("It tried every point of the search space.");
+    assertThat(result.ranking())
+        .extracting(each -> each.getString("gc"))
+        .containsExactly("G1", "a \"new\" one");
+    assertThat(result.ranking().get(0).mean()).isCloseTo(3.5, within(1e-3));
+    assertThat(result.toString()).contains("It beats the baseline");
+    assertThat(result.trials())
+        .hasSize(4)
+        .allMatch(
+            each ->
+                each.metrics().get("repeat") == each.repeat()
+                    && each.metrics().get("seed") == each.seed());
+    assertThat(result.trials().get(0).seed()).isEqualTo(Optimizer.create(spec).ask().seed());
+    assertThat(result.trials().stream().map(TrialResult::seed).distinct()).hasSize(2);
+  }
+
+  @Tag("slow")
+  @Test
+  void aTimeoutRunsTheTasksOfOnStop() {
+    TrialResult trial =
+        katib
+            .tune(
+                spec("on-stop", 1).trialTimeout(Duration.ofSeconds(startsJvms() ? 15 : 1)).build(),
+                each -> {
+                  Path marker = each.outputDirectory().resolve("cancelled");
+                  each.onStop(marker.toFile()::mkdir);
+                  Thread.sleep(Long.MAX_VALUE);
+                })
+            .await()
+            .trials()
+            .get(0);
+
+    assertThat(trial.message()).contains("timed out");
+    Waits.until(() -> assertThat(trial.outputDirectory().resolve("cancelled")).exists());
   }
 
   @Test

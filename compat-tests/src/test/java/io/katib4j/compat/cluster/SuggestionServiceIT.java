@@ -182,8 +182,25 @@ class SuggestionServiceIT {
     ExperimentResult result = experiment.await();
     assertThat(result.state()).isEqualTo(ExperimentState.SUCCEEDED);
     assertThat(result.trials()).hasSize(1);
+
+    experiment.setTimeBudget(Duration.ofHours(1)).setMaxTrials(3);
+    Waits.until(
+        () ->
+            assertThat(Rig.get("experiment", "timed").at("/status/trialsSucceeded").asInt())
+                .isEqualTo(3));
     Rig.kubectl("delete", "experiment", "timed");
     awaitNothingLeft("timed");
+  }
+
+  @Test
+  @Tag("slow")
+  void patienceHoldsWithNoClient() throws Exception {
+    Experiment experiment =
+        katib.tune(
+            Rig.spec("patient", 50).patience(2).build(), trial -> trial.reportMetric("loss", 1));
+
+    awaitRefusal("patient", "patience");
+    assertThat(experiment.await().trials()).hasSize(3);
   }
 
   @Test

@@ -2,7 +2,9 @@ package io.katib4j.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +28,24 @@ public final class Threads {
       return true;
     } catch (InterruptedException e) {
       return false;
+    }
+  }
+
+  /** Waits for threads to end, for so long in all. An interrupt is kept, and does not end it. */
+  public static void await(List<Thread> threads, Duration limit) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    boolean interrupted = false;
+    for (Thread thread : threads) {
+      while (thread.isAlive() && deadline - System.nanoTime() > 0) {
+        try {
+          NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

@@ -9,8 +9,10 @@ import io.katib4j.internal.Names;
 import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
+import io.katib4j.internal.trial.StopTasks;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -32,6 +34,7 @@ public final class FixedTrial {
   private @Nullable String stopMetric;
   private int stopStep;
   private int attempt = 1;
+  private int repeat;
 
   private FixedTrial() {}
 
@@ -78,6 +81,12 @@ public final class FixedTrial {
     return this;
   }
 
+  /** Sets {@link Trial#repeat}, and so the seed, as under an algorithm of seed 0. Default: 0. */
+  public FixedTrial repeat(int number) {
+    repeat = Checks.atLeast("number", number, 0);
+    return this;
+  }
+
   /** Makes {@link Trial#shouldStop} true once {@code metric} has been reported that many times. */
   public FixedTrial stopAfter(String metric, int reports) {
     stopMetric = Names.checkStorable("metric name", metric);
@@ -101,7 +110,9 @@ public final class FixedTrial {
             files,
             new Output(this::output),
             attempt,
-            Crew.alone(Address.LOOPBACK));
+            Crew.alone(Address.LOOPBACK),
+            Draw.of(0, repeat),
+            new StopTasks());
     String metric = stopMetric;
     if (metric != null) {
       trial.stopWhen(() -> reporter.reports(metric) >= stopStep);

@@ -3,7 +3,6 @@ package io.katib4j.tune;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
-import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** A search algorithm and its settings, under Katib's names. Immutable. */
@@ -64,10 +63,9 @@ public final class Algorithm {
 
   /** Returns a copy with one of the algorithm's settings, by its name in Katib. */
   public Algorithm setting(String name, Object value) {
-    Map<String, String> settings = new LinkedHashMap<>(spec.settings());
-    settings.put(
-        Names.checkStorable("setting name", name), Values.text("The setting " + name, value));
-    return new Algorithm(new AlgorithmSpec(spec.name(), settings));
+    return new Algorithm(
+        spec.with(
+            Names.checkStorable("setting name", name), Values.text("The setting " + name, value)));
   }
 
   @Override

@@ -1,10 +1,51 @@
 package io.katib4j.tune;
 
-import io.katib4j.tune.internal.cli.Exit;
-import io.katib4j.tune.internal.cli.Terminal;
+import io.katib4j.tune.internal.command.Exit;
+import io.katib4j.tune.internal.command.Insides;
+import io.katib4j.tune.internal.command.Parser;
+import io.katib4j.tune.internal.command.Terminal;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Backend;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Budget;
+import java.util.function.UnaryOperator;
 
 /** The {@code katib4j} command, which shows and steers experiments. {@code --help} describes it. */
 public final class Cli {
+  static final Insides INSIDES =
+      new Insides() {
+        @Override
+        public Backend backend(KatibClient client) {
+          return client.backend();
+        }
+
+        @Override
+        public Run find(KatibClient client, String name) {
+          return client.find(name);
+        }
+
+        @Override
+        public Experiment experiment(Run run) {
+          return new Experiment(run);
+        }
+
+        @Override
+        public ExperimentResult result(Run run, Snapshot snapshot) {
+          return new ExperimentResult(run, snapshot);
+        }
+
+        @Override
+        public TrialResult trial(Run run, Snapshot snapshot, TrialRecord trial) {
+          return new TrialResult(run, snapshot, trial);
+        }
+
+        @Override
+        public void changeBudget(Experiment experiment, UnaryOperator<Budget> change) {
+          experiment.changeBudget(change);
+        }
+      };
+
   private Cli() {}
 
   /** Runs one command, and ends the JVM with its exit code unless that is 0. */
@@ -13,7 +54,7 @@ public final class Cli {
     int status;
     System.setErr(terminal.forLibrary());
     try {
-      status = CliParser.run(terminal, args);
+      status = Parser.run(terminal, INSIDES, args);
     } finally {
       System.setErr(terminal.err());
     }

@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
 import io.katib4j.tune.internal.Advice;
+import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.display.ProgressView;
 import io.katib4j.tune.internal.display.Text;
@@ -16,11 +18,13 @@ import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -131,17 +135,26 @@ public final class Experiment {
 
   /** Changes the number of trials. A larger one restarts an experiment that had used them up. */
   public Experiment setMaxTrials(int count) {
-    return changeBudget(now -> new Budget(count, now.parallelTrials(), now.maxFailedTrials()));
+    return changeBudget(now -> now.withMaxTrials(count));
   }
 
   /** Changes how many trials run at once. */
   public Experiment setParallelTrials(int count) {
-    return changeBudget(now -> new Budget(now.maxTrials(), count, now.maxFailedTrials()));
+    return changeBudget(now -> now.withParallelTrials(count));
   }
 
   /** Changes how many trials may fail. */
   public Experiment setMaxFailedTrials(int count) {
-    return changeBudget(now -> new Budget(now.maxTrials(), now.parallelTrials(), count));
+    return changeBudget(now -> now.withMaxFailedTrials(count));
+  }
+
+  /**
+   * Changes the time budget, which includes the time already spent. A larger one restarts an
+   * experiment that had used it up, if it has trials left.
+   */
+  public Experiment setTimeBudget(Duration budget) {
+    long millis = Math.max(1, Checks.positive("budget", budget).toMillis());
+    return changeBudget(now -> now.withTime(millis));
   }
 
   /**
@@ -169,6 +182,17 @@ public final class Experiment {
     return this;
   }
 
+  /**
+   * Like {@link #resume()}, for an experiment of {@link KatibClient#inProcess(Path)}, whose code is
+   * not stored. Later changes of the budget use this objective too.
+   *
+   * @throws IllegalStateException if it is of another kind of client
+   */
+  public Experiment resume(Objective objective) {
+    run.use(Checks.notNull("objective", objective));
+    return resume();
+  }
+
   /** Returns the parameters that the algorithm has proposed so far, oldest first. */
   public List<Map<String, String>> suggestions() {
     return run.suggestions();
@@ -191,11 +215,20 @@ public final class Experiment {
           Budget budget = change.apply(study.budget());
           List<String> problems =
               new ArrayList<>(StudyCheck.budgetProblems(study.withBudget(budget)));
-          if (budget.maxTrials() != study.budget().maxTrials()) {
+          if (budget.maxTrials() != study.budget().maxTrials()
+              || !Objects.equals(budget.timeMillis(), study.budget().timeMillis())) {
             Optional.ofNullable(Ending.whyNotBudget(study.withBudget(budget), trials))
                 .ifPresent(problems::add);
           }
           StudyCheck.refuse("The new budget of " + name(), problems);
+          if (!Objects.equals(budget.timeMillis(), study.budget().timeMillis())
+              && trials.size() >= budget.maxTrials()) {
+            Notices.say(
+                name()
+                    + " has started all its trials, so more time alone runs none. Raise "
+                    + Advice.MAX_TRIALS
+                    + " too.");
+          }
           return budget;
         });
     return this;

@@ -2,6 +2,7 @@ package io.katib4j.tune;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Suppliers;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
@@ -11,10 +12,13 @@ import io.katib4j.tune.internal.display.Exports;
 import io.katib4j.tune.internal.display.HistoryTable;
 import io.katib4j.tune.internal.display.Kernel;
 import io.katib4j.tune.internal.display.TextTable;
-import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.imports.Imported;
 import io.katib4j.tune.internal.page.HtmlReport;
-import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Artifacts;
 import io.katib4j.tune.internal.run.Snapshot;
 import java.io.BufferedWriter;
 import java.io.IOException;
@@ -27,6 +31,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,12 +43,46 @@ public final class ExperimentResult {
     Kernel.showAsPage(ExperimentResult.class, ExperimentResult::toHtml);
   }
 
-  private final Run run;
+  private final Artifacts run;
+  private final Supplier<Repeats> repeats;
+  private final Supplier<Leaderboard> board;
   final Snapshot snapshot;
 
-  ExperimentResult(Run run, Snapshot snapshot) {
+  ExperimentResult(Artifacts run, Snapshot snapshot) {
     this.run = run;
     this.snapshot = snapshot;
+    this.repeats = Suppliers.memoize(() -> new Repeats(snapshot.study(), snapshot.trials()));
+    this.board = Suppliers.memoize(() -> ranked().leaderboard());
+  }
+
+  /**
+   * Reads a JSON or CSV file that {@link #save} wrote, or the CSV of Optuna's {@code
+   * trials_dataframe()}. It has no histories, logs or outputs. Optuna's file, and a CSV file with
+   * no {@code experiment} column, do not say which way the objective is better, so whatever ranks
+   * their trials throws: see {@link #load(Path, TuneSpec)}.
+   *
+   * @throws KatibException if it cannot be read, with the line and the cause
+   */
+  public static ExperimentResult load(Path file) {
+    Imported read = Imported.read(Checks.notNull("file", file), null);
+    return new ExperimentResult(read, read.snapshot());
+  }
+
+  /** Like {@link #load(Path)}. A file that has no objectives of its own gets those of the spec. */
+  public static ExperimentResult load(Path file, TuneSpec spec) {
+    Imported read = Imported.read(Checks.notNull("file", file), Checks.notNull("spec", spec).study);
+    return new ExperimentResult(read, read.snapshot());
+  }
+
+  /**
+   * Returns the spec that it ran, with the seed that was drawn and its present name and budget. It
+   * has none of the shipped files, and that of a loaded result no {@code env} or {@code
+   * jvmOptions}.
+   *
+   * @throws IllegalArgumentException if it is a hand-written Experiment that no spec can express
+   */
+  public TuneSpec spec() {
+    return new TuneSpec(new Draft(ranked().study()));
   }
 
   /** Returns the experiment's name. */
@@ -69,12 +108,13 @@ public final class ExperimentResult {
   /**
    * Returns the trial with the best first objective, of those that meet every constraint; the
    * earliest among equals. Where the latest value counts, a stopped trial is best only if no trial
-   * ran to its end.
+   * ran to its end. With repeats, it is the trial of the {@link #ranking}'s first point that is
+   * nearest to that point's estimate.
    *
    * @throws KatibException if no trial has one, with the first failure's reason
    */
   public TrialResult best() {
-    TrialRecord best = snapshot.best();
+    Placing best = board.get().first();
     if (best == null) {
       throw new KatibException(
           "The experiment "
@@ -91,17 +131,38 @@ public final class ExperimentResult {
                   .map(trial -> trial.name() + " failed: " + trial.message())
                   .orElse(message()));
     }
-    return view(best);
+    return view(best.typical());
+  }
+
+  /**
+   * Returns an estimate for each point that has an objective and meets the constraints, best first.
+   * With repeats, the intervals allow for the best having been picked from many.
+   */
+  public List<Estimate> ranking() {
+    Leaderboard ranks = board.get();
+    return ranks.ranking().stream()
+        .map(
+            point ->
+                new Estimate(
+                    point,
+                    ranks.mean(point),
+                    ranks.isTied(point),
+                    snapshot.study().values(point.parameters()),
+                    point.trials().stream().map(this::view).toList()))
+        .toList();
   }
 
   /**
    * Returns the trials that meet every constraint and that no other beats in one objective without
-   * being worse in another, in order of the first objective.
+   * being worse in another, in order of the first objective. With repeats, points are compared by
+   * their means, and each has one trial here.
    */
   public List<TrialResult> paretoFront() {
-    return Judge.front(snapshot.study().goal(), snapshot.trials()).stream()
-        .map(this::view)
-        .toList();
+    List<TrialRecord> front =
+        run instanceof Imported file && !file.front().isEmpty()
+            ? file.front()
+            : board.get().front();
+    return front.stream().map(this::view).toList();
   }
 
   /**
@@ -113,7 +174,7 @@ public final class ExperimentResult {
    * @return every searched parameter, or none if fewer than 10 trials have ended with an objective
    */
   public Map<String, Double> importance() {
-    return new Importance(snapshot.study(), snapshot.trials()).shares();
+    return new Importance(ranked().study(), snapshot.trials()).shares();
   }
 
   /**
@@ -138,7 +199,7 @@ public final class ExperimentResult {
    * values. If those cannot be read, it warns and gives the rest.
    */
   public String toCsv() {
-    return Exports.csv(snapshot, run);
+    return Exports.csv(ranked(), run);
   }
 
   /**
@@ -179,12 +240,12 @@ public final class ExperimentResult {
 
   /** Returns the experiment and its trials as JSON, with the metrics that {@link #toCsv} has. */
   public String toJson() {
-    return Exports.json(snapshot, run);
+    return Exports.json(ranked(), run);
   }
 
   /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
   public String toHtml() {
-    return HtmlReport.render(snapshot, run::histories);
+    return HtmlReport.render(ranked(), run::histories);
   }
 
   /**
@@ -230,11 +291,29 @@ public final class ExperimentResult {
   /** Returns a table of the trials, and the best one's parameters. */
   @Override
   public String toString() {
-    return TextTable.render(snapshot);
+    return isDirected() ? TextTable.render(snapshot) : TextTable.unranked(snapshot);
   }
 
   private TrialResult view(TrialRecord trial) {
-    return new TrialResult(run, snapshot.study(), trial);
+    return new TrialResult(run, snapshot.study(), trial, () -> repeats.get().of(trial));
+  }
+
+  /** Returns the snapshot for a use that depends on which way the objective is better. */
+  Snapshot ranked() {
+    if (!isDirected()) {
+      throw new KatibException(
+          "Cannot rank the trials of "
+              + name()
+              + ": its file does not say whether "
+              + Names.quote(snapshot.study().goal().metric())
+              + " is minimized or maximized. Use ExperimentResult.load(file, spec), or"
+              + " startFrom(file).");
+    }
+    return snapshot;
+  }
+
+  private boolean isDirected() {
+    return !(run instanceof Imported imported) || imported.isDirected();
   }
 
   private static KatibException unsaved(Path file, IOException e) {

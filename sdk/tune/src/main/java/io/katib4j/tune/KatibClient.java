@@ -56,6 +56,17 @@ public final class KatibClient implements AutoCloseable {
   }
 
   /**
+   * Runs trials on threads, and keeps experiments in {@code directory} as {@link #local(Path)}
+   * does. Other processes can watch and stop them. The objective is not stored, so a later program
+   * goes on with {@link Experiment#resume(Objective)}.
+   */
+  public static KatibClient inProcess(Path directory) {
+    return new KatibClient(
+        new LocalBackend(
+            Disk.absolute(Checks.notNull("directory", directory)), /* inProcess= */ true));
+  }
+
+  /**
    * Runs trials as Jobs on Katib, in the cluster and namespace of the current kubeconfig context,
    * or in this pod's.
    *

@@ -5,6 +5,7 @@ import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Ledger;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,17 +54,23 @@ public final class Optimizer {
    */
   public static Optimizer resume(TuneSpec spec, ExperimentResult earlier) {
     Study now = Checks.notNull("spec", spec).study;
-    Study before = Checks.notNull("earlier", earlier).snapshot.study();
+    Study before = Checks.notNull("earlier", earlier).ranked().study();
     requireSame(earlier, "parameters", before.dimensions(), now.dimensions());
     requireSame(earlier, "constants", before.constants(), now.constants());
     requireSame(earlier, "objectives", before.goal().aims(), now.goal().aims());
     requireSame(earlier, "constraints", before.goal().constraints(), now.goal().constraints());
+    if (now.protocol().repeats() > 1
+        && !now.algorithm().settings().containsKey(AlgorithmSpec.SEED)) {
+      // Or repeats would no longer be paired with the earlier ones.
+      now =
+          now.withAlgorithm(now.algorithm().with(AlgorithmSpec.SEED, Long.toString(before.seed())));
+    }
     return new Optimizer(new Ledger(now, earlier.snapshot.trials(), Clock.SYSTEM));
   }
 
   /**
-   * Returns the parameters to try next, which no other proposal has had. It does not wait for
-   * earlier proposals to be told. Each counts towards {@code maxTrials}.
+   * Returns the parameters to try next, which are new unless the spec has repeats. It does not wait
+   * for earlier proposals to be told. Each counts towards {@code maxTrials}.
    *
    * @throws IllegalStateException with the reason, if {@link #tryAsk} would return nothing
    */

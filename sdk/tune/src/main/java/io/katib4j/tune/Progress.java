@@ -1,6 +1,7 @@
 package io.katib4j.tune;
 
 import io.katib4j.tune.internal.display.Update;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import java.time.Duration;
@@ -39,7 +40,7 @@ public final class Progress {
 
   /** Returns the best trial so far. */
   public Optional<TrialResult> best() {
-    return Optional.ofNullable(update.best()).map(this::view);
+    return Optional.ofNullable(update.first()).map(Placing::typical).map(this::view);
   }
 
   /** Returns an estimate of the time left, once a trial has ended. */
@@ -70,6 +71,6 @@ public final class Progress {
   }
 
   private TrialResult view(TrialRecord trial) {
-    return new TrialResult(run, update.snapshot().study(), trial);
+    return new TrialResult(run, update.snapshot(), trial);
   }
 }

@@ -2,6 +2,7 @@ package io.katib4j.tune;
 
 import io.katib4j.Parameters;
 import io.katib4j.internal.Values;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Ledger;
 import java.util.Map;
@@ -26,6 +27,16 @@ public final class Proposal implements Parameters {
   /** Returns its place in the order of asking, from 1. */
   public int number() {
     return trial.number();
+  }
+
+  /** Returns how many proposals had these parameters before, as {@code trial.repeat()} does. */
+  public int repeat() {
+    return ledger.repeatOf(trial);
+  }
+
+  /** Returns the seed that all proposals of that repeat share, as {@code trial.seed()} does. */
+  public long seed() {
+    return Repeats.seed(ledger.study(), repeat());
   }
 
   /** Returns every active parameter and constant as text, in the order they were declared. */

@@ -9,8 +9,10 @@ import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.display.Latest;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Artifacts;
+import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,16 +20,27 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One trial at one moment. Two are equal if they show the same trial in the same state. */
 public final class TrialResult implements Parameters {
-  private final Run run;
+  private final Artifacts run;
+  private final IntSupplier repeat;
   private final Study study;
   private final TrialRecord trial;
   private final Values values;
 
-  TrialResult(Run run, Study study, TrialRecord trial) {
+  TrialResult(Artifacts run, Snapshot snapshot, TrialRecord trial) {
+    this(
+        run,
+        snapshot.study(),
+        trial,
+        () -> new Repeats(snapshot.study(), snapshot.trials()).of(trial));
+  }
+
+  TrialResult(Artifacts run, Study study, TrialRecord trial, IntSupplier repeat) {
+    this.repeat = repeat;
     this.run = run;
     this.study = study;
     this.trial = trial;
@@ -42,6 +55,16 @@ public final class TrialResult implements Parameters {
   /** Returns its place in the order of creation, from 1. */
   public int number() {
     return trial.number();
+  }
+
+  /** Returns what its {@code trial.repeat()} was. */
+  public int repeat() {
+    return repeat.getAsInt();
+  }
+
+  /** Returns what its {@code trial.seed()} was. */
+  public long seed() {
+    return Repeats.seed(study, repeat());
   }
 
   /** Returns where it stood. */

@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cli.Terminal;
+import io.katib4j.tune.internal.command.Parser;
+import io.katib4j.tune.internal.command.Terminal;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
@@ -51,13 +52,14 @@ class CliTest {
   @Test
   void listHasARowForEachExperiment() throws IOException {
     assertThat(run("list").data())
-        .isEqualTo(
+        .matches(
             """
-            NAME    STATE        DONE  RUNNING  FAILED  OBJECTIVE  BEST
+            NAME    STATE        DONE  RUNNING  FAILED  OBJECTIVE  BEST  STARTED           LAST
             cut     INTERRUPTED  0/3   0        0       loss
-            failed  FAILED       1/3   0        1       loss
-            good    SUCCEEDED    3/3   0        1       loss       0.25
-            """);
+            failed  FAILED       1/3   0        1       loss             DATE  DATE
+            good    SUCCEEDED    3/3   0        1       loss       0.25  DATE  DATE
+            """
+                .replace("DATE", "19\\d\\d-\\d\\d-\\d\\d \\d\\d:\\d\\d"));
     JsonNode json = run("list", "--json").json();
     assertThat(json.at("/2/bestValue").doubleValue()).isEqualTo(0.25);
     assertThat(json.at("/2/maxTrials").intValue()).isEqualTo(3);
@@ -116,7 +118,10 @@ class CliTest {
           --json                        | 2 | Name a command
           lsit                          | 2 | Did you mean "list"?
           show                          | 2 | 'NAME'. See 'katib4j show --help'
-          show good cut                 | 2 | 'cut'
+          show good 1 cut               | 2 | 'cut'
+          show good 9                   | 3 | no trial "9"
+          compare good                  | 2 | NAME
+          delete good absent --yes      | 3 | no experiment
           list -o yaml                  | 2 | text or json
           list -n team                  | 2 | one or the other
           list --context=               | 2 | it is empty
@@ -140,6 +145,34 @@ class CliTest {
   }
 
   @Test
+  void showHasTheSpecOrOneTrial() throws IOException {
+    assertThat(run("show", "good").data()).containsPattern("Spec:\\s+parameter c +\\[");
+    assertThat(run("show", "good", "2").data())
+        .containsPattern("Trial 2, t2: SUCCEEDED(?s).*metric loss +0.5");
+    assertThat(run("show", "good", "best", "--json").json())
+        .isEqualTo(run("show", "good", "--json").json().at("/trials/0"));
+  }
+
+  @Test
+  void aNewerRunOfANameCannotBeMissedAndCanBeComparedAndDeleted() {
+    TuneSpec.Builder spec =
+        TuneSpec.builder("good").parameter("x", Search.uniform(0, 1)).minimize("loss").maxTrials(3);
+    try (KatibClient katib = KatibClient.inProcess(home)) {
+      katib.tune(spec.build(), trial -> trial.reportMetric("loss", 0.125)).quiet().await();
+    }
+
+    assertThat(run("show", "good").out).startsWith("There is a NEWER run of good: good-2");
+    assertThat(run("logs", "good", "1").err).contains("NEWER", "good-2");
+    assertThat(run("show", "good-2").out).doesNotContain("NEWER");
+    assertThat(run("compare", "good", "good-2").data())
+        .containsPattern("parameter x +- +0 to 1")
+        .containsPattern("best loss +0.25 +0.125")
+        .doesNotContain("maxTrials", "minimize");
+    assertThat(run("delete", "good", "good-2", "--yes").data())
+        .isEqualTo("Deleted good.\nDeleted good-2.\n");
+  }
+
+  @Test
   void aProjectsFolderIsNotTakenForAnEmptyHome(@TempDir Path project) throws IOException {
     Path meant = Files.createDirectory(project.resolve(".katib4j"));
 
@@ -158,10 +191,13 @@ class CliTest {
   void helpNamesEveryCommand() {
     String help = run("--help").data();
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    CliParser.run(
-        new Terminal(in, new PrintStream(out, true, UTF_8), System.err, patience), "help");
+    Parser.run(
+        new Terminal(in, new PrintStream(out, true, UTF_8), System.err, patience),
+        Cli.INSIDES,
+        "help");
     assertThat(out.toString(UTF_8)).isEqualTo(help);
-    for (String command : "list show watch logs report stop resume delete check".split(" ", -1)) {
+    for (String command :
+        "list show compare watch logs report stop resume delete check".split(" ", -1)) {
       assertThat(help).contains("\n  " + command + " ");
       assertThat(run(command, "-h").data()).contains("Usage: katib4j " + command, "--context");
     }
@@ -242,7 +278,7 @@ class CliTest {
     closed.close();
     Terminal terminal = new Terminal(in, closed, closed, patience);
 
-    assertThat(CliParser.run(terminal, "list", "--home", home.toString())).isEqualTo(1);
+    assertThat(Parser.run(terminal, Cli.INSIDES, "list", "--home", home.toString())).isEqualTo(1);
   }
 
   private String report(String name, String... flags) throws IOException {
@@ -260,9 +296,10 @@ class CliTest {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =
-        CliParser.run(
+        Parser.run(
             new Terminal(
                 in, new PrintStream(out, true, UTF_8), new PrintStream(err, true, UTF_8), patience),
+            Cli.INSIDES,
             Stream.concat(Stream.of("--home", home.toString()), Stream.of(words))
                 .toArray(String[]::new));
     return new Outcome(status, out.toString(UTF_8), err.toString(UTF_8));

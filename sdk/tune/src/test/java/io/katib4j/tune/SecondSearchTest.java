@@ -106,7 +106,7 @@ class SecondSearchTest {
 
       assertThatThrownBy(() -> counted.setMaxTrials(2)).hasMessageContaining("3 trials already");
       assertThatThrownBy(() -> timed.setMaxTrials(60))
-          .hasMessageContainingAll("time budget", "startFrom");
+          .hasMessageContainingAll("time budget", "setTimeBudget");
     }
   }
 }

@@ -1,7 +1,8 @@
 package io.katib4j.internal.report;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
+import io.katib4j.internal.Threads;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -35,23 +36,7 @@ final class Console {
     thread.setDaemon(true);
     writer = thread;
     thread.start();
-    join(thread, patienceNanos);
+    Threads.await(List.of(thread), Duration.ofNanos(patienceNanos));
     return written.get();
-  }
-
-  /** Waits for a thread to end, through interrupts, whose flag is kept. */
-  static void join(Thread thread, long nanos) {
-    long deadline = System.nanoTime() + nanos;
-    boolean interrupted = false;
-    while (thread.isAlive() && deadline - System.nanoTime() > 0) {
-      try {
-        NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
   }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.katib4j.ReportCounters;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -142,7 +143,9 @@ final class Delivery implements Runnable {
     }
     if (first) {
       earlier.stop();
-      Console.join(thread, printed || !(sink instanceof StdoutSink) ? LINGER_NANOS : 0);
+      Threads.await(
+          List.of(thread),
+          Duration.ofNanos(printed || !(sink instanceof StdoutSink) ? LINGER_NANOS : 0));
     }
     return printed;
   }

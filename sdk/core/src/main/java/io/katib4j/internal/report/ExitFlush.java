@@ -1,5 +1,7 @@
 package io.katib4j.internal.report;
 
+import io.katib4j.internal.Threads;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -61,7 +63,7 @@ final class ExitFlush implements Runnable {
     }
     // Bounded, because a logger that is stuck on a full pipe can hold a metric's lock.
     for (Thread thread : threads) {
-      Console.join(thread, longest - (System.nanoTime() - start));
+      Threads.await(List.of(thread), Duration.ofNanos(longest - (System.nanoTime() - start)));
     }
   }
 }

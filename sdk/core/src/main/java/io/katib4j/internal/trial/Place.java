@@ -89,7 +89,11 @@ final class Place implements AutoCloseable {
             plan.files(bundle),
             output,
             attempt,
-            crew);
+            crew,
+            Draw.of(
+                Long.parseLong(given.get(Draw.SEED_VARIABLE, "0")),
+                Integer.parseInt(given.get(Draw.REPEAT_VARIABLE, "0"))),
+            process.stopTasks());
     running.join(plan);
     return running;
   }

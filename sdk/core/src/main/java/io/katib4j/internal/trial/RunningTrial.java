@@ -37,6 +37,8 @@ public final class RunningTrial extends Forwarding implements Trial {
   private final Output output;
   private final int attempt;
   private final Crew crew;
+  private final Draw draw;
+  private final StopTasks stopTasks;
   private final Object asking = new Object();
   private final List<Runnable> lastTasks = new CopyOnWriteArrayList<>();
 
@@ -57,7 +59,11 @@ public final class RunningTrial extends Forwarding implements Trial {
       Map<String, Path> files,
       Output output,
       int attempt,
-      Crew crew) {
+      Crew crew,
+      Draw draw,
+      StopTasks stopTasks) {
+    this.draw = draw;
+    this.stopTasks = stopTasks;
     this.name = name;
     this.values = values;
     this.reporter = reporter;
@@ -106,6 +112,8 @@ public final class RunningTrial extends Forwarding implements Trial {
         throw e;
       }
       stopped = true;
+    } finally {
+      stopTasks.discard();
     }
     lastTasks.forEach(Runnable::run);
   }
@@ -115,7 +123,8 @@ public final class RunningTrial extends Forwarding implements Trial {
     objectiveMetric = plan.scoring.objective;
     TrialReporter own = crew.rank() == 0 ? (TrialReporter) reporter : null;
     history = own;
-    if (plan.decisions.length > 0) {
+    // A repeat on a hard fold would look as if it were behind.
+    if (plan.decisions.length > 0 && draw.repeat == 0) {
       stopWhen(() -> crew.agree(() -> own != null && own.shouldStop()));
     }
   }
@@ -221,6 +230,21 @@ public final class RunningTrial extends Forwarding implements Trial {
               + " its step, or call attempt() first.");
     }
     return attempt;
+  }
+
+  @Override
+  public int repeat() {
+    return draw.repeat;
+  }
+
+  @Override
+  public long seed() {
+    return draw.seed;
+  }
+
+  @Override
+  public void onStop(Runnable task) {
+    stopTasks.add(wrap(task));
   }
 
   @Override

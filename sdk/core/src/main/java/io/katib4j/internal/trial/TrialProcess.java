@@ -17,6 +17,7 @@ import io.katib4j.internal.report.TrialReporter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -31,6 +32,9 @@ final class TrialProcess {
   /** Kubernetes keeps the last 4,096 bytes of a termination message, and we want the first. */
   private static final int OUTCOME_BYTES = 4_000;
 
+  /** Less than a driver waits before it kills the JVM. */
+  private static final Duration STOP_TASKS = Duration.ofSeconds(2);
+
   private final AtomicBoolean decided = new AtomicBoolean();
   private volatile @Nullable Recorder reporter;
   private final List<Runnable> whenCut = new CopyOnWriteArrayList<>();
@@ -42,6 +46,7 @@ final class TrialProcess {
   private volatile Supplier<String> laggards = () -> "";
 
   private volatile boolean ordered;
+  private volatile StopTasks stopTasks = new StopTasks();
 
   private TrialProcess() {}
 
@@ -64,6 +69,11 @@ final class TrialProcess {
     outcomeFile = file;
     reporter = null;
     whenCut.clear();
+    stopTasks = new StopTasks();
+  }
+
+  StopTasks stopTasks() {
+    return stopTasks;
   }
 
   void objectiveTook(long nanos) {
@@ -97,7 +107,7 @@ final class TrialProcess {
       Threads.daemon(
           "katib4j-exit",
           () -> {
-            whenCut.forEach(Runnable::run);
+            cut();
             leave(status);
           });
     }
@@ -113,6 +123,12 @@ final class TrialProcess {
     while (true) {
       LockSupport.park();
     }
+  }
+
+  private void cut() {
+    List<Thread> tasks = stopTasks.start();
+    whenCut.forEach(Runnable::run);
+    Threads.await(tasks, STOP_TASKS);
   }
 
   private static void leave(int status) {
@@ -136,7 +152,6 @@ final class TrialProcess {
     if (!decided.compareAndSet(false, true)) {
       return;
     }
-    whenCut.forEach(Runnable::run);
     String caller = ordered ? null : exitCaller();
     if (caller == null) {
       record(
@@ -144,9 +159,11 @@ final class TrialProcess {
               + (ordered ? "" : " (SIGTERM)")
               + " before the objective returned."
               + laggards.get());
+      cut();
       whenTerminated.run();
       return;
     }
+    cut();
     record("The objective called System.exit at " + caller + ". Return from it or throw instead.");
     try {
       Recorder open = reporter;
@@ -217,6 +234,7 @@ final class TrialProcess {
           if (open instanceof TrialReporter) {
             ((TrialReporter) open).keepOnDisk();
           }
+          Threads.await(stopTasks.start(), STOP_TASKS);
           ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
           String mark = System.getenv(Offspring.MARK_VARIABLE);
           if (mark != null) {

@@ -1,9 +1,7 @@
 package io.katib4j.internal.crew;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
-
 import static java.util.concurrent.TimeUnit.DAYS;
-
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

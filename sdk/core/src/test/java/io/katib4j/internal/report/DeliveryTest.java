@@ -8,9 +8,11 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.Scoring;
+import io.katib4j.internal.trial.StopTasks;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.EmbeddedDbManager;
@@ -208,7 +210,9 @@ class DeliveryTest {
               Map.of(),
               new Output(() -> Path.of("unused")),
               1,
-              Crew.alone(Address.LOOPBACK));
+              Crew.alone(Address.LOOPBACK),
+              Draw.of(0, 0),
+              new StopTasks());
       TrialPlan plan =
           new TrialPlan(
               new Scoring("loss", false, null, Scoring.Pick.MIN, List.of(), List.of(), Map.of()),

@@ -21,6 +21,7 @@ public enum Advice {
   CONTEXT("context(...)", "--context"),
   NAMESPACE("namespace(...)", "--namespace"),
   CLUSTER_OPTIONS("ClusterOptions", "--context and --namespace"),
+  TIME_BUDGET("setTimeBudget", "--time-budget"),
   MAX_TRIALS("maxTrials", "--max-trials"),
   PARALLEL_TRIALS("parallelTrials", "--parallel-trials"),
   MAX_FAILED_TRIALS("maxFailedTrials", "--max-failed-trials");

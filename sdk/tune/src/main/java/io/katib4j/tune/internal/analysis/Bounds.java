@@ -30,7 +30,10 @@ final class Bounds {
     Study study = snapshot.study();
     TrialRecord best = snapshot.best();
     // With several objectives, the best in the first is an extreme by design.
-    if (best == null || !importance.hasEnoughTrials() || !study.goal().further().isEmpty()) {
+    if (best == null
+        || study.isOutside(best.parameters())
+        || !importance.hasEnoughTrials()
+        || !study.goal().further().isEmpty()) {
       return List.of();
     }
     // Hyperband gives its best trials the most of its resource by design, too.

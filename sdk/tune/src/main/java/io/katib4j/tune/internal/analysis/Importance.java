@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.analysis;
 
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Collections;
@@ -64,9 +65,11 @@ public final class Importance {
     return landscape;
   }
 
-  /** Returns the trials that ended with a finite objective, by number. */
+  /** Returns the first runs of the space's points that ended with a finite objective, by number. */
   static List<TrialRecord> usable(Study study, List<TrialRecord> trials) {
+    Repeats repeats = new Repeats(study, trials);
     return trials.stream()
+        .filter(trial -> repeats.of(trial) == 0 && !study.isOutside(trial.parameters()))
         .filter(trial -> trial.state().isFinished() && trial.state() != TrialState.FAILED)
         .filter(trial -> Double.isFinite(trial.objective(study.goal())))
         .sorted(Comparator.comparingInt(TrialRecord::number))

@@ -22,7 +22,10 @@ public final class Insights {
   /** Returns the same for a caller that needs the snapshot's importance too, to share its fit. */
   public static List<String> of(Snapshot snapshot, Importance importance) {
     return Stream.of(
-            FailurePatterns.of(snapshot), firstRung(snapshot), Bounds.of(snapshot, importance))
+            Luck.of(snapshot, importance),
+            FailurePatterns.of(snapshot),
+            firstRung(snapshot),
+            Bounds.of(snapshot, importance))
         .flatMap(List::stream)
         .toList();
   }

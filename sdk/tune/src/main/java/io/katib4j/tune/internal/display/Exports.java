@@ -1,30 +1,45 @@
 package io.katib4j.tune.internal.display;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Longs;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Artifacts;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredSpec;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A result as data for other programs. */
 public final class Exports {
   private Exports() {}
 
-  public static String csv(Snapshot snapshot, Run run) {
-    Undeclared undeclared = Undeclared.read(snapshot, run);
+  public static String csv(Snapshot snapshot, Artifacts run) {
+    Leaderboard board = snapshot.leaderboard();
+    Repeats repeats = new Repeats(snapshot.study(), snapshot.trials());
+    Map<Map<String, String>, Placing> placings = new HashMap<>();
+    board.all().forEach(each -> placings.put(each.parameters(), each));
+    boolean repeated = snapshot.study().protocol().repeats() > 1;
+    String head = head(snapshot, board).toString();
+    Undeclared undeclared = Undeclared.read(snapshot.study(), snapshot.trials(), run);
     List<String> others = undeclared.names();
     Goal goal = snapshot.study().goal();
     List<String> parameters = Columns.parameters(snapshot);
@@ -35,6 +50,10 @@ public final class Exports {
     goal.additional().forEach(metric -> header.add("at_objective." + metric));
     others.forEach(metric -> header.add("metric." + metric));
 
+    if (repeated) {
+      header.addAll(List.of("repeat", "estimate", "low", "high", "tied"));
+    }
+    header.add("experiment");
     StringBuilder text = new StringBuilder(Csv.row(header));
     for (TrialRecord trial : snapshot.trials()) {
       List<String> cells =
@@ -52,15 +71,24 @@ public final class Exports {
       goal.additional().forEach(metric -> cells.add(Objects.toString(atObjective.get(metric), "")));
       others.forEach(metric -> cells.add(Objects.toString(undeclared.of(trial).get(metric), "")));
 
+      if (repeated) {
+        Placing point = placings.get(trial.parameters());
+        JsonNode estimate = point == null ? Json.object() : estimate(board, point);
+        cells.add(Integer.toString(repeats.of(trial)));
+        Stream.of("mean", "low", "high", "tied")
+            .forEach(field -> cells.add(estimate.path(field).asText("")));
+      }
+      cells.add(head);
+      head = "";
       text.append(Csv.row(cells));
     }
     return text.toString();
   }
 
-  public static String json(Snapshot snapshot, Run run) {
-    Undeclared undeclared = Undeclared.read(snapshot, run);
+  /** Returns what both formats say of the experiment as a whole. */
+  private static ObjectNode head(Snapshot snapshot, Leaderboard board) {
     Study study = snapshot.study();
-    TrialRecord best = snapshot.best();
+    Placing best = board.first();
     ObjectNode root =
         Json.object()
             .put("name", study.name())
@@ -69,7 +97,27 @@ public final class Exports {
             .put("algorithm", study.algorithm().name())
             .put("objective", study.goal().metric())
             .put("direction", direction(study.goal().maximize()))
-            .put("best", best == null ? null : Integer.valueOf(best.number()));
+            .put("best", best == null ? null : Integer.valueOf(best.typical().number()));
+    root.set("spec", StoredSpec.toShare(study));
+    return root;
+  }
+
+  public static String json(Snapshot snapshot, Artifacts run) {
+    Undeclared undeclared = Undeclared.read(snapshot.study(), snapshot.trials(), run);
+    Study study = snapshot.study();
+    Leaderboard board = snapshot.leaderboard();
+    Repeats repeats = new Repeats(study, snapshot.trials());
+    ObjectNode root = head(snapshot, board);
+    root.put(
+        "seed", Longs.tryParse(study.algorithm().settings().getOrDefault(AlgorithmSpec.SEED, "")));
+    root.set("startedFrom", Json.tree(study.protocol().startedFrom()));
+    root.set("verdict", Json.tree(board.first() == null ? List.of() : Verdict.of(snapshot, board)));
+    ArrayNode ranking = root.putArray("ranking");
+    board.ranking().forEach(each -> ranking.add(estimate(board, each)));
+    Placing baseline = board.baseline();
+    if (baseline != null) {
+      root.set("baseline", estimate(board, baseline).put("gain", board.gap(baseline)));
+    }
     ArrayNode objectives = root.putArray("objectives");
     for (Goal.Aim aim : study.goal().aims()) {
       objectives
@@ -90,42 +138,65 @@ public final class Exports {
       root.put("missing", undeclared.missing());
     }
     root.set("constants", Json.tree(study.constants()));
-    root.set(
-        "paretoFront",
-        Json.tree(
-            Judge.front(study.goal(), snapshot.trials()).stream()
-                .map(TrialRecord::number)
-                .toList()));
+    root.set("paretoFront", Json.tree(board.front().stream().map(TrialRecord::number).toList()));
     ArrayNode trials = root.putArray("trials");
     for (TrialRecord trial : snapshot.trials()) {
-      ObjectNode each =
-          trials
-              .addObject()
-              .put("number", trial.number())
-              .put("name", trial.name())
-              .put("state", trial.state().name())
-              .put("started", started(trial))
-              .put("seconds", seconds(trial))
-              .put("message", trial.message())
-              .put("step", trial.step())
-              .put("feasible", Judge.isFeasible(study.goal(), trial));
-      Map<String, Double> metrics = new LinkedHashMap<>(trial.values(study.goal()));
-      metrics.putAll(undeclared.of(trial));
-      each.set("metrics", Json.tree(metrics));
-      each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
-      if (!Latest.of(trial).isEmpty()) {
-        each.set("latestMetrics", Json.tree(Latest.of(trial)));
-      }
-      ObjectNode parameters = each.putObject("parameters");
-      trial.parameters().forEach(parameters::put);
-      for (Dimension dimension : study.dimensions()) {
-        String value = trial.parameters().getOrDefault(dimension.name(), "");
-        if (dimension.kind() != Dimension.Kind.CATEGORICAL && Csv.NUMBER.matcher(value).matches()) {
-          parameters.put(dimension.name(), new BigDecimal(value));
-        }
-      }
+      trials.add(trial(study, trial, repeats.of(trial), undeclared));
     }
     return root.toPrettyString();
+  }
+
+  /** Returns one element of the JSON's trials. */
+  public static ObjectNode trial(Snapshot snapshot, Artifacts run, TrialRecord trial) {
+    Study study = snapshot.study();
+    return trial(
+        study,
+        trial,
+        new Repeats(study, snapshot.trials()).of(trial),
+        Undeclared.read(study, List.of(trial), run));
+  }
+
+  private static ObjectNode trial(
+      Study study, TrialRecord trial, int repeat, Undeclared undeclared) {
+    ObjectNode each =
+        Json.object()
+            .put("number", trial.number())
+            .put("name", trial.name())
+            .put("state", trial.state().name())
+            .put("started", started(trial))
+            .put("seconds", seconds(trial))
+            .put("message", trial.message())
+            .put("repeat", repeat)
+            .put("step", trial.step())
+            .put("feasible", Judge.isFeasible(study.goal(), trial));
+    Map<String, Double> metrics = new LinkedHashMap<>(trial.values(study.goal()));
+    metrics.putAll(undeclared.of(trial));
+    each.set("metrics", Json.tree(metrics));
+    each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
+    if (!Latest.of(trial).isEmpty()) {
+      each.set("latestMetrics", Json.tree(Latest.of(trial)));
+    }
+    ObjectNode parameters = each.putObject("parameters");
+    trial.parameters().forEach(parameters::put);
+    for (Dimension dimension : study.dimensions()) {
+      String value = trial.parameters().getOrDefault(dimension.name(), "");
+      if (dimension.kind() != Dimension.Kind.CATEGORICAL && Csv.NUMBER.matcher(value).matches()) {
+        parameters.put(dimension.name(), new BigDecimal(value));
+      }
+    }
+    return each;
+  }
+
+  private static ObjectNode estimate(Leaderboard board, Placing point) {
+    double mean = board.mean(point);
+    ObjectNode estimate = Json.object().put("mean", mean);
+    estimate.set("trials", Json.tree(point.trials().stream().map(TrialRecord::number).toList()));
+    return board.hasIntervals()
+        ? estimate
+            .put("low", mean - point.margin())
+            .put("high", mean + point.margin())
+            .put("tied", board.isTied(point))
+        : estimate;
   }
 
   private static String direction(boolean maximize) {
@@ -133,7 +204,7 @@ public final class Exports {
   }
 
   private static @Nullable String started(TrialRecord trial) {
-    return trial.startedMillis() == 0
+    return trial.startedMillis() <= TrialRecord.UNDATED
         ? null
         : Instant.ofEpochMilli(trial.startedMillis()).toString();
   }

@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Artifacts;
 import io.katib4j.tune.internal.run.Snapshot;
 import java.io.IOException;
 import java.time.format.DateTimeFormatter;
@@ -18,7 +18,7 @@ public final class HistoryTable {
 
   private HistoryTable() {}
 
-  public static void write(Snapshot snapshot, Run run, Appendable out) throws IOException {
+  public static void write(Snapshot snapshot, Artifacts run, Appendable out) throws IOException {
     out.append(Csv.row(List.of("number", "name", "metric", "step", "time", "value")));
     for (TrialRecord trial : snapshot.trials()) {
       for (Map.Entry<String, List<MetricPoint>> history : run.histories(trial).entrySet()) {

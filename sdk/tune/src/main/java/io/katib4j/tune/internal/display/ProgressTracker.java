@@ -4,6 +4,7 @@ import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Engine;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
@@ -58,12 +59,16 @@ public final class ProgressTracker {
             snapshot.finished(),
             running,
             snapshot.count(TrialState.FAILED),
-            snapshot.best(),
+            previous == null || !finished.isEmpty() ? first(snapshot) : previous.first(),
             timeLeft(snapshot),
             finished,
             notes,
             changed);
     return previous;
+  }
+
+  private static @Nullable Placing first(Snapshot snapshot) {
+    return snapshot.leaderboard().first();
   }
 
   /**
@@ -91,7 +96,7 @@ public final class ProgressTracker {
     long remaining = (repeats ? budget.maxTrials() : Math.min(budget.maxTrials(), points)) - done;
     double work = rests.getSum() + mean * (double) Math.max(0, remaining - running.length);
     double millis = work / (double) Math.max(1, Math.min(budget.parallelTrials(), remaining));
-    Long limit = snapshot.study().limits().timeBudgetMillis();
+    Long limit = budget.timeMillis();
     if (limit != null) {
       millis =
           Math.min(

@@ -66,7 +66,7 @@ public final class Text {
         + (goal.constraints().isEmpty() ? "" : " and meets the constraints");
   }
 
-  static String parameters(TrialRecord trial) {
+  public static String parameters(TrialRecord trial) {
     return trial.parameters().entrySet().stream()
         .map(each -> line(each.getKey(), 40) + "=" + value(each.getValue()))
         .collect(joining(", "));

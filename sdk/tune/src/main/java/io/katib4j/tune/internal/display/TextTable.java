@@ -4,6 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Goal;
@@ -11,6 +14,8 @@ import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A result as a table of plain text. */
 public final class TextTable {
@@ -19,34 +24,16 @@ public final class TextTable {
   private TextTable() {}
 
   public static String render(Snapshot snapshot) {
-    Study study = snapshot.study();
-    Goal goal = study.goal();
-    TrialRecord best = snapshot.best();
+    Goal goal = snapshot.study().goal();
+    Leaderboard board = snapshot.leaderboard();
+    Placing first = board.first();
+    TrialRecord best = first == null ? null : first.typical();
     List<TrialRecord> shown = snapshot.trials();
     if (shown.size() > MAX_ROWS) {
-      shown = shown.stream().sorted(Judge.order(goal)).limit(MAX_ROWS).toList();
+      Stream<TrialRecord> ranked = board.all().stream().flatMap(each -> each.trials().stream());
+      shown = Stream.concat(ranked, shown.stream()).distinct().limit(MAX_ROWS).toList();
     }
-    List<String> header = new ArrayList<>(List.of("trial", "state"));
-    List<Columns.Metric> metrics = Columns.metrics(snapshot);
-    metrics.forEach(metric -> header.add(Text.line(metric.name(), 40) + metric.label()));
-    List<String> parameters = Columns.parameters(snapshot);
-    parameters.forEach(name -> header.add(Text.line(name, 40)));
-    header.addAll(List.of("time", ""));
-    List<List<String>> rows = new ArrayList<>(List.of(header));
-    for (TrialRecord trial : shown) {
-      List<String> row =
-          new ArrayList<>(
-              List.of(trial.number() + (trial.equals(best) ? " *" : ""), trial.state().name()));
-      metrics.forEach(metric -> row.add(Text.number(metric.value().applyAsDouble(trial))));
-      parameters.forEach(name -> row.add(Text.value(trial.parameters().getOrDefault(name, ""))));
-      row.add(Text.duration(trial.duration()));
-      row.add(Text.firstLine(trial.message(), 100));
-      rows.add(row);
-    }
-    StringBuilder text = new StringBuilder("Experiment " + study.name() + ": " + snapshot.state());
-    text.append(snapshot.message().isEmpty() ? "" : ". " + Text.firstLine(snapshot.message(), 300))
-        .append('\n');
-    align(rows, text);
+    StringBuilder text = table(snapshot, shown, best);
     if (shown.size() < snapshot.trials().size()) {
       text.append("These are the best ")
           .append(MAX_ROWS)
@@ -57,7 +44,7 @@ public final class TextTable {
     if (best != null && !goal.further().isEmpty()) {
       text.append("On the Pareto front: trials ")
           .append(
-              Judge.front(goal, snapshot.trials()).stream()
+              board.front().stream()
                   .map(trial -> Integer.toString(trial.number()))
                   .collect(joining(", ")))
           .append(".\n");
@@ -72,18 +59,65 @@ public final class TextTable {
       text.append(Judge.missedDecisions(snapshot.missedDecisions())).append('\n');
     }
     text.append(
-        best == null
+        first == null
             ? Text.noBest(goal) + "."
             : "Best: trial "
-                + best.number()
+                + first.typical().number()
                 + ", "
                 + Text.line(goal.metric(), 40)
                 + "="
-                + Text.number(best.objective(goal))
+                + Verdict.estimate(board.mean(first), first)
                 + " with "
-                + Text.parameters(best));
+                + Text.parameters(first.typical()));
+    if (first != null) {
+      Verdict.of(snapshot, board).forEach(sentence -> text.append('\n').append(sentence));
+    }
     Insights.of(snapshot).forEach(insight -> text.append("\n- ").append(insight));
     return text.toString();
+  }
+
+  /** Returns the first trials of an experiment whose direction is not known. */
+  public static String unranked(Snapshot snapshot) {
+    List<TrialRecord> shown = snapshot.trials().stream().limit(MAX_ROWS).toList();
+    return table(snapshot, shown, null)
+        + "Its "
+        + snapshot.trials().size()
+        + " trials are not ranked, as their file has no direction.";
+  }
+
+  private static StringBuilder table(
+      Snapshot snapshot, List<TrialRecord> shown, @Nullable TrialRecord best) {
+    Study study = snapshot.study();
+    boolean repeated = study.protocol().repeats() > 1;
+    Repeats repeats = new Repeats(study, snapshot.trials());
+    List<String> header = new ArrayList<>(List.of("trial", "state"));
+    if (repeated) {
+      header.add("repeat");
+    }
+    List<Columns.Metric> metrics = Columns.metrics(snapshot);
+    metrics.forEach(metric -> header.add(Text.line(metric.name(), 40) + metric.label()));
+    List<String> parameters = Columns.parameters(snapshot);
+    parameters.forEach(name -> header.add(Text.line(name, 40)));
+    header.addAll(List.of("time", ""));
+    List<List<String>> rows = new ArrayList<>(List.of(header));
+    for (TrialRecord trial : shown) {
+      List<String> row =
+          new ArrayList<>(
+              List.of(trial.number() + (trial.equals(best) ? " *" : ""), trial.state().name()));
+      if (repeated) {
+        row.add(Integer.toString(repeats.of(trial)));
+      }
+      metrics.forEach(metric -> row.add(Text.number(metric.value().applyAsDouble(trial))));
+      parameters.forEach(name -> row.add(Text.value(trial.parameters().getOrDefault(name, ""))));
+      row.add(Text.duration(trial.duration()));
+      row.add(Text.firstLine(trial.message(), 100));
+      rows.add(row);
+    }
+    StringBuilder text = new StringBuilder("Experiment " + study.name() + ": " + snapshot.state());
+    text.append(snapshot.message().isEmpty() ? "" : ". " + Text.firstLine(snapshot.message(), 300))
+        .append('\n');
+    align(rows, text);
+    return text;
   }
 
   /** Appends rows of equally many cells, as columns. */

@@ -4,8 +4,8 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.run.Run;
-import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Artifacts;
+import io.katib4j.tune.internal.spec.Study;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,17 +20,16 @@ import org.jspecify.annotations.Nullable;
  */
 record Undeclared(Map<Integer, Map<String, Double>> byTrial, @Nullable String missing) {
   /** Warns where it cannot read, so that the rest of a result can still be saved. */
-  static Undeclared read(Snapshot snapshot, Run run) {
-    List<String> declared = snapshot.study().goal().tracked();
+  static Undeclared read(Study study, List<TrialRecord> trials, Artifacts run) {
+    List<String> declared = study.goal().tracked();
     Map<Integer, Map<String, Double>> byTrial = new HashMap<>();
-    for (TrialRecord trial : snapshot.trials()) {
+    for (TrialRecord trial : trials) {
       if (!trial.state().isFinished() || trial.state() == TrialState.FAILED) {
         continue;
       }
       Map<String, Double> values = new TreeMap<>();
       try {
-        run.histories(trial)
-            .forEach((name, points) -> values.put(name, points.get(points.size() - 1).value()));
+        values.putAll(run.lastValues(trial));
       } catch (KatibException e) {
         // Each further read could wait as long as this one did.
         String missing =

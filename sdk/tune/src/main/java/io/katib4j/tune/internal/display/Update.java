@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.display;
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
@@ -24,7 +25,7 @@ public record Update(
     int done,
     int running,
     int failed,
-    @Nullable TrialRecord best,
+    @Nullable Placing first,
     @Nullable Duration timeLeft,
     List<TrialRecord> finished,
     List<String> notes,
@@ -78,12 +79,12 @@ public record Update(
         + ", "
         + failed
         + " failed"
-        + (best == null
+        + (first == null
             ? ""
             : ", best "
                 + Text.line(study.goal().metric(), 30)
                 + " "
-                + Text.number(best.objective(study.goal())))
+                + Text.number(first.summary().objective(study.goal())))
         + (timeLeft == null || isLast() ? "" : ", about " + Text.duration(timeLeft) + " left");
   }
 

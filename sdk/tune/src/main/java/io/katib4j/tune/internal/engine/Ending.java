@@ -19,6 +19,8 @@ public record Ending(Cause cause, ExperimentState state, String message) {
     /** Every point of the space has a finished trial. */
     SPACE,
     TIME,
+    /** Too many trials have brought no gain. */
+    PATIENCE,
     /** Katib has ended it, by a rule that the engine does not know. */
     KATIB
   }
@@ -40,8 +42,8 @@ public record Ending(Cause cause, ExperimentState state, String message) {
   }
 
   /**
-   * Returns why an experiment with these trials could not honour its new number of trials, or null
-   * if it can.
+   * Returns why an experiment with these trials could not honour its new number of trials or time,
+   * or null if it can.
    */
   public static @Nullable String whyNotBudget(Study study, List<TrialRecord> trials) {
     int most = study.budget().maxTrials();
@@ -54,12 +56,15 @@ public record Ending(Cause cause, ExperimentState state, String message) {
           + " trials already. Give at least that.";
     }
     Ending ending = of(study, trials, Engine.busyMillis(trials));
-    return ending != null
-            && (ending.cause == Cause.TIME || ending.cause == Cause.GOAL)
-            && trials.stream().allMatch(trial -> trial.state().isFinished())
-        ? ending.message
-            + " So no more trials would run. Start another experiment, with startFrom(its result)."
-        : null;
+    if (ending == null || !trials.stream().allMatch(trial -> trial.state().isFinished())) {
+      return null;
+    }
+    String idle = ending.message + " So no more trials would run. ";
+    return switch (ending.cause) {
+      case TIME -> idle + "Raise the time in all, with " + Advice.TIME_BUDGET + ".";
+      case GOAL, PATIENCE -> idle + "Start another experiment, with startFrom(its result).";
+      default -> null;
+    };
   }
 
   private static Tally tally(Study study, List<TrialRecord> trials) {

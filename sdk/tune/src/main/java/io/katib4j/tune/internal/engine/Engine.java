@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.math.LongMath;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -73,9 +76,9 @@ public final class Engine {
     return List.copyOf(trials.values());
   }
 
-  /** Returns the number of distinct trials that a study can have, or Long.MAX_VALUE if endless. */
+  /** Returns the most trials that a study can have, or Long.MAX_VALUE if there is no end. */
   public static long capacity(Study study) {
-    return new Points(study).capacity();
+    return LongMath.saturatedMultiply(new Points(study).capacity(), study.protocol().repeats());
   }
 
   /** Returns the time in which at least one of the finished trials ran. */
@@ -101,9 +104,16 @@ public final class Engine {
     return trials.isEmpty() ? 1 : trials.lastKey() + 1;
   }
 
-  /** Returns whether every point has a trial, finished or not, so that none can be proposed. */
+  /**
+   * Returns whether every point has all its trials, finished or not, so that none can be proposed.
+   */
   public boolean isExhausted() {
-    return searcher.isExhausted();
+    return searcher.isExhausted() && tally.race.any() == null;
+  }
+
+  /** Returns how many trials of the same point came before one that has been {@link #put}. */
+  public int repeatOf(TrialRecord trial) {
+    return tally.race.repeats.of(trial);
   }
 
   /** Returns whether both the number of trials and the space allow one more. */
@@ -121,8 +131,13 @@ public final class Engine {
       throw new IllegalStateException(
           "Every point of the space of " + study.name() + " has a trial.");
     }
-    searcher.foresee(this::forecasts);
-    return searcher.propose();
+    Race race = tally.race;
+    Map<String, String> again =
+        isExploring() ? race.meanwhile(study.budget(), spent()) : race.toSettle(study.budget());
+    // Katib takes as many trials as it asks for, or none.
+    return again != null
+        ? again
+        : searcher.isExhausted() ? requireNonNull(race.any()) : searcher.propose();
   }
 
   /**
@@ -130,7 +145,10 @@ public final class Engine {
    * were cut short.
    */
   public boolean canBegin() {
-    return !waiting.isEmpty() || (ending() == null && hasRoom());
+    return !waiting.isEmpty()
+        || (ending() == null
+            && hasRoom()
+            && (isExploring() || tally.race.toSettle(study.budget()) != null));
   }
 
   /**
@@ -167,7 +185,15 @@ public final class Engine {
 
   /** Returns why no more trials should start, or null if they should. */
   public @Nullable Ending ending() {
-    return tally.ending(study.budget(), spentMillis + clock.since(startedNanos).toMillis());
+    return tally.ending(study.budget(), spent());
+  }
+
+  private long spent() {
+    return spentMillis + clock.since(startedNanos).toMillis();
+  }
+
+  private boolean isExploring() {
+    return !searcher.isExhausted() && !tally.isImpatient();
   }
 
   /** Returns the referee's forecasts by the trials' parameters. */
@@ -184,6 +210,7 @@ public final class Engine {
 
   private void replay() {
     searcher = new Searcher(study);
+    searcher.foresee(this::forecasts);
     tally = new Tally(study);
     unfinished = 0;
     trials.values().forEach(this::learn);
@@ -191,8 +218,16 @@ public final class Engine {
 
   private void learn(TrialRecord trial) {
     tally.add(trial);
-    if (trial.state() == TrialState.FAILED) {
+    unfinished += trial.state().isFinished() ? 0 : 1;
+    boolean isRepeat = repeatOf(trial) > 0;
+    if (isRepeat || study.protocol().isBaseline(trial.parameters())) {
+      referee.exempt(trial.name());
+    } else if (trial.state() == TrialState.FAILED) {
       referee.disqualify(trial.name());
+    }
+    if (isRepeat) {
+      // The search compares first runs, which all have one seed.
+      return;
     }
     if (trial.state().isFinished()) {
       Goal goal = study.goal();
@@ -204,7 +239,6 @@ public final class Engine {
               trial.state() == TrialState.EARLY_STOPPED,
               false));
     } else {
-      unfinished++;
       searcher.adopt(trial.parameters());
     }
   }

@@ -170,7 +170,7 @@ public final class Judge {
     return (goal.countsLatest() || trial.isScored()) && trial.state() == TrialState.EARLY_STOPPED;
   }
 
-  private static double[] losses(Goal goal, TrialRecord trial) {
+  static double[] losses(Goal goal, TrialRecord trial) {
     return goal.aims().stream()
         .mapToDouble(aim -> aim.loss(trial.judged(goal, aim.metric())) + 0.0)
         .toArray();

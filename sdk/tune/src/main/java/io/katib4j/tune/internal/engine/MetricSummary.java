@@ -5,6 +5,10 @@ import io.katib4j.tune.MetricStrategy;
 /** What Katib keeps of a metric in a trial's status. */
 public record MetricSummary(double min, double max, double latest) {
 
+  public static MetricSummary of(double value) {
+    return new MetricSummary(value, value, value);
+  }
+
   /** Parses a value, giving NaN for text such as Katib's {@code unavailable}. */
   public static double parse(String value) {
     try {

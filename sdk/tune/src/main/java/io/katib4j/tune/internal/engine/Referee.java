@@ -25,6 +25,8 @@ public final class Referee {
   private final Set<String> watched = new HashSet<>(List.of(TrialMarks.STOPPED, TrialMarks.STEP));
   private final Map<String, Runner> runners = new LinkedHashMap<>();
 
+  private final Set<String> exempt = new HashSet<>();
+
   public Referee(Study study) {
     this.goal = study.goal();
     this.rule = study.stopping();
@@ -43,11 +45,19 @@ public final class Referee {
     runner(trial).failed = true;
   }
 
+  /** Leaves a trial out, so that it is never stopped and stops no other. */
+  synchronized void exempt(String trial) {
+    exempt.add(trial);
+    runners.remove(trial);
+  }
+
   /** Takes a trial's next point, of any metric. */
   public void see(String trial, Point point) {
     if (watched.contains(point.name)) {
       synchronized (this) {
-        runner(trial).add(point);
+        if (!exempt.contains(trial)) {
+          runner(trial).add(point);
+        }
       }
     }
   }

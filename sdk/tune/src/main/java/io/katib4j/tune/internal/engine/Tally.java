@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A running count of finished trials, and the rules that end an experiment by it. */
 final class Tally {
+  final Race race;
+
   private final Goal goal;
-  private final @Nullable Long timeBudget;
+  private final @Nullable Integer patience;
+  private final Gains gains;
   private final Points points;
   private final Set<List<String>> distinct = new HashSet<>();
 
@@ -30,22 +33,30 @@ final class Tally {
 
   Tally(Study study) {
     this.goal = study.goal();
-    this.timeBudget = study.limits().timeBudgetMillis();
+    this.race = new Race(study);
+    this.patience = study.protocol().patience();
+    this.gains = new Gains(goal);
     this.points = new Points(study);
   }
 
   /** Counts a trial if it has finished. A finished one is added once. */
   void add(TrialRecord trial) {
+    race.put(trial);
     if (!trial.state().isFinished()) {
       return;
     }
     finished++;
     skipped += trial.isSkipped() ? 1 : 0;
     uncompared.add(trial);
+    if (patience != null && race.repeats.of(trial) == 0) {
+      gains.add(trial);
+    }
+    TrialRecord outcome = race.outcome(trial);
     goalReached |=
-        !Judge.isPartial(goal, trial)
-            && goal.reachedBy(trial.objective(goal))
-            && Judge.isFeasible(goal, trial);
+        outcome != null
+            && !Judge.isPartial(goal, outcome)
+            && goal.reachedBy(outcome.objective(goal))
+            && Judge.isFeasible(goal, outcome);
     if (trial.state() == TrialState.FAILED) {
       failed++;
       if (firstFailed == null || trial.number() < firstFailed.number()) {
@@ -77,13 +88,24 @@ final class Tally {
     if (finished >= budget.maxTrials()) {
       return success(Ending.Cause.TRIALS, "It ran all its trials.");
     }
-    if (isSpaceUsed()) {
+    if (isSpaceUsed() && race.toSettle(budget) == null) {
       return success(Ending.Cause.SPACE, "It tried every point of the search space.");
     }
+    if (isImpatient() && race.toSettle(budget) == null) {
+      return success(
+          Ending.Cause.PATIENCE,
+          "It found no gain in " + patience + " trials, which is its patience.");
+    }
+    Long timeBudget = budget.timeMillis();
     if (timeBudget != null && spentMillis >= timeBudget) {
       return success(Ending.Cause.TIME, "It used up its time budget.");
     }
     return null;
+  }
+
+  /** Returns whether no new point should be tried, for lack of a gain. */
+  boolean isImpatient() {
+    return patience != null && gains.trialsWithout() >= patience;
   }
 
   private boolean isSpaceUsed() {

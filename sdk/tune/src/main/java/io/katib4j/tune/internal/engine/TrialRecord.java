@@ -31,6 +31,9 @@ public record TrialRecord(
     long startedMillis,
     long finishedMillis) {
 
+  /** The start of a trial whose duration alone is known. */
+  public static final long UNDATED = 1;
+
   /** Returns a trial that has not ended. */
   public static TrialRecord open(
       int number,
@@ -156,6 +159,38 @@ public record TrialRecord(
   public Duration duration(Clock clock) {
     long end = finishedMillis != 0 ? finishedMillis : clock.millis();
     return Duration.ofMillis(startedMillis == 0 ? 0 : Math.max(0, end - startedMillis));
+  }
+
+  /** Returns it with that objective, and with the means of the other metrics of these trials. */
+  TrialRecord averaged(Goal goal, List<TrialRecord> trials, double objective) {
+    Map<String, MetricSummary> means = new LinkedHashMap<>();
+    for (String metric : goal.additional()) {
+      trials.stream()
+          .mapToDouble(trial -> trial.judged(goal, metric))
+          .filter(Double::isFinite)
+          .average()
+          .ifPresent(mean -> means.put(metric, MetricSummary.of(mean)));
+    }
+    means.put(goal.metric(), MetricSummary.of(objective));
+    if (isScored()) {
+      means.put(TrialMarks.SCORE, MetricSummary.of(objective));
+    }
+    TrialState whole =
+        trials.stream().anyMatch(each -> each.state == TrialState.SUCCEEDED)
+            ? TrialState.SUCCEEDED
+            : state;
+    return new TrialRecord(
+        number, name, whole, "", parameters, means, startedMillis, finishedMillis);
+  }
+
+  /** Returns it with one more metric, unless the value is NaN. */
+  public TrialRecord withMetric(String metric, double value) {
+    Map<String, MetricSummary> more = new LinkedHashMap<>(metrics);
+    if (!Double.isNaN(value)) {
+      more.put(metric, MetricSummary.of(value));
+    }
+    return new TrialRecord(
+        number, name, state, message, parameters, more, startedMillis, finishedMillis);
   }
 
   public TrialRecord withMessage(String other) {

@@ -14,6 +14,7 @@ import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -63,16 +64,16 @@ public final class WarmStart {
       throw new IllegalArgumentException(
           subject + " shares no parameter with this one. It has " + names(earlier));
     }
-    earlier.priors().stream()
-        .filter(
-            prior ->
-                study.goal().aims().stream()
-                    .allMatch(aim -> prior.values().containsKey(aim.metric())))
-        .forEach(
-            prior ->
-                add(earlier, prior.parameters(), prior.values(), prior.partial(), prior.same()));
+    inherit(earlier);
+    Map<Map<String, String>, TrialRecord> estimated = new HashMap<>();
+    if (earlier.protocol().repeats() > 1) {
+      new Leaderboard(earlier, trials)
+          .all()
+          .forEach(each -> estimated.put(each.parameters(), each.summary()));
+    }
     trials.stream()
         .filter(trial -> trial.state().isFinished())
+        .map(trial -> estimated.getOrDefault(trial.parameters(), trial))
         .forEach(
             trial ->
                 add(
@@ -81,6 +82,18 @@ public final class WarmStart {
                     trial.judged(earlier.goal(), earlier.goal().tracked()),
                     trial.state() == TrialState.EARLY_STOPPED,
                     true));
+  }
+
+  /** Adds the trials that a study started from. */
+  public void inherit(Study earlier) {
+    earlier.priors().stream()
+        .filter(
+            prior ->
+                study.goal().aims().stream()
+                    .allMatch(aim -> prior.values().containsKey(aim.metric())))
+        .forEach(
+            prior ->
+                add(earlier, prior.parameters(), prior.values(), prior.partial(), prior.same()));
   }
 
   /** Returns them in their order: all, or the best and an even spread of the rest. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
 import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.log.Bytes;
@@ -39,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -112,6 +114,29 @@ final class DiskArchive implements Archive {
     writeReadable(
         directory.resolve(Folders.EXPERIMENT),
         StoredExperiment.of(study, ExperimentState.RUNNING, ""));
+  }
+
+  /** Completes a claimed folder that gets no bundle. */
+  void createInProcess(Study study, Map<String, Path> files) throws IOException {
+    writeReadable(
+        directory.resolve(Folders.IN_PROCESS), Maps.transformValues(files, Path::toString));
+    create(study, Map.of());
+  }
+
+  boolean isInProcess() {
+    return Files.exists(directory.resolve(Folders.IN_PROCESS));
+  }
+
+  Map<String, Path> ownFiles() throws IOException {
+    return read(
+        directory.resolve(Folders.IN_PROCESS),
+        json ->
+            Json.MAPPER
+                .readTree(json)
+                .propertyStream()
+                .collect(
+                    Collectors.toMap(
+                        Map.Entry::getKey, each -> Disk.path(each.getValue().asText()))));
   }
 
   Map<String, Workspaces.Shipped> shipped() throws IOException {

@@ -26,6 +26,10 @@ final class Folders {
   static final String MAILBOX = "mailbox";
   private static final String ID = "id";
   static final String SHIPPED = "shipped.json";
+
+  /** The paths of the files of an experiment that has no bundle. */
+  static final String IN_PROCESS = "in-process.json";
+
   static final String LOCK = "lock";
 
   /** Starts the name of a folder that is being deleted. No experiment's name does. */
@@ -55,6 +59,7 @@ final class Folders {
         return null;
       }
       Trees.delete(directory.resolve(BUNDLE));
+      Trees.delete(directory.resolve(IN_PROCESS));
       Disk.writeAtomically(
           directory.resolve(ID), out -> out.write(UUID.randomUUID().toString().getBytes(UTF_8)));
       Closeable claimed = held;
@@ -102,7 +107,16 @@ final class Folders {
   /** Returns whether a folder has only what is written before the experiment's record. */
   private static boolean isUnfilled(Path directory) throws IOException {
     Set<String> early =
-        Set.of(LOCK, ID, SHIPPED, BUNDLE, ID + ".tmp", SHIPPED + ".tmp", EXPERIMENT + ".tmp");
+        Set.of(
+            LOCK,
+            ID,
+            SHIPPED,
+            IN_PROCESS,
+            IN_PROCESS + ".tmp",
+            BUNDLE,
+            ID + ".tmp",
+            SHIPPED + ".tmp",
+            EXPERIMENT + ".tmp");
     return Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
         && Trees.list(directory).stream()
             .allMatch(each -> early.contains(each.getFileName().toString()));

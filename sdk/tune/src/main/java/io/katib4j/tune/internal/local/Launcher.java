@@ -1,8 +1,10 @@
 package io.katib4j.tune.internal.local;
 
+import io.katib4j.Objective;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.util.List;
@@ -16,11 +18,13 @@ interface Launcher extends AutoCloseable {
   /**
    * Starts an attempt, and returns what ends it early with a given reason.
    *
+   * @param repeat how many trials of its point came before
    * @param attempt which one this is, from 1
    * @param parallel how many trials share the machine
    * @param done called once, from any thread, when the attempt has ended; it never throws
    */
-  Consumer<String> start(TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done)
+  Consumer<String> start(
+      TrialRecord trial, int repeat, int attempt, int parallel, Consumer<Outcome> done)
       throws IOException;
 
   /** Has a running trial's host catch up with it, where that takes no wait. */
@@ -61,6 +65,11 @@ interface Launcher extends AutoCloseable {
   /** Makes the launcher for one stretch of running. */
   interface Factory {
     Launcher create(Study study, Host host, Referee referee) throws IOException;
+
+    /** Takes the objective, if that is not stored. */
+    default void use(Objective objective) {
+      throw Run.hasItsCode();
+    }
   }
 
   /**

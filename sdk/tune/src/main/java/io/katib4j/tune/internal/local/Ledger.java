@@ -74,7 +74,9 @@ public final class Ledger {
 
     return (engine.isExhausted()
             ? "Every point of the search space"
-            : "Each of its " + study.budget().maxTrials() + " trials")
+            : engine.hasRoom()
+                ? "All that is worth running for now"
+                : "Each of its " + study.budget().maxTrials() + " trials")
         + " has been proposed, with "
         + open.size()
         + " yet to be told.";
@@ -89,6 +91,10 @@ public final class Ledger {
     engine.put(trial);
     open.add(trial.number());
     return trial;
+  }
+
+  public synchronized int repeatOf(TrialRecord trial) {
+    return engine.repeatOf(trial);
   }
 
   /**

@@ -27,9 +27,10 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
-/** Trials in child JVMs, and experiments in a folder. */
+/** Experiments in a folder, with trials in child JVMs or on threads. */
 public final class LocalBackend implements Backend {
   private final Path root;
+  private final boolean inProcess;
   private final Path experiments;
   private final BlobStore blobs;
   private final Map<String, LocalRun> runs = new ConcurrentHashMap<>();
@@ -41,6 +42,12 @@ public final class LocalBackend implements Backend {
   private final Thread hook = new Thread(this::stopRuns, "katib4j-stop-trials");
 
   public LocalBackend(Path root) {
+    this(root, false);
+  }
+
+  /** With {@code inProcess}, the experiments that it starts run on threads. */
+  public LocalBackend(Path root, boolean inProcess) {
+    this.inProcess = inProcess;
     this.root = root;
     this.experiments = root.resolve("experiments");
     this.blobs = new BlobStore(root.resolve("blobs"));
@@ -51,10 +58,12 @@ public final class LocalBackend implements Backend {
   public Run start(Study study, Map<String, Path> files, Objective objective) {
     Algorithms.requireOurs(study);
     try (Bundle bundle =
-        Bundler.build(study, ProcessLauncher.codecs(study), files, objective, null)) {
+        inProcess
+            ? null
+            : Bundler.build(study, ProcessLauncher.codecs(study), files, objective, null)) {
       storing.readLock().lock();
       try {
-        return store(study, bundle);
+        return store(study, files, objective, bundle);
       } finally {
         storing.readLock().unlock();
       }
@@ -63,7 +72,9 @@ public final class LocalBackend implements Backend {
     }
   }
 
-  private Run store(Study study, Bundle bundle) throws IOException {
+  private Run store(
+      Study study, Map<String, Path> files, Objective objective, @Nullable Bundle bundle)
+      throws IOException {
     requireOpen();
     if (!Files.exists(root)) {
       Files.writeString(Files.createDirectories(root).resolve(".gitignore"), "*\n");
@@ -75,8 +86,12 @@ public final class LocalBackend implements Backend {
     Closeable held = claimed.get(0);
     try {
       DiskArchive archive = new DiskArchive(directory);
-      archive.create(
-          study.withName(name), blobs.materialize(bundle, archive.bundle(), this::requireOpen));
+      if (bundle == null) {
+        archive.createInProcess(study.withName(name), files);
+      } else {
+        archive.create(
+            study.withName(name), blobs.materialize(bundle, archive.bundle(), this::requireOpen));
+      }
     } catch (IOException | RuntimeException | Error e) {
       Folders.remove(directory, held);
       blobs.removeUnused();
@@ -85,6 +100,9 @@ public final class LocalBackend implements Backend {
     held.close();
     try {
       LocalRun run = open(name);
+      if (bundle == null) {
+        run.use(objective);
+      }
       run.resume();
       return run;
     } catch (RuntimeException e) {
@@ -197,7 +215,9 @@ public final class LocalBackend implements Backend {
           new LocalRun(
               name,
               archive,
-              (study, host, referee) -> new ProcessLauncher(study, archive, host, referee),
+              archive.isInProcess()
+                  ? new OwnCode(archive)
+                  : (study, host, referee) -> new ProcessLauncher(study, archive, host, referee),
               () -> forget(name),
               Clock.SYSTEM);
       runs.put(name, run);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
+import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
@@ -122,6 +123,11 @@ final class LocalRun implements Run {
     if ((current == null || current.hasEnded()) && !hasFinished(snapshot())) {
       drive(null);
     }
+  }
+
+  @Override
+  public void use(Objective objective) {
+    launchers.use(objective);
   }
 
   @Override

@@ -13,6 +13,7 @@ import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.Assignment;
 import io.katib4j.internal.trial.Conditions;
+import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.EmbeddedDbManager;
@@ -101,7 +102,7 @@ final class ProcessLauncher implements Launcher {
   /** A choice travels as its index, since a command line cannot carry every string. */
   static Map<String, ParameterCodec> codecs(Study study) {
     Map<String, ParameterCodec> codecs = new LinkedHashMap<>();
-    for (Dimension each : study.dimensions()) {
+    for (Dimension each : study.carried()) {
       codecs.put(
           each.name(),
           each.isChoice() ? ParameterCodec.choiceIndex(each.choices()) : ParameterCodec.plain());
@@ -111,7 +112,8 @@ final class ProcessLauncher implements Launcher {
 
   @Override
   public Consumer<String> start(
-      TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done) throws IOException {
+      TrialRecord trial, int repeat, int attempt, int parallel, Consumer<Outcome> done)
+      throws IOException {
     Trees.createFolder(archive.scratch());
     guests.admit(trial);
     Workspaces.View view = workspaces.take();
@@ -122,7 +124,7 @@ final class ProcessLauncher implements Launcher {
       Path outcome = archive.folder(trial).resolve("outcome-" + rank + ".tmp");
       ChildProcess.Turn turn =
           ChildProcess.Turn.of(
-              assignment(trial, attempt, rank, view.root(), outcome),
+              assignment(trial, repeat, attempt, rank, view.root(), outcome),
               archive.printed(trial, rank),
               outcome);
       // A later attempt gets a new JVM, so that what earlier trials leaked cannot fail it again.
@@ -225,9 +227,9 @@ final class ProcessLauncher implements Launcher {
   }
 
   private Assignment assignment(
-      TrialRecord trial, int attempt, int rank, Path bundle, Path outcome) {
+      TrialRecord trial, int repeat, int attempt, int rank, Path bundle, Path outcome) {
     List<String> arguments = new ArrayList<>();
-    for (Dimension each : study.dimensions()) {
+    for (Dimension each : study.carried()) {
       String value = trial.parameters().get(each.name());
       arguments.add(
           value == null
@@ -241,6 +243,8 @@ final class ProcessLauncher implements Launcher {
             TrialPlan.OUTPUT_VARIABLE, archive.output(trial).toString(),
             TrialPlan.BUNDLE_VARIABLE, bundle.toString(),
             TrialPlan.ATTEMPT_VARIABLE, Integer.toString(attempt),
+            Draw.SEED_VARIABLE, Long.toString(study.seed()),
+            Draw.REPEAT_VARIABLE, Integer.toString(repeat),
             TrialPlan.RANK_VARIABLE, Integer.toString(rank),
             TrialPlan.MEETING_VARIABLE, trial.number() + "-" + attempt),
         arguments);

@@ -290,6 +290,7 @@ final class Scheduler {
     attempt.kill =
         launcher.start(
             trial,
+            engine.repeatOf(trial),
             count.started(),
             study.budget().parallelTrials(),
             outcome -> {

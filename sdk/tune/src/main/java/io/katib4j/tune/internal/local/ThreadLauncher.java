@@ -16,10 +16,12 @@ import io.katib4j.internal.crew.Meeting;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
+import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.Exits;
 import io.katib4j.internal.trial.Failures;
 import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
+import io.katib4j.internal.trial.StopTasks;
 import io.katib4j.internal.trial.Ticket;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -39,6 +41,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each attempt on a thread of its own for each worker. They call their host directly. */
@@ -89,8 +92,8 @@ final class ThreadLauncher implements Launcher {
 
   @Override
   public Consumer<String> start(
-      TrialRecord trial, int number, int parallel, Consumer<Outcome> done) {
-    Attempt attempt = new Attempt(trial, number, done);
+      TrialRecord trial, int repeat, int number, int parallel, Consumer<Outcome> done) {
+    Attempt attempt = new Attempt(trial, Draw.of(study.seed(), repeat), number, done);
     attempts.put(trial.number(), attempt);
     attempt.threads.forEach(Thread::start);
     return attempt::cut;
@@ -121,6 +124,8 @@ final class ThreadLauncher implements Launcher {
   private final class Attempt {
     final List<Thread> threads = new ArrayList<>();
     private final TrialRecord record;
+    private final Draw draw;
+    private final List<StopTasks> stopTasks = new ArrayList<>();
     private final int number;
     private final Output output;
     private final List<Runnable> whenEnded = new CopyOnWriteArrayList<>();
@@ -131,7 +136,8 @@ final class ThreadLauncher implements Launcher {
     private volatile @Nullable String reason;
     private volatile Supplier<String> laggards = () -> "";
 
-    Attempt(TrialRecord record, int number, Consumer<Outcome> done) {
+    Attempt(TrialRecord record, Draw draw, int number, Consumer<Outcome> done) {
+      this.draw = draw;
       this.number = number;
       this.record = record;
       this.output = new Output(() -> archive.output(record));
@@ -142,6 +148,7 @@ final class ThreadLauncher implements Launcher {
             new Thread(() -> run(rank), "katib4j-" + record.name() + (rank == 0 ? "" : "-" + rank));
         thread.setDaemon(true);
         threads.add(thread);
+        stopTasks.add(new StopTasks());
       }
     }
 
@@ -154,14 +161,20 @@ final class ThreadLauncher implements Launcher {
 
     /** Ends it from outside, when its threads may be hard at work. */
     void cut(String reason) {
-      stragglers.add(record.name(), threads);
+      stragglers.add(
+          record.name(), Stream.concat(threads.stream(), startStopTasks().stream()).toList());
       abandon(Deaths.withLaggards(reason, laggards.get()));
     }
 
     /** A thread cannot be killed. It is interrupted, and its reports are refused from now on. */
     void abandon(String reason) {
+      startStopTasks();
       end(reason);
       threads.forEach(Thread::interrupt);
+    }
+
+    private List<Thread> startStopTasks() {
+      return stopTasks.stream().flatMap(each -> each.start().stream()).toList();
     }
 
     private void run(int rank) {
@@ -177,7 +190,9 @@ final class ThreadLauncher implements Launcher {
                   files,
                   output,
                   number,
-                  crew);
+                  crew,
+                  draw,
+                  stopTasks.get(rank));
           trial.join(plan);
           Current.Binding binding = Current.bindThread(own, trial, family);
           try (binding) {

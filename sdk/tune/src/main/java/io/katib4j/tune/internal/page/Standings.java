@@ -48,7 +48,7 @@ final class Standings {
             .filter(trial -> Double.isFinite(trial.objective(goal)))
             .sorted(Judge.order(goal))
             .toList();
-    this.front = goal.further().isEmpty() ? List.of() : Judge.front(goal, snapshot.trials());
+    this.front = goal.further().isEmpty() ? List.of() : snapshot.leaderboard().front();
     this.onFront = front.stream().map(TrialRecord::number).collect(toSet());
     this.competitive = range(goal.aims().get(0));
     this.objective = Scale.of(goal.metric(), competitive);

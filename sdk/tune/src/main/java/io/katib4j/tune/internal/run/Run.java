@@ -1,19 +1,16 @@
 package io.katib4j.tune.internal.run;
 
+import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
-import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** One experiment on a backend. */
-public interface Run {
+public interface Run extends Artifacts {
   String name();
 
   Snapshot snapshot();
@@ -34,6 +31,17 @@ public interface Run {
 
   void resume();
 
+  /** Gives it the objective, if that is not stored with it. */
+  default void use(Objective objective) {
+    throw hasItsCode();
+  }
+
+  static IllegalStateException hasItsCode() {
+    return new IllegalStateException(
+        "Cannot give an objective to an experiment that has its own. Only one of inProcess(folder)"
+            + " needs it. Call resume().");
+  }
+
   /**
    * Ends the running trials and keeps all results, until {@link #resume}. Does nothing once the
    * experiment has finished.
@@ -46,22 +54,6 @@ public interface Run {
   }
 
   void delete();
-
-  List<MetricPoint> history(TrialRecord trial, String metric);
-
-  /** Returns the history of every metric that a trial reported, declared or not, by name. */
-  Map<String, List<MetricPoint>> histories(TrialRecord trial);
-
-  String log(TrialRecord trial, int rank);
-
-  void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException;
-
-  Path output(TrialRecord trial);
-
-  /** Copies a trial's output into {@code folder}, which is absolute. */
-  default void copyOutput(TrialRecord trial, Path folder) {
-    Outputs.copy(output(trial), folder);
-  }
 
   List<Map<String, String>> suggestions();
 

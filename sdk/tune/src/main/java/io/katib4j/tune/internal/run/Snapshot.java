@@ -3,6 +3,8 @@ package io.katib4j.tune.internal.run;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
@@ -24,9 +26,18 @@ public record Snapshot(
     List<String> notes,
     @Nullable String obstacle) {
 
-  /** Returns the trial with the best objective; the earliest among equals. */
+  /** Returns a trial of the best point; the earliest among equals. */
   public @Nullable TrialRecord best() {
-    return Judge.best(study.goal(), trials);
+    if (study.protocol().repeats() == 1) {
+      return Judge.best(study.goal(), trials);
+    }
+    Placing first = leaderboard().first();
+    return first == null ? null : first.typical();
+  }
+
+  /** Ranks the points. With repeats, each call fits a model. */
+  public Leaderboard leaderboard() {
+    return new Leaderboard(study, trials);
   }
 
   public int count(TrialState wanted) {

@@ -197,10 +197,7 @@ public final class Algorithms {
     Study study =
         budget.maxTrials() == Integer.MAX_VALUE
             ? given.withBudget(
-                new Budget(
-                    Math.max(ENDLESS_ON_STOCK, budget.parallelTrials()),
-                    budget.parallelTrials(),
-                    budget.maxFailedTrials()))
+                budget.withMaxTrials(Math.max(ENDLESS_ON_STOCK, budget.parallelTrials())))
             : given;
     return study.algorithm().name().equals(AlgorithmSpec.AUTO)
         ? study.withAlgorithm(new AlgorithmSpec("tpe", study.algorithm().settings()))

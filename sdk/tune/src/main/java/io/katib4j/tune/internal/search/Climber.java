@@ -32,7 +32,7 @@ final class Climber {
     }
     for (double[] start : found.ranked().subList(0, CLIMBS)) {
       double[] at = start;
-      double height = score.applyAsDouble(at);
+      double height = height(at);
       for (int i = 0; i < Math.min(200, 6 * (space.dimensions() + 2)); i++) {
         double[] next = move(at);
         double reached = Arrays.equals(at, next) ? height : visit(next);
@@ -46,9 +46,14 @@ final class Climber {
   }
 
   private double visit(double[] point) {
-    double height = score.applyAsDouble(point);
+    double height = height(point);
     found.add(point, height);
     return height;
+  }
+
+  /** What rules forbid stays unknown, and so would always look worth a climb. */
+  private double height(double[] point) {
+    return space.isLawful(point) ? score.applyAsDouble(point) : Double.NEGATIVE_INFINITY;
   }
 
   /** Changes a few axes by a step of any size. A step past a bound ends on it. */

@@ -101,6 +101,25 @@ public final class GaussianProcess {
         Math.sqrt(Math.max(1e-12, signal - dot(solved, solved, 0, solved.length))));
   }
 
+  /** Returns the same for a value, which has its noise too. */
+  Normal predictValue(double[] place) {
+    Normal level = predict(place);
+    return new Normal(level.mean(), Math.sqrt(level.deviation() * level.deviation() + noise));
+  }
+
+  /** Returns what {@link #predictValue} would give for each sample, had that one been left out. */
+  List<Normal> leaveOneOut() {
+    double[][] columns = inverse();
+    double[] alpha = alpha(columns);
+    List<Normal> predictions = new ArrayList<>();
+    for (int a = 0; a < alpha.length; a++) {
+      double precision = dot(columns[a], columns[a], a, alpha.length);
+      predictions.add(
+          new Normal(samples.get(a).value() - alpha[a] / precision, 1 / Math.sqrt(precision)));
+    }
+    return predictions;
+  }
+
   /** Returns the predicted mean alone, which costs the number of values and not its square. */
   public ToDoubleFunction<double[]> mean() {
     double[] alpha = alpha(inverse());

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Rules;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -19,6 +20,7 @@ public final class Points {
   private final List<Dimension> declared;
   private final List<Dimension> searched;
   private final Conditions conditions;
+  private final @Nullable Rules rules;
 
   /** The whole points among those to try first. */
   private final Map<List<String>, Map<String, String>> queued = new LinkedHashMap<>();
@@ -31,18 +33,20 @@ public final class Points {
   public Points(Study study) {
     this.declared = study.dimensions();
     this.conditions = study.conditions();
-    Dimension rungs = Rungs.of(study);
-    this.searched =
-        declared.stream()
-            .map(each -> rungs != null && each.name().equals(rungs.name()) ? rungs : each)
-            .toList();
+    this.searched = searched(study);
+    this.rules = study.protocol().rules().isEmpty() ? null : new Rules(study);
+    Map<String, String> baseline = study.protocol().baseline();
+    if (!baseline.isEmpty()) {
+      queued.put(key(baseline), baseline);
+    }
     for (Map<String, String> given : study.queued()) {
       Map<String, String> values = canonical(declared, given);
       if (values != null) {
         queued.putIfAbsent(key(values), values);
       }
     }
-    long betweenRungs = queued.values().stream().filter(values -> inSpace(values) == null).count();
+    // Between hyperband's rungs, or a baseline anywhere.
+    long beside = queued.values().stream().filter(values -> inSpace(values) == null).count();
     study.priors().stream()
         .filter(
             prior ->
@@ -50,7 +54,7 @@ public final class Points {
         .map(prior -> key(prior.parameters()))
         .filter(key -> !queued.containsKey(key))
         .forEach(known::add);
-    long all = Math.min(Dimension.points(searched), Long.MAX_VALUE - betweenRungs) + betweenRungs;
+    long all = Math.min(Lawful.points(study, searched), Long.MAX_VALUE - beside) + beside;
     this.capacity = all == Long.MAX_VALUE ? all : all - known.size();
   }
 
@@ -84,6 +88,13 @@ public final class Points {
     return searched;
   }
 
+  static List<Dimension> searched(Study study) {
+    Dimension rungs = Rungs.of(study);
+    return study.dimensions().stream()
+        .map(each -> rungs != null && each.name().equals(rungs.name()) ? rungs : each)
+        .toList();
+  }
+
   /** Returns those of the values that name parameters, as these write them. */
   Map<String, String> written(Map<String, String> values) {
     Map<String, String> written = new LinkedHashMap<>();
@@ -102,7 +113,16 @@ public final class Points {
 
   /** Returns values as the sampler's space writes them, or null if they are not in it. */
   @Nullable Map<String, String> inSpace(Map<String, String> values) {
-    return canonical(searched, values);
+    Map<String, String> written = canonical(searched, values);
+    return written != null && isLawful(written) ? written : null;
+  }
+
+  boolean hasRules() {
+    return rules != null;
+  }
+
+  boolean isLawful(Map<String, String> values) {
+    return rules == null || rules.brokenBy(values) == null;
   }
 
   private @Nullable Map<String, String> canonical(

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.search;
 
+import io.katib4j.KatibException;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Prior;
@@ -29,7 +30,9 @@ public final class Searcher {
   /** With fewer earlier trials than this near the space, the far ones are moved into it too. */
   private static final int ENOUGH_PRIORS = 10;
 
+  private final Study study;
   private final Points points;
+  private final int draws;
   private final Space space;
   private final Sampler sampler;
   private final long seed;
@@ -53,9 +56,17 @@ public final class Searcher {
   public Searcher(Study study) {
     this.points = new Points(study);
     this.space = new Space(points.searched(), study.algorithm().name().equals(AlgorithmSpec.AUTO));
+    if (points.hasRules()) {
+      space.restrictTo(points::isLawful);
+    }
     this.seed = (long) study.seeded().algorithm().number(AlgorithmSpec.SEED, 0);
     this.sampler = Algorithms.sampler(study, space, seed);
     this.conditions = new ConditionCheck(study.dimensions());
+    this.study = study;
+    this.draws = points.hasRules() ? 200 * Lawful.RAREST : REDRAWS;
+    if (!study.protocol().baseline().isEmpty()) {
+      queued.add(study.protocol().baseline());
+    }
     study.queued().forEach(values -> queued.add(points.written(values)));
     Result unknown = Result.of(study.goal(), Map.of(), false, false);
     this.worstLosses = unknown.losses();
@@ -101,7 +112,7 @@ public final class Searcher {
   public void adopt(Map<String, String> values) {
     List<String> key = points.key(values);
     see(key, values);
-    double[] point = space.encode(values);
+    double[] point = encode(values);
     if (point != null) {
       pending.put(key, point);
       placed.put(point, values);
@@ -114,7 +125,7 @@ public final class Searcher {
     List<String> key = points.key(values);
     see(key, values);
     placed.remove(pending.remove(key));
-    double[] point = space.encode(values);
+    double[] point = encode(values);
     if (point != null) {
       sampler.tell(point, result);
       if (result.partial()) {
@@ -125,6 +136,11 @@ public final class Searcher {
     if (exact != null) {
       sampler.remember(exact, result);
     }
+  }
+
+  /** A baseline beyond the space says nothing of its edge. */
+  private double @Nullable [] encode(Map<String, String> values) {
+    return study.isOutside(values) ? null : space.encode(values);
   }
 
   private void see(List<String> key, Map<String, String> values) {
@@ -179,12 +195,14 @@ public final class Searcher {
         points.searched().stream()
             .allMatch(each -> given.containsKey(each.name()) || !active.test(each.name()));
     if (whole && points.conditions().active(given::get).equals(given)) {
-      return isNew(given) ? given : null;
+      return isUntried(given) ? given : null;
     }
     double[] point =
         sampler.ask(
             seen.size(), List.copyOf(pending.values()), each -> isNew(space.decode(each)), random);
-    for (int draw = 0; draw < REDRAWS; draw++, point = space.randomPoint(random)) {
+    for (int draw = 0;
+        draw < Math.min(draws, 10 * Lawful.RAREST);
+        draw++, point = space.randomPoint(random)) {
       Map<String, String> values = overlaid(point, given, given.keySet(), random);
       if (isNew(values)) {
         return values;
@@ -227,8 +245,16 @@ public final class Searcher {
                 List.copyOf(pending.values()),
                 point -> isNew(space.decode(point)),
                 random));
-    for (int i = 0; i < REDRAWS && !isNew(values); i++) {
+    boolean counted = space.points() <= Lawful.MAX_COUNTED;
+    for (int i = 0; i < (counted ? REDRAWS : draws) && !isNew(values); i++) {
       values = space.decode(space.randomPoint(random));
+    }
+    if (!counted && !isNew(values) && points.hasRules()) {
+      throw new KatibException(
+          "Cannot propose a trial: "
+              + draws
+              + " draws found no untried point that meets the rules. Loosen them, or run fewer"
+              + " trials.");
     }
     if (!isNew(values) && space.points() == Long.MAX_VALUE) {
       // The finite branches are used up, and chance rarely leads to the others.
@@ -252,6 +278,10 @@ public final class Searcher {
   }
 
   private boolean isNew(Map<String, String> values) {
+    return isUntried(values) && points.isLawful(values);
+  }
+
+  private boolean isUntried(Map<String, String> values) {
     List<String> key = points.key(values);
     return !seen.contains(key) && !points.isKnown(key);
   }

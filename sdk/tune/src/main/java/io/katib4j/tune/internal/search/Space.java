@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ final class Space {
   private final List<Map<Integer, Set<Long>>> parents = new ArrayList<>();
 
   private final boolean conditional;
+  private Predicate<double[]> lawful = point -> true;
 
   /** With {@code ordered}, lists of numbers are sorted, and searched like ranges. */
   Space(List<Dimension> given, boolean ordered) {
@@ -48,6 +50,15 @@ final class Space {
       parents.add(cells);
     }
     this.conditional = parents.stream().anyMatch(each -> !each.isEmpty());
+  }
+
+  void restrictTo(Predicate<Map<String, String>> rules) {
+    lawful = point -> rules.test(decode(point));
+  }
+
+  /** Returns whether a point meets the rules. A sampler need not ask, as others are replaced. */
+  boolean isLawful(double[] point) {
+    return lawful.test(point);
   }
 
   boolean isActive(double[] point, int axis) {

@@ -1,12 +1,16 @@
 package io.katib4j.tune.internal.search;
 
+import static java.util.stream.Collectors.joining;
+
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** The suggestion services of a stock Katib, and what each cannot do. */
 public enum StockService {
@@ -38,7 +42,32 @@ public enum StockService {
                         ? Dimension.choice(each.name(), each.choices(), false)
                         : each)
             .toList();
-    return refusals(study.name(), study.algorithm(), declared, study.budget());
+    List<String> refusals =
+        new ArrayList<>(refusals(study.name(), study.algorithm(), declared, study.budget()));
+    Protocol protocol = study.protocol();
+    List<String> unknown = new ArrayList<>();
+    Map.of(
+            "repeats",
+            protocol.repeats() > 1,
+            "baseline",
+            !protocol.baseline().isEmpty(),
+            "rule",
+            !protocol.rules().isEmpty(),
+            "patience",
+            protocol.patience() != null)
+        .forEach(
+            (call, used) -> {
+              if (used) {
+                unknown.add(call);
+              }
+            });
+    if (!unknown.isEmpty()) {
+      refusals.add(
+          "Katib's own services cannot honour "
+              + unknown.stream().sorted().collect(joining(" or "))
+              + ". Remove that, or use Katib4j's own suggestion service.");
+    }
+    return refusals;
   }
 
   /** Returns the same for an experiment that has no study, such as a manifest. */
@@ -84,7 +113,7 @@ public enum StockService {
       warnings.add(
           "Katib's " + algorithm + " may try a point of this finite space more than once.");
     }
-    if (study.limits().timeBudgetMillis() != null) {
+    if (study.budget().timeMillis() != null) {
       warnings.add(
           "With Katib's own services, timeBudget holds only while a client awaits the experiment.");
     }

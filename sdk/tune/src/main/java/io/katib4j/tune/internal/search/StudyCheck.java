@@ -10,7 +10,9 @@ import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.KatibRules;
+import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Rules;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.math.BigDecimal;
@@ -109,15 +111,28 @@ public final class StudyCheck {
           }
         });
     if (problems.isEmpty() && refused.isEmpty()) {
+      problems.addAll(ProtocolCheck.problems(study));
       study.queued().forEach(values -> queued(study, values, problems));
     }
     return problems;
   }
 
+  /** Returns whether values can be read against a space. */
+  public static boolean isSound(List<Dimension> space) {
+    return space.stream().allMatch(each -> KatibRules.dimension(each).isEmpty())
+        && new ConditionCheck(space).problems().isEmpty();
+  }
+
   public static List<String> budgetProblems(Study study) {
     List<String> problems = new ArrayList<>(counts(study));
+    Protocol protocol = study.protocol();
+    // Only Katib's own grid refuses a larger budget, and it runs neither of these.
+    boolean plain = protocol.repeats() == 1 && protocol.baseline().isEmpty();
     problems.addAll(
-        Algorithms.space(study.algorithm().name(), study.dimensions(), study.budget().maxTrials()));
+        Algorithms.space(
+            study.algorithm().name(),
+            study.dimensions(),
+            plain ? study.budget().maxTrials() : null));
     return problems;
   }
 
@@ -146,6 +161,9 @@ public final class StudyCheck {
       problems.addAll(KatibRules.uniqueParameter(dimension.name(), seen));
       problems.addAll(KatibRules.dimension(dimension));
       problems.addAll(Algorithms.searchable(study.algorithm().name(), dimension));
+      if (dimension.name().equals(Protocol.REPEAT_PARAMETER)) {
+        problems.add(subject + " has a reserved name. Rename it.");
+      }
       if (dimension.name().contains("${")) {
         problems.add(subject + " holds ${, which Katib reads as a placeholder. Rename it.");
       }
@@ -325,6 +343,10 @@ public final class StudyCheck {
                 + ", which is not a parameter."
                 + Names.suggestion(String.valueOf(name), names));
       }
+    }
+    String broken = new Rules(study).brokenBy(values);
+    if (broken != null) {
+      problems.add("tryFirst's " + values + " breaks the rule " + Names.quote(broken) + ".");
     }
     Map<String, List<String>> needs = new ConditionCheck(study.dimensions()).needs(values.keySet());
     for (Dimension dimension : study.dimensions()) {

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.spec;
 
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** An algorithm's name and settings, as Katib spells them. */
@@ -8,6 +9,12 @@ public record AlgorithmSpec(String name, Map<String, String> settings) {
   public static final String AUTO = "auto";
 
   public static final String SEED = "random_state";
+
+  public AlgorithmSpec with(String setting, String value) {
+    Map<String, String> more = new LinkedHashMap<>(settings);
+    more.put(setting, value);
+    return new AlgorithmSpec(name, more);
+  }
 
   /** Returns a numeric setting that has been checked. */
   public double number(String setting, double fallback) {

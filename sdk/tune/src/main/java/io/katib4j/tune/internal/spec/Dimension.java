@@ -7,6 +7,7 @@ import io.katib4j.internal.trial.ParameterCodec;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -159,6 +160,25 @@ public record Dimension(
     } catch (NumberFormatException e) {
       return null;
     }
+  }
+
+  /** Returns whether text is a value that an objective could read as it reads this one's. */
+  public boolean isOfItsType(String text) {
+    return switch (kind) {
+      case INT -> text.matches("-?\\d+");
+      case DOUBLE, DISCRETE -> text.matches("-?\\d+(\\.\\d+)?(E[-+]?\\d+)?");
+      case CATEGORICAL -> true;
+    };
+  }
+
+  /** Returns it so that a value can be carried unchanged, in its range or not. */
+  Dimension admitting(@Nullable String value) {
+    if (value == null || canonical(value) != null) {
+      return this;
+    }
+    List<String> more =
+        isChoice() ? Stream.concat(choices.stream(), Stream.of(value)).toList() : choices;
+    return new Dimension(name, kind, min, max, null, log, more, when);
   }
 
   /** Describes the values, for a message. */

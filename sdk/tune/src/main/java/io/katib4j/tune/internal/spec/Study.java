@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.spec;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.primitives.Longs;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.trial.Conditions;
@@ -28,7 +31,8 @@ public record Study(
     @Nullable Stopping stopping,
     List<Map<String, String>> queued,
     Resources resources,
-    List<Prior> priors) {
+    List<Prior> priors,
+    Protocol protocol) {
 
   private static final int MAX_NAMESAKES = 10_000;
 
@@ -54,82 +58,99 @@ public record Study(
         stopping,
         queued,
         resources,
-        List.of());
+        List.of(),
+        Protocol.PLAIN);
   }
 
   public Study withPriors(List<Prior> others) {
-    return new Study(
-        name,
-        dimensions,
-        constants,
-        goal,
-        algorithm,
-        budget,
-        limits,
-        stopping,
-        queued,
-        resources,
-        others);
+    return with(name, algorithm, budget, queued, others, protocol);
   }
 
   public Study withQueued(List<Map<String, String>> others) {
-    return new Study(
-        name,
-        dimensions,
-        constants,
-        goal,
-        algorithm,
-        budget,
-        limits,
-        stopping,
-        others,
-        resources,
-        priors);
+    return with(name, algorithm, budget, others, priors, protocol);
   }
 
   public Study withName(String other) {
-    return new Study(
-        other,
-        dimensions,
-        constants,
-        goal,
-        algorithm,
-        budget,
-        limits,
-        stopping,
-        queued,
-        resources,
-        priors);
+    return with(other, algorithm, budget, queued, priors, protocol);
   }
 
   public Study withBudget(Budget other) {
+    return with(name, algorithm, other, queued, priors, protocol);
+  }
+
+  public Study withAlgorithm(AlgorithmSpec other) {
+    return with(name, other, budget, queued, priors, protocol);
+  }
+
+  public Study withProtocol(Protocol other) {
+    return with(name, algorithm, budget, queued, priors, other);
+  }
+
+  private Study with(
+      String name,
+      AlgorithmSpec algorithm,
+      Budget budget,
+      List<Map<String, String>> queued,
+      List<Prior> priors,
+      Protocol protocol) {
     return new Study(
         name,
         dimensions,
         constants,
         goal,
         algorithm,
-        other,
-        limits,
-        stopping,
-        queued,
-        resources,
-        priors);
-  }
-
-  public Study withAlgorithm(AlgorithmSpec other) {
-    return new Study(
-        name,
-        dimensions,
-        constants,
-        goal,
-        other,
         budget,
         limits,
         stopping,
         queued,
         resources,
-        priors);
+        priors,
+        protocol);
+  }
+
+  /** Returns its algorithm's seed; or 0 if that has none, or one that is no number. */
+  public long seed() {
+    return requireNonNullElse(
+        Longs.tryParse(algorithm.settings().getOrDefault(AlgorithmSpec.SEED, "")), 0L);
+  }
+
+  /** Returns the dimensions as trials can have them: with the baseline's values too. */
+  public List<Dimension> carried() {
+    return dimensions.stream()
+        .map(each -> each.admitting(protocol.baseline().get(each.name())))
+        .toList();
+  }
+
+  /**
+   * Returns values as the parameters write them, in their order. Those of constants and of inactive
+   * parameters are left out, and unknown ones come last.
+   */
+  public Map<String, String> written(Map<String, String> given) {
+    Map<String, String> values = new LinkedHashMap<>();
+    for (Dimension each : dimensions) {
+      String text = given.get(each.name());
+      if (text != null) {
+        values.put(each.name(), requireNonNullElse(each.canonical(text), text));
+      }
+    }
+    Map<String, String> written = conditions().active(values::get);
+    given.forEach(
+        (name, text) -> {
+          if (!values.containsKey(name) && !text.equals(constants.get(name))) {
+            written.put(name, text);
+          }
+        });
+    return written;
+  }
+
+  /** Returns whether values are those of a baseline that lies outside the space. */
+  public boolean isOutside(Map<String, String> values) {
+    return protocol.isBaseline(values)
+        && dimensions.stream()
+            .anyMatch(
+                each ->
+                    values.containsKey(each.name())
+                        && each.canonical(values.get(each.name())) == null);
   }
 
   /** Returns the study with a random seed, unless it has one. Its algorithm must take a seed. */
@@ -137,9 +158,9 @@ public record Study(
     if (algorithm.settings().containsKey(AlgorithmSpec.SEED)) {
       return this;
     }
-    Map<String, String> settings = new LinkedHashMap<>(algorithm.settings());
-    settings.put(AlgorithmSpec.SEED, Integer.toString(new SplittableRandom().nextInt() >>> 1));
-    return withAlgorithm(new AlgorithmSpec(algorithm.name(), settings));
+    return withAlgorithm(
+        algorithm.with(
+            AlgorithmSpec.SEED, Integer.toString(new SplittableRandom().nextInt() >>> 1)));
   }
 
   /** Returns the first of {@code NAME}, {@code NAME-2} and so on that {@code claim} accepts. */

@@ -56,7 +56,7 @@ public record StoredExperiment(
         "maxFailedTrials", budget.maxFailedTrials() == null || budget.maxFailedTrials() >= 0);
     Formats.possible("retries", limits.retries() >= 0);
     Formats.possible("trialTimeoutMillis", isPositive(limits.trialTimeoutMillis()));
-    Formats.possible("timeBudgetMillis", isPositive(limits.timeBudgetMillis()));
+    Formats.possible("timeBudgetMillis", isPositive(budget.timeMillis()));
     Formats.possible("workers", study.resources().workers() > 0);
     Formats.possible("cpu", isPositive(study.resources().cpu()));
     Formats.possible("memoryBytes", isPositive(study.resources().memoryBytes()));

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.search.ConditionCheck;
@@ -15,7 +16,9 @@ import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Prior;
+import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Resources;
+import io.katib4j.tune.internal.spec.Rules;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
@@ -38,7 +41,8 @@ public record StoredSpec(
     @Nullable StoredStopping stopping,
     @Nullable List<Map<String, String>> queued,
     @Nullable StoredResources resources,
-    @Nullable List<StoredPrior> priors) {
+    @Nullable List<StoredPrior> priors,
+    @Nullable StoredProtocol protocol) {
 
   public static String toJson(Study study) {
     try {
@@ -46,6 +50,14 @@ public record StoredSpec(
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Returns a study for an export: without earlier trials, and what may hold a secret. */
+  public static ObjectNode toShare(Study study) {
+    ObjectNode spec = (ObjectNode) Json.tree(of(study.withPriors(List.of())));
+    spec.withObject("/resources/env").removeAll();
+    spec.withArray("/resources/jvmOptions").removeAll();
+    return spec;
   }
 
   /** Reads a study, and refuses one that is damaged or lacks what it needs. */
@@ -65,7 +77,7 @@ public record StoredSpec(
         StoredGoal.of(study.goal()),
         new StoredAlgorithm(study.algorithm().name(), study.algorithm().settings()),
         new StoredBudget(budget.maxTrials(), budget.parallelTrials(), budget.maxFailedTrials()),
-        new StoredLimits(limits.retries(), limits.trialTimeoutMillis(), limits.timeBudgetMillis()),
+        new StoredLimits(limits.retries(), limits.trialTimeoutMillis(), budget.timeMillis()),
         stopping == null
             ? null
             : new StoredStopping(stopping.rule().name(), stopping.firstStep(), stopping.number()),
@@ -77,7 +89,8 @@ public record StoredSpec(
             resources.jvmOptions(),
             resources.workers() == 1 ? null : resources.workers(),
             resources.reuseJvms() ? true : null),
-        unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()));
+        unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()),
+        study.protocol().equals(Protocol.PLAIN) ? null : StoredProtocol.of(study.protocol()));
   }
 
   private static <T> @Nullable List<T> unlessEmpty(List<T> list) {
@@ -94,18 +107,23 @@ public record StoredSpec(
       earlier.add(each.toPrior());
     }
     Formats.possible("set of conditions", new ConditionCheck(space).problems().isEmpty());
-    return new Study(
-        need("name", name),
-        space,
-        need("constants", constants),
-        need("goal", goal).toGoal(),
-        need("algorithm", algorithm).toAlgorithm(),
-        need("budget", budget).toBudget(),
-        need("limits", limits).toLimits(),
-        stopping == null ? null : stopping.toStopping(),
-        need("queued", queued),
-        need("resources", resources).toResources(),
-        earlier);
+    StoredLimits bounds = need("limits", limits);
+    Study study =
+        new Study(
+            need("name", name),
+            space,
+            need("constants", constants),
+            need("goal", goal).toGoal(),
+            need("algorithm", algorithm).toAlgorithm(),
+            need("budget", budget).toBudget().withTime(bounds.timeBudgetMillis),
+            bounds.toLimits(),
+            stopping == null ? null : stopping.toStopping(),
+            need("queued", queued),
+            need("resources", resources).toResources(),
+            earlier,
+            protocol == null ? Protocol.PLAIN : protocol.toProtocol());
+    Formats.possible("set of rules", new Rules(study).problems().isEmpty());
+    return study;
   }
 
   record StoredDimension(
@@ -222,6 +240,30 @@ public record StoredSpec(
     }
   }
 
+  record StoredProtocol(
+      @Nullable Integer repeats,
+      @Nullable Map<String, String> baseline,
+      @Nullable List<String> rules,
+      @Nullable Integer patience,
+      @Nullable List<String> startedFrom) {
+    static StoredProtocol of(Protocol each) {
+      return new StoredProtocol(
+          each.repeats(), each.baseline(), each.rules(), each.patience(), each.startedFrom());
+    }
+
+    Protocol toProtocol() throws IOException {
+      int most = need("protocol.repeats", repeats);
+      Formats.possible("repeats", most >= 1 && most <= Protocol.MAX_REPEATS);
+      Formats.possible("patience", patience == null || patience > 0);
+      return new Protocol(
+          most,
+          need("protocol.baseline", baseline),
+          need("protocol.rules", rules),
+          patience,
+          need("protocol.startedFrom", startedFrom));
+    }
+  }
+
   record StoredAlgorithm(@Nullable String name, @Nullable Map<String, String> settings) {
     AlgorithmSpec toAlgorithm() throws IOException {
       return new AlgorithmSpec(need("algorithm.name", name), need("algorithm.settings", settings));
@@ -245,7 +287,7 @@ public record StoredSpec(
       @Nullable Long trialTimeoutMillis,
       @Nullable Long timeBudgetMillis) {
     Limits toLimits() throws IOException {
-      return new Limits(need("limits.retries", retries), trialTimeoutMillis, timeBudgetMillis);
+      return new Limits(need("limits.retries", retries), trialTimeoutMillis);
     }
   }
 

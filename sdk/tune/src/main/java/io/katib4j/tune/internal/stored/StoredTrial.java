@@ -53,7 +53,7 @@ public record StoredTrial(
     TrialRecord trial = Formats.read(json, StoredTrial.class).toTrial();
     Conditions conditions = study.conditions();
     for (Dimension each :
-        study.dimensions().stream()
+        study.carried().stream()
             .filter(one -> conditions.activity(trial.parameters()::get).test(one.name()))
             .toList()) {
       String value =
@@ -76,21 +76,26 @@ public record StoredTrial(
     for (Map.Entry<String, StoredMetric> each : need("metrics", metrics).entrySet()) {
       summaries.put(each.getKey(), each.getValue().toSummary());
     }
-    // Formats 1 and 2 have the step of an early stop in the message alone.
-    Matcher stop = STOP.matcher(need("message", message));
-    if (stop.lookingAt() && TrialState.EARLY_STOPPED.name().equals(state)) {
-      double step = Double.parseDouble(stop.group(1));
-      summaries.putIfAbsent(TrialMarks.STOPPED, new MetricSummary(step, step, step));
-    }
-    return new TrialRecord(
-        need("number", number),
-        need("name", name),
-        constant("state", state, TrialState.class),
-        need("message", message),
-        need("parameters", parameters),
-        summaries,
-        need("startedMillis", startedMillis),
-        need("finishedMillis", finishedMillis));
+    return withStop(
+        new TrialRecord(
+            need("number", number),
+            need("name", name),
+            constant("state", state, TrialState.class),
+            need("message", message),
+            need("parameters", parameters),
+            summaries,
+            need("startedMillis", startedMillis),
+            need("finishedMillis", finishedMillis)));
+  }
+
+  /** Formats 1 and 2, and exports, have the step of an early stop in the message alone. */
+  public static TrialRecord withStop(TrialRecord trial) {
+    Matcher stop = STOP.matcher(trial.message());
+    return stop.lookingAt()
+            && trial.state() == TrialState.EARLY_STOPPED
+            && trial.stoppedAt() == null
+        ? trial.withMetric(TrialMarks.STOPPED, Double.parseDouble(stop.group(1)))
+        : trial;
   }
 
   record StoredMetric(@Nullable Double min, @Nullable Double max, @Nullable Double latest) {

@@ -32,7 +32,7 @@ class BundlerTest {
           new Goal("loss", false, null, List.of(), Map.of()),
           new AlgorithmSpec("random", Map.of()),
           new Budget(1, 1, null),
-          new Limits(0, null, null),
+          new Limits(0, null),
           null,
           List.of(),
           new Resources(null, null, Map.of(), List.of()));

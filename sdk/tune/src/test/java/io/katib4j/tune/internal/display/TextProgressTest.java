@@ -65,7 +65,7 @@ class TextProgressTest {
             new Goal("loss", false, null, List.of(), Map.of()),
             new AlgorithmSpec("grid", Map.of()),
             new Budget(3, 1, null),
-            new Limits(0, null, null),
+            new Limits(0, null),
             null,
             List.of(),
             new Resources(null, null, Map.of(), List.of()));

@@ -50,7 +50,7 @@ public final class Studies {
         LOSS,
         new AlgorithmSpec(words.get(0), settings),
         new Budget(100_000, 1, null),
-        new Limits(0, null, null),
+        new Limits(0, null),
         null,
         List.of(),
         new Resources(null, null, Map.of(), List.of()));
@@ -64,8 +64,8 @@ public final class Studies {
         study.constants(),
         goal,
         study.algorithm(),
-        study.budget(),
-        new Limits(0, null, timeBudget),
+        study.budget().withTime(timeBudget),
+        new Limits(0, null),
         null,
         queued,
         study.resources());
@@ -121,7 +121,7 @@ public final class Studies {
         study.goal(),
         study.algorithm(),
         study.budget(),
-        new Limits(retries, null, null),
+        new Limits(retries, null),
         null,
         List.of(),
         new Resources(null, null, Map.of(), List.of(), workers, false));

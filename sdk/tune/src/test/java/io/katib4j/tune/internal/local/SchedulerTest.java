@@ -31,7 +31,7 @@ class SchedulerTest {
         new Launcher() {
           @Override
           public Consumer<String> start(
-              TrialRecord trial, int attempt, int parallel, Consumer<Outcome> done)
+              TrialRecord trial, int repeat, int attempt, int parallel, Consumer<Outcome> done)
               throws IOException {
             started.add(done);
             if (started.size() == 2) {

@@ -56,7 +56,7 @@ class SearcherTest {
             new Goal("loss", false, null, List.of(), Map.of()),
             new AlgorithmSpec(algorithm, Map.of(AlgorithmSpec.SEED, "" + seed)),
             new Budget(1, 1, null),
-            new Limits(0, null, null),
+            new Limits(0, null),
             null,
             List.of(),
             new Resources(null, null, Map.of(), List.of())));

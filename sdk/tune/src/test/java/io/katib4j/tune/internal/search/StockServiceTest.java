@@ -28,7 +28,7 @@ class StockServiceTest {
 
   private static List<String> warnings(Study study) {
     return Algorithms.stockService(study.algorithm().name())
-        .warnings(study.withBudget(new Budget(9, 1, 2)));
+        .warnings(study.withBudget(new Budget(9, 1, 2, study.budget().timeMillis())));
   }
 
   @ParameterizedTest

@@ -48,7 +48,7 @@ class StoredTypesTest {
   @Test
   void formatOneIsReadWhole() throws IOException {
     Study study = StoredSpec.fromJson(SPEC);
-    assertThat(study.budget()).isEqualTo(new Budget(9, 2, 3));
+    assertThat(study.budget()).isEqualTo(new Budget(9, 2, 3, 5L));
     assertThat(StoredSpec.toJson(study)).isEqualTo(SPEC);
     assertThat(Json.MAPPER.writeValueAsString(StoredTrial.of(StoredTrial.fromJson(TRIAL, study))))
         .isEqualTo(TRIAL.replace(",\"rungs\":{\"6\":0.5}", ""));

@@ -24,11 +24,7 @@ final class Budgets {
     boolean cut =
         katibs.maxTrials() == Engine.capacity(first)
             && first.budget().maxTrials() > katibs.maxTrials();
-    return first.withBudget(
-        cut
-            ? new Budget(
-                first.budget().maxTrials(), katibs.parallelTrials(), katibs.maxFailedTrials())
-            : katibs);
+    return first.withBudget(cut ? katibs.withMaxTrials(first.budget().maxTrials()) : katibs);
   }
 
   static Budget atMost(Budget budget, long trials) {
@@ -37,7 +33,8 @@ final class Budgets {
     return new Budget(
         most,
         Math.min(most, budget.parallelTrials()),
-        maxFailed == null ? null : Math.min(most, maxFailed));
+        maxFailed == null ? null : Math.min(most, maxFailed),
+        budget.timeMillis());
   }
 
   /** Returns the fields of an Experiment's spec. */

@@ -12,6 +12,7 @@ import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Outputs;
 import io.katib4j.tune.internal.run.Run;
@@ -25,6 +26,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -132,6 +134,23 @@ final class ClusterRun implements Run {
     Standing now = observer.look(false);
     Budget wanted = change.apply(now.study());
     ExperimentView experiment = now.experiment();
+    boolean retimed = !Objects.equals(wanted.timeMillis(), now.study().budget().timeMillis());
+    if (retimed && !experiment.hasHost()) {
+      throw new KatibException(
+          "Cannot change the time budget of "
+              + name()
+              + ": this release's tune() did not make it. Start another, with startFrom(its"
+              + " result).");
+    }
+    if (retimed
+        && !experiment.hasOwnService()
+        && now.ending() != null
+        && now.ending().cause() == Ending.Cause.TIME) {
+      // The time has been applied by lowering Katib's count.
+      wanted =
+          wanted.withMaxTrials(
+              Math.max(wanted.maxTrials(), observer.reader().first().budget().maxTrials()));
+    }
     Study study = now.study().withBudget(wanted);
     if (experiment.isOurs() && !experiment.hasOwnService()) {
       StudyCheck.refuse(
@@ -152,6 +171,17 @@ final class ClusterRun implements Run {
               + " the experiment and start another, or let it run.");
     }
     send(experiment, study, budget);
+    if (retimed) {
+      kube.annotate(
+          ExperimentView.KIND,
+          name(),
+          Map.of(Marks.TIME_BUDGET, String.valueOf(wanted.timeMillis())));
+      Standing later = observer.look(false);
+      if (later.isRunning() && later.experiment().end() == null) {
+        new HostPod(kube, later.experiment(), later.study())
+            .wake(settings.delivery().startTimeout());
+      }
+    }
     resume();
   }
 

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -12,7 +13,7 @@ import java.util.function.Function;
 record Codecs(Map<String, ParameterCodec> byName, Conditions conditions) {
   Codecs(Study study, Function<Dimension, ParameterCodec> codec) {
     this(new LinkedHashMap<>(), study.conditions());
-    study.dimensions().forEach(each -> byName.put(each.name(), codec.apply(each)));
+    study.carried().forEach(each -> byName.put(each.name(), codec.apply(each)));
   }
 
   /**
@@ -35,7 +36,7 @@ record Codecs(Map<String, ParameterCodec> byName, Conditions conditions) {
     Map<String, String> active = conditions.active(values::get);
     carried.forEach(
         (name, text) -> {
-          if (!byName.containsKey(name)) {
+          if (!byName.containsKey(name) && !name.equals(Protocol.REPEAT_PARAMETER)) {
             active.put(name, text);
           }
         });

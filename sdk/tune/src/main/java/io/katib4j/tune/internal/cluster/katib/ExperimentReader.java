@@ -5,6 +5,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
@@ -53,9 +54,12 @@ final class ExperimentReader {
 
   /** Returns the study, with the budget that the Experiment has now. */
   Study study(ExperimentView experiment) {
-    return experiment.hasOwnService()
-        ? Budgets.fromKatib(study, experiment.budget())
-        : study.withBudget(experiment.budget());
+    long changed = experiment.changedTimeMillis();
+    Budget budget =
+        experiment
+            .budget()
+            .withTime(changed == 0 ? study.budget().timeMillis() : Long.valueOf(changed));
+    return experiment.hasOwnService() ? Budgets.fromKatib(study, budget) : study.withBudget(budget);
   }
 
   Map<String, String> parameters(Map<String, String> carried) {
@@ -70,7 +74,7 @@ final class ExperimentReader {
         experiment.goal(),
         new AlgorithmSpec(experiment.algorithm(), Map.of()),
         experiment.budget(),
-        new Limits(0, null, null),
+        new Limits(0, null),
         null,
         List.of(),
         new Resources(null, null, Map.of(), List.of()));

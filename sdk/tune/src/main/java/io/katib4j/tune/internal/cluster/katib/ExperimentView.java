@@ -87,6 +87,11 @@ final class ExperimentView extends KubeObject {
     return number(Marks.PAUSED);
   }
 
+  /** Returns the time budget that it was given after its start, or 0. */
+  long changedTimeMillis() {
+    return number(Marks.TIME_BUDGET);
+  }
+
   String algorithm() {
     return text("/spec/algorithm/algorithmName");
   }

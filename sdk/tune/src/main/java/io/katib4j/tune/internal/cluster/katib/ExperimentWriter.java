@@ -14,6 +14,7 @@ import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredSpec;
 import java.util.ArrayList;
@@ -180,6 +181,19 @@ record ExperimentWriter(
     // Before Push there was None, which also adds no sidecar. The trial pushes all the same.
     spec.withObject("/metricsCollectorSpec/collector").put("kind", modern ? "Push" : "None");
     study.dimensions().forEach(each -> spec.withArray("/parameters").add(parameter(each)));
+    if (study.protocol().repeats() > 1) {
+      spec.withArray("/parameters")
+          .add(
+              parameter(
+                  new Dimension(
+                      Protocol.REPEAT_PARAMETER,
+                      Dimension.Kind.INT,
+                      0,
+                      study.protocol().repeats() - 1,
+                      1.0,
+                      false,
+                      List.of())));
+    }
     template(spec.putObject("trialTemplate"), name, placement);
     return experiment;
   }
@@ -207,11 +221,12 @@ record ExperimentWriter(
     objective
         .put("type", goal.maximize() ? "maximize" : "minimize")
         .put("objectiveMetricName", goal.metric());
-    // Katib would take the value of a stopped or infeasible trial for reaching it.
+    // Katib would take the value of a stopped, infeasible or lucky trial for reaching it.
     if (goal.target() != null
         && !(ownService
             && ((goal.countsLatest() && study.stopping() != null)
-                || !goal.constraints().isEmpty()))) {
+                || !goal.constraints().isEmpty()
+                || study.protocol().repeats() > 1))) {
       objective.put("goal", goal.target());
     }
     for (String metric : declared(study)) {
@@ -232,6 +247,12 @@ record ExperimentWriter(
     for (Dimension each : study.dimensions()) {
       String name = TrialPod.parameterName(parameters.size());
       parameters.addObject().put("name", name).put("reference", each.name());
+    }
+    if (study.protocol().repeats() > 1) {
+      parameters
+          .addObject()
+          .put("name", TrialPod.REPEAT_PARAMETER)
+          .put("reference", Protocol.REPEAT_PARAMETER);
     }
     parameters
         .addObject()

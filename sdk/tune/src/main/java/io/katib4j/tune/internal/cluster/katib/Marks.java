@@ -42,5 +42,8 @@ final class Marks {
   /** How long it was stopped before, in all. */
   static final String PAUSED = "katib4j.io/paused-millis";
 
+  /** The time budget in milliseconds, if it has been changed since {@link #SPEC} was written. */
+  static final String TIME_BUDGET = "katib4j.io/time-budget-millis";
+
   private Marks() {}
 }

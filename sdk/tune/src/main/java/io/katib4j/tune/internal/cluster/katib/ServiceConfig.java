@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What our suggestion service knows beyond Katib's requests. Its pod has it as an annotation.
@@ -11,7 +12,12 @@ import java.util.regex.Pattern;
  * @param limitsFailures whether Katib has a limit on failures, which its requests leave out
  */
 record ServiceConfig(
-    String name, String key, String spec, boolean limitsFailures, long pausedMillis) {
+    String name,
+    String key,
+    String spec,
+    boolean limitsFailures,
+    long pausedMillis,
+    @Nullable Long timeMillis) {
   static ServiceConfig of(ExperimentView experiment, Study study) {
     return new ServiceConfig(
         experiment.name(),
@@ -19,7 +25,9 @@ record ServiceConfig(
         experiment.annotation(Marks.SPEC),
         experiment.budget().maxFailedTrials() != null,
         // Any change restarts the pod.
-        study.limits().timeBudgetMillis() == null ? 0 : experiment.pausedMillis());
+        study.budget().timeMillis() == null ? 0 : experiment.pausedMillis(),
+        // An earlier release wrote none, and its pod would not heed one.
+        experiment.hasHost() ? study.budget().timeMillis() : null);
   }
 
   /** Katib's database knows no namespaces, so a trial's name has part of the experiment's key. */

@@ -31,7 +31,11 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
     if (!experiment.hasOwnService()
         && study.budget().maxTrials() < reader.first().budget().maxTrials()) {
       // With Katib's services, time ends an experiment by way of a lower budget.
-      Ending unlowered = Ending.of(reader.first(), trials, spent);
+      Ending unlowered =
+          Ending.of(
+              study.withBudget(study.budget().withMaxTrials(reader.first().budget().maxTrials())),
+              trials,
+              spent);
       ending = unlowered != null && unlowered.cause() == Ending.Cause.TIME ? unlowered : ending;
     }
     return new Standing(observed, study, trials, ending);
@@ -54,7 +58,11 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
     return experiment().hasOwnService()
         && experiment().end() == null
         && ending != null
-        && (Set.of(Ending.Cause.TIME, Ending.Cause.HOPELESS, Ending.Cause.SPACE)
+        && (Set.of(
+                    Ending.Cause.TIME,
+                    Ending.Cause.HOPELESS,
+                    Ending.Cause.SPACE,
+                    Ending.Cause.PATIENCE)
                 .contains(ending.cause())
             || (ending.cause() == Ending.Cause.GOAL && experiment().goal().target() == null))
         && trials.size() < experiment().budget().maxTrials()

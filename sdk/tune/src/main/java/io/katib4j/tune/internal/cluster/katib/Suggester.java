@@ -20,11 +20,11 @@ import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredSpec;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -87,7 +87,8 @@ final class Suggester {
             new Budget(
                 request.maxTrials() > 0 ? request.maxTrials() : Integer.MAX_VALUE,
                 request.parallelTrials(),
-                config.limitsFailures() ? Integer.MAX_VALUE : null));
+                config.limitsFailures() ? Integer.MAX_VALUE : null,
+                config.timeMillis()));
     NavigableMap<Integer, TrialRecord> trials = history(request);
     TimeSpent spent = new TimeSpent(clock.millis());
     request.trials().forEach(trial -> spent.add(trial.startedMillis(), trial.finishedMillis()));
@@ -122,11 +123,11 @@ final class Suggester {
       points.put(number, trial.parameters());
     }
     offered = points;
-    return reply(points, trials.values());
+    return reply(points, trials, engine);
   }
 
   private SuggestionReply reply(
-      Map<Integer, Map<String, String>> points, Collection<TrialRecord> all) {
+      Map<Integer, Map<String, String>> points, Map<Integer, TrialRecord> all, Engine engine) {
     Map<String, Map<String, String>> named = new LinkedHashMap<>();
     points.forEach(
         (number, values) -> {
@@ -139,10 +140,15 @@ final class Suggester {
                           each.name(),
                           ParameterCodec.escape(
                               values.getOrDefault(each.name(), Conditions.INACTIVE))));
+          if (first.protocol().repeats() > 1) {
+            carried.put(
+                Protocol.REPEAT_PARAMETER,
+                Integer.toString(engine.repeatOf(requireNonNull(all.get(number)))));
+          }
           named.put(config.trialName(number), carried);
         });
     ObjectNode open = Json.object();
-    all.stream()
+    all.values().stream()
         .filter(trial -> !trial.state().isFinished() && config.numberOf(trial.name()) != 0)
         .forEach(
             trial ->
@@ -221,7 +227,7 @@ final class Suggester {
             (name, text) -> {
               double value = MetricSummary.parse(text);
               if (Double.isFinite(value)) {
-                metrics.put(name, new MetricSummary(value, value, value));
+                metrics.put(name, MetricSummary.of(value));
               }
             });
     return Judge.finish(

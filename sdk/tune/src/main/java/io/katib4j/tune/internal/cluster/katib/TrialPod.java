@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
@@ -26,6 +27,8 @@ import java.util.stream.Stream;
 /** The pod of a trial, as Katib's template. */
 final class TrialPod {
   static final String TRIAL_NAME_PARAMETER = "trialName";
+
+  static final String REPEAT_PARAMETER = "repeat";
 
   private static final double DEFAULT_CPU = 1;
   private static final long DEFAULT_MEMORY = 2L << 30;
@@ -109,6 +112,10 @@ final class TrialPod {
     env.put(TrialPlan.OUTCOME_VARIABLE, "/dev/termination-log");
     env.put(TrialPlan.OUTPUT_VARIABLE, Porter.WORK + "/output");
     env.put(TrialPlan.KEY_VARIABLE, key);
+    env.put(Draw.SEED_VARIABLE, Long.toString(study.seed()));
+    if (study.protocol().repeats() > 1) {
+      env.put(Draw.REPEAT_VARIABLE, placeholder(REPEAT_PARAMETER));
+    }
     if (!placement.inImage()) {
       env.put(Porter.BUNDLE_VARIABLE, placement.bundleId());
     }

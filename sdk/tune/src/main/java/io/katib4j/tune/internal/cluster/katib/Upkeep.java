@@ -124,10 +124,7 @@ final class Upkeep {
               standing.trials().stream()
                   .filter(trial -> trial.state() == TrialState.FAILED)
                   .count();
-      Budgets.send(
-          kube,
-          standing.experiment(),
-          new Budget(budget.maxTrials(), budget.parallelTrials(), failed));
+      Budgets.send(kube, standing.experiment(), budget.withMaxFailedTrials(failed));
     } else if (ending.cause() == Ending.Cause.TIME
         && !standing.experiment().hasOwnService()
         && least < budget.maxTrials()

@@ -35,8 +35,8 @@ final class Fixtures {
         Map.of(),
         new Goal("loss", false, null, List.of(), Map.of()),
         new AlgorithmSpec("random", Map.of(AlgorithmSpec.SEED, "1")),
-        new Budget(trials, parallel, null),
-        new Limits(0, null, timeBudget),
+        new Budget(trials, parallel, null, timeBudget),
+        new Limits(0, null),
         null,
         List.of(),
         new Resources(null, null, Map.of(), List.of()));

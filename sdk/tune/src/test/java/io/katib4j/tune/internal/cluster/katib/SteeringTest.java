@@ -54,7 +54,7 @@ class SteeringTest extends FakeKatib {
     api.clock.advance(Duration.ofHours(2));
     later(run);
     assertThat(run.snapshot().study().budget().maxTrials()).isEqualTo(2);
-    run.setBudget(current -> new Budget(7, 1, null));
+    run.setBudget(current -> current.budget().withMaxTrials(7).withParallelTrials(1));
     later(run);
     assertThat(run.snapshot().study().budget().maxTrials()).isEqualTo(7);
   }

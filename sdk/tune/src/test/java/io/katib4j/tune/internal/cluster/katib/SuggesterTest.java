@@ -148,7 +148,9 @@ class SuggesterTest {
     assertThat(pod().answer(request(1)).refusal()).isNull();
     clock.advance(Duration.ofSeconds(1));
     assertThat(pod().answer(request(1)).refusal()).contains("time budget");
-    config = new ServiceConfig(config.name(), config.key(), config.spec(), false, 5_000);
+    config =
+        new ServiceConfig(
+            config.name(), config.key(), config.spec(), false, 5_000, config.timeMillis());
     assertThat(pod().answer(request(1)).refusal()).isNull();
   }
 
@@ -161,7 +163,7 @@ class SuggesterTest {
                 trials.add(
                     new Past(name, values, true, true, Map.of("loss", "unavailable"), 1, 2)));
     assertThat(pod().answer(request(1)).refusal()).contains("Every trial failed");
-    config = new ServiceConfig(config.name(), config.key(), config.spec(), true, 0);
+    config = new ServiceConfig(config.name(), config.key(), config.spec(), true, 0, null);
     assertThat(pod().answer(request(1)).trials()).hasSize(1);
   }
 

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.cli;
+package io.katib4j.tune.internal.command;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;

@@ -1,42 +1,33 @@
-package io.katib4j.tune;
-
-import static java.util.Comparator.comparing;
+package io.katib4j.tune.internal.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
-import io.katib4j.internal.Names;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cli.Exit;
-import io.katib4j.tune.internal.cli.Terminal;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The command that prints a trial's log, as the trial wrote it. */
-record CliLogs(Run run, Terminal terminal, boolean json, int rank) {
+record Logs(Run run, Insides insides, Terminal terminal, boolean json, int rank) {
   private static final Duration POLL = Duration.ofSeconds(1);
 
   int print(@Nullable String wanted, boolean follow) throws InterruptedException {
     Snapshot snapshot = follow ? awaitFirstTrial() : run.glance();
-    TrialRecord record = choose(snapshot, wanted).orElse(null);
+    TrialRecord record = OneTrial.choose(snapshot, wanted).orElse(null);
     if (record == null) {
-      terminal.say(
-          run.name()
-              + " has no trial"
-              + (wanted == null ? "" : " " + Names.quote(wanted))
-              + ". 'katib4j show' lists those that it has.");
-      return Exit.NOT_FOUND;
+      return OneTrial.missing(terminal, run.name(), wanted);
     }
     if (wanted == null && snapshot.trials().size() > 1) {
       terminal.say("This is trial " + record.number() + ". For another, add its number.");
     }
-    TrialResult trial = new TrialResult(run, snapshot.study(), record);
+    TrialResult trial = insides.trial(run, snapshot, record);
     ObjectNode head = Json.object().put("trial", trial.name()).put("rank", rank);
     Consumer<String> lines = line -> terminal.data((json ? head.put("line", line) : line) + "\n");
     if (follow && rank == 0) {
@@ -49,21 +40,6 @@ record CliLogs(Run run, Terminal terminal, boolean json, int rank) {
       terminal.data(trial.log(rank));
     }
     return Exit.OK;
-  }
-
-  private static Optional<TrialRecord> choose(Snapshot snapshot, @Nullable String wanted) {
-    if (wanted == null) {
-      return snapshot.trials().stream()
-          .max(
-              comparing((TrialRecord each) -> each.state() == TrialState.RUNNING)
-                  .thenComparingInt(TrialRecord::number));
-    }
-    return wanted.equals("best")
-        ? Optional.ofNullable(snapshot.best())
-        : snapshot.trials().stream()
-            .filter(
-                each -> wanted.equals(each.name()) || wanted.equals(String.valueOf(each.number())))
-            .findFirst();
   }
 
   private Snapshot awaitFirstTrial() throws InterruptedException {

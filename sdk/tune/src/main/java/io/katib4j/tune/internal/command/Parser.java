@@ -1,4 +1,4 @@
-package io.katib4j.tune;
+package io.katib4j.tune.internal.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -6,8 +6,6 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
-import io.katib4j.tune.internal.cli.Exit;
-import io.katib4j.tune.internal.cli.Terminal;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -20,13 +18,13 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Turns words into a call of {@link CliCommands}, and a failure into a message and a code. */
-final class CliParser {
-  private CliParser() {}
+/** Turns words into a call of {@link Commands}, and a failure into a message and a code. */
+public final class Parser {
+  private Parser() {}
 
-  static int run(Terminal terminal, String... words) {
+  public static int run(Terminal terminal, Insides insides, String... words) {
     StringWriter help = new StringWriter();
-    try (CliCommands commands = new CliCommands(terminal)) {
+    try (Commands commands = new Commands(terminal, insides)) {
       CommandLine parser =
           new CommandLine(commands)
               .setExpandAtFiles(false)
@@ -35,12 +33,12 @@ final class CliParser {
               .setColorScheme(Help.defaultColorScheme(Help.Ansi.OFF))
               .setUsageHelpLongOptionsMaxWidth(24)
               .setOut(new PrintWriter(help))
-              .registerConverter(String.class, CliParser::word)
+              .registerConverter(String.class, Parser::word)
               .registerConverter(Path.class, text -> Disk.path(word(text)))
-              .registerConverter(Duration.class, CliParser::duration)
+              .registerConverter(Duration.class, Parser::duration)
               .setParameterExceptionHandler((e, all) -> misused(terminal, e))
               .setExecutionExceptionHandler((e, command, parsed) -> failed(terminal, e));
-      String version = Cli.class.getPackage().getImplementationVersion();
+      String version = Parser.class.getPackage().getImplementationVersion();
       parser.getCommandSpec().version("katib4j " + requireNonNullElse(version, "(unpackaged)"));
       int status = Advice.forShell(() -> parser.execute(withHelpAsFlag(words)));
       if (!help.toString().isEmpty()) {

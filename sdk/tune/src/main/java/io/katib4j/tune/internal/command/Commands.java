@@ -1,8 +1,6 @@
-package io.katib4j.tune;
+package io.katib4j.tune.internal.command;
 
-import io.katib4j.tune.internal.cli.Exit;
-import io.katib4j.tune.internal.cli.ManifestCheck;
-import io.katib4j.tune.internal.cli.Terminal;
+import io.katib4j.tune.KatibClient;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -28,10 +26,10 @@ import picocli.CommandLine.Parameters;
       "4:watch, resume: the experiment failed.",
       "5:watch, resume: it was stopped, or the timeout passed."
     })
-final class CliCommands implements Callable<Integer>, AutoCloseable {
+final class Commands implements Callable<Integer>, AutoCloseable {
   private static final String NAME = "The experiment.";
 
-  @Mixin final CliOptions options = new CliOptions();
+  @Mixin final Flags options = new Flags();
 
   @Option(
       names = {"-V", "--version"},
@@ -40,17 +38,19 @@ final class CliCommands implements Callable<Integer>, AutoCloseable {
   boolean version;
 
   private final Terminal terminal;
+  private final Insides insides;
   private @Nullable KatibClient client;
 
-  CliCommands(Terminal terminal) {
+  Commands(Terminal terminal, Insides insides) {
+    this.insides = insides;
     this.terminal = terminal;
   }
 
   @Override
   public Integer call() {
     terminal.say(
-        "Name a command: list, show, watch, logs, report, stop, resume, delete or check. See"
-            + " 'katib4j --help'.");
+        "Name a command: tune, list, show, compare, watch, logs, report, stop, resume, delete or"
+            + " check. See 'katib4j --help'.");
     return Exit.USAGE;
   }
 
@@ -59,16 +59,31 @@ final class CliCommands implements Callable<Integer>, AutoCloseable {
     views().list();
   }
 
-  @Command(description = "Print an experiment's trials, and the best one.")
-  void show(
-      @Parameters(paramLabel = "NAME", description = NAME) String name,
+  @Command(description = "Print an experiment's spec, its trials and the best one; or one trial.")
+  int show(
+      @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+      @Parameters(
+              index = "1",
+              arity = "0..1",
+              paramLabel = "TRIAL",
+              description = "A number, a name or 'best'.")
+          @Nullable String trial,
       @Option(names = "--events", description = "Print what has happened to it instead.")
           boolean events) {
     if (events) {
       views().events(name);
+    } else if (trial != null) {
+      return views().show(name, trial);
     } else {
       views().show(name);
     }
+    return Exit.OK;
+  }
+
+  @Command(description = "Set experiments side by side, with what differs in their specs.")
+  void compare(
+      @Parameters(arity = "2..*", paramLabel = "NAME", description = NAME) List<String> names) {
+    views().compare(names);
   }
 
   @Command(description = "Show progress until an experiment ends, then print its trials.")
@@ -97,8 +112,8 @@ final class CliCommands implements Callable<Integer>, AutoCloseable {
               description = "Go on until the trial ends.")
           boolean follow)
       throws InterruptedException {
-    boolean json = options.wantsJson();
-    return new CliLogs(client().find(name), terminal, json, rank).print(trial, follow);
+    Views views = views();
+    return new Logs(views.open(name), insides, terminal, views.json(), rank).print(trial, follow);
   }
 
   @Command(description = "Write an experiment's report, or its data, to a file.")
@@ -116,7 +131,7 @@ final class CliCommands implements Callable<Integer>, AutoCloseable {
               description =
                   "html, csv, json, or history: a CSV row for each reported value. Default: by"
                       + " the file's name.")
-          CliViews.@Nullable Format format) {
+          Views.@Nullable Format format) {
     views().report(name, file, format);
   }
 
@@ -138,19 +153,24 @@ final class CliCommands implements Callable<Integer>, AutoCloseable {
       @Option(names = "--parallel-trials", paramLabel = "N", description = "How many at once.")
           @Nullable Integer parallel,
       @Option(names = "--max-failed-trials", paramLabel = "N", description = "How many may fail.")
-          @Nullable Integer failed) {
-    return steering().resume(name, new CliSteering.Change(trials, parallel, failed));
+          @Nullable Integer failed,
+      @Option(
+              names = "--time-budget",
+              paramLabel = "TIME",
+              description = "How much time in all, as in 90s, 15m or 2h.")
+          @Nullable Duration time) {
+    return steering().resume(name, new Steering.Change(trials, parallel, failed, time));
   }
 
-  @Command(description = "Delete an experiment with its results, logs and outputs.")
+  @Command(description = "Delete experiments with their results, logs and outputs.")
   int delete(
-      @Parameters(paramLabel = "NAME", description = NAME) String name,
+      @Parameters(arity = "1..*", paramLabel = "NAME", description = NAME) List<String> names,
       @Option(
               names = {"-y", "--yes"},
               description = "Do not ask first.")
           boolean yes)
       throws InterruptedException {
-    return steering().delete(name, yes);
+    return steering().delete(names.stream().distinct().toList(), yes);
   }
 
   @Command(description = "Check Katib Experiments in YAML or JSON, with no cluster.")
@@ -170,12 +190,12 @@ final class CliCommands implements Callable<Integer>, AutoCloseable {
     }
   }
 
-  private CliViews views() {
-    return new CliViews(terminal, options.wantsJson(), client());
+  private Views views() {
+    return new Views(terminal, insides, options.wantsJson(), client());
   }
 
-  private CliSteering steering() {
-    return new CliSteering(views(), options.onCluster());
+  private Steering steering() {
+    return new Steering(views(), options.onCluster());
   }
 
   private KatibClient client() {

@@ -1,4 +1,4 @@
-package io.katib4j.tune;
+package io.katib4j.tune.internal.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
@@ -7,9 +7,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.cli.Overview;
-import io.katib4j.tune.internal.cli.Terminal;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.display.Exports;
+import io.katib4j.tune.internal.display.SpecText;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Backend;
+import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,15 +23,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The commands that only read. */
-record CliViews(Terminal terminal, boolean json, KatibClient client) {
+record Views(Terminal terminal, Insides insides, boolean json, KatibClient client) {
   void list() {
     List<ObjectNode> rows = new ArrayList<>();
     for (String name : client.list()) {
       try {
-        rows.add(Overview.of(client.find(name).glance()));
+        rows.add(Overview.of(find(name).glance()));
       } catch (KubeException e) {
         // The cluster's fault, and not this experiment's.
         throw e;
@@ -41,23 +47,71 @@ record CliViews(Terminal terminal, boolean json, KatibClient client) {
     if (json) {
       terminal.json(rows);
     } else if (rows.isEmpty()) {
-      terminal.say("There are no experiments " + client.backend().location() + ".");
+      terminal.say("There are no experiments " + backend().location() + ".");
     } else {
       terminal.text(Overview.table(rows));
     }
   }
 
   void show(String name) {
-    ExperimentResult result = client.get(name).result();
-    print(result);
-    result.snapshot.notes().forEach(terminal::say);
-    if (result.snapshot.obstacle() != null) {
-      terminal.say(result.snapshot.obstacle());
+    Run run = find(name);
+    Snapshot snapshot = run.snapshot();
+    // Above and below, since a table can be longer than a screen.
+    Optional<String> newer = Namesakes.newer(backend(), snapshot);
+    if (!json) {
+      newer.ifPresent(terminal::text);
+    }
+    print(insides.result(run, snapshot));
+    if (!json) {
+      terminal.text("\nSpec:\n" + SpecText.of(snapshot.study()));
+    }
+    snapshot.notes().forEach(terminal::say);
+    if (snapshot.obstacle() != null) {
+      terminal.say(snapshot.obstacle());
+    }
+    newer.ifPresent(terminal::say);
+  }
+
+  int show(String name, String wanted) {
+    Run run = open(name);
+    Snapshot snapshot = run.snapshot();
+    TrialRecord trial = OneTrial.choose(snapshot, wanted).orElse(null);
+    if (trial == null) {
+      return OneTrial.missing(terminal, name, wanted);
+    } else if (json) {
+      terminal.json(Exports.trial(snapshot, run, trial));
+    } else {
+      terminal.text(OneTrial.text(insides.trial(run, snapshot, trial)));
+    }
+    return Exit.OK;
+  }
+
+  void compare(List<String> names) {
+    var facts = Comparison.of(names.stream().map(name -> find(name).glance()).toList());
+    if (json) {
+      terminal.json(facts);
+    } else {
+      terminal.text(Comparison.table(facts));
     }
   }
 
+  Backend backend() {
+    return insides.backend(client);
+  }
+
+  Run find(String name) {
+    return insides.find(client, name);
+  }
+
+  /** Finds an experiment, and tells of a newer run of its name. */
+  Run open(String name) {
+    Run run = find(name);
+    Namesakes.newer(backend(), run.glance()).ifPresent(terminal::say);
+    return run;
+  }
+
   void events(String name) {
-    List<String> events = client.get(name).events();
+    List<String> events = open(name).events();
     if (json) {
       terminal.json(events);
     } else {
@@ -71,7 +125,7 @@ record CliViews(Terminal terminal, boolean json, KatibClient client) {
         chosen != null
             ? chosen
             : file != null && !printed ? Format.of(file) : json ? Format.JSON : Format.HTML;
-    ExperimentResult result = client.get(name).result();
+    ExperimentResult result = insides.experiment(open(name)).result();
     if (printed) {
       terminal.data(format.render(result));
       return;

@@ -1,4 +1,4 @@
-package io.katib4j.tune;
+package io.katib4j.tune.internal.command;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -6,32 +6,37 @@ import io.katib4j.ExperimentLockedException;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.tune.Experiment;
+import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cli.Exit;
-import io.katib4j.tune.internal.cli.Terminal;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The commands that wait for an experiment, or change it. */
-final class CliSteering {
-  private final CliViews views;
+final class Steering {
+  private final Views views;
   private final KatibClient client;
+  private final Insides insides;
   private final Terminal terminal;
   private final boolean onCluster;
 
-  CliSteering(CliViews views, boolean onCluster) {
+  Steering(Views views, boolean onCluster) {
     this.views = views;
+    this.insides = views.insides();
     this.client = views.client();
     this.terminal = views.terminal();
     this.onCluster = onCluster;
   }
 
   int watch(String name, @Nullable Duration timeout) {
-    Experiment experiment = client.get(name);
+    Experiment experiment = insides.experiment(views.open(name));
     ExperimentResult result;
     try {
       result = timeout == null ? experiment.await() : experiment.await(timeout);
@@ -43,23 +48,23 @@ final class CliSteering {
   }
 
   void stop(String name) {
-    Run run = client.find(name);
-    new Experiment(run).stop();
+    Run run = views.open(name);
+    insides.experiment(run).stop();
     views.print(run.glance());
   }
 
   int resume(String name, Change change) {
-    Run run = client.find(name);
-    Experiment experiment = new Experiment(run);
+    Run run = views.open(name);
+    Experiment experiment = insides.experiment(run);
     Snapshot before = run.glance();
     if (!change.isEmpty()) {
-      experiment.changeBudget(change::applyTo);
+      insides.changeBudget(experiment, change::applyTo);
     } else if (Exit.of(before.state()) != Exit.UNFINISHED) {
       terminal.say(
           name
-              + " has ended, so nothing was resumed. To go on, raise its budget with --max-trials"
-              + " or --max-failed-trials.");
-      return ended(new ExperimentResult(run, before));
+              + " has ended, so nothing was resumed. To go on, raise its budget with --max-trials,"
+              + " --time-budget or --max-failed-trials.");
+      return ended(insides.result(run, before));
     }
     if (runsHere(experiment, change)) {
       return drive(experiment);
@@ -68,18 +73,27 @@ final class CliSteering {
     return Exit.OK;
   }
 
-  int delete(String name, boolean yes) throws InterruptedException {
-    if (yes) {
-      client.delete(name);
-    } else if (!askAndDelete(name)) {
-      return Exit.ERROR;
+  /** Deletes none unless all exist. It asks about each, and goes on after a no. */
+  int delete(List<String> names, boolean yes) throws InterruptedException {
+    if (names.size() > 1) {
+      List<String> known = client.list();
+      names.stream().filter(name -> !known.contains(name)).forEach(views::find);
     }
-    if (views.json()) {
-      terminal.json(Json.object().put("name", name).put("deleted", true));
-    } else {
-      terminal.text("Deleted " + name + ".");
+    int status = Exit.OK;
+    for (String name : names) {
+      if (yes) {
+        client.delete(name);
+      } else if (!askAndDelete(name)) {
+        status = Exit.ERROR;
+        continue;
+      }
+      if (views.json()) {
+        terminal.json(Json.object().put("name", name).put("deleted", true));
+      } else {
+        terminal.text("Deleted " + name + ".");
+      }
     }
-    return Exit.OK;
+    return status;
   }
 
   /** Resumes. Only the lock can tell who runs it: the other process may have just ended. */
@@ -95,7 +109,7 @@ final class CliSteering {
     }
   }
 
-  private int drive(Experiment experiment) {
+  int drive(Experiment experiment) {
     // The client's own hook ends the trials.
     Thread hook =
         new Thread(
@@ -123,7 +137,7 @@ final class CliSteering {
     Runnable deletion = () -> client.delete(name);
     String contents;
     try {
-      Run run = client.find(name);
+      Run run = views.find(name);
       Snapshot snapshot = run.glance();
       if (!onCluster && snapshot.state() == ExperimentState.RUNNING) {
         terminal.say(name + " is running, so nothing was deleted. End it with 'katib4j stop'.");
@@ -144,7 +158,7 @@ final class CliSteering {
                 + " ("
                 + contents
                 + ") "
-                + client.backend().location()
+                + views.backend().location()
                 + ", with its results, logs and outputs? [y/N]");
     if (answer == null || !answer.strip().matches("(?i)y|yes")) {
       terminal.say(
@@ -157,17 +171,22 @@ final class CliSteering {
     return true;
   }
 
-  /** The counts of a budget that are to change. They change together, or not at all. */
-  record Change(@Nullable Integer trials, @Nullable Integer parallel, @Nullable Integer failed) {
+  /** The parts of a budget that are to change. They change together, or not at all. */
+  record Change(
+      @Nullable Integer trials,
+      @Nullable Integer parallel,
+      @Nullable Integer failed,
+      @Nullable Duration time) {
     boolean isEmpty() {
-      return trials == null && parallel == null && failed == null;
+      return trials == null && parallel == null && failed == null && time == null;
     }
 
     Budget applyTo(Budget now) {
       return new Budget(
           requireNonNullElse(trials, now.maxTrials()),
           requireNonNullElse(parallel, now.parallelTrials()),
-          failed != null ? failed : now.maxFailedTrials());
+          failed != null ? failed : now.maxFailedTrials(),
+          time != null ? Long.valueOf(time.toMillis()) : now.timeMillis());
     }
   }
 }

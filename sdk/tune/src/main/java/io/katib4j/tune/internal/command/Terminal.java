@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.cli;
+package io.katib4j.tune.internal.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;

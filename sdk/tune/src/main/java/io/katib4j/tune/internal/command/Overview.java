@@ -1,29 +1,41 @@
-package io.katib4j.tune.internal.cli;
+package io.katib4j.tune.internal.command;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.display.TextTable;
-import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.OptionalLong;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Experiments without their trials: as JSON objects, and as a table of those. */
 public final class Overview {
   private static final List<String> HEADER =
-      List.of("NAME", "STATE", "DONE", "RUNNING", "FAILED", "OBJECTIVE", "BEST");
+      List.of("NAME", "STATE", "DONE", "RUNNING", "FAILED", "OBJECTIVE", "BEST", "STARTED", "LAST");
+  private static final DateTimeFormatter MINUTES =
+      DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm", Locale.ROOT);
 
   private Overview() {}
 
   public static ObjectNode of(Snapshot snapshot) {
     Goal goal = snapshot.study().goal();
     Budget budget = snapshot.study().budget();
-    TrialRecord best = snapshot.best();
+    Placing best = snapshot.leaderboard().first();
     return Json.object()
         .put("name", snapshot.study().name())
         .put("state", snapshot.state().name())
@@ -38,8 +50,28 @@ public final class Overview {
         .put("maxFailedTrials", budget.maxFailedTrials())
         .put("objective", goal.metric())
         .put("direction", goal.maximize() ? "maximize" : "minimize")
-        .put("best", best == null ? null : Integer.valueOf(best.number()))
-        .put("bestValue", best == null ? null : Double.valueOf(best.objective(goal)));
+        .put("best", best == null ? null : Integer.valueOf(best.typical().number()))
+        .put("bestValue", best == null ? null : Double.valueOf(best.summary().objective(goal)))
+        .put("started", instant(times(snapshot).min()))
+        .put("last", instant(times(snapshot).max()));
+  }
+
+  /** Returns when its trials started and ended. */
+  static LongStream times(Snapshot snapshot) {
+    return snapshot.trials().stream()
+        .flatMapToLong(trial -> LongStream.of(trial.startedMillis(), trial.finishedMillis()))
+        .filter(millis -> millis > 0);
+  }
+
+  /** Returns one of those times in this machine's zone, or nothing. */
+  static String local(JsonNode time) {
+    return time.isTextual()
+        ? MINUTES.format(Instant.parse(time.asText()).atZone(ZoneId.systemDefault()))
+        : "";
+  }
+
+  private static @Nullable String instant(OptionalLong millis) {
+    return millis.isEmpty() ? null : Instant.ofEpochMilli(millis.getAsLong()).toString();
   }
 
   public static ObjectNode unreadable(String name, String reason) {
@@ -63,7 +95,9 @@ public final class Overview {
             each.path("running").asText(),
             each.path("failed").asText(),
             each.path("objective").asText(),
-            each.hasNonNull("bestValue") ? Text.number(each.path("bestValue").asDouble()) : "")
+            each.hasNonNull("bestValue") ? Text.number(each.path("bestValue").asDouble()) : "",
+            local(each.path("started")),
+            local(each.path("last")))
         .map(Terminal::flat)
         .toList();
   }

@@ -1,15 +1,17 @@
-package io.katib4j.tune;
+package io.katib4j.tune.internal.command;
 
 import static picocli.CommandLine.ScopeType.INHERIT;
 
 import io.katib4j.internal.Names;
+import io.katib4j.tune.ClusterOptions;
+import io.katib4j.tune.KatibClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options that go before or after any command: where experiments are, and how to print. */
-final class CliOptions {
+final class Flags {
   @Option(
       names = "--home",
       paramLabel = "FOLDER",

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.cli;
+package io.katib4j.tune.internal.command;
 
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.tune.ExperimentState;
