@@ -1,4 +1,4 @@
-"""Writes recorded tuning problems as text: export_tasks.py DATA FOLDER.
+"""Writes recorded tuning problems as text: export_tasks.py FOLDER [DATA].
 
 DATA has TaskSet's `taskset/*.json` and the translation runs' `nmtlc.pkl`. FOLDER/FAMILY/TASK.tsv starts with the axes:
 0 for a range, n for n numbers, and -n for n words. Each further line has a configuration, as places from 0 to 1, and the
@@ -70,13 +70,10 @@ def line(fields: Iterable[Sequence[float]]) -> str:
     return "\t".join(texts) + "\n"
 
 
-def main(data: Path, folder: Path) -> None:
-    families = {
-        "hpobench": tables(HPOBench),
-        "hpolib": tables(HPOLib),
-        "taskset": taskset(data / "taskset"),
-        "translation": translation(data / "nmtlc.pkl"),
-    }
+def main(folder: Path, data: Path | None = None) -> None:
+    families = {"hpobench": tables(HPOBench), "hpolib": tables(HPOLib)}
+    if data:
+        families |= {"taskset": taskset(data / "taskset"), "translation": translation(data / "nmtlc.pkl")}
     for family, tasks in families.items():
         (folder / family).mkdir(parents=True, exist_ok=True)
         for name, axes, rows in tasks:
@@ -85,4 +82,4 @@ def main(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))

@@ -40,23 +40,23 @@ final class QuadraticTask implements Task {
     List<double[]> drawn =
         Stream.generate(() -> random.doubles(axes().length).toArray())
             .limit(1000)
-            .map(place -> new Placed(place, least(place)))
+            .map(place -> new Placed(place, mean(place)))
             .sorted(Comparator.comparingDouble(Placed::loss))
             .map(Placed::place)
             .toList();
-    Placed found = new Placed(drawn.get(0), least(drawn.get(0)));
+    Placed found = new Placed(drawn.get(0), mean(drawn.get(0)));
     for (int i = 0; i < 4000; i++) {
       double width = 0.3 / (1 << random.nextInt(8));
       double[] next =
           Arrays.stream(found.place)
               .map(at -> Math.max(0, Math.min(1, random.nextGaussian(at, width))))
               .toArray();
-      double loss = least(next);
+      double loss = mean(next);
       found = loss < found.loss ? new Placed(next, loss) : found;
     }
     this.optimum = found.place;
     this.best = found.loss;
-    this.median = least(drawn.get(drawn.size() / 2));
+    this.median = mean(drawn.get(drawn.size() / 2));
   }
 
   @Override
@@ -97,7 +97,8 @@ final class QuadraticTask implements Task {
         Arrays.stream(curve).map(loss -> (loss - best) / (median - best)).toArray());
   }
 
-  private double least(double[] place) {
+  @Override
+  public double mean(double[] place) {
     return Arrays.stream(curve(place)).filter(Double::isFinite).min().orElse(Double.MAX_VALUE);
   }
 

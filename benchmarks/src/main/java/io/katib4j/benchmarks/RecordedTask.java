@@ -75,14 +75,23 @@ final class RecordedTask implements Task {
 
   @Override
   public Training train(double[] place, RandomGenerator random) {
-    Row exact = byCell.get(cell(place));
-    Row row = exact != null ? exact : nearest(place);
+    Row row = rowAt(place);
     double[] seen = row.runs.get(random.nextInt(row.runs.size()));
     double luck = least(seen) - row.mean;
     double best = rows.get(0).mean;
     double median = rows.get(rows.size() / 2).mean;
     return new Training(
         seen, Arrays.stream(seen).map(loss -> (loss - luck - best) / (median - best)).toArray());
+  }
+
+  @Override
+  public double mean(double[] place) {
+    return rowAt(place).mean;
+  }
+
+  private Row rowAt(double[] place) {
+    Row exact = byCell.get(cell(place));
+    return exact != null ? exact : nearest(place);
   }
 
   private Row nearest(double[] place) {

@@ -39,6 +39,9 @@ interface Task {
   /** Returns the steps of the longest. */
   int longest();
 
+  /** Returns the least loss of a run there, on average. */
+  double mean(double[] place);
+
   Training train(double[] place, RandomGenerator random);
 
   /**
