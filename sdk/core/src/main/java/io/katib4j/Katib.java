@@ -1,6 +1,7 @@
 package io.katib4j;
 
 import io.katib4j.internal.Current;
+import io.katib4j.internal.program.Given;
 import java.util.Map;
 import java.util.Optional;
 
@@ -93,6 +94,17 @@ public final class Katib {
    */
   public static MetricsReporter reporter() {
     return Current.reporter();
+  }
+
+  /**
+   * Returns the parameters of the trial that this code runs in: one of {@code tune()}, as a lambda
+   * or as its {@link Objective#command}, or one of Kubeflow Trainer's OptimizationJob.
+   *
+   * @throws KatibException outside a trial, with the cause
+   */
+  public static Parameters parameters() {
+    Trial trial = Current.trial();
+    return trial != null ? trial : Given.read(System.getenv());
   }
 
   /** Returns the {@code tune()} trial that this thread works for, if there is one. */

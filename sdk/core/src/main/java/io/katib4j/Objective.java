@@ -1,7 +1,9 @@
 package io.katib4j;
 
 import io.katib4j.internal.Checks;
+import io.katib4j.internal.program.Program;
 import java.io.Serializable;
+import java.util.Arrays;
 
 /**
  * The code to tune: trains once with a trial's parameters and reports the objective metric.
@@ -24,5 +26,20 @@ public interface Objective extends Serializable {
    */
   static Objective scored(ScoredObjective objective) {
     return Checks.notNull("objective", objective);
+  }
+
+  /**
+   * Makes an objective of a program and its arguments. No shell runs, so each word stays one
+   * argument. A word may hold {@code ${trialParameters.NAME}}, {@code ${trialFiles.NAME}}, {@code
+   * ${trial.output}}, {@code ${trial.repeat}} and {@code ${trial.seed}}. One whose parameter is
+   * inactive is left out.
+   *
+   * <p>The spec's metrics are read from its output: as {@code loss=0.3}, or in a JSON object on a
+   * line of its own. A {@code step} on that line is their step. A JVM can use {@link Katib}
+   * instead. An exit code other than 0 fails the trial. When the trial is stopped, the program and
+   * all that it started are told to end, and killed 1.5 seconds later.
+   */
+  static Objective command(String... words) {
+    return new Program(Arrays.asList(Checks.notNull("words", words)));
   }
 }

@@ -15,6 +15,8 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
 import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
+import io.katib4j.compat.support.Checkout;
+import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.Rig;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Algorithm;
@@ -32,6 +34,7 @@ import io.katib4j.tune.TuneSpec;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -109,7 +112,7 @@ public abstract class BackendContract {
     Files.writeString(Files.createDirectories(folder.resolve("sub dir")).resolve("a.txt"), "7");
     Files.createDirectories(folder.resolve("empty"));
     double captured = 100;
-    String expected = startsJvms() ? AWKWARD.get(0) : null;
+    String expected = startsJvms() ? AWKWARD.get(0).replace("trialParameters", "other") : null;
     TuneSpec spec =
         spec("round-trip", 3)
             .parameter("lr", Search.logUniform(1e-6, 1e-2))
@@ -120,7 +123,7 @@ public abstract class BackendContract {
             .parameter("shape", Search.choice(Shape.ROUND))
             .constant("fixed", AWKWARD.get(1))
             .file("data", folder)
-            .env("GREETING", AWKWARD.get(0))
+            .env("GREETING", AWKWARD.get(0).replace("trialParameters", "other"))
             .additionalMetrics("text", "sum")
             .parallelTrials(3)
             .build();
@@ -264,6 +267,94 @@ public abstract class BackendContract {
 
     assertThat(trial.message()).contains("timed out");
     Waits.until(() -> assertThat(trial.outputDirectory().resolve("cancelled")).exists());
+  }
+
+  @Test
+  void flagsAndVariablesTakeEachTrialsValues() {
+    TuneSpec spec =
+        spec("flags", 3).build().toBuilder()
+            .parameter("x", Search.integer(3, 3))
+            .parameter("gc", Search.choice("Serial", "Parallel", "NoSuch"))
+            .parameter("text", Search.choice(AWKWARD.get(0)).when("gc", "Serial"))
+            .jvmOptions("-XX:+Use${trialParameters.gc}GC", "-Dtext=${trialParameters.text}")
+            .env("TEXT", "${trialParameters.x} ${trialParameters.text}")
+            .parallelTrials(startsJvms() && usesOurSamplers() ? 2 : 3)
+            .reuseJvms(true)
+            .build();
+    Objective objective =
+        trial -> {
+          String text = trial.has("text") ? trial.getString("text") : null;
+          if (!ManagementFactory.getRuntimeMXBean()
+                  .getInputArguments()
+                  .contains("-XX:+Use" + trial.getString("gc") + "GC")
+              || !Objects.equals(System.getProperty("text"), text)
+              || !Objects.equals(System.getenv("TEXT"), text == null ? null : "3 " + text)) {
+            throw new AssertionError(System.getenv("TEXT") + System.getProperty("text"));
+          }
+          trial.reportMetric("loss", 1);
+        };
+    if (!startsJvms()) {
+      assertThatThrownBy(() -> katib.tune(spec, objective))
+          .hasMessageContaining("KatibClient.local()");
+      return;
+    }
+
+    assertThat(katib.tune(spec, objective).await().trials())
+        .hasSize(3)
+        .allSatisfy(
+            trial ->
+                assertThat(trial.state() + " " + trial.message())
+                    .startsWith(
+                        trial.getString("gc").equals("NoSuch")
+                            ? "FAILED The trial's JVM did not start: Unrecognized VM option"
+                                + " 'UseNoSuchGC'"
+                            : "SUCCEEDED"));
+  }
+
+  @Test
+  void aCommandAndAJvmThatItStartsReport(@TempDir Path folder) throws Exception {
+    Path app = Files.createDirectories(folder.resolve("app"));
+    for (Path jar : Checkout.CORE_PATH) {
+      Files.copy(jar, app.resolve(jar.getFileName()));
+    }
+    Command.compile(
+        Files.writeString(
+            folder.resolve("Child.java"),
+            """
+            import io.katib4j.Katib;
+            class Child {
+              public static void main(String[] args) {
+                System.out.print("no end of line");
+                Katib.reportMetrics(java.util.Map.of("loss", Katib.parameters().getDouble("x"), "a b", 0.1f), 7);
+              }
+            }
+            """),
+        Checkout.CORE_PATH,
+        app);
+    Files.writeString(
+        app.resolve("run.sh"),
+        """
+        echo "step=5 loss=2"
+        java -XX:TieredStopAtLevel=1 -cp "$1:$1/*" Child
+        echo "$2" >"$KATIB4J_OUTPUT/seed"
+        """);
+
+    TrialResult trial =
+        katib
+            .tune(
+                spec("command", 1).file("app", app).build(),
+                Objective.command(
+                    "sh", "${trialFiles.app}/run.sh", "${trialFiles.app}", "${trial.seed}"))
+            .await()
+            .best();
+
+    assertThat(trial.objective()).isEqualTo(trial.getDouble("x"));
+    assertThat(trial.history("loss")).extracting(MetricPoint::step).containsExactly(5L, 7L);
+    assertThat(trial.history("a b")).extracting(MetricPoint::value).containsExactly(0.1);
+    assertThat(trial.outputDirectory().resolve("seed")).hasContent(Long.toString(trial.seed()));
+    assertThat(trial.log())
+        .contains(startsJvms() ? "loss=2\nno end of line" : "")
+        .doesNotContain("a b");
   }
 
   @Test

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
+import io.katib4j.compat.support.Samples;
 import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentState;
@@ -33,6 +34,25 @@ class CliIT {
     assertThat(list.out()).isEqualTo("[ ]\n");
     assertThat(list.err()).isEmpty();
     assertThat(folder.resolve(".katib4j")).doesNotExist();
+  }
+
+  @Test
+  @Tag("rig")
+  void theManualsLineTunesAPythonScript() throws Exception {
+    String line = Samples.in(Checkout.ROOT.resolve("docs/programs.md"), "sh").get(0).group(2);
+
+    Command tune =
+        Command.of("sh", "-c", line).env("KATIB4J_HOME", folder).in(Checkout.ROOT).succeed();
+
+    assertThat(tune.out())
+        .contains("Experiment sgd: SUCCEEDED")
+        .containsPattern("Best: trial \\d, rmse=0\\.[5-8]")
+        .doesNotContain("FAILED");
+    try (KatibClient katib = KatibClient.local(folder)) {
+      TrialResult first = katib.get("sgd").result().trials().get(0);
+      assertThat(first.history("rmse")).hasSize(20);
+      assertThat(first.log()).contains("\"step\": 20");
+    }
   }
 
   @Test

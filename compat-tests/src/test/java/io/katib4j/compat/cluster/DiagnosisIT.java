@@ -38,6 +38,19 @@ class DiagnosisIT {
         Thread.sleep(600_000);
       };
 
+  @Tag("slow")
+  @Test
+  void anImageWithNoJavaIsRefusedBeforeThereIsAnExperiment() {
+    try (KatibClient katib =
+        KatibClient.connect(Rig.editor().baseImage(Rig.REGISTRY + "/busybox:1").build())) {
+      assertThatThrownBy(
+              () -> katib.tune(Rig.spec("no-java", 1).build(), Objective.command("echo", "loss=1")))
+          .isExactlyInstanceOf(KatibException.class)
+          .hasMessageContainingAll("has no java", "needs Java 17");
+      assertThat(katib.list()).doesNotContain("no-java");
+    }
+  }
+
   @Test
   void imageNotFound() {
     String missing = Rig.REGISTRY + "/no-such-image:1";

@@ -27,7 +27,7 @@ public final class MatrixBuild {
       return;
     }
     StringBuilder modules = new StringBuilder();
-    for (Case each : Case.of("grpc", "library", "boot", "language")) {
+    for (Case each : Case.of("grpc", "library", "boot", "language", "spark", "lint")) {
       boolean grpc = each.kind().equals("grpc");
       String name = each.folder().getFileName().toString();
       write(

@@ -52,6 +52,9 @@ class MatrixIT {
   @TestFactory
   List<DynamicTest> matrix() throws IOException {
     List<DynamicTest> tests = new ArrayList<>();
+    for (Case each : Case.of("spark")) {
+      tests.add(TABLE.row("Example", "Spark ML " + each.name(), () -> Spark.check(each, folder)));
+    }
     for (Case each : Case.of("grpc")) {
       String name = "grpc-java " + each.name() + ", protoc " + each.words().get(0);
       tests.add(

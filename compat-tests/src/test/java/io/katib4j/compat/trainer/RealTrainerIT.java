@@ -21,9 +21,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Trainer's own status server and TrainJob definition, with the rig's API server and tokens. */
 @Tag("rig")
+@ResourceLock("trainer")
 @Execution(ExecutionMode.CONCURRENT)
 class RealTrainerIT {
   private static final Path PKI = Path.of("/run/rig/pki");

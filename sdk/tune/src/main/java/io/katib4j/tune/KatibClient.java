@@ -9,6 +9,7 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.program.Program;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Notices;
@@ -18,6 +19,7 @@ import io.katib4j.tune.internal.local.LocalBackend;
 import io.katib4j.tune.internal.manifest.Manifest;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.KatibRules;
 import java.nio.file.Path;
 import java.util.List;
@@ -94,6 +96,9 @@ public final class KatibClient implements AutoCloseable {
   public Experiment tune(TuneSpec spec, Objective objective) {
     Checks.notNull("spec", spec);
     Checks.notNull("objective", objective);
+    if (objective instanceof Program command) {
+      StudyCheck.refuse("The command", command.problems(spec.study.names(), spec.files.keySet()));
+    }
     Run run = backend().start(spec.study, spec.files, objective);
     if (!run.name().equals(spec.name())) {
       Notices.say(

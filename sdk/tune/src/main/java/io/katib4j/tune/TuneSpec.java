@@ -322,7 +322,10 @@ public final class TuneSpec {
       return collect(() -> draft.memory = Resources.bytes("memory", quantity));
     }
 
-    /** Sets an environment variable of each trial's JVM. It is stored with the experiment. */
+    /**
+     * Sets an environment variable of each trial's JVM. It is stored with the experiment, and takes
+     * placeholders as {@link #jvmOptions} does.
+     */
     public Builder env(String name, String value) {
       return collect(
           () ->
@@ -330,7 +333,10 @@ public final class TuneSpec {
                   draft.env, Draft.VARIABLE, name, Checks.notNull("The value of " + name, value)));
     }
 
-    /** Adds options to each trial's JVM. They come last, so they override Katib4j's. */
+    /**
+     * Adds options to each trial's JVM, which override Katib4j's. One may hold {@code
+     * ${trialParameters.NAME}}, and is left out where that parameter is inactive.
+     */
     public Builder jvmOptions(String... options) {
       return collect(
           () ->

@@ -8,6 +8,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.program.Given;
 import io.katib4j.internal.trainer.TrainJob;
 import java.time.Duration;
 import java.util.Locale;
@@ -27,10 +28,13 @@ public final class Reporters {
       @Nullable Duration flushTimeout,
       @Nullable Boolean thinning,
       @Nullable Boolean firstRankOnly) {
-    if (address == null
-        && (mode == null || mode == ReportMode.AUTO || mode == ReportMode.PUSH)
-        && Current.isInTrial(trialName)) {
+    boolean toTrial =
+        address == null && (mode == null || mode == ReportMode.AUTO || mode == ReportMode.PUSH);
+    if (toTrial && Current.isInTrial(trialName)) {
       return new CurrentReporter();
+    }
+    if (toTrial && trialName == null && System.getenv(Given.VARIABLE) != null) {
+      return new LineReporter();
     }
     String trainJob = Settings.get(TrainJob.URL);
     ReportMode wanted = modeOfRank(trialName, mode, firstRankOnly, trainJob != null);

@@ -1,5 +1,6 @@
 package io.katib4j.internal.trial;
 
+import io.katib4j.KatibException;
 import io.katib4j.TrialStoppedException;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -12,8 +13,20 @@ public final class Failures {
 
   private Failures() {}
 
+  /** A failure whose message says all, and whose stack would be only ours. */
+  public static final class Told extends KatibException {
+    private static final long serialVersionUID = 1L;
+
+    public Told(String message) {
+      super(message);
+    }
+  }
+
   /** Returns a stack trace, cut so that the root cause has room in a pod's termination message. */
   public static String describe(String prefix, Throwable thrown) {
+    if (thrown instanceof Told) {
+      return String.valueOf(thrown.getMessage());
+    }
     StringBuilder text = new StringBuilder(prefix);
     Throwable each = thrown;
     for (int depth = 0; each != null && depth < CAUSES; depth++, each = each.getCause()) {

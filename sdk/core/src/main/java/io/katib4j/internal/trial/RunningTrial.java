@@ -1,8 +1,5 @@
 package io.katib4j.internal.trial;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
@@ -47,7 +44,7 @@ public final class RunningTrial extends Forwarding implements Trial {
 
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
-  private volatile @Nullable String objectiveMetric;
+  private volatile @Nullable Scoring scoring;
   private volatile boolean scored;
   private volatile @Nullable Double score;
 
@@ -82,8 +79,22 @@ public final class RunningTrial extends Forwarding implements Trial {
       own.expectScore();
     }
     double value = objective.score(given);
-    given.reportMetric(requireNonNullElse(objectiveMetric, UNNAMED_SCORE), value);
+    given.reportMetric(objectiveMetric(), value);
     score = value;
+  }
+
+  /** Returns how its experiment scores it, or null if it has none. */
+  public @Nullable Scoring scoring() {
+    return scoring;
+  }
+
+  public Map<String, Path> files() {
+    return files;
+  }
+
+  private String objectiveMetric() {
+    Scoring known = scoring;
+    return known == null ? UNNAMED_SCORE : known.objective;
   }
 
   /** Returns the last step of a metric in this trial's history, or 0. */
@@ -120,7 +131,7 @@ public final class RunningTrial extends Forwarding implements Trial {
 
   /** Makes it a trial of an experiment. It comes before any code of the user's. */
   public void join(TrialPlan plan) {
-    objectiveMetric = plan.scoring.objective;
+    scoring = plan.scoring;
     TrialReporter own = crew.rank() == 0 ? (TrialReporter) reporter : null;
     history = own;
     // A repeat on a hard fold would look as if it were behind.
@@ -225,7 +236,7 @@ public final class RunningTrial extends Forwarding implements Trial {
     if (attempt > 1 && own != null && !own.journal().goOn()) {
       Log.warn(
           "This attempt reported "
-              + Names.quote(requireNonNull(objectiveMetric))
+              + Names.quote(objectiveMetric())
               + " before it asked for the earlier one, so its history starts anew. Give each report"
               + " its step, or call attempt() first.");
     }

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,16 @@ public final class Scoring implements Serializable {
     this.additional = new ArrayList<>(additional);
     this.required = new ArrayList<>(required);
     this.chosen = new HashMap<>(chosen);
+  }
+
+  /** Returns the objective, and then the additional metrics. */
+  public List<String> tracked() {
+    return Stream.concat(Stream.of(objective), additional.stream()).collect(Collectors.toList());
+  }
+
+  /** Returns the objective, and then the metrics of further objectives and of constraints. */
+  public List<String> judged() {
+    return List.copyOf(required);
   }
 
   /** Concludes a trial whose objective is not one that returns its score. */

@@ -80,7 +80,7 @@ public final class TrialMain {
           try {
             objective.run(each);
           } catch (Throwable e) {
-            if (!Failures.isStop(e)) {
+            if (!Failures.isStop(e) && !(e instanceof Failures.Told)) {
               e.printStackTrace(System.err);
             }
             throw e;

@@ -1,7 +1,5 @@
 package io.katib4j.internal.trial;
 
-import static java.util.Objects.requireNonNull;
-
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.channel.Host;
@@ -12,7 +10,6 @@ import io.katib4j.internal.report.TrialReporter;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -84,38 +81,22 @@ public final class TrialPlan implements Serializable {
 
   int workers = 1;
 
-  private Conditions conditions = new Conditions();
-
   /** The metrics that the Experiment declares; none if trials do not run on Katib. */
   final ArrayList<String> declared = new ArrayList<>();
 
-  private final LinkedHashMap<String, ParameterCodec> codecs;
-  private final LinkedHashMap<String, String> constants;
+  public final Decoder decoder;
   private final LinkedHashMap<String, String> files;
 
   /**
    * Makes a plan.
    *
-   * @param codecs how to read each argument, in the order of the arguments
    * @param files each shipped file's path in the bundle, by its name
    */
-  public TrialPlan(
-      Scoring scoring,
-      long[] decisions,
-      Map<String, ParameterCodec> codecs,
-      Map<String, String> constants,
-      Map<String, String> files) {
+  public TrialPlan(Scoring scoring, long[] decisions, Decoder decoder, Map<String, String> files) {
     this.scoring = scoring;
     this.decisions = decisions.clone();
-    this.codecs = new LinkedHashMap<>(codecs);
-    this.constants = new LinkedHashMap<>(constants);
+    this.decoder = decoder;
     this.files = new LinkedHashMap<>(files);
-  }
-
-  /** Sets which parameters are active, and returns this plan. */
-  public TrialPlan under(Conditions conditions) {
-    this.conditions = conditions;
-    return this;
   }
 
   /** Sets how many processes run a trial, and returns this plan. */
@@ -144,18 +125,7 @@ public final class TrialPlan implements Serializable {
 
   /** Decodes a trial's arguments, and adds the constants. */
   Values values(List<String> arguments) {
-    if (arguments.size() != codecs.size()) {
-      throw new IllegalArgumentException(
-          "Expected a value for each of " + codecs.keySet() + ", but got " + arguments);
-    }
-    Map<String, String> values = new LinkedHashMap<>();
-    Iterator<String> argument = arguments.iterator();
-    codecs.keySet().forEach(name -> values.put(name, argument.next()));
-    Map<String, String> active =
-        conditions.active(
-            name -> requireNonNull(codecs.get(name)).decode(requireNonNull(values.get(name))));
-    active.putAll(constants);
-    return new Values(active, conditions);
+    return new Values(decoder.decode(arguments), decoder.conditions);
   }
 
   Map<String, Path> files(Path bundle) {

@@ -8,6 +8,8 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.trial.Conditions;
+import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.Output;
 import io.katib4j.internal.trial.RunningTrial;
@@ -217,8 +219,7 @@ class DeliveryTest {
           new TrialPlan(
               new Scoring("loss", false, null, Scoring.Pick.MIN, List.of(), List.of(), Map.of()),
               new long[0],
-              Map.of(),
-              Map.of(),
+              new Decoder(Map.of(), new Conditions(), Map.of()),
               Map.of());
       assertThat(trial.run(each -> each.reportMetric("loss", 1), plan))
           .contains("Could not store 1 point", server.address());

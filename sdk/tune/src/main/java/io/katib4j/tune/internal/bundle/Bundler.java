@@ -7,15 +7,14 @@ import io.katib4j.Objective;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Trees;
+import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialMain;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Meter;
 import io.katib4j.tune.internal.spec.Study;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.ObjectOutputStream;
 import java.io.OutputStream;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
@@ -54,6 +53,7 @@ public final class Bundler {
       @Nullable Cluster cluster)
       throws IOException {
     Platform platform = cluster == null ? null : cluster.platform();
+    SparkHandles.refuseIn(objective);
     Path staging = Files.createTempDirectory("katib4j-bundle-");
     try {
       Class<?> anchor = Captures.anchor(objective);
@@ -106,10 +106,6 @@ public final class Bundler {
   private static BundleFile launcher(
       Path staging, List<BundleFile> libraries, TrialPlan plan, PackedObjective packed)
       throws IOException {
-    ByteArrayOutputStream planBytes = new ByteArrayOutputStream();
-    try (ObjectOutputStream out = new ObjectOutputStream(planBytes)) {
-      out.writeObject(plan);
-    }
     Map<String, String> manifest =
         Map.of(
             "Main-Class",
@@ -121,7 +117,8 @@ public final class Bundler {
             staging.resolve(TrialPlan.LAUNCHER),
             Map.of(
                 JarFile.MANIFEST_NAME, Jars.manifest(manifest),
-                TrialPlan.PLAN_RESOURCE, Jars.bytes(planBytes.toByteArray()),
+                TrialPlan.PLAN_RESOURCE, Jars.bytes(new Serializer().serialize(plan)),
+                Decoder.RESOURCE, Jars.bytes(new Serializer().serialize(plan.decoder)),
                 TrialPlan.OBJECTIVE_RESOURCE, Jars.bytes(packed.bytes())));
     return BundleFile.of(TrialPlan.LAUNCHER, BundleFile.Layer.OBJECTIVE, jar);
   }

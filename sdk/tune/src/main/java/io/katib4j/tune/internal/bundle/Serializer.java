@@ -98,7 +98,9 @@ final class Serializer {
         if (standIn.isPresent()) {
           return standIn.get();
         }
-        instantiated.add(value.getClass());
+        if (instantiated.add(value.getClass())) {
+          SparkHandles.refuse(value.getClass());
+        }
       }
       if (value instanceof SerializedLambda lambda) {
         lambdas.add(lambda);

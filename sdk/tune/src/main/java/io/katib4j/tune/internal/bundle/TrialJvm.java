@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The options and environment that fit a trial's JVM into its cores and memory.
@@ -42,15 +43,18 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
     long usable = mebibytes - Math.max(Math.min(BESIDE_HEAP, mebibytes * 5 / 8), mebibytes / 6);
     long heap = offHeap ? usable * 2 / 5 : usable;
     List<String> arguments = new ArrayList<>();
-    arguments.add("-Xmx" + heap + "m");
+    if (!isSet("-X(ms|X:(Initial|Min)HeapSize|X:(Initial|Min|Max)RAM).*")) {
+      arguments.add("-Xmx" + heap + "m");
+    } else {
+      // A fixed limit would overrule a percentage, and refuse a larger start. These yield to both.
+      arguments.add("-XX:MaxRAM=" + mebibytes + "m");
+      arguments.add("-XX:MaxRAMPercentage=" + 100 * heap / mebibytes);
+    }
     if (offHeap) {
       arguments.add("-Dorg.bytedeco.javacpp.maxbytes=" + (usable - heap) + "m");
       arguments.add("-Dorg.bytedeco.javacpp.maxphysicalbytes=" + mebibytes + "m");
     }
     arguments.add("-XX:ActiveProcessorCount=" + cores());
-    // Start-up code is then not worth compiling. Hot code reaches the same compilers a little
-    // later.
-    arguments.add("-XX:CompileThresholdScaling=4");
     arguments.addAll(
         List.of(
             "-XX:+ExitOnOutOfMemoryError",
@@ -58,6 +62,8 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
             "-Dfile.encoding=UTF-8",
             "-Dstdout.encoding=UTF-8",
             "-Dstderr.encoding=UTF-8"));
+    // The command line would overrule what the spec sets in a variable.
+    arguments.removeIf(ours -> variableOptions().anyMatch(theirs -> key(theirs).equals(key(ours))));
     arguments.addAll(inheritedOptions());
     arguments.addAll(resources.jvmOptions());
     arguments.addAll(List.of("-jar", launcher));
@@ -80,6 +86,24 @@ public record TrialJvm(Resources resources, double cpu, long memoryBytes, boolea
   public long mebibytesWith(int other) {
     long own = memoryBytes >> 20;
     return own + Math.max(0, Math.min(other, BESIDE_HEAP + other - own / 6));
+  }
+
+  private boolean isSet(String pattern) {
+    return Stream.concat(resources.jvmOptions().stream(), variableOptions())
+        .anyMatch(option -> option.matches(pattern));
+  }
+
+  private Stream<String> variableOptions() {
+    return JvmSettings.OPTION_VARIABLES.stream()
+        .flatMap(name -> Stream.of(resources.env().getOrDefault(name, "").split("\\s+")));
+  }
+
+  /** Returns what is equal for two options that set the same thing. */
+  private static String key(String option) {
+    return option
+        .replaceFirst("^(-Xmx|-XX:MaxHeapSize).*", "-Xmx")
+        .replaceFirst("^-XX:[-+]", "-XX:")
+        .replaceFirst("=.*", "");
   }
 
   private int cores() {

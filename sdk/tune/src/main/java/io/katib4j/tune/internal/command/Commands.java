@@ -1,12 +1,15 @@
 package io.katib4j.tune.internal.command;
 
+import io.katib4j.Objective;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TuneSpec;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -14,7 +17,8 @@ import picocli.CommandLine.Parameters;
 /** The commands, with their arguments and their help. */
 @Command(
     name = "katib4j",
-    description = "Shows and steers experiments, in a local folder or on a cluster.",
+    description =
+        "Tunes a command, and shows and steers experiments, in a local folder or on a cluster.",
     customSynopsis = "katib4j COMMAND [OPTIONS]",
     sortOptions = false,
     exitCodeListHeading = "Exit codes:%n",
@@ -23,8 +27,8 @@ import picocli.CommandLine.Parameters;
       "1:The action failed or was declined, or a manifest has an error.",
       "2:An argument is wrong, or a manifest cannot be opened.",
       "3:There is no such experiment or trial.",
-      "4:watch, resume: the experiment failed.",
-      "5:watch, resume: it was stopped, or the timeout passed."
+      "4:tune, watch, resume: the experiment failed.",
+      "5:tune, watch, resume: it was stopped, or the timeout passed."
     })
 final class Commands implements Callable<Integer>, AutoCloseable {
   private static final String NAME = "The experiment.";
@@ -52,6 +56,34 @@ final class Commands implements Callable<Integer>, AutoCloseable {
         "Name a command: tune, list, show, compare, watch, logs, report, stop, resume, delete or"
             + " check. See 'katib4j --help'.");
     return Exit.USAGE;
+  }
+
+  @Command(
+      sortOptions = false,
+      customSynopsis = "katib4j tune NAME [OPTIONS] -- COMMAND...",
+      description = {
+        "Tune a command, and print its trials.",
+        "It prints its metrics as loss=0.3, or as JSON lines."
+      })
+  int tune(
+      @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+      @Parameters(
+              index = "1..*",
+              arity = "1..*",
+              paramLabel = "COMMAND",
+              converter = Verbatim.class,
+              description =
+                  "The program and its arguments, with '$${trialParameters.NAME}' for a value.")
+          List<String> words,
+      @Mixin SpecFlags flags,
+      @Option(
+              names = "--image",
+              paramLabel = "IMAGE",
+              description = "On a cluster, an image with the program and Java 17.")
+          @Nullable String image) {
+    TuneSpec spec = flags.build(name);
+    client = options.openToTune(image);
+    return steering().follow(client.tune(spec, Objective.command(words.toArray(String[]::new))));
   }
 
   @Command(description = "List the experiments.")
@@ -190,6 +222,14 @@ final class Commands implements Callable<Integer>, AutoCloseable {
     }
   }
 
+  /** A command's word may be empty. */
+  static final class Verbatim implements ITypeConverter<String> {
+    @Override
+    public String convert(String word) {
+      return word;
+    }
+  }
+
   private Views views() {
     return new Views(terminal, insides, options.wantsJson(), client());
   }
@@ -200,7 +240,7 @@ final class Commands implements Callable<Integer>, AutoCloseable {
 
   private KatibClient client() {
     if (client == null) {
-      client = options.open();
+      client = options.open(null);
     }
     return client;
   }

@@ -77,7 +77,18 @@ final class Flags {
     return cluster || context != null || namespace != null || kubeconfig != null;
   }
 
-  KatibClient open() {
+  /** Opens it for a new experiment, whose folder need not exist yet. */
+  KatibClient openToTune(@Nullable String image) {
+    if (image != null && !onCluster()) {
+      throw new IllegalArgumentException(
+          "--image is for a cluster. Add --cluster, or leave it out.");
+    }
+    return home != null && !onCluster() && !Files.exists(home)
+        ? KatibClient.local(home)
+        : open(image);
+  }
+
+  KatibClient open(@Nullable String image) {
     if (home != null && onCluster()) {
       throw new IllegalArgumentException(
           "--home names a local folder, and other flags a cluster. Give one or the other.");
@@ -100,6 +111,9 @@ final class Flags {
       return home == null ? KatibClient.local() : KatibClient.local(home);
     }
     ClusterOptions.Builder options = ClusterOptions.builder();
+    if (image != null) {
+      options.baseImage(image);
+    }
     if (kubeconfig != null) {
       options.kubeconfig(kubeconfig);
     }

@@ -47,6 +47,11 @@ final class Steering {
     return ended(result);
   }
 
+  /** Waits for one that this command has started. On a cluster, Ctrl-C leaves it running. */
+  int follow(Experiment experiment) {
+    return onCluster ? ended(experiment.await()) : drive(experiment);
+  }
+
   void stop(String name) {
     Run run = views.open(name);
     insides.experiment(run).stop();
@@ -109,7 +114,7 @@ final class Steering {
     }
   }
 
-  int drive(Experiment experiment) {
+  private int drive(Experiment experiment) {
     // The client's own hook ends the trials.
     Thread hook =
         new Thread(

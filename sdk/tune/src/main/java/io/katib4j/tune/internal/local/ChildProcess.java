@@ -12,6 +12,7 @@ import io.katib4j.internal.trial.Exits;
 import io.katib4j.internal.trial.Offspring;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.run.Deaths;
+import io.katib4j.tune.internal.spec.Resources;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,8 +37,7 @@ final class ChildProcess {
    */
   private static final long SIGNAL_NANOS = SECONDS.toNanos(1);
 
-  /** How many JVMs it was sized to share the machine with. */
-  final int share;
+  final Shape shape;
 
   private final Process process;
   private final ChildOutput output;
@@ -59,14 +59,14 @@ final class ChildProcess {
   /** Starts a JVM, which runs the trial that is in {@code command} or else waits for its first. */
   ChildProcess(
       ProcessBuilder command,
-      int share,
+      Shape shape,
       Path crashFile,
       long outputLimit,
       JvmAdvice advice,
       StopOrders orders,
       Turn first)
       throws IOException {
-    this.share = share;
+    this.shape = shape;
     this.crashFile = crashFile;
     this.advice = advice;
     this.orders = orders;
@@ -269,6 +269,13 @@ final class ChildProcess {
     Files.deleteIfExists(file);
     return text;
   }
+
+  /**
+   * All that a JVM was started with that can differ from trial to trial.
+   *
+   * @param share how many JVMs it was sized to share the machine with
+   */
+  record Shape(int share, Resources resources) {}
 
   /** One worker's part in one attempt. */
   record Turn(Assignment assignment, TrialLog log, Path outcome, long startNanos) {

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -12,17 +13,17 @@ final class KeptJvms {
   private boolean closed;
 
   /**
-   * Returns one, or null if a new one must start.
-   *
-   * @param among how many JVMs share the machine; those that were sized for another count are ended
+   * Returns one of that shape, or null if a new one must start. Those of another share are ended.
    */
-  synchronized @Nullable ChildProcess take(int among) {
-
-    for (ChildProcess child = idle.poll(); child != null; child = idle.poll()) {
-      if (child.isReady() && child.share == among) {
+  synchronized @Nullable ChildProcess take(ChildProcess.Shape shape) {
+    for (ChildProcess child : List.copyOf(idle)) {
+      if (!child.isReady() || child.shape.share() != shape.share()) {
+        idle.remove(child);
+        child.dismiss();
+      } else if (child.shape.equals(shape)) {
+        idle.remove(child);
         return child;
       }
-      child.dismiss();
     }
     return null;
   }

@@ -120,6 +120,8 @@ final class ProcessLauncher implements Launcher {
     Children child = new Children();
     children.put(trial.number(), child);
     int workers = study.resources().workers();
+    Resources resources = study.resources().filled(study.withConstants(trial.parameters()));
+    ChildProcess.Shape shape = new ChildProcess.Shape(parallel * workers, resources);
     for (int rank = 0; rank < workers; rank++) {
       Path outcome = archive.folder(trial).resolve("outcome-" + rank + ".tmp");
       ChildProcess.Turn turn =
@@ -128,19 +130,19 @@ final class ProcessLauncher implements Launcher {
               archive.printed(trial, rank),
               outcome);
       // A later attempt gets a new JVM, so that what earlier trials leaked cannot fail it again.
-      ChildProcess jvm = attempt == 1 ? kept.take(parallel * workers) : null;
+      ChildProcess jvm = attempt == 1 ? kept.take(shape) : null;
       if (jvm != null) {
         jvm.assign(turn);
       } else {
         kept.makeRoom();
         Path crash =
             archive.scratch().resolve("crash-" + trial.number() + "-" + attempt + "-" + rank);
-        ProcessBuilder command = command(parallel * workers, view.root(), crash);
-        if (!study.resources().reuseJvms()) {
+        ProcessBuilder command = command(shape, view.root(), crash);
+        // An archive of classes suits one set of options, and would favour its trials.
+        if (!resources.reuseJvms() && !study.resources().hasPlaceholders()) {
           sharedClasses.addTo(command, trial.number(), study.budget().maxTrials() - trial.number());
         }
-        jvm =
-            new ChildProcess(command, parallel * workers, crash, outputLimit, advice, orders, turn);
+        jvm = new ChildProcess(command, shape, crash, outputLimit, advice, orders, turn);
       }
       child.add(jvm);
     }
@@ -194,8 +196,9 @@ final class ProcessLauncher implements Launcher {
     }
   }
 
-  private ProcessBuilder command(int parallel, Path bundle, Path crash) {
-    Resources resources = study.resources();
+  private ProcessBuilder command(ChildProcess.Shape shape, Path bundle, Path crash) {
+    Resources resources = shape.resources();
+    int parallel = shape.share();
     double cpu =
         requireNonNullElse(
             resources.cpu(),
@@ -211,6 +214,8 @@ final class ProcessLauncher implements Launcher {
     command.addAll(jvm.arguments(bundle.resolve(TrialPlan.LAUNCHER).toString()));
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     Map<String, String> env = builder.environment();
+    // A variable that is left out for this trial must not show through from the driver.
+    env.keySet().removeAll(study.resources().env().keySet());
     env.putAll(jvm.environment());
     env.keySet()
         .removeAll(

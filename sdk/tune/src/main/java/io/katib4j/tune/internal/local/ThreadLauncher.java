@@ -68,6 +68,13 @@ final class ThreadLauncher implements Launcher {
       Archive archive,
       Host host,
       Stragglers stragglers) {
+    if (study.resources().hasPlaceholders()) {
+      throw new IllegalArgumentException(
+          "Cannot run "
+              + study.name()
+              + " in process: its jvmOptions or env have placeholders, and a thread has no JVM of"
+              + " its own. Use KatibClient.local().");
+    }
     this.stragglers = stragglers;
     this.study = study;
     this.files = files;

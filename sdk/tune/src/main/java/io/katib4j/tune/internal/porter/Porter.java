@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Contended;
+import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
@@ -13,7 +14,11 @@ import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.trial.Conditions;
+import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.Placeholders;
 import io.katib4j.internal.trial.States;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Entry;
@@ -121,7 +126,13 @@ public final class Porter {
         Patience.class,
         Relay.class,
         SecretLine.class,
+        Templates.class,
         Transcript.class,
+        Conditions.class,
+        Decoder.class,
+        Names.class,
+        ParameterCodec.class,
+        Placeholders.class,
         Bytes.class,
         Clock.class,
         Contended.class,
@@ -227,6 +238,7 @@ public final class Porter {
           }
         });
     builder.environment().put(TrialPlan.CHANNEL_VARIABLE, Address.LOOPBACK + ":" + door.port());
+    Templates.fill(builder);
     GpuWatch.addDriver(builder.environment());
     Process process;
     synchronized (this) {

@@ -3,10 +3,15 @@ package io.katib4j.tune.internal.run;
 import io.katib4j.internal.crew.Laggards;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Explains a trial's JVM that ended without saying why, in the same words on every backend. */
 public final class Deaths {
   private static final String TIMED_OUT = "The trial timed out: ";
+
+  private static final List<String> NO_START =
+      List.of(
+          "Could not create the Java Virtual Machine", "Error occurred during initialization of");
 
   private Deaths() {}
 
@@ -43,7 +48,20 @@ public final class Deaths {
    */
   public static String explain(int status, String logTail) {
     String cause;
-    if (logTail.contains("Terminating due to java.lang.OutOfMemoryError")) {
+    if (NO_START.stream().anyMatch(logTail::contains)) {
+      cause =
+          "The trial's JVM did not start: "
+              + logTail
+                  .lines()
+                  .filter(line -> !line.isBlank() && NO_START.stream().noneMatch(line::contains))
+                  .filter(
+                      line ->
+                          !line.matches("(Picked up|NOTE: Picked up|Error: A fatal|\\[katib4j]).*"))
+                  .distinct()
+                  .limit(3)
+                  .collect(Collectors.joining(" "))
+              + "\nCheck its jvmOptions and env.";
+    } else if (logTail.contains("Terminating due to java.lang.OutOfMemoryError")) {
       cause =
           "The trial ran out of memory (java.lang.OutOfMemoryError). Give it more with memory(...),"
               + " or use less.";

@@ -3,7 +3,6 @@ package io.katib4j.tune.internal.search;
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.internal.Names;
-import io.katib4j.internal.Settings;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
@@ -11,7 +10,6 @@ import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.KatibRules;
 import io.katib4j.tune.internal.spec.Protocol;
-import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Rules;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
@@ -30,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a spec: by Katib's rules, and by those that its trials add. */
 public final class StudyCheck {
-  private static final long LEAST_MEMORY = 128 << 20;
 
   /** A part of a spec that was given but refused, so that what depends on it cannot be judged. */
   public enum Refused {
@@ -98,7 +95,7 @@ public final class StudyCheck {
     }
     resource(study, problems);
     stopping(study.stopping(), problems);
-    resources(study.resources(), problems);
+    problems.addAll(ResourceCheck.problems(study, wholeSpace));
     files.forEach(
         (name, path) -> {
           if (!Files.isReadable(path)) {
@@ -285,42 +282,6 @@ public final class StudyCheck {
               median ? 1 : 2,
               "",
               null));
-    }
-  }
-
-  private static void resources(Resources resources, List<String> problems) {
-    if (resources.cpu() != null && !(resources.cpu() >= 0.001 && resources.cpu() <= 100_000)) {
-      problems.add(
-          "cpu is " + resources.cpu() + ", but must be a number of cores, at least 0.001.");
-    }
-    if (resources.memoryBytes() != null && resources.memoryBytes() < LEAST_MEMORY) {
-      problems.add(
-          "memory is "
-              + resources.memoryBytes()
-              + " bytes, but a trial's JVM needs at least \"128Mi\".");
-    }
-    resources
-        .env()
-        .forEach(
-            (name, value) -> {
-              if (!name.matches("[-._a-zA-Z][-._a-zA-Z0-9]*") || value.indexOf(0) >= 0) {
-                problems.add(
-                    "The environment variable "
-                        + Names.quote(name)
-                        + " must have a name of letters, digits, _, - and ., and a value with no"
-                        + " NUL.");
-              }
-              if (name.equals(Settings.TRIAL_NAME) || name.equals(Settings.DB_MANAGER_ADDRESS)) {
-                problems.add("The environment variable " + name + " is set by Katib4j. Remove it.");
-              }
-            });
-    for (String option : resources.jvmOptions()) {
-      if (!option.startsWith("-")) {
-        problems.add(
-            "The JVM option "
-                + Names.quote(option)
-                + " must start with a hyphen. Join an option and its value with =.");
-      }
     }
   }
 

@@ -2,11 +2,13 @@ package io.katib4j.tune.internal.spec;
 
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.Placeholders;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,24 @@ public record Resources(
       Map<String, String> env,
       List<String> jvmOptions) {
     this(cpu, memoryBytes, env, jvmOptions, 1, false);
+  }
+
+  /** Returns whether its options or variables differ from trial to trial. */
+  public boolean hasPlaceholders() {
+    return Stream.concat(jvmOptions.stream(), env.values().stream())
+        .anyMatch(Placeholders.OF_JVM::areIn);
+  }
+
+  /** Returns it for a trial of these values. What needs a value that is missing is left out. */
+  public Resources filled(Map<String, String> parameters) {
+    Map<String, String> values = Placeholders.of(parameters);
+    return new Resources(
+        cpu,
+        memoryBytes,
+        Placeholders.OF_JVM.fill(env, values),
+        Placeholders.OF_JVM.fill(jvmOptions, values),
+        workers,
+        reuseJvms);
   }
 
   /** Parses a size as Kubernetes writes it, such as {@code 512Mi} or {@code 1.5G}. */

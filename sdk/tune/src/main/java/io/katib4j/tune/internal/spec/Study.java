@@ -6,6 +6,7 @@ import com.google.common.primitives.Longs;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.trial.Conditions;
+import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.TrialPlan;
 import java.util.LinkedHashMap;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -188,6 +190,12 @@ public record Study(
     return values;
   }
 
+  /** Returns the names of its parameters and constants. */
+  public List<String> names() {
+    return Stream.concat(dimensions.stream().map(Dimension::name), constants.keySet().stream())
+        .toList();
+  }
+
   public Conditions conditions() {
     Conditions conditions = new Conditions();
     dimensions.forEach(each -> conditions.add(each.name(), each.when()));
@@ -204,10 +212,8 @@ public record Study(
     return new TrialPlan(
             goal.scoring(),
             stopping == null ? new long[0] : stopping.rungs(),
-            codecs,
-            constants,
+            new Decoder(codecs, conditions(), constants),
             files)
-        .under(conditions())
         .runBy(resources.workers());
   }
 }

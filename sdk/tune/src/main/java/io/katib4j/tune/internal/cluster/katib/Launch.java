@@ -110,7 +110,7 @@ final class Launch {
     return withBundle(
         writer,
         bundle -> {
-          Rehearsal.run(bundle, study.resources());
+          Rehearsal.run(bundle, study.resources().filled(study.constants()));
           if (PodTemplate.placed("", settings.delivery()).hasGpu()
               && settings.delivery().images().base() == null) {
             Log.warn(

@@ -145,7 +145,8 @@ public final class Pod extends KubeObject {
                 ended.path("message").asText())
             : null,
         status.path("restartCount").asInt(),
-        status.at("/lastState/terminated/exitCode").asInt());
+        status.at("/lastState/terminated/exitCode").asInt(),
+        status.at("/lastState/terminated/message").asText());
   }
 
   record Container(
@@ -156,7 +157,8 @@ public final class Pod extends KubeObject {
       Condition waiting,
       @Nullable Exit ended,
       int restarts,
-      int lastExitCode) {}
+      int lastExitCode,
+      String lastMessage) {}
 
   record Exit(int code, String reason, String message) {}
 }

@@ -16,6 +16,10 @@ public final class PodDiagnosis {
       Pattern.compile(
           "(?i)not found|manifest unknown|name unknown|does not exist|denied|unauthorized|no match"
               + " for platform");
+  private static final Pattern NO_PROGRAM =
+      Pattern.compile(
+          "(?:exec: \\W{1,2}|executable file `)(java|sh)\\W{1,4}(?: executable file)? ?not found");
+
   private static final int HOPELESS_RESTARTS = 2;
   private static final Pattern QUOTA =
       Pattern.compile("requested: (\\S+), used: \\S+, limited: (\\S+)");
@@ -99,6 +103,19 @@ public final class PodDiagnosis {
                 + message
                 + ". Write its name in full, with the registry, as in docker.io/library/NAME.",
             message.contains("short"));
+      }
+      Matcher missing = NO_PROGRAM.matcher(message + " " + container.lastMessage());
+      if (missing.find()) {
+        return new Finding(
+            subject
+                + " cannot start: the image "
+                + container.image()
+                + " has no "
+                + missing.group(1)
+                + ". An image for trials needs Java 17 or newer on its path, also to run a command"
+                + " in another language, and sh and tar. Add them, as with 'apt-get install"
+                + " default-jre-headless'.",
+            true);
       }
       if (reason.startsWith("CreateContainer")) {
         return Finding.note(
