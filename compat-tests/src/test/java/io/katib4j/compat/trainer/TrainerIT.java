@@ -17,11 +17,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -176,6 +178,18 @@ class TrainerIT {
       assertThat(program.err()).contains(url, "flush does not wait", "lacks the last values");
       assertThat(program.err().lines()).hasSizeLessThanOrEqualTo(3);
     }
+  }
+
+  /** The retries of these faults outlast what any other status is waited for. */
+  @Tag("full")
+  @Test
+  void anOptimizationJobsResultIsWaitedForAsAResult() throws Exception {
+    trainer.faults.addAll(Collections.nCopies(14, 503));
+
+    Command program = program("exit").env("KUBEFLOW_TRAINER_OPT_lr", 1).succeed();
+
+    assertThat(program.err()).doesNotContain("lacks");
+    assertThat(metrics(trainer.last())).containsAllEntriesOf(LAST);
   }
 
   @Test

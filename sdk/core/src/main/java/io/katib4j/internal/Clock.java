@@ -32,6 +32,16 @@ public interface Clock {
 
   void sleep(Duration duration) throws InterruptedException;
 
+  /** Waits on a monitor that is held, and returns false if the thread was interrupted. */
+  default boolean pause(Object monitor, long nanos) {
+    try {
+      NANOSECONDS.timedWait(monitor, nanos);
+      return true;
+    } catch (InterruptedException e) {
+      return false;
+    }
+  }
+
   /** Returns the time since an earlier reading of {@link #nanos}. */
   default Duration since(long nanos) {
     return Duration.ofNanos(nanos() - nanos);

@@ -21,16 +21,6 @@ public final class Threads {
     return thread;
   }
 
-  /** Waits on a monitor that is held, and returns false if the thread was interrupted. */
-  public static boolean pause(Object monitor, long nanos) {
-    try {
-      NANOSECONDS.timedWait(monitor, nanos);
-      return true;
-    } catch (InterruptedException e) {
-      return false;
-    }
-  }
-
   /** Waits for threads to end, for so long in all. An interrupt is kept, and does not end it. */
   public static void await(List<Thread> threads, Duration limit) {
     long deadline = System.nanoTime() + limit.toNanos();

@@ -175,7 +175,7 @@ public final class Uplink {
           if (threaded) {
             waiters++;
             notifyAll();
-            interrupted |= !Threads.pause(this, left);
+            interrupted |= !clock.pause(this, left);
             waiters--;
             continue;
           }
@@ -224,13 +224,13 @@ public final class Uplink {
     long start = clock.nanos();
     Duration pause = answered ? GATHER : RETRY;
     while (!closed && !(answered && waiters > 0) && !clock.passed(start, pause)) {
-      Threads.pause(this, pause.minus(clock.since(start)).toNanos());
+      clock.pause(this, pause.minus(clock.since(start)).toNanos());
     }
   }
 
   private synchronized boolean awaitWork() {
     while (!closed && held >= size && (stop || judged >= reached)) {
-      Threads.pause(this, Long.MAX_VALUE);
+      clock.pause(this, Long.MAX_VALUE);
     }
     return !closed;
   }

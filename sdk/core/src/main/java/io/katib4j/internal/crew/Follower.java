@@ -89,12 +89,12 @@ public final class Follower implements Crew {
   @Override
   public synchronized boolean agree(BooleanSupplier rule) {
     long call = ++asked;
-    long since = System.nanoTime();
+    long since = meeting.clock.nanos();
     try {
       while (call > goOns && !answersEnded) {
         SECONDS.timedWait(this, Verdicts.REMINDER_SECONDS);
-        if (System.nanoTime() - since >= SECONDS.toNanos(Verdicts.REMINDER_SECONDS)) {
-          since = System.nanoTime();
+        if (meeting.clock.nanos() - since >= SECONDS.toNanos(Verdicts.REMINDER_SECONDS)) {
+          since = meeting.clock.nanos();
           Log.alert(
               "Rank "
                   + rank

@@ -1,7 +1,6 @@
 package io.katib4j.internal.crew;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.trial.Exits;
@@ -124,7 +123,7 @@ public final class Leader implements Crew {
 
   /** Returns the ranks that are missing. If none is, the crew is now fixed. */
   private synchronized List<Integer> seal(ServerSocket reserved) {
-    List<Integer> absent = ranksBut(seats.keySet());
+    List<Integer> absent = absent();
     if (absent.isEmpty()) {
       List<String> all = new ArrayList<>(List.of(Link.address(reserved)));
       seats.values().forEach(seat -> all.add(seat.address));
@@ -139,6 +138,10 @@ public final class Leader implements Crew {
     if (!started) {
       close();
     }
+  }
+
+  synchronized List<Integer> absent() {
+    return ranksBut(seats.keySet());
   }
 
   private synchronized List<Integer> unfinished() {
@@ -229,13 +232,9 @@ public final class Leader implements Crew {
     int code;
     String reason;
     synchronized (this) {
-      long until = System.nanoTime() + MILLISECONDS.toNanos(ECHO_MILLIS);
-      try {
-        while (lost == null && finished.size() < meeting.size && until - System.nanoTime() > 0) {
-          NANOSECONDS.timedWait(this, until - System.nanoTime());
-        }
-      } catch (InterruptedException e) {
-        // Judge by what is known.
+      long until = meeting.clock.nanos() + MILLISECONDS.toNanos(ECHO_MILLIS);
+      while (lost == null && finished.size() < meeting.size && until - meeting.clock.nanos() > 0) {
+        meeting.clock.pause(this, until - meeting.clock.nanos());
       }
       code = lost != null ? Exits.FOLLOWED : Exits.FAILED;
       reason = lost != null ? lost : joined();

@@ -1,15 +1,14 @@
 package io.katib4j.internal.crew;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.channel.Host;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.function.LongSupplier;
 
 /** Where and how long the workers of one trial look for each other. */
 public final class Meeting {
@@ -23,7 +22,7 @@ public final class Meeting {
   final String host;
   private final Host board;
   private final String name;
-  private final LongSupplier nanos;
+  final Clock clock;
   private final long startNanos;
   private long reminders;
 
@@ -31,13 +30,13 @@ public final class Meeting {
    * Makes the meeting as the worker on {@code host} sees it. Rank 0 leaves its address with the
    * {@code board}.
    */
-  public Meeting(int size, String host, Host board, String name, LongSupplier nanos) {
+  public Meeting(int size, String host, Host board, String name, Clock clock) {
     this.name = name;
     this.size = size;
     this.host = host;
     this.board = board;
-    this.nanos = nanos;
-    this.startNanos = nanos.getAsLong();
+    this.clock = clock;
+    this.startNanos = clock.nanos();
   }
 
   /** Returns whether the trial has ended well already, so that a late pod has nothing to do. */
@@ -51,7 +50,7 @@ public final class Meeting {
 
   /** Pauses a wait, says now and then what it is for, and throws once it has lasted too long. */
   void keepWaiting(String forWhat) throws InterruptedException {
-    long waited = nanos.getAsLong() - startNanos;
+    long waited = clock.nanos() - startNanos;
     if (waited > LIMIT.toNanos()) {
       throw new KatibException(
           "The trial's "
@@ -68,7 +67,8 @@ public final class Meeting {
       Log.alert("The trial has not started: this worker is waiting for " + forWhat + ".");
     }
 
-    NANOSECONDS.sleep(Math.min(SECONDS.toNanos(1), MILLISECONDS.toNanos(20) + waited / 10));
+    clock.sleep(
+        Duration.ofNanos(Math.min(SECONDS.toNanos(1), MILLISECONDS.toNanos(20) + waited / 10)));
   }
 
   void post(String notice) throws IOException {

@@ -22,6 +22,11 @@ public final class Given {
 
   private Given() {}
 
+  /** Returns whether the environment is that of an OptimizationJob's trial. */
+  public static boolean isOptimizationJob(Map<String, String> environment) {
+    return environment.keySet().stream().anyMatch(name -> name.startsWith(TRAINER_PREFIX));
+  }
+
   static String write(Map<String, String> parameters) {
     return parameters.entrySet().stream()
         .map(

@@ -2,6 +2,7 @@ package io.katib4j.internal.report;
 
 import io.katib4j.KatibException;
 import io.katib4j.ReportCounters;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -18,14 +19,14 @@ class AsyncReporter extends Recorder {
   final Console alerts = new Console(1_000_000_000);
   private final Object closing = new Object();
 
-  AsyncReporter(Sink sink, boolean thinning, Duration timeout) {
+  AsyncReporter(Sink sink, boolean thinning, Duration timeout, Clock clock) {
     super(thinning);
     this.timeoutNanos = Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 8);
-    this.delivery = new Delivery(this, sink, timeoutNanos);
+    this.delivery = new Delivery(this, sink, timeoutNanos, clock);
   }
 
   static AsyncReporter start(Sink sink, boolean thinning, Duration timeout) {
-    return new AsyncReporter(sink, thinning, timeout).start();
+    return new AsyncReporter(sink, thinning, timeout, Clock.SYSTEM).start();
   }
 
   final AsyncReporter start() {

@@ -3,6 +3,7 @@ package io.katib4j.internal.report;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.ReportCounters;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
 import java.time.Duration;
@@ -32,7 +33,8 @@ final class Delivery implements Runnable {
   private final StdoutSink fallback = new StdoutSink();
   private final Console output;
   private final Console log = new Console(LONGEST_PAUSE_NANOS);
-  private long sendAtNanos = System.nanoTime();
+  private final Clock clock;
+  private long sendAtNanos;
   private long pauseNanos = FIRST_PAUSE_NANOS;
   private long failingSinceNanos;
   private boolean warned;
@@ -44,14 +46,16 @@ final class Delivery implements Runnable {
   private boolean stopped;
   private boolean printFailed;
 
-  Delivery(Recorder recorder, Sink sink, long timeoutNanos) {
+  Delivery(Recorder recorder, Sink sink, long timeoutNanos, Clock clock) {
+    this.clock = clock;
+    this.sendAtNanos = clock.nanos();
     this.recorder = recorder;
     this.sink = sink;
     this.timeoutNanos = timeoutNanos;
     this.output = new Console(Math.max(LONGEST_PAUSE_NANOS, Math.min(timeoutNanos, LINGER_NANOS)));
     this.earlier =
         new EarlierHistory(
-            recorder.allSeries(), sink, Math.min(timeoutNanos / 2, LINGER_NANOS), this);
+            recorder.allSeries(), sink, Math.min(timeoutNanos / 2, LINGER_NANOS), this, clock);
     this.outbox = new Outbox(recorder.allSeries(), earlier);
     this.thread = new Thread(null, this, "katib4j-reporter", 0, false);
     thread.setDaemon(true);
@@ -77,12 +81,12 @@ final class Delivery implements Runnable {
     for (int i = 0; i < targets.length; i++) {
       targets[i] = series.get(i).kept();
     }
-    long start = System.nanoTime();
+    long start = clock.nanos();
     long sentBefore = outbox.sent();
     long batches = -1;
     boolean interrupted = false;
     waiters++;
-    sendAtNanos = System.nanoTime();
+    sendAtNanos = clock.nanos();
     notifyAll();
     try {
       while (true) {
@@ -92,7 +96,7 @@ final class Delivery implements Runnable {
         if (batches >= 0 && outbox.isSettled(batches)) {
           return tellRefusals();
         }
-        long left = timeoutNanos - (System.nanoTime() - start) + earlier.heldSince(start);
+        long left = timeoutNanos - (clock.nanos() - start) + earlier.heldSince(start);
         if (left <= 0 || stopped || (interrupted && interruptible)) {
           return undelivered(
               left <= 0
@@ -101,7 +105,7 @@ final class Delivery implements Runnable {
               outbox.sent() - sentBefore,
               start);
         }
-        interrupted |= !Threads.pause(this, left);
+        interrupted |= !clock.pause(this, left);
       }
     } finally {
       waiters--;
@@ -115,9 +119,9 @@ final class Delivery implements Runnable {
   synchronized void disconnect() {
     disconnectWanted = true;
     notifyAll();
-    long deadline = System.nanoTime() + GATHER_NANOS;
-    while (disconnectWanted && !stopped && deadline - System.nanoTime() > 0) {
-      Threads.pause(this, deadline - System.nanoTime());
+    long deadline = clock.nanos() + GATHER_NANOS;
+    while (disconnectWanted && !stopped && deadline - clock.nanos() > 0) {
+      clock.pause(this, deadline - clock.nanos());
     }
   }
 
@@ -136,9 +140,9 @@ final class Delivery implements Runnable {
       if (counters().pending() > 0) {
         thread.interrupt();
       }
-      long deadline = System.nanoTime() + timeoutNanos + LINGER_NANOS;
+      long deadline = clock.nanos() + timeoutNanos + LINGER_NANOS;
       for (Batch batch = outbox.giveUpNext(); batch != null; batch = outbox.giveUpNext()) {
-        printed = printed && deadline - System.nanoTime() > 0 && print(batch);
+        printed = printed && deadline - clock.nanos() > 0 && print(batch);
       }
     }
     if (first) {
@@ -180,7 +184,7 @@ final class Delivery implements Runnable {
       return;
     }
     try {
-      long sentNanos = System.nanoTime();
+      long sentNanos = clock.nanos();
       sink.send(batch);
       stored(batch, sentNanos);
     } catch (Sink.Failure e) {
@@ -193,13 +197,13 @@ final class Delivery implements Runnable {
   }
 
   private synchronized @Nullable Batch take() {
-    long now = System.nanoTime();
+    long now = clock.nanos();
     if (stopped) {
       return null;
     }
     if (sendAtNanos - now > 0) {
       if (!disconnectWanted) {
-        Threads.pause(this, sendAtNanos - now);
+        clock.pause(this, sendAtNanos - now);
       }
       return null;
     }
@@ -215,7 +219,7 @@ final class Delivery implements Runnable {
       return;
     }
     outbox.stored(batch);
-    pace.stored(batch.size(), sentNanos, System.nanoTime());
+    pace.stored(batch.size(), sentNanos, clock.nanos());
     if (warned) {
       log.tell(() -> Log.info("Metrics reach " + sink.destination() + " again."));
     }
@@ -223,7 +227,7 @@ final class Delivery implements Runnable {
     warned = false;
     pauseNanos = FIRST_PAUSE_NANOS;
     if (batch.size() < Batch.MAX_POINTS && waiters == 0 && outbox.isSettled(Long.MAX_VALUE)) {
-      sendAtNanos = System.nanoTime() + GATHER_NANOS;
+      sendAtNanos = clock.nanos() + GATHER_NANOS;
     }
     notifyAll();
   }
@@ -242,7 +246,7 @@ final class Delivery implements Runnable {
       return;
     }
     failed("it refuses them with " + why);
-    if (outbox.refused(batch, System.nanoTime())) {
+    if (outbox.refused(batch, clock.nanos())) {
       if (refusal.isEmpty()) {
         log.tell(
             () ->
@@ -261,17 +265,17 @@ final class Delivery implements Runnable {
   }
 
   private synchronized void unavailable(String why) {
-    sendAtNanos = System.nanoTime() + pauseNanos;
+    sendAtNanos = clock.nanos() + pauseNanos;
     pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS);
     failed(why);
   }
 
   private void failed(String why) {
     if (failure == null) {
-      failingSinceNanos = System.nanoTime();
+      failingSinceNanos = clock.nanos();
     }
     failure = why;
-    if (!warned && !stopped && System.nanoTime() - failingSinceNanos >= WARN_AFTER_NANOS) {
+    if (!warned && !stopped && clock.nanos() - failingSinceNanos >= WARN_AFTER_NANOS) {
       warned = true;
       log.tell(
           () ->
@@ -285,7 +289,7 @@ final class Delivery implements Runnable {
   }
 
   private String undelivered(String when, long stored, long startNanos) {
-    long now = System.nanoTime();
+    long now = clock.nanos();
     return "Could not store "
         + count(counters().pending())
         + " in "
@@ -330,7 +334,7 @@ final class Delivery implements Runnable {
 
   synchronized void wake() {
     if (failure == null) {
-      sendAtNanos = System.nanoTime();
+      sendAtNanos = clock.nanos();
       notifyAll();
     }
   }

@@ -2,6 +2,7 @@ package io.katib4j.internal.report;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.proto.Observation;
@@ -31,9 +32,12 @@ final class EarlierHistory implements ToLongFunction<Series>, ThreadFactory {
   private final Map<HistoryBudget, Lookup> lookups = new HashMap<>();
   private final ThreadPoolExecutor reader =
       new ThreadPoolExecutor(0, 1, 1, SECONDS, new LinkedBlockingQueue<>(), this);
-  private long lastHeldNanos = System.nanoTime();
+  private final Clock clock;
+  private long lastHeldNanos;
 
-  EarlierHistory(List<Series> all, Sink sink, long patienceNanos, Delivery delivery) {
+  EarlierHistory(List<Series> all, Sink sink, long patienceNanos, Delivery delivery, Clock clock) {
+    this.clock = clock;
+    this.lastHeldNanos = clock.nanos();
     this.all = all;
     this.sink = sink;
     this.patienceNanos = patienceNanos;
@@ -58,7 +62,7 @@ final class EarlierHistory implements ToLongFunction<Series>, ThreadFactory {
     if (unchecked > 0) {
       return Math.min(queued, unchecked);
     }
-    long now = System.nanoTime();
+    long now = clock.nanos();
     Lookup lookup =
         lookups.computeIfAbsent(series.budget, budget -> new Lookup(now, now + patienceNanos));
     if (!lookup.asked && lookup.failures < TRIES && now - lookup.askAtNanos >= 0) {
@@ -122,7 +126,7 @@ final class EarlierHistory implements ToLongFunction<Series>, ThreadFactory {
     lookup.answered = answered;
     if (!answered) {
       lookup.asked = false;
-      lookup.askAtNanos = System.nanoTime() + SECONDS.toNanos((1L << lookup.failures++) - 1);
+      lookup.askAtNanos = clock.nanos() + SECONDS.toNanos((1L << lookup.failures++) - 1);
     }
   }
 

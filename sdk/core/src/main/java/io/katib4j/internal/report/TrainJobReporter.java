@@ -1,6 +1,7 @@
 package io.katib4j.internal.report;
 
 import io.katib4j.internal.Checks;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.trainer.TrainJob;
 import io.katib4j.proto.Observation;
@@ -23,7 +24,7 @@ final class TrainJobReporter extends AsyncReporter implements TrainJob.Source {
   private final AtomicBoolean finished = new AtomicBoolean();
 
   private TrainJobReporter(Sink sink, boolean thinning, Duration timeout, TrainJob job) {
-    super(sink, thinning, timeout);
+    super(sink, thinning, timeout, Clock.SYSTEM);
     this.job = job;
   }
 

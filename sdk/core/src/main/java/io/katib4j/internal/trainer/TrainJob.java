@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.Threads;
+import io.katib4j.internal.program.Given;
 import io.katib4j.proto.Observation;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -26,12 +27,14 @@ public final class TrainJob {
   /** The variable that is set in a TrainJob. */
   public static final String URL = "KUBEFLOW_TRAINER_SERVER_URL";
 
-  /** A status is not worth holding a trial up for as long as its result is. */
+  /** A status is not worth holding a trial up for as long as its result is, unless it is that. */
   private static final long LONGEST_WAIT_NANOS = SECONDS.toNanos(10);
 
   private static final long LOOK_NANOS = MILLISECONDS.toNanos(250);
   private static final Map<String, TrainJob> BY_URL = new ConcurrentHashMap<>();
 
+  private final Clock clock = Clock.SYSTEM;
+  private final boolean isResult = Given.isOptimizationJob(System.getenv());
   private final String action;
   private final Updates updates;
   private final Set<Source> sources = new LinkedHashSet<>();
@@ -56,7 +59,7 @@ public final class TrainJob {
 
   TrainJob(String url, Endpoint endpoint) {
     this.action = "Cannot update the TrainJob's status at " + url + ": ";
-    this.updates = new Updates(endpoint, System::nanoTime, Log::warn);
+    this.updates = new Updates(endpoint, clock::nanos, Log::warn);
   }
 
   /** Returns the job that this process is in, whose address is {@code url}. */
@@ -76,7 +79,7 @@ public final class TrainJob {
   }
 
   public void progress(long done, long total) {
-    long now = System.nanoTime();
+    long now = clock.nanos();
     progress.updateAndGet(
         last -> last == null ? new Progress(done, total, now) : last.next(done, total, now));
   }
@@ -89,7 +92,8 @@ public final class TrainJob {
    */
   public synchronized Wait hurry(Source source, long timeoutNanos, boolean last) {
     follow(source);
-    Wait wait = new Wait(System.nanoTime() + Math.min(timeoutNanos, LONGEST_WAIT_NANOS), last);
+    long patience = isResult && last ? timeoutNanos : Math.min(timeoutNanos, LONGEST_WAIT_NANOS);
+    Wait wait = new Wait(clock.nanos() + patience, last);
     if (last || !down) {
       waits.add(wait);
       woken = true;
@@ -155,7 +159,7 @@ public final class TrainJob {
   private synchronized boolean rest() {
     running = !sources.isEmpty() || !waits.isEmpty();
     if (running && !woken) {
-      Threads.pause(this, LOOK_NANOS);
+      clock.pause(this, LOOK_NANOS);
     }
     woken = false;
     return running;
@@ -176,9 +180,9 @@ public final class TrainJob {
       synchronized (TrainJob.this) {
         boolean interrupted = false;
         while (waits.contains(this)
-            && deadlineNanos - System.nanoTime() > 0
+            && deadlineNanos - clock.nanos() > 0
             && (last || !interrupted)) {
-          interrupted |= !Threads.pause(TrainJob.this, deadlineNanos - System.nanoTime());
+          interrupted |= !clock.pause(TrainJob.this, deadlineNanos - clock.nanos());
         }
         if (interrupted) {
           Thread.currentThread().interrupt();
@@ -191,11 +195,16 @@ public final class TrainJob {
         warned = true;
         return action
             + requireNonNullElse(failure, "it has not answered in time. Check that Trainer runs.")
-            + (last
-                ? " The status lacks the last values, which Katib or standard output gets as usual."
-                : " Until an update arrives, flush does not wait for it.");
+            + (last ? loss() : " Until an update arrives, flush does not wait for it.");
       }
     }
+  }
+
+  private String loss() {
+    return isResult
+        ? " The OptimizationJob lacks this trial's last values, so do not trust its result. They"
+            + " are in this log."
+        : " The status lacks the last values, which Katib or standard output gets as usual.";
   }
 
   private static Endpoint endpoint(String url) {

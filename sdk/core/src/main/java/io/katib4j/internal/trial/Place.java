@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.Clock;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
@@ -141,11 +142,7 @@ final class Place implements AutoCloseable {
   private boolean meet(int failures) throws IOException, InterruptedException {
     Meeting meeting =
         new Meeting(
-            plan.workers,
-            ownHost,
-            host,
-            given.required(TrialPlan.MEETING_VARIABLE),
-            System::nanoTime);
+            plan.workers, ownHost, host, given.required(TrialPlan.MEETING_VARIABLE), Clock.SYSTEM);
     if (rank > 0) {
       Follower follower = new Follower(meeting, rank, process::abort);
       enlist(follower);

@@ -1,11 +1,11 @@
 package io.katib4j.internal.crew;
 
-import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.internal.Address;
+import io.katib4j.internal.TestClock;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.trial.Exits;
@@ -16,12 +16,11 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class CrewTest implements Host {
-  private final AtomicLong nanos = new AtomicLong();
+  private final TestClock clock = new TestClock("");
   private final List<CompletableFuture<String>> endings =
       List.of(new CompletableFuture<>(), new CompletableFuture<>(), new CompletableFuture<>());
   private final Leader leader = new Leader(meeting(), ending(0));
@@ -92,7 +91,11 @@ class CrewTest implements Host {
     meet();
     Future<String> echo = async(() -> two.finish("Connection reset"));
 
-    assertThat(one.finish("no luck"))
+    Future<String> first = async(() -> one.finish("no luck"));
+    clock.passUntil(Duration.ZERO, () -> !leader.laggards().contains(","));
+    clock.passUntil(Duration.ofSeconds(1), first::isDone);
+
+    assertThat(first.get())
         .contains("Rank 1: no luck", "Rank 2: Connection reset")
         .isEqualTo(echo.get());
     assertThat(endings.get(0).get()).startsWith(Exits.FAILED + " ");
@@ -118,9 +121,7 @@ class CrewTest implements Host {
         List.of(async(() -> leader.finish(null)), async(() -> two.finish(null)));
 
     for (Crew each : List.of(leader, one, two)) {
-      while (each.laggards().contains(",")) {
-        Thread.sleep(1);
-      }
+      clock.passUntil(Duration.ZERO, () -> !each.laggards().contains(","));
       assertThat(Laggards.findIn("It was told to stop." + each.laggards()))
           .isEqualTo(" Rank 1 had not returned.");
     }
@@ -138,7 +139,7 @@ class CrewTest implements Host {
 
   @Test
   void theWaitForOthersEnds() {
-    nanos.addAndGet(Duration.ofMinutes(31).toNanos());
+    clock.pass(Duration.ofMinutes(31));
 
     assertThatThrownBy(leader::gather)
         .hasMessageContainingAll("30 minutes for the ranks [1, 2]", "room");
@@ -149,19 +150,11 @@ class CrewTest implements Host {
   @Test
   void aWorkerThatHasASeatHearsThatRankZeroGaveUp() {
     Future<Integer> seated = async(() -> one.join(0));
-    // The clock jumps after some rounds, in which rank 1 takes its seat.
-    AtomicLong looks = new AtomicLong();
-    Leader impatient =
-        new Leader(
-            new Meeting(
-                3,
-                Address.LOOPBACK,
-                this,
-                "meeting",
-                () -> looks.incrementAndGet() < 10 ? 0 : nanos.addAndGet(DAYS.toNanos(1))),
-            ending(0));
+    Future<Integer> gathering = async(leader::gather);
+    clock.passUntil(Duration.ZERO, () -> leader.absent().equals(List.of(2)));
+    clock.pass(Duration.ofMinutes(31));
 
-    assertThatThrownBy(impatient::gather).hasMessageContaining("did not meet");
+    assertThatThrownBy(gathering::get).hasMessageContaining("the ranks [2]");
     assertThatThrownBy(() -> seated.get(1, MINUTES)).hasMessageContaining("did not meet");
   }
 
@@ -174,7 +167,7 @@ class CrewTest implements Host {
   }
 
   private Meeting meeting() {
-    return new Meeting(3, Address.LOOPBACK, this, "meeting", nanos::get);
+    return new Meeting(3, Address.LOOPBACK, this, "meeting", clock);
   }
 
   private Exits.Ending ending(int rank) {

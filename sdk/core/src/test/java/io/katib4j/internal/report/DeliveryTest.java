@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
+import io.katib4j.internal.TestClock;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.trial.Conditions;
@@ -26,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -38,6 +38,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class DeliveryTest {
+  private static final Duration PATIENT = Duration.ofDays(999);
+
+  private final TestClock clock = new TestClock("katib4j-reporter");
   private final FaultyStore store = new FaultyStore();
   private final Printed printed = new Printed();
   private EmbeddedDbManager server;
@@ -55,7 +58,7 @@ class DeliveryTest {
 
   @Test
   void pointsGoOutInBatchesFromManyThreads() throws Exception {
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       List<Thread> threads =
           IntStream.range(0, 4)
               .mapToObj(t -> new Thread(() -> report(reporter, "m" + t % 2, 0, 5_000)))
@@ -74,10 +77,10 @@ class DeliveryTest {
   @Test
   void aServerThatStartsLateAndRestartsCostsNoPoint() throws Exception {
     server.close();
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       for (int round = 0; round < 2; round++) {
         report(reporter, "loss", round * 1_500, 1_500);
-        Thread.sleep(300);
+        letPass(Duration.ofSeconds(1));
         assertThat(reporter.counters().pending()).isEqualTo(1_500);
         server = EmbeddedDbManager.start(server.port(), store);
         reporter.flush();
@@ -90,13 +93,13 @@ class DeliveryTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aDatabaseThatIsDownOrReadOnlyCostsNoPoint(boolean down) throws Exception {
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       report(reporter, "loss", 0, 10);
       reporter.flush();
       store.down = down;
       store.refuses = row -> true;
       report(reporter, "loss", 10, 2_490);
-      Thread.sleep(2_500);
+      letPass(Duration.ofSeconds(10));
       store.refuses = row -> false;
       store.down = false;
     }
@@ -106,7 +109,7 @@ class DeliveryTest {
   @Test
   void aBatchThatWasStoredDespiteTheErrorIsNotSentAgain() {
     store.failAfterCommit.set(3);
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       report(reporter, "loss", 0, 2_500);
     }
     assertThat(store.values("loss")).isEqualTo(counting(2_500));
@@ -116,7 +119,7 @@ class DeliveryTest {
   void aStalledInsertNeverBlocksTheCallerAndItsLateCommitIsRemovedOnRead() throws Exception {
     CountDownLatch stall = new CountDownLatch(1);
     store.stall = stall;
-    try (MetricsReporter reporter = builder().build();
+    try (MetricsReporter reporter = reporter(true, PATIENT);
         DbManagerClient client = DbManagerClient.connect("127.0.0.1", server.port())) {
       report(reporter, "loss", 0, 1);
       awaitTrue(() -> store.inserts.get() == 1);
@@ -135,7 +138,7 @@ class DeliveryTest {
   @Test
   void aPointThatCanNeverBeStoredIsPrintedAndBlocksNothing() {
     store.refuses = row -> row.value().equals("666");
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       report(reporter, "loss", 0, 3_000);
       assertThatThrownBy(reporter::flush)
           .isInstanceOf(KatibException.class)
@@ -149,7 +152,7 @@ class DeliveryTest {
   @Test
   void aFloodOfRefusedPointsDoesNotHoldUpAnotherMetric() throws Exception {
     store.refuses = row -> row.name().equals("poison");
-    MetricsReporter reporter = builder().flushTimeout(Duration.ofMillis(100)).build();
+    MetricsReporter reporter = reporter(true, Duration.ofMillis(100));
     report(reporter, "poison", 0, 40_000);
     awaitTrue(() -> store.inserts.get() > 600);
     report(reporter, "loss", 0, 5);
@@ -161,7 +164,7 @@ class DeliveryTest {
   @Test
   void flushAndCloseNameTheAddressTheCauseAndTheCount() {
     store.down = true;
-    MetricsReporter reporter = builder().flushTimeout(Duration.ofMillis(1_500)).build();
+    MetricsReporter reporter = reporter(true, Duration.ofMillis(1_500));
     report(reporter, "val/loss", 0, 3);
     assertThatThrownBy(reporter::flush)
         .hasMessageContainingAll(server.address(), "database is down", "3 points");
@@ -176,11 +179,10 @@ class DeliveryTest {
 
   @Test
   void closeSaysThatAServerIsStoringTooSlowly() throws Exception {
-    MetricsReporter reporter =
-        builder().thinning(false).flushTimeout(Duration.ofMillis(1_500)).build();
+    MetricsReporter reporter = reporter(false, Duration.ofMillis(1_500));
     store.refuses =
         row -> {
-          LockSupport.parkNanos(50_000);
+          clock.pass(Duration.ofNanos(50_000));
           return false;
         };
     report(reporter, "loss", 0, 100_000);
@@ -192,7 +194,7 @@ class DeliveryTest {
 
   @Test
   void anInterruptedThreadStillDeliversOnClose() {
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       report(reporter, "loss", 0, 10);
       Thread.currentThread().interrupt();
     }
@@ -203,7 +205,7 @@ class DeliveryTest {
   @Test
   void aTrialWhoseMetricsCannotBeDeliveredFailsWithThatReason() {
     store.down = true;
-    try (MetricsReporter reporter = builder().flushTimeout(Duration.ofMillis(300)).build()) {
+    try (MetricsReporter reporter = reporter(true, Duration.ofMillis(300))) {
       RunningTrial trial =
           new RunningTrial(
               "t",
@@ -228,17 +230,17 @@ class DeliveryTest {
 
   @Test
   void orderSurvivesAClockThatStandsStillOrStepsBack() {
-    AtomicLong clock = new AtomicLong(1_800_000_000_000_000L);
+    AtomicLong micros = new AtomicLong(1_800_000_000_000_000L);
     Sink sink = new PushSink("t", Address.parse(server.address()));
     try (AsyncReporter reporter =
-        new AsyncReporter(sink, true, Duration.ofSeconds(30)) {
+        new AsyncReporter(sink, true, PATIENT, clock) {
           @Override
           long nowMicros() {
-            return clock.get();
+            return micros.get();
           }
         }.start()) {
       report(reporter, "loss", 0, 50);
-      clock.addAndGet(-3_600_000_000L);
+      micros.addAndGet(-3_600_000_000L);
       report(reporter, "loss", 50, 50);
     }
     assertThat(store.values("loss")).isEqualTo(counting(100));
@@ -247,14 +249,22 @@ class DeliveryTest {
 
   @Test
   void anEmptyMapSendsNothing() {
-    try (MetricsReporter reporter = builder().build()) {
+    try (MetricsReporter reporter = reporter(true, PATIENT)) {
       reporter.reportMetrics(Map.of());
     }
     assertThat(store.inserts).hasValue(0);
   }
 
-  private MetricsReporter.Builder builder() {
-    return MetricsReporter.builder().trialName("t").address(server.address());
+  private MetricsReporter reporter(boolean thinning, Duration timeout) {
+    return new AsyncReporter(
+            new PushSink("t", Address.parse(server.address())), thinning, timeout, clock)
+        .start();
+  }
+
+  /** Lets the reporter try for so long. */
+  private void letPass(Duration time) {
+    long start = clock.nanos();
+    awaitTrue(() -> clock.passed(start, time));
   }
 
   private static void report(MetricsReporter reporter, String metric, int from, int count) {
@@ -265,9 +275,7 @@ class DeliveryTest {
     return IntStream.range(0, count).mapToObj(Integer::toString).toList();
   }
 
-  private static void awaitTrue(BooleanSupplier condition) throws InterruptedException {
-    while (!condition.getAsBoolean()) {
-      Thread.sleep(10);
-    }
+  private void awaitTrue(BooleanSupplier condition) {
+    clock.passUntil(Duration.ZERO, condition);
   }
 }
