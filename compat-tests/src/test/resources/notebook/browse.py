@@ -31,6 +31,7 @@ return {
   foreign: all("img, b, a, iframe").length + all("script").length - 1,
   requests: performance.getEntriesByType("resource").length,
   overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
+  tableOverflows: all(".scroll").some((box) => box.scrollWidth > box.clientWidth),
   text: document.querySelector("main").textContent,
 };
 """
@@ -79,7 +80,7 @@ def double_click(node: WebElement) -> None:
             browser.execute_cdp_cmd("Input.dispatchMouseEvent", at | event)
 
 
-def look(page: Path, name: str, scheme: str = "light", width: int = 1140, scripts: bool = True) -> Any:
+def look(page: Path, name: str, scheme: str = "light", width: int = 1280, scripts: bool = True) -> Any:
     size = {"width": width, "height": 1500, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
     media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
@@ -106,8 +107,9 @@ def use(page: Path) -> dict[str, Any]:
         mouse().move_to_element(find(".curves i.best:not(.kin)")).perform()
         seen["curveTip"] = find("#tip").text
     for button in chart.find_elements(By.XPATH, ".//button[.='All' and not(@hidden)]"):
-        button.click()
+        button.send_keys(Keys.ENTER)
         seen["all"] = ask(CHART, chart)
+        seen["focusAfterAll"] = browser.switch_to.active_element.text
         chart.find_element(By.XPATH, ".//button[.='Reset']").click()
     area = find(first + ".area")
     mouse().move_to_element_with_offset(area, -100, 0).click_and_hold().move_by_offset(200, 90).release().perform()
@@ -123,9 +125,43 @@ def use(page: Path) -> dict[str, Any]:
     seen["fromTable"] = ask(FOLLOWED)
     mouse().move_to_element(find(first + "i.best")).perform()
     browser.save_screenshot(page.with_name(f"{page.stem}-followed.png"))
+    seen["copied"] = {}
+    for name in ("Java", "JSON"):
+        find(f"#followed [title='Copy as {name}']").click()
+        seen["copied"][name] = find("#followed input").get_property("value")
     find("th:nth-child(3) button").click()
+    seen["scrollAfterSort"] = ask("return document.querySelector('.scroll').scrollTop")
     seen["sorted"] = ask("return all('tbody td:nth-child(3)').map((cell) => cell.dataset.key)")
     return seen
+
+
+def work(page: Path) -> dict[str, Any]:
+    """Filters the table, and zooms in on the worst trial."""
+    seen = {}
+    field = find(".filter input")
+    for query in ("failed", "booster = dart max_depth>8"):
+        field.send_keys(query)
+        seen[query] = ask("return shown('tbody tr').map((row) => Number(row.dataset.trial))")
+        browser.save_screenshot(page.with_name(f"{page.stem}-filtered.png"))
+        field.send_keys(Keys.BACKSPACE * len(query))
+    worst = ask("return document.querySelector('[data-section=so-far] i[data-off]').dataset.trial")
+    find(f"tr[data-trial='{worst}'] button").send_keys(Keys.ENTER)
+    seen["followedAfterZooms"] = []
+    for _ in range(3):
+        find("[data-section=so-far] .tools button:last-child").click()
+        seen["followedAfterZooms"].append(ask("return all('[data-section=so-far] i.on:not([data-off])').length"))
+    return seen
+
+
+def last_row_is_clear() -> Any:
+    """Returns whether the page can be scrolled so that the bar leaves the table's end free."""
+    return browser.execute_async_script("""
+        const done = arguments[0];
+        requestAnimationFrame(() => requestAnimationFrame(() => {
+          scrollTo(0, 1e9);
+          const box = (selector) => document.querySelector(selector).getBoundingClientRect();
+          done(box(".scroll").bottom <= box("#followed").top);
+        }));""")
 
 
 options = webdriver.ChromeOptions()
@@ -133,7 +169,7 @@ options.binary_location = shutil.which("chromium") or "chromium"
 for flag in ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]:
     options.add_argument("--" + flag)
 options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-options.add_argument("--window-size=1140,1700")
+options.add_argument("--window-size=1280,1700")
 if os.geteuid() == 0:
     options.add_argument("--no-sandbox")
 options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
@@ -143,6 +179,8 @@ with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedrive
     for path in map(Path, sys.argv[1:]):
         facts = {"plain": look(path, "plain", scripts=False), "light": look(path, "light")}
         facts["use"] = use(path) if facts["light"]["marks"] else {}
+        facts["work"] = work(path) if path.stem == "messy" else {}
         facts["phone"] = look(path, "phone", scheme="dark", width=360)
+        facts["lastRowIsClear"] = bool(facts["use"]) and last_row_is_clear()
         found[path.stem] = facts | {"console": browser.get_log("browser")}
 print(json.dumps(found))

@@ -77,15 +77,24 @@ class ArchitectureIT {
   }
 
   @Test
+  void backendsShowNothing() {
+    for (String backend : List.of("cluster..", "local", "host")) {
+      forbid(TUNE + backend, TUNE + "display", TUNE + "page", TUNE + "command");
+    }
+  }
+
+  @Test
   void tunesPackagesHaveNoCycle() {
     slices().matching(TUNE + "(**)").should().beFreeOfCycles().check(OURS);
   }
 
   @Test
-  void tunesInternalsUseOnlyTheValuesOfItsApi() {
+  void tunesInternalsButTheCommandsUseOnlyTheValuesOfItsApi() {
     noClasses()
         .that()
         .resideInAPackage(TUNE + ".")
+        .and()
+        .resideOutsideOfPackage(TUNE + "command")
         .should()
         .dependOnClassesThat(
             resideInAPackage("io.katib4j.tune")

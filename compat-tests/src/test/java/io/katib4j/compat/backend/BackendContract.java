@@ -228,7 +228,9 @@ public abstract class BackendContract {
                     trial.reportMetrics(
                         Map.of(
                             "loss",
-                                trial.getInt("x") + trial.getString("gc").length() + trial.repeat(),
+                                trial.getDouble("x")
+                                    + trial.getString("gc").length()
+                                    + trial.repeat(),
                             "seed", trial.seed(),
                             "repeat", trial.repeat())))
             .await(Duration.ofMinutes(4));

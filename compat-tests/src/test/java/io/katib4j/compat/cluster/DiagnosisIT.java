@@ -46,7 +46,7 @@ class DiagnosisIT {
       assertThatThrownBy(
               () -> katib.tune(Rig.spec("no-java", 1).build(), Objective.command("echo", "loss=1")))
           .isExactlyInstanceOf(KatibException.class)
-          .hasMessageContainingAll("has no java", "needs Java 17");
+          .hasMessageContainingAll("java: not found", "needs Java 17");
       assertThat(katib.list()).doesNotContain("no-java");
     }
   }

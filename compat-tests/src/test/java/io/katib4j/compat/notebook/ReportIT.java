@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Optimizer;
 import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TuneSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +29,7 @@ class ReportIT {
   private static JsonNode found;
   private static JsonNode messy;
   private static String best;
+  private static ExperimentResult sixty;
 
   @BeforeAll
   static void browse() throws Exception {
@@ -43,6 +46,7 @@ class ReportIT {
           List.of(
               Searches.messy(katib),
               Searches.tradeOff(katib),
+              Searches.noisy(katib),
               Optimizer.create(empty).result(),
               Searches.hostile(katib, 1),
               Searches.hostile(katib, 2_000));
@@ -50,6 +54,7 @@ class ReportIT {
         pages.add(folder.resolve(result.name() + ".html"));
         result.save(pages.get(pages.size() - 1));
       }
+      sixty = results.get(0);
       best = Integer.toString(results.get(0).best().number());
     }
     found = Jupyter.browse(pages);
@@ -119,7 +124,8 @@ class ReportIT {
   void pointingShowsValues() {
     assertThat(messy.get("tip").asText()).containsPattern("Trial " + best + "\\s+best");
     assertThat(messy.get("curveTip").asText())
-        .containsPattern("valid-rmse at step 40\\s+0\\.\\d+\\s+train-rmse at step 40\\s+0\\.\\d+");
+        .containsPattern(
+            "valid-rmse at step (\\d+)\\s+0\\.\\d+\\s+train-rmse at step \\1\\s+0\\.\\d+");
   }
 
   @Test
@@ -131,6 +137,68 @@ class ReportIT {
     assertThat(messy.at("/fromTable/bar").asText()).startsWith("Trial 60");
     assertThat(messy.at("/fromTable/kin").valueStream().map(JsonNode::asText))
         .containsExactlyInAnyOrder(best, "60");
+  }
+
+  @Test
+  void aTrialsExactValuesAreCopiedAsJavaAndAsJson() throws Exception {
+    TrialResult last = sixty.trials().get(59);
+
+    assertThat(new ObjectMapper().readTree(messy.at("/copied/JSON").asText()))
+        .isEqualTo(new ObjectMapper().readTree(sixty.toJson()).at("/trials/59/parameters"));
+    assertThat(messy.at("/copied/Java").asText())
+        .startsWith(
+            "Map.of(\"eta\", "
+                + last.getString("eta")
+                + ", \"max_depth\", "
+                + last.getInt("max_depth")
+                + ", \"booster\", \"");
+    assertThat(found.at("/messy/plain/text").asText()).contains(sixty.best().getString("eta"));
+  }
+
+  @Test
+  void theTableIsFilteredAndSortedFromItsTop() {
+    assertThat(found.at("/messy/work/failed").valueStream().map(JsonNode::asInt))
+        .containsExactlyInAnyOrder(7, 19, 31, 43, 55);
+    assertThat(
+            found
+                .at("/messy/work")
+                .get("booster = dart max_depth>8")
+                .valueStream()
+                .map(JsonNode::asInt))
+        .isNotEmpty()
+        .containsExactlyInAnyOrderElementsOf(
+            sixty.trials().stream()
+                .filter(each -> each.has("rate_drop") && each.getInt("max_depth") > 8)
+                .map(TrialResult::number)
+                .toList());
+    assertThat(messy.get("scrollAfterSort").asInt()).isZero();
+  }
+
+  @Test
+  void nothingOfTheTableIsCutOffOrCovered() {
+    for (String name : List.of("messy", "noisy", "trade-off")) {
+      assertThat(found.at("/" + name + "/light/tableOverflows").asBoolean()).as(name).isFalse();
+      assertThat(found.at("/" + name + "/lastRowIsClear").asBoolean()).as(name).isTrue();
+    }
+  }
+
+  @Test
+  void zoomingKeepsTheFollowedTrialAndTheKeyboardsFocus() {
+    assertThat(found.at("/messy/work/followedAfterZooms")).hasToString("[1,1,1]");
+    assertThat(messy.get("focusAfterAll").asText()).isEqualTo("Reset");
+  }
+
+  @Test
+  void aNoisySearchShowsItsRankingItsBaselineAndWhatFailuresShare() {
+    assertThat(found.at("/noisy/console")).isEmpty();
+    assertThat(found.at("/noisy/phone/overflows").asBoolean()).isFalse();
+    assertThat(found.at("/noisy/plain/text").asText())
+        .contains(
+            "Ranking",
+            "95% interval",
+            "It beats the baseline",
+            "Early stopping saved",
+            "failed trials had norm=group");
   }
 
   @Test

@@ -8,6 +8,8 @@ import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
 import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 
 /** Searches that are hard to report on. */
 final class Searches {
@@ -56,6 +58,44 @@ final class Searches {
               trial.reportMetric("auc", 0.99 - 1 / Math.sqrt(trees + 9.0) - 0.1 / depth);
               trial.reportMetric("bytes", 40.0 * trees * depth * depth);
               trial.reportMetric("millis", 0.01 * trees * depth);
+            })
+        .quiet()
+        .await();
+  }
+
+  /** Repeats and a baseline. The search favours the one value that can fail. */
+  static ExperimentResult noisy(KatibClient katib) {
+    TuneSpec.Builder spec =
+        TuneSpec.builder("noisy")
+            .parameter("lr", Search.logUniform(0.002, 0.05))
+            .parameter("norm", Search.choice("group", "batch"))
+            .baseline(Map.of("lr", 0.5, "norm", "batch"))
+            .minimize("loss")
+            .algorithm(Algorithm.random().seed(2))
+            .earlyStopping(EarlyStopping.median())
+            .repeats(4)
+            .maxTrials(41);
+    IntStream.range(0, 26)
+        .forEach(i -> spec.tryFirst(Map.of("norm", i % 9 == 0 ? "batch" : "group")));
+    return katib
+        .tune(
+            spec.build(),
+            trial -> {
+              long bits = Double.doubleToLongBits(trial.getDouble("lr"));
+              if (trial.getString("norm").equals("group")
+                  && new SplittableRandom(bits).nextInt(3) == 0) {
+                throw new IllegalStateException(
+                    "32 channels cannot be split into 5 groups, so the layer cannot be built with"
+                        + " these sizes");
+              }
+              double floor =
+                  0.2
+                      + 0.05 * Math.abs(Math.log(trial.getDouble("lr") / 0.01))
+                      + 0.01 * new SplittableRandom(bits + trial.seed()).nextGaussian();
+              for (int step = 5; step <= 150 && !trial.shouldStop(); step += 5) {
+                trial.reportMetrics(
+                    Map.of("loss", floor + 2.0 / step + step / 1500.0, "weights", 7), step);
+              }
             })
         .quiet()
         .await();

@@ -2,9 +2,9 @@ package io.katib4j.tune;
 
 import io.katib4j.Parameters;
 import io.katib4j.internal.Values;
-import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.run.Text;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

@@ -245,7 +245,7 @@ public final class ExperimentResult {
 
   /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
   public String toHtml() {
-    return HtmlReport.render(ranked(), run::histories);
+    return HtmlReport.render(ranked(), run::histories, trial -> run.log(trial, 0));
   }
 
   /**

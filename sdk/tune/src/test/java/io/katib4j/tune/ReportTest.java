@@ -135,6 +135,60 @@ class ReportTest {
         .isBetween(page.indexOf("Learning curves"), page.indexOf("Parameter importance"));
   }
 
+  @Test
+  void theFrontAndBrokenConstraintsAreSaidInWords() {
+    spec.minimize("bytes").requireAtMost("bytes", 50);
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 60.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 2.0, "bytes", 40.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 3.0, "bytes", 10.0));
+
+    assertThat(page(trial -> Map.of()))
+        .contains(
+            "On the Pareto front: trials 2, 3.",
+            "Breaking a constraint: trial 1.",
+            "SUCCEEDED, breaks a constraint",
+            "SUCCEEDED, best, on the Pareto front");
+  }
+
+  @Test
+  void theDotIsWhereTheObjectiveIsTakenFrom() {
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "katib4j-step", 2.0));
+
+    assertThat(page(trial -> Map.of("loss", history(4))))
+        .contains("<i class=\"best m0\" data-at=\"2,1\"", "(minimized), at step 2");
+  }
+
+  @Test
+  void failedTrialsWithNoCurveTakeNoPlaceAndShowTheEndOfALog() {
+    IntStream.range(0, 200)
+        .forEach(
+            i ->
+                add(
+                    i % 4 == 0 ? TrialState.FAILED : TrialState.SUCCEEDED,
+                    Map.of("loss", 1.0 * i)));
+
+    String page =
+        page(trial -> trial.state() == TrialState.FAILED ? Map.of() : Map.of("loss", history(3)));
+
+    assertThat(Pattern.compile("<polyline class=\"\\w+ m0").matcher(page).results()).hasSize(100);
+    assertThat(page)
+        .contains("show 100 of 200", "early\n&lt;last&gt; words of trial-1<")
+        .doesNotContain("early\n".repeat(20));
+  }
+
+  @Test
+  void aConstantMetricHasNoChart() {
+    spec.requireAtMost("bytes", 50);
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 7.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 2.0, "bytes", 7.0));
+    List<MetricPoint> flat =
+        List.of(new MetricPoint(Instant.EPOCH, 7, 1), new MetricPoint(Instant.EPOCH, 7, 2));
+
+    assertThat(page(trial -> Map.of("loss", history(3), "bytes", flat)))
+        .contains("Every trial had bytes=7", "have no curves: bytes")
+        .doesNotContain("by bytes", "bytes by");
+  }
+
   private void add(TrialState state, Map<String, Double> values) {
     int number = trials.size() + 1;
     trials.add(
@@ -157,7 +211,8 @@ class ReportTest {
   private String page(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
     return HtmlReport.render(
         new Snapshot(spec.build().study, ExperimentState.SUCCEEDED, "", trials, List.of(), null),
-        histories);
+        histories,
+        trial -> "early\n".repeat(99) + "<last> words of " + trial.name());
   }
 
   private static List<MetricPoint> history(int steps) {

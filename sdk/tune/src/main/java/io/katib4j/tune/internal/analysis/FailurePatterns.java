@@ -14,7 +14,6 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -25,7 +24,7 @@ import java.util.stream.Stream;
  * Finds what failed trials share: a value, an end of a range, two of those together, or a message.
  * A pattern must pass Fisher's exact test, corrected for all the others that could have been found.
  */
-final class FailurePatterns {
+public final class FailurePatterns {
   /** How often failures that strike at random may be blamed on a parameter. */
   private static final double FALSE_ALARMS = 0.01;
 
@@ -223,18 +222,25 @@ final class FailurePatterns {
             : "");
   }
 
+  /** Groups failed trials by their message, apart from its numbers. The largest group is first. */
+  public static List<List<TrialRecord>> byMessage(List<TrialRecord> failures) {
+    return failures.stream()
+        .collect(
+            Collectors.groupingBy(
+                trial -> headline(trial).replaceAll("\\d[\\d.E-]*", "0"),
+                LinkedHashMap::new,
+                Collectors.toList()))
+        .values()
+        .stream()
+        .sorted(comparingInt(same -> -same.size()))
+        .toList();
+  }
+
   /** Tells of the commonest message, apart from its numbers, if at least half have it. */
   private static Optional<String> sameMessage(List<TrialRecord> failures) {
-    Map<String, List<TrialRecord>> byMessage =
-        failures.stream()
-            .filter(trial -> !headline(trial).isBlank())
-            .collect(
-                Collectors.groupingBy(
-                    trial -> headline(trial).replaceAll("\\d[\\d.E-]*", "0"),
-                    LinkedHashMap::new,
-                    Collectors.toList()));
-    return byMessage.values().stream()
-        .max(comparingInt(List::size))
+    return byMessage(failures).stream()
+        .filter(same -> !headline(same.get(0)).isBlank())
+        .findFirst()
         .filter(same -> same.size() > 1 && 2 * same.size() >= failures.size())
         .map(
             same ->

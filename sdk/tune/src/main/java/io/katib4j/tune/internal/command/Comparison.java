@@ -2,12 +2,12 @@ package io.katib4j.tune.internal.command;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.display.SpecText;
-import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.display.TextTable;
 import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

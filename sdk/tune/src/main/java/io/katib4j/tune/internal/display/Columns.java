@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;

@@ -11,6 +11,7 @@ import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Artifacts;
+import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;

@@ -1,7 +1,9 @@
 package io.katib4j.tune.internal.display;
 
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as one output of the running cell, redrawn in place. */

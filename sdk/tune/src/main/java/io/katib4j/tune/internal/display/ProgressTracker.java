@@ -6,6 +6,7 @@ import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import java.time.Duration;

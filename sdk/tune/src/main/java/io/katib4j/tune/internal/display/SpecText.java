@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.display;
 
 import static java.util.stream.Collectors.joining;
 
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;

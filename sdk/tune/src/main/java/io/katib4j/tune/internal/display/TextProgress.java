@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Text;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;

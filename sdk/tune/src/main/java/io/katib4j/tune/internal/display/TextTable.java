@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
@@ -51,9 +52,7 @@ public final class TextTable {
     }
     long saved = snapshot.stepsSaved();
     if (saved > 0) {
-      text.append("Early stopping saved ")
-          .append(saved)
-          .append(saved == 1 ? " step.\n" : " steps.\n");
+      text.append(Text.stepsSaved(saved)).append('\n');
     }
     if (snapshot.missedDecisions() > 0) {
       text.append(Judge.missedDecisions(snapshot.missedDecisions())).append('\n');

@@ -7,6 +7,7 @@ import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;
 import java.util.List;

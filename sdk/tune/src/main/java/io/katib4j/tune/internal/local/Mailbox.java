@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.display.Latest;
+import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.spec.Budget;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -233,11 +233,7 @@ final class ThreadLauncher implements Launcher {
       }
       Meeting meeting =
           new Meeting(
-              threads.size(),
-              Address.LOOPBACK,
-              host,
-              record.number() + "-" + number,
-              Clock.SYSTEM::nanos);
+              threads.size(), Address.LOOPBACK, host, record.number() + "-" + number, Clock.SYSTEM);
       Exits.Ending ending = (code, failure) -> abandon(failure);
       if (rank > 0) {
         Follower follower = new Follower(meeting, rank, ending);

@@ -11,9 +11,9 @@ import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.display.Markup;
-import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.page.Plot.Point;
+import io.katib4j.tune.internal.run.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -60,7 +60,11 @@ final class Curves {
    * @param steps its highest step
    * @param reports how many points it had before it was thinned
    */
-  private record Curve(long steps, int reports, List<Point> points) {}
+  private record Curve(long steps, int reports, List<Point> points) {
+    boolean isFlat() {
+      return points.stream().allMatch(point -> point.y() == points.get(0).y());
+    }
+  }
 
   Curves(Standings standings, Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
     this.standings = standings;
@@ -69,27 +73,47 @@ final class Curves {
         standings.snapshot.trials().stream()
             .filter(each -> each.state() == TrialState.FAILED || each.state() == TrialState.RUNNING)
             .toList();
+    // One that failed before it reported has no curve, and leaves its place to another.
+    List<TrialRecord> spare =
+        Standings.spread(others, Math.max(MAX_TRIALS / 5, MAX_TRIALS - standings.ranked.size()));
     try {
-      for (TrialRecord trial : standings.choose(MAX_TRIALS, others)) {
-        histories.apply(trial).forEach((name, history) -> keep(trial, name, history));
-        trials.add(trial);
-      }
+      spare.forEach(trial -> read(trial, histories));
+      List<TrialRecord> last = List.copyOf(trials);
+      standings
+          .choose(MAX_TRIALS - last.size(), List.of())
+          .forEach(trial -> read(trial, histories));
+      Collections.rotate(trials, -last.size());
     } catch (KatibException e) {
       failure = String.valueOf(e.getMessage());
     }
     curves.values().removeIf(all -> all.values().stream().allMatch(curve -> curve.reports < 2));
+    List<String> flat =
+        curves.keySet().stream()
+            .filter(name -> of(name).values().stream().allMatch(Curve::isFlat))
+            .toList();
+    flat.forEach(curves::remove);
+    trials.removeIf(
+        trial -> curves.values().stream().noneMatch(all -> all.containsKey(trial.number())));
     int all = standings.ranked.size() + others.size();
+    if (!flat.isEmpty()) {
+      notes.add(
+          "These never change within a trial, and have no curves: "
+              + Text.line(String.join(", ", flat), 200)
+              + ".");
+    }
     if (!failure.isEmpty()) {
       notes.add((isEmpty() ? "There are no curves. " : "Some curves are missing. ") + failure);
-    } else if (isEmpty()) {
+    } else if (isEmpty() && flat.isEmpty()) {
       notes.add("No trial reported a metric more than once, so no curves are drawn.");
-    } else if (trials.size() < all) {
+    } else if (!isEmpty() && trials.size() < all) {
       notes.add(
           "The curves show "
               + trials.size()
               + " of "
               + all
-              + " trials: the best, and an even choice of the rest.");
+              + (all > MAX_TRIALS
+                  ? " trials: the best, and an even choice of the rest."
+                  : " trials. The others reported none."));
     }
     if (!leftOut.isEmpty()) {
       notes.add(
@@ -112,6 +136,13 @@ final class Curves {
   }
 
   void notes(Markup out) {
+    if (!isEmpty()) {
+      out.add(
+          "p",
+          "A dot marks the step that a trial's objective is taken from, or else its last.",
+          "class",
+          "note");
+    }
     notes.forEach(note -> out.add("p", note, "class", "note"));
   }
 
@@ -134,7 +165,7 @@ final class Curves {
         if (!points.isEmpty()) {
           String kind = standings.kind(trial).style + " m" + i + (i == 0 ? "" : " kin");
           plot.line(points, kind, "data-trial", trial.number());
-          plot.mark(points.get(points.size() - 1), kind, "data-trial", trial.number());
+          plot.mark(counted(trial, points), kind, "data-trial", trial.number());
         }
       }
     }
@@ -145,16 +176,43 @@ final class Curves {
           kin.stream()
               .flatMap(name -> of(name).entrySet().stream())
               .anyMatch(each -> pace(each.getValue(), leads.get(each.getKey())) != 1);
-      out.add(
-          "p",
-          "Broken lines show "
-              + String.join(" and ", kin.subList(1, kin.size()))
-              + " of the best trial, and of one that you follow."
-              + (stretched ? " They have other steps, and are fitted to these." : ""),
-          "class",
-          "note");
+      out.open("p", "class", "note")
+          .text("The lines of ")
+          .add("span", String.join(" and ", kin.subList(1, kin.size())), "class", "broken")
+          .text(
+              " are of the best trial, and of one that you follow."
+                  + (stretched ? " They have other steps, and are fitted to these." : ""))
+          .close();
     }
     out.close();
+  }
+
+  private void read(
+      TrialRecord trial, Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+    Map<String, List<MetricPoint>> all = histories.apply(trial);
+    all.forEach((name, history) -> keep(trial, name, history));
+    if (all.values().stream()
+        .anyMatch(history -> history.size() > (trial.state() == TrialState.FAILED ? 1 : 0))) {
+      trials.add(trial);
+    }
+  }
+
+  /**
+   * Returns a line's point at the step of the trial's objective. Earlier formats have no such step.
+   */
+  private Point counted(TrialRecord trial, List<Point> line) {
+    Curve objective = of(standings.goal.metric()).get(trial.number());
+    Long known = trial.step();
+    double step =
+        known != null
+            ? (double) known
+            : Stream.ofNullable(objective)
+                .flatMap(curve -> curve.points.stream())
+                .filter(point -> point.y() == standings.value(trial))
+                .mapToDouble(Point::x)
+                .findFirst()
+                .orElse(line.get(line.size() - 1).x());
+    return Collections.min(line, comparingDouble(point -> Math.abs(point.x() - step)));
   }
 
   private void keep(TrialRecord trial, String name, List<MetricPoint> history) {

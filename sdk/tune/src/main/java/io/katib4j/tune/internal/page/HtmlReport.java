@@ -5,13 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.analysis.Importance;
-import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.display.Markup;
-import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +23,7 @@ import java.util.function.Function;
 public final class HtmlReport {
   private static final String STYLE = resource("report.css") + resource("charts.css");
   private static final String SCRIPT =
-      resource("sort.js") + resource("zoom.js") + resource("follow.js");
+      resource("zoom.js") + resource("table.js") + resource("follow.js");
 
   private final Markup out = new Markup();
   private final Snapshot snapshot;
@@ -42,7 +40,9 @@ public final class HtmlReport {
 
   /** Returns the page. Its policy lets it load nothing, and run no script but its own. */
   public static String render(
-      Snapshot snapshot, Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+      Snapshot snapshot,
+      Function<TrialRecord, Map<String, List<MetricPoint>>> histories,
+      Function<TrialRecord, String> logs) {
     String hash =
         Base64.getEncoder().encodeToString(Hashing.sha256().hashString(SCRIPT, UTF_8).asBytes());
     return """
@@ -59,13 +59,15 @@ public final class HtmlReport {
             Markup.escape(snapshot.study().name()),
             STYLE,
             new HtmlReport(snapshot, new Importance(snapshot.study(), snapshot.trials()))
-                .body(histories),
+                .body(histories, logs),
             SCRIPT);
   }
 
-  String body(Function<TrialRecord, Map<String, List<MetricPoint>>> histories) {
+  String body(
+      Function<TrialRecord, Map<String, List<MetricPoint>>> histories,
+      Function<TrialRecord, String> logs) {
     out.open("main", "class", standings.drawn.size() > 300 ? "crowded" : "");
-    summary();
+    new Summary(out, standings).write(importance);
     Curves curves = new Curves(standings, histories);
     if (!standings.drawn.isEmpty() || !curves.isEmpty()) {
       legend();
@@ -74,61 +76,13 @@ public final class HtmlReport {
     if (!standings.drawn.isEmpty() && !standings.parameters.isEmpty()) {
       section("parallel", "Parallel coordinates", () -> new Parallel(standings).write(out));
     }
+    if (!standings.failed().isEmpty()) {
+      section("failures", "Failures", () -> FailedTrials.write(out, standings, logs));
+    }
     if (!snapshot.trials().isEmpty()) {
       section("trials", "Trials", () -> TrialTable.write(out, standings));
     }
     return out.finish();
-  }
-
-  private void summary() {
-    out.add("h1", snapshot.study().name());
-    out.add(
-        "p",
-        snapshot.state()
-            + ". "
-            + snapshot.message()
-            + " Algorithm: "
-            + snapshot.study().algorithm().name()
-            + ". Trials: "
-            + snapshot.trials().size()
-            + ", of which "
-            + snapshot.count(TrialState.EARLY_STOPPED)
-            + " stopped early and "
-            + snapshot.count(TrialState.FAILED)
-            + " failed.",
-        "class",
-        "note");
-    snapshot.notes().forEach(note -> out.add("p", note, "class", "failed"));
-    if (standings.best == null) {
-      out.add("p", Text.noBest(goal) + ".");
-    } else {
-      winner(standings.best);
-    }
-    List<String> insights = Insights.of(snapshot, importance);
-    if (!insights.isEmpty()) {
-      out.open("ul", "id", "insights");
-      insights.forEach(insight -> out.add("li", insight));
-      out.close();
-    }
-  }
-
-  private void winner(TrialRecord trial) {
-    out.add("h2", "Best: trial " + trial.number()).open("dl", "id", "best");
-    for (Goal.Aim aim : goal.aims()) {
-      out.open("div")
-          .add("dt", aim.metric() + (aim.maximize() ? " (maximized)" : " (minimized)"))
-          .add("dd", Text.number(trial.judged(goal, aim.metric())), "class", "best")
-          .close();
-    }
-    trial
-        .parameters()
-        .forEach(
-            (name, value) ->
-                out.open("div")
-                    .add("dt", name)
-                    .add("dd", Text.value(value), "title", value)
-                    .close());
-    out.close();
   }
 
   private void legend() {
@@ -163,11 +117,25 @@ public final class HtmlReport {
   private void charts(Curves curves) {
     Scatters scatters = new Scatters(out, standings);
     boolean ranked = !standings.ranked.isEmpty();
-    boolean byParameter = ranked && !standings.parameters.isEmpty();
+    boolean varies = ranked && !isConstant(goal.metric());
+    boolean byParameter = varies && !standings.parameters.isEmpty();
     List<List<String>> metrics = curves.charts();
     int large = metrics.size() <= 3 ? metrics.size() : 1;
+    for (String metric : goal.judged()) {
+      if (isConstant(metric)) {
+        out.add(
+            "p",
+            "Every trial had "
+                + metric
+                + "="
+                + Text.number(standings.ranked.get(0).judged(goal, metric))
+                + ", so that has no chart.",
+            "class",
+            "note");
+      }
+    }
     out.open("div", "class", "pairs");
-    if (ranked) {
+    if (varies) {
       section("so-far", "Best so far", scatters::bestSoFar);
     }
     for (List<String> kin : metrics.subList(0, large)) {
@@ -182,7 +150,7 @@ public final class HtmlReport {
           });
     }
     for (String metric : ranked ? goal.judged() : List.<String>of()) {
-      if (!metric.equals(goal.metric())) {
+      if (!metric.equals(goal.metric()) && !isConstant(metric)) {
         boolean aim = goal.further().stream().anyMatch(each -> each.metric().equals(metric));
         section("trade-off", aim ? "Pareto front" : "Constraint", () -> scatters.tradeOff(metric));
       }
@@ -202,6 +170,12 @@ public final class HtmlReport {
     if (byParameter) {
       section("slices", "Objective by parameter", scatters::slices);
     }
+  }
+
+  private boolean isConstant(String metric) {
+    Range range =
+        Range.of(standings.ranked.stream().mapToDouble(trial -> trial.judged(goal, metric)));
+    return standings.ranked.size() > 1 && range.low() == range.high();
   }
 
   private void importance() {

@@ -1,8 +1,8 @@
 package io.katib4j.tune.internal.page;
 
-import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -97,9 +97,23 @@ record Scale(
       return ticks;
     }
     boolean decades = log && high > 100 * low;
+    if (log && !decades && high > 3 * low) {
+      // Even steps would crowd at the high end.
+      int first = (int) Math.floor(Math.log10(low));
+      for (int decade = first; decade <= first + 2; decade++) {
+        for (int digit : high > 10 * low ? List.of(1, 2, 5) : List.of(1, 2, 3, 5, 7)) {
+          double value = Double.parseDouble(digit + "e" + decade);
+          if (value >= low && value <= high && (!whole || value >= 1)) {
+            ticks.put(value, write(value, 12));
+          }
+        }
+      }
+      return ticks;
+    }
+    int parts = log && !decades ? 4 : 6;
     double from = decades ? Math.log10(low) : low;
     double to = decades ? Math.log10(high) : high;
-    double step = roundStep(to / 6 - from / 6, decades || whole);
+    double step = roundStep(to / parts - from / parts, decades || whole);
     for (int i = 0; i < MAX_LABELS; i++) {
       double at = (Math.ceil(from / step) + i) * step;
       if (at <= to) {

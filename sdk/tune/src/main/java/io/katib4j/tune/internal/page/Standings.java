@@ -1,15 +1,19 @@
 package io.katib4j.tune.internal.page;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.display.Text;
 import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -22,6 +26,7 @@ final class Standings {
 
   final Snapshot snapshot;
   final Goal goal;
+  final Leaderboard board;
   final @Nullable TrialRecord best;
 
   /** The trials with an objective, best first. */
@@ -41,20 +46,29 @@ final class Standings {
   Standings(Snapshot snapshot) {
     this.snapshot = snapshot;
     this.goal = snapshot.study().goal();
-    this.best = snapshot.best();
+    this.board = snapshot.leaderboard();
+    Placing first = board.first();
+    this.best = first == null ? null : first.typical();
     this.ranked =
         snapshot.trials().stream()
             .filter(trial -> trial.state().isFinished() && trial.state() != TrialState.FAILED)
             .filter(trial -> Double.isFinite(trial.objective(goal)))
-            .sorted(Judge.order(goal))
+            .sorted(
+                Comparator.comparing((TrialRecord trial) -> !trial.equals(best))
+                    .thenComparing(Judge.order(goal)))
             .toList();
-    this.front = goal.further().isEmpty() ? List.of() : snapshot.leaderboard().front();
+    this.front = goal.further().isEmpty() ? List.of() : board.front();
     this.onFront = front.stream().map(TrialRecord::number).collect(toSet());
     this.competitive = range(goal.aims().get(0));
     this.objective = Scale.of(goal.metric(), competitive);
+    // A baseline far outside a range would leave no room for the search.
+    List<TrialRecord> inside =
+        snapshot.trials().stream()
+            .filter(trial -> !snapshot.study().isOutside(trial.parameters()))
+            .toList();
     this.parameters =
         snapshot.study().dimensions().stream()
-            .map(each -> Scale.of(each, snapshot.trials()))
+            .map(each -> Scale.of(each, each.isChoice() ? snapshot.trials() : inside))
             .toList();
     int room = MAX_MARKS / (parameters.size() + goal.judged().size() + 1);
     this.drawn = Lists.reverse(choose(Math.max(100, Math.min(MAX_DRAWN, room)), failed()));
@@ -100,6 +114,28 @@ final class Standings {
     return onFront.contains(trial.number());
   }
 
+  boolean breaksAConstraint(TrialRecord trial) {
+    return Double.isFinite(value(trial)) && !Judge.isFeasible(goal, trial);
+  }
+
+  /** Returns what sets a trial apart, beyond its state. */
+  List<String> standing(TrialRecord trial) {
+    List<String> labels = new ArrayList<>();
+    if (kind(trial) == Kind.BEST) {
+      labels.add(Kind.BEST.label);
+    }
+    if (isOnFront(trial)) {
+      labels.add(Kind.FRONT.label);
+    }
+    if (breaksAConstraint(trial)) {
+      labels.add(Kind.INFEASIBLE.label);
+    }
+    if (snapshot.study().protocol().isBaseline(trial.parameters())) {
+      labels.add("baseline");
+    }
+    return labels;
+  }
+
   /** Returns a trial's objective, or NaN if it failed, whatever it reported. */
   double value(TrialRecord trial) {
     return trial.state() == TrialState.FAILED ? Double.NaN : trial.objective(goal);
@@ -114,7 +150,7 @@ final class Standings {
       return Kind.FAILED;
     } else if (isOnFront(trial)) {
       return Kind.FRONT;
-    } else if (!goal.constraints().isEmpty() && !Judge.isFeasible(goal, trial)) {
+    } else if (breaksAConstraint(trial)) {
       return Kind.INFEASIBLE;
     }
     return trial.state() == TrialState.EARLY_STOPPED ? Kind.STOPPED : Kind.TRIAL;
@@ -129,7 +165,11 @@ final class Standings {
         "data-trial",
         trial.number(),
         "title",
-        "Trial " + trial.number() + ": " + (Double.isNaN(y) ? "failed" : Text.number(y)));
+        "Trial "
+            + trial.number()
+            + ": "
+            + (Double.isNaN(y) ? "failed" : Text.number(y))
+            + standing(trial).stream().map(label -> ", " + label).collect(joining()));
   }
 
   /** What a trial is drawn as. Each has its own shape, so that colour is not the only sign. */

@@ -1,11 +1,18 @@
 package io.katib4j.tune.internal.page;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import io.katib4j.tune.internal.display.Columns;
 import io.katib4j.tune.internal.display.Markup;
-import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,27 +28,56 @@ final class TrialTable {
             .filter(each -> !each.when().isEmpty())
             .map(Dimension::name)
             .toList();
+    Study study = standings.snapshot.study();
+    boolean repeated = study.protocol().repeats() > 1;
+    boolean stepped =
+        standings.ranked.stream().anyMatch(trial -> requireNonNullElse(trial.step(), 1L) != 1);
+    Repeats repeats = new Repeats(study, standings.snapshot.trials());
     out.open("div", "class", "scroll").open("table").open("thead").open("tr");
-    Stream.of(
-            List.of("trial", "state"),
-            metrics.stream().map(metric -> metric.name() + metric.label()).toList(),
-            parameters,
-            List.of("time", "message"))
-        .flatMap(List::stream)
-        .forEach(name -> out.open("th").add("button", name).close());
+    Consumer<String> heading = name -> out.open("th").add("button", name).close();
+    Stream.of("trial", "state").forEach(heading);
+    metrics.forEach(
+        metric ->
+            out.open("th", "data-name", metric.name())
+                .add("button", metric.name() + metric.label())
+                .close());
+    for (String name : parameters) {
+      boolean numeric =
+          study.dimensions().stream()
+              .anyMatch(
+                  each -> each.name().equals(name) && each.kind() != Dimension.Kind.CATEGORICAL);
+      out.open("th", "data-name", name, "data-type", numeric ? "number" : "text")
+          .add("button", name)
+          .close();
+    }
+    Stream.of(stepped ? "step" : "", repeated ? "repeat" : "", "time", "message")
+        .filter(name -> !name.isEmpty())
+        .forEach(heading);
     out.close().close().open("tbody");
     for (TrialRecord trial : standings.snapshot.trials()) {
       Standings.Kind kind = standings.kind(trial);
       out.open("tr", "class", kind.style, "data-trial", trial.number());
       out.open("td", "title", trial.name()).add("button", Integer.toString(trial.number())).close();
-      out.open("td", "title", kind.label).add("i", "", "class", kind.style);
-      out.text(trial.state().name()).close();
+      out.open("td", "title", kind.label, "data-key", trial.state())
+          .add("i", "", "class", kind.style);
+      out.text(
+              trial.state()
+                  + standings.standing(trial).stream()
+                      .map(label -> ", " + label)
+                      .collect(joining()))
+          .close();
       for (Columns.Metric metric : metrics) {
         double value = metric.value().applyAsDouble(trial);
         out.add("td", Text.number(value), "data-key", Double.isNaN(value) ? "" : value);
       }
       for (String name : parameters) {
         parameter(out, trial.parameters().get(name), conditional.contains(name));
+      }
+      if (stepped) {
+        out.add("td", Objects.toString(trial.step(), ""));
+      }
+      if (repeated) {
+        out.add("td", Integer.toString(repeats.of(trial)));
       }
       out.add("td", Text.duration(trial.duration()), "data-key", trial.duration().toMillis());
       message(out, trial.message());
@@ -61,7 +97,7 @@ final class TrialTable {
   }
 
   private static void message(Markup out, String message) {
-    String first = Text.firstLine(message, 100);
+    String first = Text.firstLine(message, 200);
     out.open("td", "class", "message");
     if (first.equals(message)) {
       out.text(message);

@@ -6,7 +6,7 @@ for (const node of all("[data-trial]")) {
   if (!nodes.has(node.dataset.trial)) nodes.set(node.dataset.trial, []);
   nodes.get(node.dataset.trial).push(node);
 }
-const headings = all("th").map((heading) => heading.textContent);
+const headings = heads.map((heading) => heading.textContent);
 const tip = Object.assign(element("div", ""), { id: "tip", hidden: true });
 const bar = Object.assign(element("div", ""), { id: "followed", hidden: true, role: "status" });
 const cursor = element("i", "cursor");
@@ -20,7 +20,7 @@ const fact = (...texts) => element("div", "", ...texts.map((text) => element("sp
 function facts(trial, most) {
   const cells = Array.from(rowOf(trial).cells);
   const message = cells.pop();
-  const said = (message.querySelector("summary") ?? message).textContent;
+  const said = (message.querySelector(most === Infinity ? "pre" : "summary") ?? message).textContent.split("\n")[0];
   const values = cells.map((cell, i) => [headings[i], cell.textContent]).filter(([, text], i) => i > 1 && text);
   return [
     fact(`Trial ${trial}`, cells[1].title),
@@ -43,11 +43,15 @@ function follow(trial) {
   document.body.classList.toggle("following", !bar.hidden);
   if (!lit.on) return;
   for (const node of nodes.get(trial)) if (node.localName === "polyline") node.parentNode.append(node);
-  bar.replaceChildren(...facts(trial, Infinity), button("×", "Stop following", () => follow()));
+  const [title, ...rest] = facts(trial, Infinity);
+  bar.replaceChildren(title, copier(rowOf(trial)), ...rest, button("×", "Stop following", () => follow()));
   if (document.querySelector(".curves") && !document.querySelector(".curves .on")) {
     bar.append(fact("The report has no curves of it."));
   }
 }
+
+// The page ends above the bar, however high that is.
+new ResizeObserver(() => (document.body.style.paddingBottom = `${bar.offsetHeight}px`)).observe(bar);
 
 const toggle = (trial) => follow(trial === lit.on ? undefined : trial);
 
@@ -112,6 +116,7 @@ for (const figure of all("figure")) {
   let before;
   area.addEventListener("pointermove", (event) => point(figure, event));
   area.addEventListener("pointerleave", () => point());
+  figure.addEventListener("zoom", () => point());
   area.addEventListener("click", (event) => {
     if (plots.get(figure)?.dragged) return;
     // A double click ends a zoom, so its second click takes back its first.

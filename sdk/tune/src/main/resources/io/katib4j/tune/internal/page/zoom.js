@@ -60,9 +60,17 @@ class Scale {
 
   ticks() {
     const decades = this.log && this.high > 100 * this.low;
+    if (this.log && !decades && this.high > 3 * this.low) {
+      const digits = this.high > 10 * this.low ? [1, 2, 5] : [1, 2, 3, 5, 7];
+      const first = Math.floor(Math.log10(this.low));
+      return [0, 1, 2]
+        .flatMap((decade) => digits.map((digit) => Number(`${digit}e${first + decade}`)))
+        .filter((at) => at >= this.low && at <= this.high && (!this.whole || at >= 1));
+    }
     const [from, to] = [this.low, this.high].map((end) => (decades ? Math.log10(end) : end));
     const whole = decades || this.whole;
-    const least = Math.max(to / 6 - from / 6, whole ? 1 : 0);
+    const parts = this.log && !decades ? 4 : 6;
+    const least = Math.max(to / parts - from / parts, whole ? 1 : 0);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, whole && power === 1 ? 3 : 2.5, 5, 10].find((digit) => digit * power >= least);
     return Array.from({ length: 8 }, (_, i) => (Math.ceil(from / step) + i) * step)
@@ -92,22 +100,31 @@ class Plot {
 
   offer() {
     const shows = ([x, y]) => this.x === x && this.y === y;
+    const focused = [this.everything, this.reset].find((each) => each === document.activeElement);
     this.everything.hidden = shows(this.whole) || !shows(this.home);
     this.reset.hidden = shows(this.home);
+    if (focused?.hidden) focused.parentNode.querySelector("button:not([hidden])").focus();
   }
 
   // Shows one of a chart's metrics for every trial, and its kin only for those that stand out.
   lead(index) {
     all(".key", this.figure).forEach((key, i) => (key.ariaPressed = i === index));
     for (const { node } of this.items) node.classList.toggle("kin", !node.classList.contains(`m${index}`));
+    const others = all(".key", this.figure).filter((_, i) => i !== index);
+    this.figure.parentNode.querySelector(".broken").textContent = others.map((key) => key.textContent).join(" and ");
     this.show(this.x, this.y);
   }
 
   closer() {
-    const mark = ["i.on:not(.kin)", "i.best:not(.kin)"].map((each) => this.area.querySelector(each)).find(Boolean);
-    const height = mark ? this.y.place(pairs(mark.dataset.at)[0][1]) : 0.5;
-    const centre = known(height) ? clamp(height) : 0.5;
-    this.show(this.x, this.y.part(centre / 2, (1 + centre) / 2));
+    const [across, height] = ["i.on:not(.kin)", "i.best:not(.kin)"]
+      .flatMap((each) => all(each, this.area))
+      .map((mark) => pairs(mark.dataset.at)[0])
+      .map(([x, y]) => [this.x.place(x), this.y.place(y)])
+      .find(([, y]) => Number.isFinite(y)) ?? [0.5, 0.5];
+    // One that lies beyond the range is brought into it, where a narrower range would lose it.
+    const x = across < 0 || across > 1 ? this.x.part(across - 0.5, across + 0.5) : this.x;
+    const beyond = height < 0 || height > 1;
+    this.show(x, beyond ? this.y.part(Math.min(0, 1.1 * height), Math.max(1, 1.1 * height)) : this.y.part(height - 0.25, height + 0.25));
   }
 
   // A box zooms both axes, and a stroke along one axis only that one.
@@ -172,6 +189,7 @@ class Plot {
     const beyond = all(`i:not(.kin):is(${sides})`, this.area).length;
     this.figure.querySelector(".beyond").textContent = beyond ? `${beyond} beyond` : "";
     this.offer();
+    this.figure.dispatchEvent(new Event("zoom"));
   }
 }
 

@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;

@@ -40,6 +40,18 @@ class ChartsTest {
   }
 
   @Test
+  void theTicksOfAShortLogAxisKeepApart() {
+    for (double high = 0.0011; high < 0.1; high *= 1.1) {
+      Scale scale = new Scale("", 0.001, high, true, false, List.of());
+      List<Double> places = scale.ticks().keySet().stream().map(scale::place).toList();
+
+      assertThat(places).hasSizeGreaterThan(1);
+      IntStream.range(1, places.size())
+          .forEach(i -> assertThat(places.get(i) - places.get(i - 1)).isGreaterThan(0.14));
+    }
+  }
+
+  @Test
   void anAxisHasThreeToSevenTicks() {
     assertThat(ticks(52.2, 63.5)).containsExactly("52.5", "55", "57.5", "60", "62.5");
     for (int span = 3; span < 400; span++) {

@@ -25,9 +25,11 @@ class HtmlReportTest {
     Snapshot slope =
         new Snapshot(LINE, ExperimentState.SUCCEEDED, "", trials(a -> a), List.of(), null);
 
-    assertThat(HtmlReport.render(slope, trial -> Map.of()))
+    assertThat(HtmlReport.render(slope, trial -> Map.of(), trial -> ""))
         .contains("on its lower bound", "<span>100%</span>");
-    assertThat(new HtmlReport(slope, new Importance(LINE, trials(a -> 1))).body(trial -> Map.of()))
+    assertThat(
+            new HtmlReport(slope, new Importance(LINE, trials(a -> 1)))
+                .body(trial -> Map.of(), trial -> ""))
         .contains("<span>0%</span>")
         .doesNotContain("on its lower bound");
   }

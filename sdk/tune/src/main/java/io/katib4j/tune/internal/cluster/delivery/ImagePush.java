@@ -22,7 +22,7 @@ import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
-import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.run.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -10,7 +10,7 @@ import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
-import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.run.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -11,7 +11,7 @@ import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
-import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.run.Text;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;

@@ -4,7 +4,7 @@ import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.internal.Notices;
-import io.katib4j.tune.internal.display.Text;
+import io.katib4j.tune.internal.run.Text;
 import java.time.Duration;
 import java.util.Comparator;
 

@@ -1,11 +1,10 @@
-package io.katib4j.tune.internal.display;
+package io.katib4j.tune.internal.run;
 
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.run.Snapshot;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.display;
+package io.katib4j.tune.internal.run;
 
 import static java.util.stream.Collectors.joining;
 
@@ -59,6 +59,10 @@ public final class Text {
         + parameters(trial)
         + ")"
         + (trial.message().isEmpty() ? "" : " " + firstLine(trial.message(), 300));
+  }
+
+  public static String stepsSaved(long steps) {
+    return "Early stopping saved " + steps + (steps == 1 ? " step." : " steps.");
   }
 
   public static String noBest(Goal goal) {

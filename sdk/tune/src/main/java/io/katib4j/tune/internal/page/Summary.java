@@ -1,0 +1,161 @@
+package io.katib4j.tune.internal.page;
+
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.analysis.Importance;
+import io.katib4j.tune.internal.analysis.Insights;
+import io.katib4j.tune.internal.display.Markup;
+import io.katib4j.tune.internal.display.Verdict;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
+import io.katib4j.tune.internal.spec.Goal;
+import java.util.List;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
+
+/** The top of the page: how it ended, the winner, how sure that is, and what to change. */
+final class Summary {
+  private static final int MOST_RANKED = 10;
+
+  private final Markup out;
+  private final Standings standings;
+  private final Snapshot snapshot;
+  private final Goal goal;
+  private final Leaderboard board;
+
+  Summary(Markup out, Standings standings) {
+    this.out = out;
+    this.standings = standings;
+    this.snapshot = standings.snapshot;
+    this.goal = standings.goal;
+    this.board = standings.board;
+  }
+
+  void write(Importance importance) {
+    out.add("h1", snapshot.study().name()).add("p", counts(), "class", "note");
+    snapshot.notes().forEach(note -> out.add("p", note, "class", "failed"));
+    Placing first = board.first();
+    if (first == null) {
+      out.add("p", Text.noBest(goal) + ".");
+    } else {
+      winner(first);
+      Verdict.of(snapshot, board).forEach(sentence -> out.add("p", sentence));
+    }
+    name(standings.front, "On the Pareto front: ");
+    name(
+        standings.ranked.stream().filter(standings::breaksAConstraint).toList(),
+        "Breaking a constraint: ");
+    List<String> insights = Insights.of(snapshot, importance);
+    if (!insights.isEmpty()) {
+      out.open("ul", "id", "insights");
+      insights.forEach(insight -> out.add("li", insight));
+      out.close();
+    }
+    if (first != null && board.isNoisy()) {
+      ranking();
+    }
+  }
+
+  private String counts() {
+    long saved = snapshot.stepsSaved();
+    return snapshot.state()
+        + ". "
+        + snapshot.message().lines().findFirst().orElse("")
+        + " Algorithm: "
+        + snapshot.study().algorithm().name()
+        + ". Trials: "
+        + snapshot.trials().size()
+        + ", of which "
+        + snapshot.count(TrialState.EARLY_STOPPED)
+        + " stopped early and "
+        + snapshot.count(TrialState.FAILED)
+        + " failed."
+        + (saved == 0 ? "" : " " + Text.stepsSaved(saved));
+  }
+
+  private void winner(Placing first) {
+    TrialRecord trial = first.typical();
+    Long step = trial.step();
+    out.add("h2", "Best: trial " + trial.number()).open("dl", "id", "best");
+    for (Goal.Aim aim : goal.aims()) {
+      boolean leads = aim.metric().equals(goal.metric());
+      out.open("div")
+          .add(
+              "dt",
+              aim.metric()
+                  + (aim.maximize() ? " (maximized)" : " (minimized)")
+                  + (leads && first.runs() == 1 && step != null && step > 1
+                      ? ", at step " + step
+                      : ""))
+          .add(
+              "dd",
+              leads
+                  ? Verdict.estimate(board.mean(first), first)
+                  : Text.number(first.summary().judged(goal, aim.metric())),
+              "class",
+              "best")
+          .close();
+    }
+    trial
+        .parameters()
+        .forEach((name, value) -> out.open("div").add("dt", name).add("dd", value).close());
+    out.close().add("div", "", "data-copy", trial.number());
+  }
+
+  private void name(List<TrialRecord> trials, String lead) {
+    if (!trials.isEmpty()) {
+      out.add(
+          "p",
+          lead + Verdict.trials(trials.stream().map(TrialRecord::number).sorted().toList()) + ".");
+    }
+  }
+
+  /** Draws the leading points and the baseline, each as its interval on one scale. */
+  private void ranking() {
+    List<Placing> shown =
+        Stream.concat(
+                board.ranking().stream().limit(MOST_RANKED), Stream.ofNullable(board.baseline()))
+            .distinct()
+            .toList();
+    Range range =
+        Range.of(
+            shown.stream()
+                .flatMapToDouble(
+                    each ->
+                        DoubleStream.of(
+                            board.mean(each) - each.margin(), board.mean(each) + each.margin())));
+    Scale scale = Scale.of(goal.metric(), range);
+    out.open("section", "data-section", "ranking")
+        .add("h2", "Ranking")
+        .open("ol", "class", "ranking");
+    for (Placing point : shown) {
+      double mean = board.mean(point);
+      boolean leads = point.equals(shown.get(0));
+      out.open("li", "class", leads ? "best" : board.isTied(point) ? "trial" : "stopped")
+          .add(
+              "span",
+              "Trial "
+                  + point.typical().number()
+                  + (point.equals(board.baseline()) ? ", baseline" : ""))
+          .open("span", "class", "interval")
+          .add(
+              "span",
+              "",
+              "style",
+              "left:"
+                  + Plot.percent(scale.place(mean - point.margin()))
+                  + ";right:"
+                  + Plot.percent(1 - scale.place(mean + point.margin())))
+          .add("i", "", "style", "left:" + Plot.percent(scale.place(mean)))
+          .close()
+          .add(
+              "span",
+              Verdict.estimate(mean, point)
+                  + (leads ? "" : board.isTied(point) ? ", tied" : ", behind"))
+          .close();
+    }
+    out.close().close();
+  }
+}
