@@ -11,14 +11,14 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What whole experiments cost, beside the released jars. The arguments are the released class path,
+ * What whole experiments cost, beside the least that they could. The arguments are
  * a folder to work in, the number of rounds, and the numbers of empty trials and of XGBoost trials.
  */
 public final class TrialBenchmarks {
   /** Seconds of a process and all its descendants. */
   private record Cost(double wall, double cpu) {
-    Cost over(int trials) {
-      return new Cost(wall / trials, cpu / trials);
+    Cost beyond(Cost fixed, int trials) {
+      return new Cost((wall - fixed.wall) / trials, (cpu - fixed.cpu) / trials);
     }
   }
 
@@ -41,52 +41,46 @@ public final class TrialBenchmarks {
   }
 
   private final List<String> current = Measure.tuneJars(Measure.classPath());
-  private final List<String> released;
   private final Path folder;
   private final int rounds;
 
-  private TrialBenchmarks(List<String> released, Path folder, int rounds) {
-    this.released = released;
+  private TrialBenchmarks(Path folder, int rounds) {
     this.folder = folder;
     this.rounds = rounds;
   }
 
   public static void main(String[] args) throws Exception {
-    int rounds = Integer.parseInt(args[2]);
-    int empty = Integer.parseInt(args[3]);
-    int xgboost = Integer.parseInt(args[4]);
+    int rounds = Integer.parseInt(args[1]);
+    int empty = Integer.parseInt(args[2]);
+    int xgboost = Integer.parseInt(args[3]);
     if (rounds < 1 || empty < 2 || xgboost < 1 || xgboost > 15) {
       throw new IllegalArgumentException(
           "Give 1 or more rounds, 2 or more empty trials, and 1 to 15 XGBoost trials.");
     }
-    TrialBenchmarks benchmarks =
-        new TrialBenchmarks(
-            List.of(args[0].split(File.pathSeparator, -1)), Path.of(args[1]), rounds);
-    // Waits for the DB manager to start, which would take CPU time from the first runs.
-    try (MetricsReporter reporter = Measure.reporter().build()) {
-      reporter.reportMetric("loss", 1);
-      reporter.flush();
-    }
+    TrialBenchmarks benchmarks = new TrialBenchmarks(Path.of(args[0]), rounds);
     System.out.println("| Figure | Measured | Peer | The peer's | Ratio |");
     System.out.println("| --- ".repeat(5) + "|");
     benchmarks.emptyTrials(empty);
     benchmarks.xgboostTrials(xgboost);
-    benchmarks.oneReport();
   }
 
   private void emptyTrials(int trials) throws IOException, InterruptedException {
-    String whole = "An experiment over its " + trials + " empty trials, ";
-    emptyTrials(whole + "fresh JVMs", "fresh", trials);
-    emptyTrials(whole + "`reuseJvms`", "reused", trials);
-    emptyTrials("An experiment of one empty trial", "fresh", 1);
+    Timed bare = new Timed(List.of(System.getProperty("java.home") + "/bin/java", "--version"));
+    Cost fresh = oneMore("fresh", trials);
+    takeTurns(3 * rounds, bare);
+    row("One more empty trial, fresh JVM", fresh, "`java --version`", bare.median());
+    row(
+        "One more empty trial, `reuseJvms`",
+        oneMore("reused", 10 * trials),
+        "`inProcess()`",
+        oneMore("inProcess", 10 * trials));
   }
 
-  private void emptyTrials(String figure, String mode, int trials)
-      throws IOException, InterruptedException {
-    Timed ours = experiment(current, "empty", mode, trials);
-    Timed theirs = experiment(released, "empty", mode, trials);
-    takeTurns(rounds, ours, theirs);
-    row(figure, ours.median().over(trials), "released", theirs.median().over(trials));
+  private Cost oneMore(String mode, int trials) throws IOException, InterruptedException {
+    Timed one = experiment(current, "empty", mode, 1);
+    Timed many = experiment(current, "empty", mode, 1 + trials);
+    takeTurns(rounds, one, many);
+    return many.median().beyond(one.median(), trials);
   }
 
   private void xgboostTrials(int trials) throws IOException, InterruptedException {
@@ -94,40 +88,17 @@ public final class TrialBenchmarks {
         Measure.only(
             Measure.classPath(), "katib4j-examples|xgboost4j_2.12|commons-logging|kryo|slf4j-nop");
     List<String> ours = Stream.concat(current.stream(), libraries.stream()).toList();
-    List<String> theirs = Stream.concat(released.stream(), libraries.stream()).toList();
     Timed reused = experiment(ours, "xgboost", "reused", trials);
     Timed inProcess = experiment(ours, "xgboost", "inProcess", trials);
-    Timed releasedReused = experiment(theirs, "xgboost", "reused", trials);
-    takeTurns(rounds, reused, inProcess, releasedReused);
+    takeTurns(rounds, reused, inProcess);
     String figure = trials + " XGBoost trials, `reuseJvms`";
     row(figure, reused.median(), "`inProcess()`", inProcess.median());
-    row(figure, reused.median(), "released", releasedReused.median());
-  }
-
-  private void oneReport() throws IOException, InterruptedException {
-    Timed ours = coldStart(current);
-    Timed theirs = coldStart(released);
-    takeTurns(3 * rounds + 1, ours, theirs);
-    row(
-        "A process that starts, reports once and exits",
-        ours.median(),
-        "released",
-        theirs.median());
   }
 
   private Timed experiment(List<String> jars, String objective, String mode, int trials) {
     List<String> command =
         new ArrayList<>(Measure.javaCommand(List.of(), jars, OneExperiment.class));
     command.addAll(List.of(objective, mode, Integer.toString(trials), folder.toString()));
-    return new Timed(command);
-  }
-
-  private static Timed coldStart(List<String> jars) {
-    List<String> command =
-        new ArrayList<>(
-            Measure.javaCommand(
-                List.of("-Dkatib.trial.name=cold"), Measure.coreJars(jars), ColdStart.class));
-    command.add("once");
     return new Timed(command);
   }
 

@@ -238,7 +238,7 @@ class ManifestsIT {
               .parameter("text", Search.choice("yes", "1e3", "a ${b} \"c\""))
               .parameter("on", Search.choice("on", "n", "0x10", "1_000", "017", "1e3"))
               .env("EMPTY", "")
-              .env("ODD", "${trialParameters.x} ${trialSpec.Name}")
+              .env("ODD", "${trialParameters.lr} ${trialSpec.Name}")
               .env("WORD", "y")
               .maximize("accuracy")
               .goal(1)

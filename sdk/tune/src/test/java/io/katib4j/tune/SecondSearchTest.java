@@ -1,5 +1,8 @@
 package io.katib4j.tune;
 
+import io.katib4j.tune.internal.FakeClock;
+import io.katib4j.tune.internal.local.InProcessBackend;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -90,18 +93,17 @@ class SecondSearchTest {
 
   @Test
   void aBudgetThatCouldNotBeHonouredIsRefused() {
-    try (KatibClient katib = KatibClient.inProcess()) {
+    FakeClock clock = new FakeClock();
+    try (InProcessBackend backend = new InProcessBackend(clock)) {
       Objective objective =
           trial -> {
-            Thread.sleep(30);
+            clock.advance(Duration.ofMinutes(30));
             trial.reportMetric("loss", 1);
           };
-      Experiment counted = katib.tune(spec(9).maxTrials(3).build(), objective).quiet();
-      Experiment timed =
-          katib
-              .tune(spec(99).maxTrials(50).timeBudget(Duration.ofMillis(20)).build(), objective)
-              .quiet();
+      Experiment counted = new Experiment(backend.start(spec(9).maxTrials(3).build().study, Map.of(), objective)).quiet();
       counted.await();
+      TuneSpec brief = spec(99).maxTrials(50).timeBudget(Duration.ofMinutes(20)).build();
+      Experiment timed = new Experiment(backend.start(brief.study, Map.of(), objective)).quiet();
       timed.await();
 
       assertThatThrownBy(() -> counted.setMaxTrials(2)).hasMessageContaining("3 trials already");

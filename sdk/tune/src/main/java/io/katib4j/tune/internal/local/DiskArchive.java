@@ -109,16 +109,16 @@ final class DiskArchive implements Archive {
   /** Completes a claimed folder whose bundle is written. */
   void create(Study study, Map<String, Workspaces.Shipped> shipped) throws IOException {
     if (!shipped.isEmpty()) {
-      writeReadable(directory.resolve(Folders.SHIPPED), shipped);
+      Records.write(directory.resolve(Folders.SHIPPED), shipped);
     }
-    writeReadable(
+    Records.write(
         directory.resolve(Folders.EXPERIMENT),
         StoredExperiment.of(study, ExperimentState.RUNNING, ""));
   }
 
   /** Completes a claimed folder that gets no bundle. */
   void createInProcess(Study study, Map<String, Path> files) throws IOException {
-    writeReadable(
+    Records.write(
         directory.resolve(Folders.IN_PROCESS), Maps.transformValues(files, Path::toString));
     create(study, Map.of());
   }
@@ -128,7 +128,7 @@ final class DiskArchive implements Archive {
   }
 
   Map<String, Path> ownFiles() throws IOException {
-    return read(
+    return Records.read(
         directory.resolve(Folders.IN_PROCESS),
         json ->
             Json.MAPPER
@@ -143,7 +143,7 @@ final class DiskArchive implements Archive {
     Path file = directory.resolve(Folders.SHIPPED);
     return !Files.exists(file)
         ? Map.of()
-        : read(
+        : Records.read(
             file,
             json -> {
               Map<String, Workspaces.Shipped> files = new HashMap<>();
@@ -186,7 +186,7 @@ final class DiskArchive implements Archive {
   }
 
   private Snapshot header() throws IOException {
-    return read(
+    return Records.read(
         directory.resolve(Folders.EXPERIMENT),
         json -> StoredExperiment.fromJson(directory.toString(), json));
   }
@@ -199,7 +199,7 @@ final class DiskArchive implements Archive {
       return known.trial;
     }
     TrialRecord trial =
-        read(
+        Records.read(
             file,
             json -> {
               TrialRecord parsed = StoredTrial.fromJson(json, study);
@@ -251,7 +251,7 @@ final class DiskArchive implements Archive {
   public void saveExperiment(Study study, ExperimentState state, String message)
       throws IOException {
     verify();
-    writeReadable(
+    Records.write(
         directory.resolve(Folders.EXPERIMENT), StoredExperiment.of(study, state, message));
   }
 
@@ -270,7 +270,7 @@ final class DiskArchive implements Archive {
       // One that a driver of format 2 had written just before it died.
       Contended.delete(folder.resolve(METRICS));
     }
-    writeReadable(folder.resolve(TRIAL), StoredTrial.of(trial));
+    Records.write(folder.resolve(TRIAL), StoredTrial.of(trial));
   }
 
   @Override
@@ -298,7 +298,7 @@ final class DiskArchive implements Archive {
             () -> {
               Path rows = folder(trial).resolve(METRICS);
               if (trial.state().isFinished() && Files.exists(rows)) {
-                History.ofRows(readRows(rows)).each(points);
+                History.ofRows(Records.readRows(rows)).each(points);
               } else {
                 readLogs(trial, points);
               }
@@ -321,33 +321,11 @@ final class DiskArchive implements Archive {
                 points.accept(point);
               });
     } catch (PointLog.Damaged e) {
-      throw damaged(file(trial, Source.OWN), e.getMessage());
+      throw Records.damaged(file(trial, Source.OWN), e.getMessage());
     }
     if (!whole[0]) {
-      throw damaged(file(trial, Source.OWN), "it is missing or cut short");
+      throw Records.damaged(file(trial, Source.OWN), "it is missing or cut short");
     }
-  }
-
-  /** Reads the history of formats 1 and 2. */
-  private static List<Observation> readRows(Path file) throws IOException {
-    List<Observation> rows = new ArrayList<>();
-    try (JsonParser json = Json.MAPPER.createParser(file.toFile())) {
-      if (json.nextToken() != JsonToken.START_ARRAY) {
-        throw damaged(file, "it is not a list");
-      }
-      while (json.nextToken() != JsonToken.END_ARRAY) {
-        String[] row = json.readValueAs(String[].class);
-        if (row == null || row.length != 3 || Arrays.asList(row).contains(null)) {
-          throw damaged(file, "a point is not [time, name, value]");
-        }
-        rows.add(new Observation(Instant.parse(row[0]).toString(), row[1], row[2]));
-      }
-    } catch (JsonProcessingException e) {
-      throw damaged(file, e.getOriginalMessage());
-    } catch (DateTimeParseException e) {
-      throw damaged(file, e.getMessage());
-    }
-    return rows;
   }
 
   @Override
@@ -359,8 +337,8 @@ final class DiskArchive implements Archive {
   public int countAttempt(TrialRecord trial) throws IOException {
     Path file = folder(trial).resolve("attempts.json");
     int attempt =
-        1 + (Files.exists(file) ? read(file, json -> Json.MAPPER.readValue(json, int.class)) : 1);
-    writeReadable(file, attempt);
+        1 + (Files.exists(file) ? Records.read(file, json -> Json.MAPPER.readValue(json, int.class)) : 1);
+    Records.write(file, attempt);
     return attempt;
   }
 
@@ -390,34 +368,10 @@ final class DiskArchive implements Archive {
     Folders.remove(directory, held);
   }
 
-  private static <T> T read(Path file, Parser<T> parser) throws IOException {
-    byte[] bytes = Contended.read(file);
-    try {
-      return parser.parse(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
-    } catch (IOException e) {
-      String cause =
-          e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
-      throw damaged(file, cause);
-    }
-  }
-
-  private static Broken damaged(Path file, @Nullable String cause) {
-    return new Broken(file + " is damaged (" + cause + "). Restore it, or delete the experiment.");
-  }
-
-  private static void writeReadable(Path file, Object value) throws IOException {
-    Disk.writeAtomically(
-        file,
-        out -> out.write(Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsBytes(value)));
-  }
-
   private record Known(String stamp, TrialRecord trial) {}
 
   private interface Reading<T> {
     T get() throws IOException;
   }
 
-  private interface Parser<T> {
-    T parse(String json) throws IOException;
-  }
 }

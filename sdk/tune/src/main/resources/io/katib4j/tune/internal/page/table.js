@@ -29,7 +29,7 @@ function condition(term) {
   if (!column) return (row) => Array.from(row.cells).some((cell) => cell.textContent.toLowerCase().includes(term));
   return (row) => {
     const text = keyOf(row.cells[column.cellIndex]).toLowerCase();
-    const order = text === value ? 0 : text === "" ? NaN : text - value;
+    const order = text === value ? 0 : (text || undefined) - value;
     return { "=": order === 0, "!=": order !== 0, "<": order < 0, ">": order > 0, "<=": order <= 0, ">=": order >= 0 }[operator];
   };
 }
