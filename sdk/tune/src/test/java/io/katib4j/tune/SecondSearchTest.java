@@ -1,13 +1,12 @@
 package io.katib4j.tune;
 
-import io.katib4j.tune.internal.FakeClock;
-import io.katib4j.tune.internal.local.InProcessBackend;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.Objective;
+import io.katib4j.tune.internal.FakeClock;
+import io.katib4j.tune.internal.local.InProcessBackend;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -100,7 +99,9 @@ class SecondSearchTest {
             clock.advance(Duration.ofMinutes(30));
             trial.reportMetric("loss", 1);
           };
-      Experiment counted = new Experiment(backend.start(spec(9).maxTrials(3).build().study, Map.of(), objective)).quiet();
+      Experiment counted =
+          new Experiment(backend.start(spec(9).maxTrials(3).build().study, Map.of(), objective))
+              .quiet();
       counted.await();
       TuneSpec brief = spec(99).maxTrials(50).timeBudget(Duration.ofMinutes(20)).build();
       Experiment timed = new Experiment(backend.start(brief.study, Map.of(), objective)).quiet();

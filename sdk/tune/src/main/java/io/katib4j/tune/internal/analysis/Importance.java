@@ -13,8 +13,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How much each parameter matters to the first objective. See {@code docs/results.md}. It fits
- * its model once, when first asked. Not safe for use from several threads.
+ * How much each parameter matters to the first objective. See {@code docs/results.md}. It fits its
+ * model once, when first asked. Not safe for use from several threads.
  */
 public final class Importance {
   /** The fewest trials with an objective from which anything is said. */

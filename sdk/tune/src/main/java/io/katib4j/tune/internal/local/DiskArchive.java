@@ -1,10 +1,5 @@
 package io.katib4j.tune.internal.local;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Maps;
 import io.katib4j.internal.Contended;
@@ -13,7 +8,6 @@ import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.log.PointLog;
 import io.katib4j.internal.trial.TrialMarks;
-import io.katib4j.proto.Observation;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
@@ -27,13 +21,9 @@ import io.katib4j.tune.internal.stored.StoredExperiment;
 import io.katib4j.tune.internal.stored.StoredTrial;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -41,7 +31,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An experiment in a folder, in the format of docs/stored-format.md. Every record is replaced
@@ -337,7 +326,10 @@ final class DiskArchive implements Archive {
   public int countAttempt(TrialRecord trial) throws IOException {
     Path file = folder(trial).resolve("attempts.json");
     int attempt =
-        1 + (Files.exists(file) ? Records.read(file, json -> Json.MAPPER.readValue(json, int.class)) : 1);
+        1
+            + (Files.exists(file)
+                ? Records.read(file, json -> Json.MAPPER.readValue(json, int.class))
+                : 1);
     Records.write(file, attempt);
     return attempt;
   }
@@ -373,5 +365,4 @@ final class DiskArchive implements Archive {
   private interface Reading<T> {
     T get() throws IOException;
   }
-
 }

@@ -5,42 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Maps;
 import io.katib4j.internal.Contended;
-import io.katib4j.internal.Trees;
-import io.katib4j.internal.log.Bytes;
-import io.katib4j.internal.log.Point;
-import io.katib4j.internal.log.PointLog;
-import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.Observation;
-import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.History;
-import io.katib4j.tune.internal.run.Latest;
-import io.katib4j.tune.internal.run.Snapshot;
-import io.katib4j.tune.internal.spec.Study;
-import io.katib4j.tune.internal.stored.StoredExperiment;
-import io.katib4j.tune.internal.stored.StoredTrial;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON files of a folder. Each is replaced whole, and a damaged one is refused by name. */
@@ -59,7 +35,8 @@ final class Records {
   }
 
   static Archive.Broken damaged(Path file, @Nullable String cause) {
-    return new Archive.Broken(file + " is damaged (" + cause + "). Restore it, or delete the experiment.");
+    return new Archive.Broken(
+        file + " is damaged (" + cause + "). Restore it, or delete the experiment.");
   }
 
   static void write(Path file, Object value) throws IOException {
