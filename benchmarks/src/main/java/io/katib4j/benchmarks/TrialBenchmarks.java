@@ -2,8 +2,6 @@ package io.katib4j.benchmarks;
 
 import static io.katib4j.benchmarks.Measure.digits;
 
-import io.katib4j.MetricsReporter;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -11,8 +9,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What whole experiments cost, beside the least that they could. The arguments are
- * a folder to work in, the number of rounds, and the numbers of empty trials and of XGBoost trials.
+ * What whole experiments cost, beside the least that they could. The arguments are a folder to work
+ * in, the number of rounds, and the numbers of empty trials and of XGBoost trials.
  */
 public final class TrialBenchmarks {
   /** Seconds of a process and all its descendants. */
