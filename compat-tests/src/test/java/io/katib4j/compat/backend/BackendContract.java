@@ -43,12 +43,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -63,6 +66,9 @@ public abstract class BackendContract {
           "it's \"quoted\" \\ $(HOME) ${trialParameters.x}",
           "two\nlines, größe 数 \uD83D\uDE00",
           "");
+
+  /** The names that the test on this thread has used. */
+  private static final ThreadLocal<Set<String>> NAMES = ThreadLocal.withInitial(HashSet::new);
 
   protected KatibClient katib;
 
@@ -104,7 +110,19 @@ public abstract class BackendContract {
   }
 
   protected static TuneSpec.Builder spec(String name, int trials) {
+    NAMES.get().add(name);
     return Rig.spec(name, trials);
+  }
+
+  /** Frees what the experiment of this name still holds. */
+  protected void discard(String name) throws Exception {}
+
+  @AfterEach
+  void discardThisTestsExperiments() throws Exception {
+    for (String name : NAMES.get()) {
+      discard(name);
+    }
+    NAMES.remove();
   }
 
   @Test

@@ -41,6 +41,13 @@ abstract class ClusterContract extends BackendContract {
             .build());
   }
 
+  /** Long-running pods would add up until the node is full. */
+  @Override
+  protected void discard(String name) throws Exception {
+    Rig.kubectl(
+        "delete", "experiment", name, "-n", namespace, "--ignore-not-found", "--wait=false");
+  }
+
   @Override
   protected boolean usesOurSamplers() {
     return !katibSuggestions;
