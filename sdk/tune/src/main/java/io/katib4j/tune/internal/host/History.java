@@ -9,7 +9,6 @@ import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import java.io.IOException;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -49,7 +48,9 @@ public interface History {
   /** Returns a row's point, with no step yet, or null if its value is no number. */
   static @Nullable Point point(Observation row) {
     double value = MetricSummary.parse(row.value());
-    long micros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse(row.time()));
+    // Katib dates a line with no time in the year 1, which is too far off for ChronoUnit.MICROS.
+    Instant time = Instant.parse(row.time());
+    long micros = time.getEpochSecond() * 1_000_000 + time.getNano() / 1_000;
     return Double.isNaN(value) ? null : Point.of(row.name(), 0, micros, value);
   }
 
