@@ -215,6 +215,8 @@ class SuggestionServiceIT {
     assertThat(result.state()).isEqualTo(ExperimentState.FAILED);
     assertThat(result.trials()).hasSizeBetween(8, 9);
     Rig.kubectl("wait", "experiment/hopeless", "--for=condition=Failed", "--timeout=60s");
+    // The Service and the Secret go at the first look after Katib has ended it too.
+    experiment.await();
     awaitNothingLeft("hopeless");
   }
 

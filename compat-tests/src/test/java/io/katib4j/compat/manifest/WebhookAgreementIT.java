@@ -93,7 +93,7 @@ class WebhookAgreementIT {
   private static void createdExperimentIsWholeAndCanBeAttachedTo(KatibClient katib)
       throws Exception {
     String yaml =
-        Edit.base().replace("  name: base", "  name: base\n  annotations: {note: \"größe\\n\"}");
+        Edit.base().replace("  name: base", "  name: sound\n  annotations: {note: \"größe\\n\"}");
     JsonNode byKubectl =
         new ObjectMapper()
             .readTree(Rig.kubectl("create", "--dry-run=server", "-ojson", "-f", Rig.file(yaml)));
@@ -102,7 +102,7 @@ class WebhookAgreementIT {
 
     assertThat(result.best().objective()).isEqualTo(result.best().getDouble("rate"));
     assertThat(result.toHtml()).contains("Best: trial 1").doesNotContain("There are no curves");
-    JsonNode created = Rig.get("experiment", "base");
+    JsonNode created = Rig.get("experiment", "sound");
     assertThat(created.get("spec")).isEqualTo(byKubectl.get("spec"));
     assertThat(created.at("/metadata/annotations/note").asText()).isEqualTo("größe\n");
     for (String format : List.of("-oyaml", "-ojson")) {
@@ -111,13 +111,13 @@ class WebhookAgreementIT {
                   Rig.kubectl(
                       "get",
                       "experiments",
-                      "--field-selector=metadata.name=base",
+                      "--field-selector=metadata.name=sound",
                       "--show-managed-fields",
                       format)))
           .isEmpty();
     }
-    assertThatThrownBy(() -> katib.create(Rig.kubectl("get", "experiment", "base", "-oyaml")))
+    assertThatThrownBy(() -> katib.create(Rig.kubectl("get", "experiment", "sound", "-oyaml")))
         .hasMessageContaining("has one of that name");
-    katib.delete("base");
+    katib.delete("sound");
   }
 }
