@@ -368,7 +368,9 @@ class SuggestionServiceIT {
   private static void awaitNoneLeft(String name, String kinds) {
     Waits.until(
         () ->
-            assertThat(Rig.kubectl("get", kinds, "-l", "!katib.kubeflow.org/trial", "-oname"))
+            assertThat(
+                    Rig.kubectl("get", kinds, "-l", "!katib.kubeflow.org/trial", "-oname")
+                        .replace("secret/" + name + "-katib4j-seal", ""))
                 .doesNotContain("/" + name + "-"));
   }
 

@@ -291,7 +291,9 @@ public final class ExperimentResult {
   /** Returns a table of the trials, and the best one's parameters. */
   @Override
   public String toString() {
-    return isDirected() ? TextTable.render(snapshot) : TextTable.unranked(snapshot);
+    return isDirected()
+        ? TextTable.render(snapshot) + run.whereKept(snapshot)
+        : TextTable.unranked(snapshot);
   }
 
   private TrialResult view(TrialRecord trial) {

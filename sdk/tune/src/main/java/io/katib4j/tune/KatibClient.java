@@ -115,14 +115,16 @@ public final class KatibClient implements AutoCloseable {
    * @throws KatibException if this client is not from {@link #connect}, or the cluster refuses
    */
   public Experiment create(Path manifest) {
-    return new Experiment(
-        backend().create(Manifest.read(Checks.notNull("manifest", manifest)).toSubmit()));
+    return create(Manifest.read(Checks.notNull("manifest", manifest)));
   }
 
   /** Like {@link #create(Path)}, for the text of a manifest. */
   public Experiment create(String manifest) {
-    return new Experiment(
-        backend().create(Manifest.read(Checks.notNull("manifest", manifest)).toSubmit()));
+    return create(Manifest.read(Checks.notNull("manifest", manifest)));
+  }
+
+  private Experiment create(Manifest manifest) {
+    return new Experiment(backend().create(manifest.toSubmit(), manifest.beside()));
   }
 
   /**

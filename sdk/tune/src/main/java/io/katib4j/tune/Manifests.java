@@ -30,7 +30,8 @@ public final class Manifests {
   /**
    * Returns the Experiment that {@link KatibClient#tune} would create, as YAML. Nothing is
    * uploaded, so an image is named by its tag and not its digest. Comments at its top say what must
-   * exist before it can run.
+   * exist before it can run. A Secret with the objective and {@code env} follows it, so keep the
+   * text private.
    */
   public static String render(TuneSpec spec, Objective objective, ClusterOptions options) {
     return ClusterBackend.render(

@@ -72,7 +72,9 @@ class ClusterOptionsTest {
 
   private static PodTemplate pod(TuneSpec.Builder spec, ClusterOptions.Builder options) {
     return new PodTemplate(
-        FakeApi.yaml(Manifests.render(spec.build(), trial -> {}, options.build()))
+        FakeApi.yaml(
+                Manifests.render(spec.build(), trial -> {}, options.build())
+                    .split("(?m)^---\n", -1)[1])
             .at("/spec/trialTemplate/trialSpec/spec/template"));
   }
 }

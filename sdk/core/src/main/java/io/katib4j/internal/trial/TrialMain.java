@@ -12,6 +12,7 @@ import java.io.ObjectInputStream;
 import java.net.JarURLConnection;
 import java.net.URISyntaxException;
 import java.net.URL;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +30,9 @@ public final class TrialMain {
     TrialProcess process = TrialProcess.start();
     String failure;
     try {
-      TrialPlan plan = (TrialPlan) read(TrialPlan.PLAN_RESOURCE);
+      TrialPlan plan = (TrialPlan) read(resource(TrialPlan.PLAN_RESOURCE));
       if (Boolean.getBoolean(TrialPlan.CHECK_PROPERTY)) {
-        loadObjective();
+        loadObjective(plan);
         failure = null;
       } else {
         failure =
@@ -73,7 +74,7 @@ public final class TrialMain {
 
   private static @Nullable String train(RunningTrial trial, TrialPlan plan, TrialProcess process)
       throws IOException, ReflectiveOperationException {
-    Objective objective = loadObjective();
+    Objective objective = loadObjective(plan);
     Objective logged =
         each -> {
           long start = System.nanoTime();
@@ -91,8 +92,15 @@ public final class TrialMain {
     return trial.run(logged, plan);
   }
 
-  private static Objective loadObjective() throws IOException, ReflectiveOperationException {
-    return ((ShippedObjective) read(TrialPlan.OBJECTIVE_RESOURCE)).install();
+  private static Objective loadObjective(TrialPlan plan)
+      throws IOException, ReflectiveOperationException {
+    byte[] bytes = resource(TrialPlan.OBJECTIVE_RESOURCE);
+    if (!plan.declared.isEmpty()) {
+      // On Katib, the bundle has only what anybody may read.
+      String seal = requireNonNull(System.getenv(Seal.VARIABLE), Seal.VARIABLE);
+      bytes = Seal.open(Files.readAllBytes(Path.of(seal)), bytes);
+    }
+    return ((ShippedObjective) read(bytes)).install();
   }
 
   /** Returns the folder of the launcher jar, which is the whole class path of this JVM. */
@@ -102,15 +110,18 @@ public final class TrialMain {
     return requireNonNull(Path.of(launcher.toURI()).getParent());
   }
 
-  private static Object read(String resource) throws IOException, ClassNotFoundException {
-    InputStream bytes = ClassLoader.getSystemResourceAsStream(resource);
-    if (bytes == null) {
-      throw new FileNotFoundException(resource);
+  private static byte[] resource(String name) throws IOException {
+    try (InputStream in = ClassLoader.getSystemResourceAsStream(name)) {
+      if (in == null) {
+        throw new FileNotFoundException(name);
+      }
+      return in.readAllBytes();
     }
-    // From an array, since a DL4J network closes the stream that it is read from.
-    try (bytes;
-        ObjectInputStream in =
-            new ObjectInputStream(new ByteArrayInputStream(bytes.readAllBytes()))) {
+  }
+
+  /** From an array, since a DL4J network closes the stream that it is read from. */
+  private static Object read(byte[] bytes) throws IOException, ClassNotFoundException {
+    try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
       return in.readObject();
     }
   }

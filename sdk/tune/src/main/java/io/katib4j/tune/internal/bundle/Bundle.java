@@ -27,6 +27,13 @@ public record Bundle(
   /** On a claim, the file whose digest is the bundle's id. */
   public static final String LISTING = "listing";
 
+  static final String SEAL = "seal";
+
+  /** Returns the file of the objective's secret part, which a bundle for a cluster leaves out. */
+  public Path seal() {
+    return staging.resolve(SEAL);
+  }
+
   /** Returns a digest of all its paths and contents. */
   public String id() {
     return Digests.of(listing()).substring(0, 32);

@@ -9,6 +9,7 @@ import io.katib4j.internal.Names;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.Seal;
 import io.katib4j.internal.trial.TrialMain;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Disk;
@@ -86,11 +87,18 @@ public final class Bundler {
                   Files.createFile(staging.resolve("empty"))));
         }
         TrialPlan plan = study.plan(codecs, locations);
+        byte[] bundled = packed.bytes();
         if (cluster != null) {
+          Seal seal =
+              bundled.length <= Seal.SMALL_BYTES
+                  ? Seal.ofSmall(bundled)
+                  : Seal.ofLarge(bundled, Salt.of(Path.of(System.getProperty("user.home"))));
+          Files.write(staging.resolve(Bundle.SEAL), seal.secret);
+          bundled = seal.bundled;
           plan = plan.onKatib(cluster.declared());
           files.add(toolLauncher(staging, libraries.files()));
         }
-        files.add(launcher(staging, libraries.files(), plan, packed));
+        files.add(launcher(staging, libraries.files(), plan, bundled));
         return new Bundle(
             List.copyOf(files),
             folders,
@@ -104,7 +112,7 @@ public final class Bundler {
   }
 
   private static BundleFile launcher(
-      Path staging, List<BundleFile> libraries, TrialPlan plan, PackedObjective packed)
+      Path staging, List<BundleFile> libraries, TrialPlan plan, byte[] objective)
       throws IOException {
     Map<String, String> manifest =
         Map.of(
@@ -119,7 +127,7 @@ public final class Bundler {
                 JarFile.MANIFEST_NAME, Jars.manifest(manifest),
                 TrialPlan.PLAN_RESOURCE, Jars.bytes(new Serializer().serialize(plan)),
                 Decoder.RESOURCE, Jars.bytes(new Serializer().serialize(plan.decoder)),
-                TrialPlan.OBJECTIVE_RESOURCE, Jars.bytes(packed.bytes())));
+                TrialPlan.OBJECTIVE_RESOURCE, Jars.bytes(objective)));
     return BundleFile.of(TrialPlan.LAUNCHER, BundleFile.Layer.OBJECTIVE, jar);
   }
 

@@ -60,9 +60,6 @@ final class Fingerprint {
   /** Whether it holds an object that cannot be looked into, so that two may differ unseen. */
   boolean blind;
 
-  /** The name of a field or a key that suggests that its text is a secret. */
-  @Nullable String secret;
-
   private final Predicate<Class<?>> users;
   private final MessageDigest sum = Digests.sha256();
   private final IdentityHashMap<Object, Integer> seen = new IdentityHashMap<>();
@@ -132,7 +129,7 @@ final class Fingerprint {
       classes.add(type);
       for (Field field : fields(type, users)) {
         settable |= !Modifier.isFinal(field.getModifiers());
-        add(field.getName(), Captures.read(field, value));
+        waiting.add(Captures.read(field, value));
       }
     }
     Class<?> base = type;
@@ -165,7 +162,7 @@ final class Fingerprint {
       for (Map.Entry<?, ?> entry :
           ordered(map.entrySet(), map instanceof LinkedHashMap, Map.Entry::getKey)) {
         waiting.add(entry.getKey());
-        add(entry.getKey(), entry.getValue());
+        waiting.add(entry.getValue());
       }
     } else if (jdk && value instanceof Collection<?> all) {
       note(all.size());
@@ -195,13 +192,6 @@ final class Fingerprint {
       return false;
     }
     return true;
-  }
-
-  private void add(@Nullable Object name, @Nullable Object value) {
-    if (name instanceof String text && Secrets.isNamed(text, value)) {
-      secret = text;
-    }
-    waiting.add(value);
   }
 
   /** The order of a hash table may follow addresses, which differ between JVMs. */

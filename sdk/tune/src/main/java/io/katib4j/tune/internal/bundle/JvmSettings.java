@@ -73,8 +73,8 @@ final class JvmSettings {
               + ", which a trial would not have, since a property may hold a secret. Add to the"
               + " spec: .jvmOptions("
               + keys.stream().map(language::passProperty).collect(joining(", "))
-              + "). The spec is stored, so read a secret with System.getenv instead, and on Katib"
-              + " pass it with envFromSecret.");
+              + "). Options are stored for all to read, so pass a secret with env(...) instead, and"
+              + " read it with System.getenv.");
     }
   }
 

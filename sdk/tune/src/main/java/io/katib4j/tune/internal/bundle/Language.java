@@ -6,28 +6,24 @@ import org.objectweb.asm.tree.ClassNode;
 /** The language that a class was written in, and how each fix is spelled in it. */
 enum Language {
   JAVA(
-      "Copy it to a local variable, and use that in the objective.",
       "Create it inside the objective, or give it an interface that extends Serializable.",
       "Create it inside the objective, or make it Serializable.",
       "Copy the fields it needs to local variables, and call only static methods."),
   KOTLIN(
-      "Copy it to a local val, and use that in the objective.",
       "Create it inside the objective, or annotate the lambda with @JvmSerializableLambda.",
       "Create it inside the objective, or declare its class with \": java.io.Serializable\".",
       "Copy the properties it needs to local vals, and call only top-level functions."),
   SCALA(
-      "Copy it to a local val inside a def, and use that in the objective.",
       "Create it inside the objective, or give it a Scala function type.",
       "Create it inside the objective, or make its class a case class or extend Serializable.",
       "Copy the fields it needs to local vals, and call only methods of an object.");
 
-  final String copyToLocal;
   final String shipLambda;
   final String shipObject;
   final String dropThis;
 
-  Language(String copyToLocal, String shipLambda, String shipObject, String dropThis) {
-    this.copyToLocal = copyToLocal;
+  Language(String shipLambda, String shipObject, String dropThis) {
+
     this.shipLambda = shipLambda;
     this.shipObject = shipObject;
     this.dropThis = dropThis;

@@ -73,6 +73,7 @@ final class PackedObjective {
       serialize();
       refuseWhatCannotLoad();
     }
+    state.tell();
   }
 
   private void refuseWhatWouldBeLost() {
@@ -110,6 +111,8 @@ final class PackedObjective {
               + " was being initialized, so each trial would call it again. Call tune() from a main"
               + " method.");
     }
+    OpenOutputs outputs = new OpenOutputs(code, classes);
+    code.started.forEach(outputs::checkInitializer);
   }
 
   /** Returns the classes that a trial starts, and whose static initializer is calling tune. */

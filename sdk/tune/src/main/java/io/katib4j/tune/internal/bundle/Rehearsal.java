@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.trial.Seal;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.spec.Resources;
 import java.io.IOException;
@@ -52,6 +53,8 @@ public final class Rehearsal {
             Map.of(
                 "KATIB4J_MODE",
                 "off",
+                Seal.VARIABLE,
+                bundle.seal().toString(),
                 TrialPlan.OUTCOME_VARIABLE,
                 outcome.toString(),
                 TrialPlan.PARENT_VARIABLE,

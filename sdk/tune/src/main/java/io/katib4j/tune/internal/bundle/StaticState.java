@@ -2,8 +2,9 @@ package io.katib4j.tune.internal.bundle;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.internal.Names;
+import com.google.common.collect.Sets;
 import io.katib4j.internal.trial.ShippedStatics;
+import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.ReachableCode.StaticField;
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,9 @@ final class StaticState {
   private static final Pattern BOOKKEEPING = Pattern.compile("bitmap\\$.*|OFFSET\\$.*");
 
   private static final int DEPTH = 4;
+
+  /** The fields of which this JVM has said that they travel. */
+  private static final Set<String> TOLD = ConcurrentHashMap.newKeySet();
 
   final ShippedStatics shipped = new ShippedStatics();
 
@@ -164,6 +169,20 @@ final class StaticState {
     }
   }
 
+  /** Names the fields that travel, but for a notebook's variables and those named before. */
+  void tell() {
+    List<String> news = new ArrayList<>();
+    for (String path : Sets.union(shipped.first.keySet(), shipped.last.keySet())) {
+      if (!ClassFiles.isSnippet(path.replace('.', '/')) && TOLD.add(path)) {
+        news.add(path.replaceAll("^[^#]*\\.|/[^#]*", "").replaceAll("\\$?#", "."));
+      }
+    }
+    if (!news.isEmpty()) {
+      Notices.say(
+          "These static fields travel with the objective: " + String.join(", ", news) + ".");
+    }
+  }
+
   /** A module may keep a field closed, which matters if the program can have changed it. */
   private boolean isReadable(StaticField each) {
     Field field = classes.field(each);
@@ -248,6 +267,7 @@ final class StaticState {
     if (receiver == null && !Modifier.isStatic(method.access)) {
       return false;
     }
+    new OpenOutputs(code, classes).checkLoader(Type.getInternalName(owner), method);
     loaders.put(owner.getName() + "#" + method.name, receiver);
     return true;
   }
@@ -325,23 +345,12 @@ final class StaticState {
     if (slot.field().getDeclaringClass().isInterface()) {
       return Optional.of("a field of an interface cannot be set in a trial. Move it to a class.");
     }
-    byte[] bytes;
     try {
-      bytes = new Serializer().serialize(slot.value());
+      new Serializer().serialize(slot.value());
     } catch (IOException e) {
       return Optional.of("its value " + Unshippable.why(slot.value(), e, code, language));
     }
-    String name = slot.field().getName();
-    return Optional.ofNullable(Secrets.isNamed(name, slot.value()) ? name : slot.print().secret)
-        .or(() -> Secrets.within(bytes))
-        .map(
-            secret ->
-                "it holds "
-                    + Names.quote(secret)
-                    + ", which may be a secret, while a bundle is stored. Have the field's"
-                    + " initializer or the objective call System.getenv(\"NAME\"), and on Katib add"
-                    + " envFromSecret(\"NAME\", secret, key). If it is no secret: "
-                    + language.copyToLocal);
+    return Optional.empty();
   }
 
   /** A constant that is the very same object goes too, so that the two stay the same. */

@@ -11,6 +11,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Where one experiment is kept. */
@@ -63,6 +64,11 @@ interface Archive {
    * Returns the trial's output folder, which need not exist, or null if no trial can have used one.
    */
   @Nullable Path usedOutput(TrialRecord trial);
+
+  /** Returns the outputs that outlast this JVM, if the others do not. */
+  default Set<Path> kept(Snapshot snapshot) {
+    return Set.of();
+  }
 
   void delete() throws IOException;
 

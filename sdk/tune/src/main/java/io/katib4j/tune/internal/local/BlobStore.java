@@ -4,6 +4,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Meter;
+import io.katib4j.tune.internal.PrivateFolders;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
 import java.io.FileOutputStream;
@@ -33,7 +34,7 @@ final class BlobStore {
    */
   Map<String, Workspaces.Shipped> materialize(Bundle bundle, Path target, Runnable check)
       throws IOException {
-    Trees.createFolder(directory);
+    PrivateFolders.ensure(directory);
     Trees.createFolder(target);
     for (String folder : bundle.folders()) {
       Files.createDirectories(target.resolve(folder));
@@ -59,7 +60,10 @@ final class BlobStore {
           out.getFD().sync();
         }
         Trees.delete(blob);
-        Trees.link(blob, link);
+        // What the objective captures goes with its experiment.
+        if (file.layer() != BundleFile.Layer.OBJECTIVE) {
+          Trees.link(blob, link);
+        }
       }
       if (data) {
         link.toFile().setReadOnly();

@@ -12,6 +12,7 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.PrivateFolders;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.run.Latest;
@@ -229,6 +230,8 @@ final class DiskArchive implements Archive {
   @Override
   public Closeable lock() throws IOException {
     verify();
+    // An earlier format left it open to all.
+    PrivateFolders.close(directory);
     Closeable held = lock.acquire();
     return () -> {
       writing.clear();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.katib4j.internal.Contended;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.PrivateFolders;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -46,7 +47,7 @@ final class Folders {
    */
   static @Nullable Closeable claim(Path directory) throws IOException {
     try {
-      Files.createDirectory(directory);
+      PrivateFolders.create(directory);
     } catch (FileAlreadyExistsException e) {
       if (!isUnfilled(directory) || !Files.exists(directory.resolve(LOCK))) {
         return null;
@@ -58,6 +59,7 @@ final class Folders {
       if (held == null || !isUnfilled(directory)) {
         return null;
       }
+      PrivateFolders.close(directory);
       Trees.delete(directory.resolve(BUNDLE));
       Trees.delete(directory.resolve(IN_PROCESS));
       Disk.writeAtomically(

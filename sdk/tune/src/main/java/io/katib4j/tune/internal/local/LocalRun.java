@@ -253,6 +253,15 @@ final class LocalRun implements Run {
   }
 
   @Override
+  public String whereKept(Snapshot snapshot) {
+    List<Path> kept = List.copyOf(archive.kept(snapshot));
+    return kept.isEmpty()
+        ? ""
+        : "\nThe best output is kept in "
+            + (kept.size() == 1 ? kept.get(0) : kept.get(0).getParent());
+  }
+
+  @Override
   public List<Map<String, String>> suggestions() {
     return snapshot().trials().stream()
         .map(trial -> Collections.unmodifiableMap(trial.parameters()))

@@ -5,20 +5,31 @@ import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An experiment on the heap. Only trials' outputs touch the disk, until the JVM exits. */
+/**
+ * An experiment on the heap. Only trials' outputs touch the disk, and only the winners' outlast the
+ * JVM.
+ */
 final class MemoryArchive implements Archive {
   private final Map<Integer, TrialRecord> trials = new TreeMap<>();
   private final Map<Integer, Bytes> logs = new HashMap<>();
@@ -26,7 +37,7 @@ final class MemoryArchive implements Archive {
   private Study study;
   private ExperimentState state = ExperimentState.RUNNING;
   private String message = "";
-  private @Nullable Path outputs;
+  private volatile @Nullable Path outputs;
 
   MemoryArchive(Study study) {
     this.study = study;
@@ -42,7 +53,43 @@ final class MemoryArchive implements Archive {
 
   @Override
   public Closeable lock() {
-    return () -> {};
+    keepAtExit(() -> kept(load()));
+    return () -> {
+      // Settled now, so that the exit does not hold on to the experiment.
+      Set<Path> kept = kept(load());
+      keepAtExit(() -> kept);
+    };
+  }
+
+  private synchronized void keepAtExit(Supplier<Set<Path>> kept) {
+    if (outputs != null) {
+      TemporaryFolders.removeAtExit(outputs, kept);
+    }
+  }
+
+  /** Returns the folders with files of the best point's runs and of the Pareto front. */
+  @Override
+  public Set<Path> kept(Snapshot snapshot) {
+    Path root = outputs;
+    if (root == null) {
+      return Set.of();
+    }
+    Leaderboard board = snapshot.leaderboard();
+    Placing first = board.first();
+    return Stream.concat(
+            first == null ? Stream.empty() : first.trials().stream(),
+            snapshot.study().goal().further().isEmpty() ? Stream.empty() : board.front().stream())
+        .map(trial -> root.resolve(trial.name()))
+        .filter(MemoryArchive::hasFiles)
+        .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  private static boolean hasFiles(Path folder) {
+    try (Stream<Path> paths = Files.walk(folder)) {
+      return paths.anyMatch(path -> !Files.isDirectory(path));
+    } catch (IOException | UncheckedIOException e) {
+      return Files.exists(folder);
+    }
   }
 
   @Override
@@ -91,7 +138,9 @@ final class MemoryArchive implements Archive {
   public synchronized Path output(TrialRecord trial) {
     if (outputs == null) {
       try {
-        outputs = TemporaryFolders.removeAtExit(Files.createTempDirectory("katib4j-output-"));
+        outputs = Files.createTempDirectory("katib4j-output-");
+        // A result may ask for a folder after the run, and the run may never end.
+        keepAtExit(() -> kept(load()));
       } catch (IOException e) {
         throw new KatibException(
             "Cannot create a temporary folder for trials' output: " + e + ". Check java.io.tmpdir.",
@@ -105,6 +154,7 @@ final class MemoryArchive implements Archive {
   public synchronized void delete() throws IOException {
     if (outputs != null) {
       Trees.delete(outputs);
+      keepAtExit(Set::of);
     }
   }
 }

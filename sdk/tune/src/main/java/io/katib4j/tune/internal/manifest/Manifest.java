@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
@@ -59,6 +60,19 @@ public final class Manifest {
     return problems.byLine();
   }
 
+  /** Returns the objects that were rendered with the Experiment, which a client makes anew. */
+  public List<JsonNode> beside() {
+    String key = experiments.get(0).json().at(KEY).asText();
+    return others.stream()
+        .filter(
+            other ->
+                !key.isEmpty()
+                    && other.json().at(KEY).asText().equals(key)
+                    && other.get("kind").text().matches("Job|Secret|Service"))
+        .<JsonNode>map(Value::json)
+        .toList();
+  }
+
   /**
    * Logs the warnings, and returns the one Experiment without what a server has added to it.
    *
@@ -69,14 +83,7 @@ public final class Manifest {
       StudyCheck.refuse(
           "The manifest", problems().stream().map(problem -> "line " + problem).toList());
     }
-    // A rendering has its host's objects for kubectl, and the client makes those itself.
-    String key = experiments.get(0).json().at(KEY).asText();
-    others.removeIf(
-        other ->
-            !key.isEmpty()
-                && other.json().at(KEY).asText().equals(key)
-                && other.get("kind").text().matches("Job|Secret|Service"));
-    if (experiments.size() + others.size() > 1) {
+    if (experiments.size() + others.size() - beside().size() > 1) {
       throw new IllegalArgumentException(
           "Cannot create the manifest: it holds "
               + (experiments.size() + others.size())

@@ -29,6 +29,11 @@ public interface Artifacts {
 
   Path output(TrialRecord trial);
 
+  /** Returns a line to add to a summary, on where outputs are kept; or nothing. */
+  default String whereKept(Snapshot snapshot) {
+    return "";
+  }
+
   /** Copies a trial's output into {@code folder}, which is absolute. */
   default void copyOutput(TrialRecord trial, Path folder) {
     Outputs.copy(output(trial), folder);

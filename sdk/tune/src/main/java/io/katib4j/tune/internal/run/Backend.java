@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.run;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
@@ -15,7 +16,7 @@ public interface Backend extends AutoCloseable {
   Run start(Study study, Map<String, Path> files, Objective objective);
 
   /** Submits a checked Katib Experiment. */
-  default Run create(ObjectNode experiment) {
+  default Run create(ObjectNode experiment, List<JsonNode> beside) {
     throw new KatibException(
         "Cannot create a manifest's Experiment "
             + location()

@@ -84,6 +84,30 @@ public record Study(
     return with(name, other, budget, queued, priors, protocol);
   }
 
+  public Study withEnv(Map<String, String> env) {
+    Resources other =
+        new Resources(
+            resources.cpu(),
+            resources.memoryBytes(),
+            env,
+            resources.jvmOptions(),
+            resources.workers(),
+            resources.reuseJvms());
+    return new Study(
+        name,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        budget,
+        limits,
+        stopping,
+        queued,
+        other,
+        priors,
+        protocol);
+  }
+
   public Study withProtocol(Protocol other) {
     return with(name, algorithm, budget, queued, priors, other);
   }

@@ -21,7 +21,7 @@ public record StoredExperiment(
     @Nullable String state,
     @Nullable String message,
     @Nullable StoredSpec spec) {
-  private static final int FORMAT = 3;
+  private static final int FORMAT = 4;
 
   public static StoredExperiment of(Study study, ExperimentState state, String message) {
     return new StoredExperiment(FORMAT, state.name(), message, StoredSpec.of(study));

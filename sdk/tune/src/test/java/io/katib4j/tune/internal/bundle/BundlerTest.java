@@ -2,9 +2,12 @@ package io.katib4j.tune.internal.bundle;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.katib4j.Objective;
+import io.katib4j.internal.trial.Seal;
+import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;
@@ -20,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -37,13 +41,45 @@ class BundlerTest {
           List.of(),
           new Resources(null, null, Map.of(), List.of()));
 
+  private static final String LARGE = "hunter2".repeat(Seal.SMALL_BYTES);
+
   @TempDir Path folder;
 
   @Test
-  void theSameObjectiveGivesTheSameBundleAndAnotherChangesOnlyItsLauncher() throws IOException {
-    try (Bundle first = build(reporting(1));
-        Bundle same = build(reporting(1));
-        Bundle other = build(reporting(2))) {
+  void aBundleForAClusterLoadsOnlyWithItsSeal() throws IOException {
+    for (String secret : List.of("hunter2", LARGE)) {
+      try (Bundle bundle = build(holding(secret));
+          ZipFile jar = new ZipFile(bundle.staging().resolve(TrialPlan.LAUNCHER).toFile())) {
+        byte[] bundled =
+            jar.getInputStream(jar.getEntry(TrialPlan.OBJECTIVE_RESOURCE)).readAllBytes();
+        assertThat(new String(bundled, UTF_8)).doesNotContain("hunter2");
+        assertThat(new String(Seal.open(Files.readAllBytes(bundle.seal()), bundled), UTF_8))
+            .contains(secret);
+        assertThat(bundle.files()).extracting(BundleFile::source).doesNotContain(bundle.seal());
+        Rehearsal.run(bundle, STUDY.resources());
+      }
+    }
+  }
+
+  @Test
+  void anotherUsersSealDiffersAndOpensNothing() throws IOException {
+    byte[] objective = LARGE.getBytes(UTF_8);
+    Seal ours = Seal.ofLarge(objective, Salt.of(folder));
+    Seal theirs = Seal.ofLarge(objective, Salt.of(folder.resolve("no/home")));
+
+    assertThat(Seal.ofLarge(objective, Salt.of(folder)).bundled)
+        .isEqualTo(ours.bundled)
+        .isNotEqualTo(theirs.bundled);
+    assertThatIOException()
+        .isThrownBy(() -> Seal.open(theirs.secret, ours.bundled))
+        .withMessageContaining("does not open");
+  }
+
+  @Test
+  void theSameObjectiveGivesTheSameBundleAndALargeOneChangesOnlyItsLauncher() throws IOException {
+    try (Bundle first = build(holding(LARGE));
+        Bundle same = build(holding(LARGE));
+        Bundle other = build(holding(LARGE + 1))) {
       assertThat(same.id()).isEqualTo(first.id()).isNotEqualTo(other.id());
       List<String> known = first.files().stream().map(BundleFile::digest).toList();
       assertThat(other.files())
@@ -114,8 +150,8 @@ class BundlerTest {
         .withMessageContaining("org/bytedeco/openblas");
   }
 
-  private static Objective reporting(double loss) {
-    return trial -> trial.reportMetric("loss", loss);
+  private static Objective holding(String text) {
+    return trial -> trial.reportMetric("loss", text.length());
   }
 
   private static void assertRefused(Objective objective, String... parts) {

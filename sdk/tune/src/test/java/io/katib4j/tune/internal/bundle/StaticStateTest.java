@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.bundle;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -10,11 +11,14 @@ import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.spec.Resources;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.ObjectInputStream;
+import java.io.PrintStream;
 import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -231,7 +235,6 @@ class StaticStateTest {
     static DoubleSupplier function = () -> 1;
     static final Thread WORKER = new Thread();
     static String apiKey;
-    static String address;
   }
 
   @Test
@@ -246,15 +249,27 @@ class StaticStateTest {
   }
 
   @Test
-  void aSecretInAStaticIsRefusedAndNotShown() {
+  void aStaticTravelsWhateverItsNameAndOnlyTheOwnerCanReachIt() throws IOException {
     Stuck.apiKey = "hunter2-hunter2";
-    assertRefused(() -> Stuck.apiKey, "Stuck.apiKey", "may be a secret", "envFromSecret");
-    System.setProperty("db.password", "hunter2-hunter2");
+    Path blobs = Files.createDirectories(folder.resolve("store/blobs"));
+
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(err, true, UTF_8));
     try {
-      Stuck.address = "db://me:" + System.getProperty("db.password");
-      assertRefused(() -> Stuck.address, "Stuck.address", "\"db.password\"");
+      assertThat(inTrial(() -> Stuck.apiKey)).isEqualTo("hunter2-hunter2");
+      inTrial(() -> Stuck.apiKey);
     } finally {
-      System.clearProperty("db.password");
+      System.setErr(original);
+    }
+
+    assertThat(err.toString(UTF_8)).containsOnlyOnce("Stuck.apiKey").doesNotContain("hunter2");
+
+    if (folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+      for (Path each : List.of(blobs, folder.resolve("store/experiments/statics"))) {
+        assertThat(Files.getPosixFilePermissions(each))
+            .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+      }
     }
   }
 

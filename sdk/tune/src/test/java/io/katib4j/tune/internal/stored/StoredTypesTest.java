@@ -109,8 +109,8 @@ class StoredTypesTest {
 
   @Test
   void aNewerFormatIsRefusedWhateverItsShape() {
-    assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":4,\"spec\":[null]}"))
+    assertThatThrownBy(() -> StoredExperiment.fromJson("it", "{\"format\":5,\"spec\":[null]}"))
         .isInstanceOf(KatibException.class)
-        .hasMessageContainingAll("format version 4", "Upgrade Katib4j");
+        .hasMessageContainingAll("format version 5", "Upgrade Katib4j");
   }
 }

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.cluster.katib;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
@@ -42,7 +43,7 @@ public final class ClusterBackend implements Backend {
   }
 
   @Override
-  public Run create(ObjectNode experiment) {
+  public Run create(ObjectNode experiment, List<JsonNode> beside) {
     ExperimentView wanted = new ExperimentView(experiment);
     String named = wanted.namespace();
     String chosen = settings.login().namespace();
@@ -65,7 +66,7 @@ public final class ClusterBackend implements Backend {
               + named
               + "\").");
     }
-    ExperimentView created = new Submission(target, settings).submit(experiment);
+    ExperimentView created = new Submission(target, settings).submit(experiment, beside);
     if (created == null) {
       throw new KatibException(
           "Cannot create the experiment "

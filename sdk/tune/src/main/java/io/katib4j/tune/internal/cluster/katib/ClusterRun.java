@@ -200,6 +200,7 @@ final class ClusterRun implements Run {
     observer.close();
     List<String> rows = ownRows();
     kube.delete(ExperimentView.KIND, name());
+    Seals.remove(kube, created);
     // Its names stay taken until Katib has removed its finalizer, and Kubernetes what it owned.
     for (int i = 0; i < 50 && isLeft(); i++) {
       kube.pause(Duration.ofMillis(200));

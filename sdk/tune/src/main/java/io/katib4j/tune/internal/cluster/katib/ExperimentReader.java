@@ -15,18 +15,27 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /** Reads a Katib Experiment back as a study, whoever made it. */
 final class ExperimentReader {
   private final Study study;
   private final Codecs codecs;
 
+  /** Reads what anybody may, which has no values of variables. */
   ExperimentReader(ExperimentView experiment) {
+    this(experiment, UnaryOperator.identity());
+  }
+
+  ExperimentReader(ExperimentView experiment, UnaryOperator<Study> unseal) {
     String name = experiment.name();
     Formats.check("the experiment " + name, experiment.format(), Marks.FORMAT_VERSION);
     String ours = experiment.annotation(Marks.SPEC);
     try {
-      study = (ours.isEmpty() ? foreign(experiment) : StoredSpec.fromJson(ours)).withName(name);
+      study =
+          unseal
+              .apply(ours.isEmpty() ? foreign(experiment) : StoredSpec.fromJson(ours))
+              .withName(name);
       JsonNode encodings = Json.MAPPER.readTree(experiment.annotation(Marks.ENCODING));
       codecs =
           new Codecs(

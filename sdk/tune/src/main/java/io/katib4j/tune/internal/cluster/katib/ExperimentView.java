@@ -44,6 +44,11 @@ final class ExperimentView extends KubeObject {
     return format() >= 3;
   }
 
+  /** Returns whether a Secret has its objective and variables, as from format 4 on. */
+  boolean isSealed() {
+    return format() >= 4;
+  }
+
   /** Returns whether it has a pod of ours, as its host or its suggestion service. */
   boolean hasPod() {
     return hasHost() || hasOwnService();

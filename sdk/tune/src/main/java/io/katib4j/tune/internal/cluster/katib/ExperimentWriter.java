@@ -148,7 +148,7 @@ record ExperimentWriter(
             .put(Marks.DELIVERY, placement.inImage() ? Marks.IN_IMAGE : "volume")
             .put(Marks.SERVICE, ownService ? Marks.OWN_SERVICE : "katib")
             .put(Marks.ENCODING, encoded.toString())
-            .put(Marks.SPEC, StoredSpec.toJson(study));
+            .put(Marks.SPEC, StoredSpec.toJson(Seals.blanked(study)));
     if (placement.claim() != null) {
       marks.put(Marks.CLAIM, placement.claim());
     }
@@ -260,10 +260,7 @@ record ExperimentWriter(
         .put("reference", "${trialSpec.Name}");
     template.set(
         "trialSpec",
-        TrialJob.of(
-            study,
-            TrialPod.of(study, key, ExperimentView.hostName(experiment), placement, settings),
-            modern));
+        TrialJob.of(study, TrialPod.of(study, key, experiment, placement, settings), modern));
   }
 
   private Encoding encoding(Dimension dimension) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Deployment;
@@ -30,6 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Starts, restores and removes an experiment's pod and its {@link HostObjects}. */
@@ -66,14 +68,16 @@ final class HostPod {
    * Starts the pod and then its Experiment, which takes it over. Until then it ends with this
    * client.
    *
+   * @param first other objects that the Experiment is to own
    * @return the Experiment, or null if a name is taken
    */
-  @Nullable ExperimentView startWith(Supplier<@Nullable ExperimentView> creator, Duration timeout) {
+  @Nullable ExperimentView startWith(
+      Supplier<@Nullable ExperimentView> creator, Duration timeout, HostObjects.Wanted... first) {
     List<HostObjects.Wanted> made = new ArrayList<>();
     ExperimentView created = null;
     try (Lease lease = Lease.take(kube, objects.pod())) {
       try {
-        if (objects.all().stream()
+        if (Stream.concat(Stream.of(first), objects.all().stream())
             .allMatch(
                 each ->
                     Creation.once(kube, each.kind(), lease.own(each.json().get())) != null
@@ -100,6 +104,10 @@ final class HostPod {
    * the configuration was old.
    */
   @Nullable String ensure() {
+    String loss = Seals.loss(kube, experiment);
+    if (loss != null && !hasJustEnded()) {
+      throw new KatibException(loss);
+    }
     String front = experiment.end() == null ? ensureFront(true) : null;
     String own = ensureOwn();
     return front != null ? front : own;

@@ -18,6 +18,7 @@ import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -69,21 +70,25 @@ final class Launch {
                           + ", which KatibClient.create() starts.\n"
                           + "# For kubectl, tune and render with katibSuggestions(true), which puts"
                           + " all that it needs in this file.\n"
-                      : "# This file has a Secret. Keep it private, and use kubectl create, since"
-                          + " apply copies it into an annotation.\n")
+                      : "")
+                  + "# This file has the objective and env in a Secret. Keep it private. With"
+                  + " kubectl use create, since apply copies it into an annotation.\n"
                   + "# Its key must be unique in the cluster, so with kubectl use each rendering"
                   + " once.\n";
           KubernetesSerialization yaml = new KubernetesSerialization();
           String text = needs + yaml.asYaml(experiment);
+          ExperimentView view = new ExperimentView(experiment);
+          List<HostObjects.Wanted> beside =
+              new ArrayList<>(List.of(Seals.secret(view, sealed(bundle))));
           if (!writer.ownService()) {
-            for (HostObjects.Wanted wanted :
-                new HostObjects(new ExperimentView(experiment), study).all()) {
-              ObjectNode each = wanted.json().get();
-              if (settings.login().namespace() != null) {
-                each.withObject("/metadata").put("namespace", settings.login().namespace());
-              }
-              text += yaml.asYaml(each);
+            beside.addAll(new HostObjects(view, study).all());
+          }
+          for (HostObjects.Wanted wanted : beside) {
+            ObjectNode each = wanted.json().get();
+            if (settings.login().namespace() != null) {
+              each.withObject("/metadata").put("namespace", settings.login().namespace());
             }
+            text += yaml.asYaml(each);
           }
           return text;
         });
@@ -117,15 +122,22 @@ final class Launch {
                 "The trials ask for GPUs, and the default image has no CUDA. Unless the class path"
                     + " brings it, choose a baseImage(...) that does.");
           }
+          ObjectNode sealed = sealed(bundle);
           return new Courier(kube, settings.delivery())
               .deliver(
                   bundle,
                   placement ->
-                      new ClusterRun(kube, settings, links, create(kube, writer, placement)));
+                      new ClusterRun(
+                          kube, settings, links, create(kube, writer, placement, sealed)));
         });
   }
 
-  private ExperimentView create(Kube kube, ExperimentWriter writer, Placement placement) {
+  private ObjectNode sealed(Bundle bundle) throws IOException {
+    return Seals.data(study, Files.readAllBytes(bundle.seal()));
+  }
+
+  private ExperimentView create(
+      Kube kube, ExperimentWriter writer, Placement placement, ObjectNode sealed) {
     Set<String> taken =
         kube.list(ExperimentView.KIND, Map.of()).stream()
             .map(KubeObject::name)
@@ -135,7 +147,8 @@ final class Launch {
         name ->
             !taken.contains(name)
                 && Optional.ofNullable(
-                        new Submission(kube, settings).create(writer.write(name, placement)))
+                        new Submission(kube, settings)
+                            .create(writer.write(name, placement), sealed))
                     .map(created::add)
                     .isPresent());
     return created.get(0);

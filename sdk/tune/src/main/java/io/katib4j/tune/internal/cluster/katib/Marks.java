@@ -2,11 +2,11 @@ package io.katib4j.tune.internal.cluster.katib;
 
 /** The annotations that Katib4j keeps on an Experiment. docs/stored-format.md describes them. */
 final class Marks {
-  static final int FORMAT_VERSION = 3;
+  static final int FORMAT_VERSION = 4;
 
   static final String FORMAT = "katib4j.io/format";
 
-  /** The study, so that any client can decode the trials. */
+  /** The study without the values of its variables, so that any client can decode the trials. */
   static final String SPEC = "katib4j.io/spec";
 
   /** Each parameter's {@link Encoding}, by name. */

@@ -1,20 +1,23 @@
 package io.katib4j.tune.internal.cluster.katib;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Creates Experiments, after their pod if they have one. Null means a name in use. */
 record Submission(Kube kube, ClusterSettings settings) {
 
-  /** Creates one of ours. */
-  @Nullable ExperimentView create(ObjectNode experiment) {
+  /** Creates one of ours, given the data of its {@link Seals Secret} if its format has that. */
+  @Nullable ExperimentView create(ObjectNode experiment, @Nullable JsonNode sealed) {
     ExperimentView wanted = new ExperimentView(experiment);
     Supplier<@Nullable ExperimentView> creator =
         () -> Creation.once(kube, ExperimentView.KIND, experiment);
@@ -22,16 +25,33 @@ record Submission(Kube kube, ClusterSettings settings) {
       return creator.get();
     }
     Study study = new ExperimentReader(wanted).first();
+    if (wanted.isSealed() && sealed == null) {
+      throw new IllegalArgumentException(
+          "Cannot create the manifest: it lacks the Secret "
+              + Seals.name(wanted.name())
+              + ", which holds its objective. Pass all that Manifests.render gave, or call"
+              + " tune().");
+    }
     if (new HostPod(kube, wanted, study).refusal(HostObjects::own) != null) {
       experiment.withObject("/metadata/annotations").put(Marks.BARE, "true");
     }
-    return new HostPod(kube, wanted, study).startWith(creator, settings.delivery().startTimeout());
+    HostPod host = new HostPod(kube, wanted, study);
+    Duration timeout = settings.delivery().startTimeout();
+    return sealed == null
+        ? host.startWith(creator, timeout)
+        : host.startWith(creator, timeout, Seals.secret(wanted, sealed));
   }
 
   /**
    * Creates a manifest's. One that was rendered gets a new key, as it may have been used before.
    */
-  @Nullable ExperimentView submit(ObjectNode manifest) {
+  @Nullable ExperimentView submit(ObjectNode manifest, List<JsonNode> beside) {
+    JsonNode sealed =
+        beside.stream()
+            .map(each -> each.path("data"))
+            .filter(data -> data.has(Seals.OBJECTIVE))
+            .findFirst()
+            .orElse(null);
     ExperimentView wanted = new ExperimentView(manifest);
     try {
       return wanted.label(Marks.KEY).isEmpty()
@@ -41,7 +61,8 @@ record Submission(Kube kube, ClusterSettings settings) {
                   Json.MAPPER.readTree(
                       manifest
                           .toString()
-                          .replace(wanted.label(Marks.KEY), ExperimentWriter.newKey())));
+                          .replace(wanted.label(Marks.KEY), ExperimentWriter.newKey())),
+              sealed);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     } catch (KubeException e) {

@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The pod of a trial, as Katib's template. */
 final class TrialPod {
@@ -57,11 +56,11 @@ final class TrialPod {
   }
 
   static ObjectNode of(
-      Study study, String key, String host, Placement placement, ClusterSettings settings) {
+      Study study, String key, String experiment, Placement placement, ClusterSettings settings) {
     ObjectNode pod = PodTemplate.base(placement.image(), settings.delivery());
     pod.withObject("/metadata/annotations").put(PodTemplate.UNDISTURBED, "true");
     mount(pod, "katib4j-work", Porter.WORK).putObject("emptyDir");
-    HostSecret.mount(pod, host, false);
+    HostSecret.mount(pod, ExperimentView.hostName(experiment), false);
     ObjectNode spec = pod.withObject("/spec").put("terminationGracePeriodSeconds", GRACE_SECONDS);
     Duration timeout = Attempts.timeLeft(study.limits(), Duration.ZERO);
     if (timeout != null) {
@@ -100,8 +99,7 @@ final class TrialPod {
         .forEach(i -> arguments.add(placeholder(parameterName(i))));
 
     Map<String, String> env = new LinkedHashMap<>();
-    if (Stream.concat(resources.env().values().stream(), resources.jvmOptions().stream())
-        .anyMatch(text -> text.contains("${"))) {
+    if (resources.jvmOptions().stream().anyMatch(text -> text.contains("${"))) {
       env.put(BRACE, "{");
     }
     String trialName = placeholder(TRIAL_NAME_PARAMETER);
@@ -119,7 +117,8 @@ final class TrialPod {
     if (!placement.inImage()) {
       env.put(Porter.BUNDLE_VARIABLE, placement.bundleId());
     }
-    jvm.environment().forEach((name, value) -> env.put(name, literal(value)));
+    env.putAll(jvm.environment());
+    resources.env().keySet().forEach(name -> env.put(name, ""));
     env.forEach(
         (name, value) -> {
           ObjectNode variable = container.withArray("/env").addObject().put("name", name);
@@ -130,6 +129,7 @@ final class TrialPod {
         });
 
     settings.delivery().pod().applyTo(pod);
+    Seals.giveTo(pod, experiment, resources.env().keySet());
     for (JsonNode variable : container.path("env")) {
       String name = variable.path("name").asText();
       if (Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS").contains(name)) {

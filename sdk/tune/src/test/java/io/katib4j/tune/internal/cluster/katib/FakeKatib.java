@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -68,6 +69,9 @@ abstract class FakeKatib {
   }
 
   ClusterRun attach(JsonNode experiment) {
+    api.apply(
+        "secrets/e-katib4j-seal",
+        Seals.secret(new ExperimentView(experiment), Json.object()).json().get());
     return new ClusterRun(
         kube,
         Fixtures.settings(false),

@@ -189,7 +189,9 @@ class SteeringTest extends FakeKatib {
   void aRenderedExperimentIsSubmittedAfterItsServiceAndUnderANewKey() {
     ObjectNode rendered = Fixtures.experiment(Fixtures.study(1, 1, null), true);
     keepPlayingControllers(request -> {});
-    ExperimentView created = new Submission(kube, Fixtures.settings(false)).submit(rendered);
+    ExperimentView created =
+        new Submission(kube, Fixtures.settings(false))
+            .submit(rendered, List.of(FakeApi.yaml("data: {objective: AA==}")));
     assertThat(api.requests).containsSubsequence("POST deployments", "POST experiments");
     assertThat(api.get("experiments/e").toString())
         .doesNotContain(new ExperimentView(rendered).key());

@@ -78,7 +78,7 @@ class SuggesterTest {
         new ExperimentView(
             FakeApi.yaml(
                 Manifests.render(spec, trial -> {}, ClusterOptions.builder().build())
-                    .replaceAll("(?m)^(#.*|---)\n", "")));
+                    .split("(?m)^---\n", -1)[1]));
     ExperimentReader reader = serve(rendered);
     List<Map<String, String>> tried = new ArrayList<>();
     while (tried.size() < 25) {

@@ -1,0 +1,143 @@
+package io.katib4j.tune.internal.cluster.katib;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
+import io.katib4j.internal.Log;
+import io.katib4j.internal.trial.Seal;
+import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
+import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.spec.Study;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Secret with an experiment's {@code env} and its objective's {@link Seal}. Unlike the host's,
+ * it cannot be made again, so it lasts as long as the Experiment.
+ */
+final class Seals {
+  static final String OBJECTIVE = "objective";
+
+  private static final String ENV = "env.";
+  private static final String FOLDER = "/etc/katib4j-seal";
+
+  private Seals() {}
+
+  static String name(String experiment) {
+    return ExperimentView.hostName(experiment) + "-seal";
+  }
+
+  /** Returns the Secret's {@code data}. */
+  static ObjectNode data(Study study, byte[] objective) {
+    Base64.Encoder base64 = Base64.getEncoder();
+    ObjectNode data = Json.object().put(OBJECTIVE, base64.encodeToString(objective));
+    study
+        .resources()
+        .env()
+        .forEach(
+            (name, value) -> data.put(ENV + name, base64.encodeToString(value.getBytes(UTF_8))));
+    return data;
+  }
+
+  static HostObjects.Wanted secret(ExperimentView experiment, JsonNode data) {
+    String name = name(experiment.name());
+    ObjectNode secret = Kind.SECRET.blank().put("immutable", true).set("data", data);
+    secret.putObject("metadata").put("name", name).set("labels", Json.tree(experiment.labels()));
+    return new HostObjects.Wanted(Kind.SECRET, name, secret::deepCopy);
+  }
+
+  /** Gives a trial's pod the objective's part, and those variables that have no other source. */
+  static void giveTo(ObjectNode pod, String experiment, Set<String> variables) {
+    for (JsonNode each : PodTemplate.containerOf(pod).path("env")) {
+      String name = each.path("name").asText();
+      if (variables.contains(name) && each.size() == 1) {
+        ((ObjectNode) each)
+            .withObject("/valueFrom/secretKeyRef")
+            .put("name", name(experiment))
+            .put("key", ENV + name);
+      }
+    }
+    PodTemplate.containerOf(pod)
+        .withArray("/env")
+        .addObject()
+        .put("name", Seal.VARIABLE)
+        .put("value", FOLDER + "/" + OBJECTIVE);
+    TrialPod.mount(pod, "katib4j-seal", FOLDER)
+        .putObject("secret")
+        .put("secretName", name(experiment))
+        .putArray("items")
+        .addObject()
+        .put("key", OBJECTIVE)
+        .put("path", OBJECTIVE);
+  }
+
+  /** Returns a study as anybody may read it: its variables have their names, and no values. */
+  static Study blanked(Study study) {
+    return study.withEnv(Maps.transformValues(study.resources().env(), value -> ""));
+  }
+
+  /** Puts the values back, or leaves the variables out if this user cannot have them. */
+  static Study opened(Kube kube, ExperimentView experiment, Study study) {
+    if (!experiment.isSealed() || study.resources().env().isEmpty()) {
+      return study;
+    }
+    KubeObject secret = null;
+    try {
+      secret = find(kube, experiment);
+    } catch (KubeException e) {
+      if (e.code != 403) {
+        throw e;
+      }
+    }
+    Map<String, String> env = new LinkedHashMap<>();
+    if (secret == null) {
+      Log.warn(
+          "The spec of "
+              + experiment.name()
+              + " comes without its env, as this user cannot read the Secret "
+              + name(experiment.name())
+              + ". Its results are whole.");
+    } else {
+      JsonNode data = secret.edit().path("data");
+      for (String name : study.resources().env().keySet()) {
+        env.put(
+            name, new String(Base64.getDecoder().decode(data.path(ENV + name).asText("")), UTF_8));
+      }
+    }
+    return study.withEnv(env);
+  }
+
+  /** Returns why no trial can start if the Secret is gone, or else null. */
+  static @Nullable String loss(Kube kube, ExperimentView experiment) {
+    return !experiment.isSealed() || find(kube, experiment) != null
+        ? null
+        : "Cannot run the trials of "
+            + experiment.name()
+            + ": the Secret "
+            + name(experiment.name())
+            + ", which holds their objective, is gone. Start another experiment, with"
+            + " startFrom(its result).";
+  }
+
+  /** Removes it, also where kubectl has made it with no owner. */
+  static void remove(Kube kube, ExperimentView experiment) {
+    if (experiment.isSealed() && find(kube, experiment) != null) {
+      kube.discard(Kind.SECRET, name(experiment.name()));
+    }
+  }
+
+  /** A namesake's does not count. */
+  private static @Nullable KubeObject find(Kube kube, ExperimentView experiment) {
+    KubeObject secret = kube.get(Kind.SECRET, name(experiment.name()));
+    return secret != null && secret.label(Marks.KEY).equals(experiment.key()) ? secret : null;
+  }
+}
