@@ -63,8 +63,9 @@ public interface MetricsReporter extends AutoCloseable {
 
   /**
    * Tells how far training has come, in epochs, batches or any other unit. In a Kubeflow Trainer
-   * job, the status then shows the percentage, and from the second call on the time left. Anywhere
-   * else it has no effect. More than {@code total} counts as all.
+   * job, the status then shows the percentage, and from the second call on the time left. In a
+   * trial, {@code EarlyStopping.auto()} learns its length from it. More than {@code total} counts
+   * as all.
    *
    * @throws IllegalArgumentException if {@code done} is negative, or {@code total} is below 1
    */

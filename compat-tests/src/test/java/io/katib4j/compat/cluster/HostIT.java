@@ -129,7 +129,7 @@ class HostIT {
     try (KatibClient katib = KatibClient.connect(Rig.as(user).katibSuggestions(true).build())) {
       Experiment experiment =
           katib.tune(
-              Rig.spec(name, 2).earlyStopping(EarlyStopping.auto()).build(),
+              Rig.spec(name, 2).earlyStopping(EarlyStopping.successiveHalving(1, 2)).build(),
               trial -> {
                 long began = System.currentTimeMillis();
                 for (int epoch = 1; epoch <= 4 && !trial.shouldStop(); epoch++) {

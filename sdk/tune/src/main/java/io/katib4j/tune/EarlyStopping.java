@@ -15,9 +15,10 @@ public final class EarlyStopping {
   }
 
   /**
-   * Stops trials that are behind, and whose curves are too flat to catch up. It learns the length
-   * and the spacing of the steps from the first trial that runs to its end. Until then it stops
-   * only those that diverge.
+   * Stops trials that are behind, and whose curves are too flat to catch up. It counts reports, so
+   * the numbering of steps does not matter. Trials that call {@code reportProgress} are compared at
+   * equal shares of their lengths. The first few trials run to their ends unless they diverge, and
+   * it stops others only as far as the early values of finished trials foretold their results.
    */
   public static EarlyStopping auto() {
     return new EarlyStopping(Stopping.AUTO);

@@ -32,6 +32,8 @@ public final class Uplink {
   private final Object exchanging = new Object();
 
   private boolean threaded;
+  private boolean byReports;
+  private long askedAtReport;
   private int edition = -1;
   private long held;
   private long size;
@@ -66,6 +68,12 @@ public final class Uplink {
     this.journal = journal;
     this.decisions = decisions;
     this.clock = clock;
+  }
+
+  /** Sets whether decisions count the objective's reports and not its steps, and returns this. */
+  public synchronized Uplink byReports(boolean byReports) {
+    this.byReports = byReports;
+    return this;
   }
 
   /** Leaves the sending to a thread of its own, as a network needs. */
@@ -104,11 +112,20 @@ public final class Uplink {
 
   /** Returns whether the engine has stopped the trial, and asks if a decision is due. */
   public boolean shouldStop() {
-    long step = catchUp();
+    long step;
+    long reports;
+    synchronized (journal) {
+      step = catchUp();
+      reports = journal.reports();
+    }
     synchronized (this) {
-      if (stop || !isDue(Math.max(judged, reached), step)) {
+      long asked = Math.max(judged, reached);
+      if (stop
+          || step <= asked
+          || !(byReports ? isDue(askedAtReport, reports) : isDue(asked, step))) {
         return stop;
       }
+      askedAtReport = reports;
       reached = step;
     }
     boolean answered = await(() -> stop || judged >= reached, isLate() ? Duration.ZERO : PATIENCE);
@@ -149,6 +166,7 @@ public final class Uplink {
         if (edition != journal.edition()) {
           edition = journal.edition();
           held = 0;
+          askedAtReport = 0;
           judged = journal.settledStep();
           reached = judged;
         }

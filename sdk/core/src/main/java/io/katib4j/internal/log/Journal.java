@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * the log, so no reader has to know of replacement.
  */
 public final class Journal {
+  /** The name of the entry that tells how far training had come at the objective's next point. */
+  public static final String PROGRESS = "katib4j-progress";
+
   private static final int HEAP_BYTES = 1 << 20;
 
   /** The first objective's name, or nothing if no experiment runs the trial. */
@@ -140,6 +143,11 @@ public final class Journal {
     return isInDoubt() ? -1 : track(objective).highest;
   }
 
+  /** Returns how many of the objective's points have had a higher step than all before them. */
+  public synchronized long reports() {
+    return track(objective).rises;
+  }
+
   /** Returns the step up to which earlier attempts were let go on: all but their last. */
   public synchronized long settledStep() {
     return track(objective).settled;
@@ -222,6 +230,7 @@ public final class Journal {
     Track track = track(name);
     track.step = step < 0 ? track.step - step : step;
     track.first = track.highest < 0 ? track.step : track.first;
+    track.rises += track.step > track.highest ? 1 : 0;
     track.highest = Math.max(track.highest, track.step);
     // Steps that an attempt starts over itself, as with each fold, replace nothing.
     track.lastInherited = -1;
@@ -265,6 +274,7 @@ public final class Journal {
     long micros;
     long highest = -1;
     long first;
+    long rises;
     long lastInherited = -1;
     long settled = -1;
   }

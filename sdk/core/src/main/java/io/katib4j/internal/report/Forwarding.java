@@ -39,4 +39,8 @@ public abstract class Forwarding {
   public void reportMetric(String name, long value, long step) {
     target().reportMetric(name, value, step);
   }
+
+  public void reportProgress(long done, long total) {
+    target().reportProgress(done, total);
+  }
 }

@@ -26,6 +26,9 @@ final class Inbox {
   /** The kind of a pair that holds the step of the next. */
   private static final int STEP = 3;
 
+  /** The head of a pair that holds the share of training that is done. */
+  private static final int PROGRESS = 1 << 2 | STEP;
+
   private final Backlog backlog;
   private final List<Series> series;
   private final long wholePoints;
@@ -68,6 +71,13 @@ final class Inbox {
     return first && !queue.isEmpty();
   }
 
+  /** Takes the share of training that is done, and returns whether it is the first that waits. */
+  synchronized boolean addProgress(double share) {
+    boolean first = queue.isEmpty();
+    queue.add(PROGRESS, Double.doubleToRawLongBits(share));
+    return first;
+  }
+
   /** Moves what waits to the journal, whose lock the caller holds. */
   void moveTo(Journal journal, boolean withStretches) throws IOException {
     PointQueue full;
@@ -84,6 +94,11 @@ final class Inbox {
     while (!full.isEmpty()) {
       long step = Recorder.NO_STEP;
       long head = full.take();
+      if (head == PROGRESS) {
+        journal.add(
+            Journal.PROGRESS, step, System.currentTimeMillis() * 1000, Points.DOUBLE, full.take());
+        continue;
+      }
       if (Points.kind(head) == STEP) {
         step = full.take();
         head = full.take();

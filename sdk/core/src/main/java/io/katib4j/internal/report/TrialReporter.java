@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.KatibException;
 import io.katib4j.ReportCounters;
+import io.katib4j.internal.Checks;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.channel.Uplink;
 import io.katib4j.internal.log.Journal;
@@ -23,6 +24,9 @@ public final class TrialReporter extends Recorder {
   /** How long a trial's end waits for the host, before it leaves its points on disk. */
   private static final Duration LAST_WAIT = Duration.ofSeconds(10);
 
+  /** Progress is noted when it has changed by this part, so a log has little of it. */
+  private static final double NEWS = 0.05;
+
   private final Journal journal;
   private final Inbox inbox;
   private final @Nullable Uplink uplink;
@@ -30,6 +34,8 @@ public final class TrialReporter extends Recorder {
   private final Semaphore news = new Semaphore(0);
   private volatile boolean threaded;
   private volatile long sent;
+  private volatile double share = -1;
+  private volatile double toldShare = -1;
   private volatile @Nullable Exception fault;
 
   /** Makes a reporter that keeps its points on the heap, and sends them nowhere. */
@@ -116,6 +122,14 @@ public final class TrialReporter extends Recorder {
     reportedWhileEnding();
   }
 
+  @Override
+  public void reportProgress(long done, long total) {
+    Checks.progress(done, total);
+    if (uplink != null && uplink.hasDecisions()) {
+      share = Math.min(1, (double) done / (double) total);
+    }
+  }
+
   /** A host that is away fails no flush, since the spool has the points. */
   @Override
   public void flush() {
@@ -168,7 +182,14 @@ public final class TrialReporter extends Recorder {
 
   @Override
   void append(Series series, long step, long nowMicros, int kind, long bits) {
-    if (inbox.add(series, step, nowMicros, kind, bits) && threaded) {
+    boolean first = false;
+    double now = share;
+    if (Math.abs(now - toldShare) > NEWS * Math.abs(now) && series.name.equals(journal.objective)) {
+      toldShare = now;
+      first = inbox.addProgress(now);
+    }
+    first |= inbox.add(series, step, nowMicros, kind, bits);
+    if (first && threaded) {
       news.release();
     }
   }

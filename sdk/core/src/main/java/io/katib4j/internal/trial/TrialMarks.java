@@ -1,5 +1,6 @@
 package io.katib4j.internal.trial;
 
+import io.katib4j.internal.log.Journal;
 import java.util.List;
 
 /**
@@ -36,6 +37,9 @@ public final class TrialMarks {
   /** The objective's one row in Katib, of a trial that has a score or no value at all. */
   public static final String STAND_IN = PREFIX + "stand-in";
 
+  /** The share of its training that a trial has done. Only the host's referee reads it. */
+  public static final String PROGRESS = Journal.PROGRESS;
+
   /** The {@link #STEP} of a trial that was stopped before it had a value. */
   public static final long NO_STEP = -1;
 
@@ -49,7 +53,10 @@ public final class TrialMarks {
 
   /** Returns whether a metric's name is a mark's, and so not the user's. */
   public static boolean isMark(String name) {
-    return FIXED.contains(name) || name.equals(STAND_IN) || name.startsWith(atObjective(""));
+    return FIXED.contains(name)
+        || name.equals(STAND_IN)
+        || name.equals(PROGRESS)
+        || name.startsWith(atObjective(""));
   }
 
   /** Returns the mark for a metric's value at the step that the objective is taken from. */

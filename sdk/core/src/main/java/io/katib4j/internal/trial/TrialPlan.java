@@ -79,6 +79,8 @@ public final class TrialPlan implements Serializable {
   /** The steps at which the engine may stop a trial, in order. */
   final long[] decisions;
 
+  private boolean byReports;
+
   int workers = 1;
 
   /** The metrics that the Experiment declares; none if trials do not run on Katib. */
@@ -105,6 +107,12 @@ public final class TrialPlan implements Serializable {
     return this;
   }
 
+  /** Sets whether decisions count the objective's reports and not its steps, and returns this. */
+  public TrialPlan byReports(boolean byReports) {
+    this.byReports = byReports;
+    return this;
+  }
+
   /** Makes it a plan for Katib, whose Experiment declares these metrics, and returns it. */
   public TrialPlan onKatib(List<String> metrics) {
     declared.addAll(metrics);
@@ -120,7 +128,7 @@ public final class TrialPlan implements Serializable {
     Uplink uplink =
         new Uplink(
             host, ticket.trial, ticket.id, ticket.failures, journal, decisions, Clock.SYSTEM);
-    return new TrialReporter(journal, uplink, copy);
+    return new TrialReporter(journal, uplink.byReports(byReports), copy);
   }
 
   /** Decodes a trial's arguments, and adds the constants. */

@@ -43,6 +43,19 @@ class UplinkTest {
   }
 
   @Test
+  void rungsThatCountReportsAreMetWhateverTheSteps() throws IOException {
+    uplink.byReports(true);
+    host.stopsAt = Long.MAX_VALUE;
+    for (long step : new long[] {1000, 1001, 1001, 1002, 1003, 5000}) {
+      stopsAt(step);
+    }
+
+    assertThat(host.parcels)
+        .extracting(parcel -> parcel.judged, parcel -> parcel.reached)
+        .containsExactly(tuple(-1L, 1001L), tuple(1001L, 1003L));
+  }
+
+  @Test
   void aHostThatIsAwayIsWaitedForOnceAndGetsEverythingLater() throws IOException {
     host.away = true;
     host.stopsAt = 2;

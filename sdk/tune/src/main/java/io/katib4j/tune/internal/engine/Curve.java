@@ -2,6 +2,8 @@ package io.katib4j.tune.internal.engine;
 
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Curve {
   private static final int DENSE = 64;
   private static final double SPACING = 1.05;
+  private static final Comparator<Knot> BY_STEP = Comparator.comparingLong(Knot::step);
 
   private final long[] rungs;
   private final List<Knot> knots = new ArrayList<>();
@@ -53,12 +56,11 @@ final class Curve {
 
   /** Returns how it stood when it first reached a step, or null if it has not. */
   @Nullable Knot at(long step) {
-    for (Knot knot : knots) {
-      if (knot.step >= step) {
-        return knot;
-      }
-    }
-    return latest != null && latest.step >= step ? latest : null;
+    int found = Collections.binarySearch(knots, new Knot(step, 0, 0, 0), BY_STEP);
+    int at = found < 0 ? -found - 1 : found;
+    return at < knots.size()
+        ? knots.get(at)
+        : latest != null && latest.step >= step ? latest : null;
   }
 
   @Nullable Knot atOrLatest(long step) {
@@ -79,6 +81,16 @@ final class Curve {
     return knots.size() < 2 || knots.get(0).loss == knots.get(1).loss
         ? List.of()
         : List.of(knots.get(0), knots.get(1));
+  }
+
+  /** Returns the step by which it had made four fifths of its gain. */
+  long descent() {
+    double most = best + (knots.get(0).best - best) / 5;
+    return knots.stream()
+        .filter(knot -> knot.best <= most)
+        .mapToLong(Knot::step)
+        .findFirst()
+        .orElse(furthest);
   }
 
   /** Returns whether its last two losses were not finite. One may be a mishap. */

@@ -9,12 +9,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
 /**
  * Where stopped and running trials would end. An early value is worse than a final one, but its
  * rank tends to last: a trial that was fifth at its last step gets the fifth best result.
  */
 final class Forecasts {
+  /** Each length needs a ranking of its own, so that is among about so many trials. */
+  private static final int MAX_COMPARED = 200;
+
   private Forecasts() {}
 
   /** Returns none until a trial has finished. */
@@ -26,29 +30,34 @@ final class Forecasts {
     }
     Curve ruler = Pace.longest(finished);
     double[] results = all.stream().mapToDouble(Runner::standing).sorted().toArray();
-    Map<Long, double[]> byStep = new HashMap<>();
+    Map<List<Long>, double[]> byStep = new HashMap<>();
     Map<String, Forecast> forecasts = new HashMap<>();
     runners.forEach(
         (trial, runner) -> {
           if (runner.hasStanding() && !runner.hasFinished()) {
             long step = requireNonNull(runner.curve.latest()).step();
-            int rank =
-                below(
-                    byStep.computeIfAbsent(step, key -> standings(goal, all, step)),
-                    runner.standing());
+            long length = runner.ruler.length();
+            int stride = length == 0 ? 1 : 1 + all.size() / MAX_COMPARED;
+            double[] others =
+                byStep.computeIfAbsent(
+                    List.of(step, length), key -> standings(goal, all, stride, step, length));
+            int rank = stride * below(others, runner.standing());
             forecasts.put(
                 trial,
                 new Forecast(
                     Math.min(runner.standing(), results[Math.min(rank, results.length - 1)]),
-                    Math.min(1, ruler.progress(step))));
+                    Math.min(
+                        1, length == 0 ? ruler.progress(step) : (double) step / (double) length)));
           }
         });
     return forecasts;
   }
 
-  private static double[] standings(Goal goal, List<Runner> all, long step) {
-    return all.stream()
-        .map(each -> each.asOf(step))
+  private static double[] standings(
+      Goal goal, List<Runner> all, int stride, long step, long length) {
+    return IntStream.iterate(0, i -> i < all.size(), i -> i + stride)
+        .mapToObj(all::get)
+        .map(each -> each.asOf(each.matching(step, length)))
         .filter(Objects::nonNull)
         .mapToDouble(knot -> knot.standing(goal))
         .sorted()

@@ -3,15 +3,19 @@ package io.katib4j.tune.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.katib4j.tune.internal.spec.Goal;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 
 /**
  * The rule with no settings. A trial stops if it is behind the others, behind where the best
- * finished trial was, and gains too slowly to catch up with that one.
+ * finished trial was, and gains too slowly to catch up with that one. Where finished trials have
+ * shown early values to mislead, it must be behind by much more.
  */
 final class Pace {
   /** At a share p of the length, the best {@code PATIENCE / p} of all trials go on in any case. */
@@ -25,6 +29,21 @@ final class Pace {
 
   /** A curve is hoped to go on falling as this power of its steps, which few do. */
   private static final double POWER = 0.4;
+
+  /** So many trials finish however they look, to show what early values are worth. */
+  private static final int PROOFS = 4;
+
+  /** So many of the best finished trials are learned from. */
+  private static final int WITNESSES = 10;
+
+  /** Where curves speed up, a lead must be so many times what their later gains differ by. */
+  private static final double DOUBT = 10;
+
+  /** A gain below this part of the best trial's whole gain is taken for noise. */
+  private static final double SLIGHT = 0.07;
+
+  /** A trial that has not told its length may be so many times as long as the longest so far. */
+  private static final double STRETCH = 1.5;
 
   private final Goal goal;
   private final Collection<Runner> all;
@@ -46,42 +65,107 @@ final class Pace {
 
   boolean stops(Runner own, Curve.Knot knot) {
     long step = knot.step();
-    Runner leader =
+    List<Runner> best =
         finished.stream()
             .filter(each -> each.isRivalOf(own, step))
-            .min(Comparator.comparingDouble(Runner::standing))
-            .orElse(null);
-    if (own.curve.hasDiverged() || leader == null) {
+            .sorted(Comparator.comparingDouble(Runner::standing))
+            .limit(WITNESSES)
+            .toList();
+    if (own.curve.hasDiverged() || best.isEmpty() || own.ruler.isAboutToTell()) {
       return own.curve.hasDiverged();
     }
-    Curve ruler = longest(finished);
-    double progress = ruler.progress(step);
+    long longest = longest(finished).furthest();
+    long length = own.ruler.length();
+    if (length == 0 && stretchWithLength(best)) {
+      length = Math.round(STRETCH * (double) longest);
+    }
+    long horizon = length > 0 ? length : longest;
+    double progress = (double) step / (double) horizon;
+    Runner leader = best.get(0);
     return progress <= LATE
         && (isRerun(own)
-            || (knot.standing(goal) > requireNonNull(leader.asOf(step)).standing(goal)
-                && hope(own, knot, ruler) >= leader.standing()
-                && ahead(own, knot) >= Math.max(1, (long) (all.size() * PATIENCE / progress))));
+            || (finished.size() >= PROOFS
+                && hope(own, knot, horizon) >= leader.standing()
+                && knot.standing(goal)
+                    > standing(leader, leader.matching(step, length)) + doubt(best, step, length)
+                && ahead(own, knot, length)
+                    >= Math.max(1, (long) (all.size() * PATIENCE / progress))));
+  }
+
+  /**
+   * Returns whether lengths differ and the curves stretch with them, as under a schedule. Then one
+   * that is behind at a step may only be longer.
+   */
+  private static boolean stretchWithLength(List<Runner> finished) {
+    return logVariance(
+            finished, each -> (double) each.curve.descent() / (double) each.curve.furthest())
+        < logVariance(finished, each -> (double) each.curve.descent()) / 4 - 1e-9;
+  }
+
+  private static double logVariance(List<Runner> runners, ToDoubleFunction<Runner> measure) {
+    double[] logs = runners.stream().mapToDouble(measure).map(StrictMath::log).toArray();
+    double mean = Arrays.stream(logs).average().orElseThrow();
+    return Arrays.stream(logs).map(log -> (log - mean) * (log - mean)).average().orElseThrow();
   }
 
   /** Returns the loss that it would end with, going by its gain since half as many steps. */
-  private double hope(Runner own, Curve.Knot knot, Curve ruler) {
+  private double hope(Runner own, Curve.Knot knot, long horizon) {
     Curve.Knot before = requireNonNull(own.curve.at(knot.step() / 2));
-    double now = StrictMath.pow(ruler.progress(knot.step()), POWER);
-    double then = StrictMath.pow(ruler.progress(before.step()), POWER);
+    double progress = (double) knot.step() / (double) horizon;
+    double now = StrictMath.pow(progress, POWER);
+    double then = StrictMath.pow((double) before.step() / (double) horizon, POWER);
     if (now == then) {
-      return ruler.progress(knot.step()) < EARLY ? Double.NEGATIVE_INFINITY : knot.standing(goal);
+      return progress < EARLY ? Double.NEGATIVE_INFINITY : knot.standing(goal);
     }
     double gain = before.standing(goal) - knot.standing(goal);
     return knot.standing(goal) - gain * (1 - now) / (now - then);
   }
 
-  private long ahead(Runner own, Curve.Knot knot) {
+  /**
+   * Returns the lead that means nothing at a step. Where a finished curve sped up later, as after a
+   * warm-up or in a second descent, slopes foretell nothing. Values still do, as far as the
+   * finished trials went on to gain alike.
+   */
+  private double doubt(List<Runner> best, long step, long length) {
+    double slight = SLIGHT * Math.abs(standing(best.get(0), 1) - best.get(0).standing());
+    if (best.stream().noneMatch(each -> speedsUp(each, each.matching(step, length), slight))) {
+      return 0;
+    }
+    DoubleSummaryStatistics gains =
+        best.stream()
+            .mapToDouble(each -> standing(each, each.matching(step, length)) - each.standing())
+            .summaryStatistics();
+    return DOUBT * (gains.getMax() - gains.getMin());
+  }
+
+  /** Returns whether it gained faster in some stretch after a step than in an earlier one. */
+  private boolean speedsUp(Runner finisher, long step, double slight) {
+    double slowest = Double.MAX_VALUE;
+    long from = Math.max(1, step / 2);
+    for (long to = Math.max(2, step); from < finisher.curve.furthest(); to += (to + 1) / 2) {
+      double gain = standing(finisher, from) - standing(finisher, to);
+      double rate = gain / (double) (Math.min(to, finisher.curve.furthest()) - from);
+      if (rate > slowest && gain > slight) {
+        return true;
+      }
+      slowest = Math.min(slowest, rate);
+      from = to;
+    }
+    return false;
+  }
+
+  private double standing(Runner finisher, long step) {
+    return requireNonNull(finisher.asOf(step)).standing(goal);
+  }
+
+  private long ahead(Runner own, Curve.Knot knot, long length) {
     long step = knot.step();
     Heat heat = new Heat(own.losses(knot.standing(goal), step));
     for (Runner other : all) {
-      Curve.Knot theirs = other == own ? null : other.asOf(step);
+      long matching = other.matching(step, length);
+      Curve.Knot theirs = other == own ? null : other.asOf(matching);
       if (theirs != null && other.isRivalOf(own, step)) {
-        heat.addRival(other.losses(theirs.standing(goal), step));
+        heat.addRival(other.losses(theirs.standing(goal), matching));
       }
     }
     return heat.ahead();

@@ -22,7 +22,8 @@ public final class Referee {
   private final Goal goal;
   private final @Nullable Stopping rule;
   private final long[] rungs;
-  private final Set<String> watched = new HashSet<>(List.of(TrialMarks.STOPPED, TrialMarks.STEP));
+  private final Set<String> watched =
+      new HashSet<>(List.of(TrialMarks.STOPPED, TrialMarks.STEP, TrialMarks.PROGRESS));
   private final Map<String, Runner> runners = new LinkedHashMap<>();
 
   private final Set<String> exempt = new HashSet<>();
@@ -70,18 +71,15 @@ public final class Referee {
     if (own == null || rule == null) {
       return false;
     }
-    long previous = -1;
-    for (long rung : rungs) {
-      Curve.Knot knot = rung <= judged || rung > reached ? null : own.curve.at(rung);
-      if (knot == null) {
-        continue;
-      }
-      if (rule.rule() == Stopping.Rule.AUTO
-          ? knot.step() > previous && new Pace(goal, runners.values()).stops(own, knot)
-          : isBehind(rule, own, knot, rung)) {
+    for (int i = 0; i < rungs.length && rungs[i] <= own.curve.furthest(); i++) {
+      long step = rule.countsReports() ? own.ruler.stepAtRung(i) : rungs[i];
+      Curve.Knot knot = step <= judged || step > reached ? null : own.curve.at(rungs[i]);
+      if (knot != null
+          && (rule.rule() == Stopping.Rule.AUTO
+              ? new Pace(goal, runners.values()).stops(own, knot)
+              : isBehind(rule, own, knot, rungs[i]))) {
         return true;
       }
-      previous = knot.step();
     }
     return false;
   }
@@ -125,6 +123,7 @@ public final class Referee {
   }
 
   private Runner runner(String trial) {
-    return runners.computeIfAbsent(trial, key -> new Runner(goal, rungs));
+    return runners.computeIfAbsent(
+        trial, key -> new Runner(goal, rungs, rule != null && rule.countsReports()));
   }
 }

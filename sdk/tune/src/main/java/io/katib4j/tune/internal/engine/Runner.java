@@ -14,7 +14,10 @@ final class Runner {
   /** Of the first objective. */
   final Curve curve;
 
+  final Ruler ruler;
+
   boolean failed;
+  private final boolean countsReports;
 
   private final Goal goal;
   private final long[] rungs;
@@ -25,7 +28,9 @@ final class Runner {
   private boolean complete;
   private @Nullable Boolean feasible;
 
-  Runner(Goal goal, long[] rungs) {
+  Runner(Goal goal, long[] rungs, boolean countsReports) {
+    this.countsReports = countsReports;
+    this.ruler = new Ruler(rungs);
     this.goal = goal;
     this.rungs = rungs;
     this.curve = new Curve(rungs);
@@ -37,18 +42,19 @@ final class Runner {
     stopped |= point.name.equals(TrialMarks.STOPPED);
     complete |= point.name.equals(TrialMarks.STEP) && !stopped;
     if (point.name.equals(goal.metric())) {
-      curve.add(point.step, goal.loss(value));
+      curve.add(countsReports ? ruler.advance(point) : point.step, goal.loss(value));
+    } else if (countsReports && point.name.equals(TrialMarks.PROGRESS)) {
+      ruler.tell(value);
     }
+    long place = countsReports ? ruler.place(point) : point.step;
     for (int i = 0; i < further.size(); i++) {
       if (goal.further().get(i).metric().equals(point.name)) {
-        further.get(i).add(point.step, goal.further().get(i).loss(value));
+        further.get(i).add(place, goal.further().get(i).loss(value));
       }
     }
     for (Goal.Constraint each : goal.constraints()) {
       if (each.metric().equals(point.name)) {
-        violations
-            .computeIfAbsent(each, key -> new Curve(rungs))
-            .add(point.step, each.violation(value));
+        violations.computeIfAbsent(each, key -> new Curve(rungs)).add(place, each.violation(value));
       }
     }
     if (Double.isFinite(value) && !goal.constraints().isEmpty()) {
@@ -70,6 +76,21 @@ final class Runner {
   /** Returns whether it has trained to its own end, and has a result. */
   boolean hasFinished() {
     return complete && hasStanding();
+  }
+
+  /** Returns the length that it has told, or else the one that it ended with, or else 0. */
+  long length() {
+    return ruler.length() > 0 || !complete ? ruler.length() : curve.furthest();
+  }
+
+  /**
+   * Returns its step that matches one of a training with that length: at the same share if both
+   * lengths are known, and otherwise the same step.
+   */
+  long matching(long step, long length) {
+    return length == 0 || length() == 0
+        ? step
+        : Math.max(1, Math.round((double) step * (double) length() / (double) length));
   }
 
   /** Returns how it stood at a step, or null if it has not got there. A finished one stays put. */

@@ -113,7 +113,7 @@ public interface History {
     each(
         point -> {
           double value = point.value();
-          if (Double.isFinite(value)) {
+          if (Double.isFinite(value) && !point.name.equals(TrialMarks.PROGRESS)) {
             summaries.merge(
                 point.name, new MetricSummary(value, value, value), MetricSummary::then);
           }

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.spec;
 
+import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 
 /**
@@ -11,18 +12,24 @@ public record Stopping(Rule rule, int firstStep, int number) {
   /** The rule that has no settings. */
   public static final Stopping AUTO = new Stopping(Rule.AUTO, 1, 2);
 
-  /** Returns the steps at which trials are compared. They grow apart, so a long run has few. */
+  /** Returns whether its rungs count reports, so that the numbering of steps cannot matter. */
+  public boolean countsReports() {
+    return rule == Rule.AUTO;
+  }
+
+  /** Returns where trials are compared. The rungs grow apart, so a long run has few. */
   public long[] rungs() {
-    return LongStream.iterate(
-            Math.max(1, firstStep),
-            step -> step <= Long.MAX_VALUE / 2 / number,
-            step ->
-                switch (rule) {
-                  case AUTO -> step + Math.max(1, step / 4);
-                  case MEDIAN -> step + (step + 1) / 2;
-                  case HALVING -> step * number;
-                })
-        .toArray();
+    long first = Math.max(1, firstStep);
+    long last = Long.MAX_VALUE / 2 / number;
+    return switch (rule) {
+      case AUTO -> LongStream.iterate(first, n -> n <= last, n -> n + Math.max(1, n / 4)).toArray();
+      case HALVING -> LongStream.iterate(first, n -> n <= last, n -> n * number).toArray();
+      // Rounded only once, so that they scale with the first.
+      case MEDIAN ->
+          DoubleStream.iterate((double) first, n -> n <= (double) last, n -> n * 1.5)
+              .mapToLong(n -> (long) Math.ceil(n))
+              .toArray();
+    };
   }
 
   /** The rules there are. */

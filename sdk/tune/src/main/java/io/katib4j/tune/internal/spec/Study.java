@@ -238,6 +238,7 @@ public record Study(
             stopping == null ? new long[0] : stopping.rungs(),
             new Decoder(codecs, conditions(), constants),
             files)
+        .byReports(stopping != null && stopping.countsReports())
         .runBy(resources.workers());
   }
 }

@@ -8,6 +8,7 @@ import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.search.Forecast;
 import io.katib4j.tune.internal.spec.Stopping;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,6 +75,13 @@ class PaceTest {
 
     assertThat(train(n -> 2 + 4 * Math.exp(-n / 4.0))).isBetween(5, 25);
     assertThat(train(n -> 0.5 + 4 * Math.exp(-n / 12.0))).isEqualTo(length);
+  }
+
+  @Test
+  void theFirstFewFinishHoweverTheyLook() {
+    train(n -> 1.0 / n);
+    assertThat(IntStream.range(5, 9).map(floor -> train(n -> floor + 0.1 / n)))
+        .containsExactly(length, length, length, 5);
   }
 
   @Test
