@@ -31,9 +31,12 @@ final class OwnTuner implements Tuner {
   private final List<Dimension> dimensions;
   private final Engine engine;
   private final Map<Integer, TrialRecord> running = new HashMap<>();
-  private final Map<Integer, Integer> steps = new HashMap<>();
+  private final Map<Integer, Long> steps = new HashMap<>();
+  private final Map<Integer, double[]> places = new HashMap<>();
+  private final Window window;
 
   OwnTuner(Window window, String algorithm, @Nullable Stopping stopping) {
+    this.window = window;
     this.dimensions =
         IntStream.range(0, window.axes.length)
             .mapToObj(i -> dimension("x" + i, window.axes[i]))
@@ -69,24 +72,34 @@ final class OwnTuner implements Tuner {
     TrialRecord begun = engine.begin();
     engine.put(begun);
     running.put(trial, begun);
-    return dimensions.stream()
-        .mapToDouble(
-            each -> Double.parseDouble(requireNonNull(begun.parameters().get(each.name()))))
-        .toArray();
+    double[] values =
+        dimensions.stream()
+            .mapToDouble(
+                each -> Double.parseDouble(requireNonNull(begun.parameters().get(each.name()))))
+            .toArray();
+    places.put(trial, window.place(values));
+    return values;
   }
 
   @Override
-  public boolean report(int trial, int step, double loss) {
+  public void progress(int trial, double share) {
     String name = requireNonNull(running.get(trial)).name();
-    steps.put(trial, step);
+    engine.referee().see(name, Point.of(TrialMarks.PROGRESS, 0, 0, share));
+  }
+
+  @Override
+  public boolean report(int trial, int report, double loss) {
+    String name = requireNonNull(running.get(trial)).name();
+    long step = window.task.step(requireNonNull(places.get(trial)), report);
+    Long judged = steps.put(trial, step);
     engine.referee().see(name, Point.of(GOAL.metric(), step, 0, loss));
-    return engine.referee().stops(name, step - 1, step);
+    return engine.referee().stops(name, judged == null ? -1 : judged, step);
   }
 
   @Override
   public void tell(int trial, double loss, boolean stopped) {
     TrialRecord open = requireNonNull(running.remove(trial));
-    double step = requireNonNull(steps.remove(trial));
+    double step = requireNonNull(steps.remove(trial)).doubleValue();
     Map<String, MetricSummary> metrics = new HashMap<>();
     metrics.put(GOAL.metric(), new MetricSummary(loss, loss, loss));
     for (String mark :

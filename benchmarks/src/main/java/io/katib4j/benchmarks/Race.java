@@ -37,6 +37,9 @@ record Race(boolean curves, int trainings, int parallel) {
           least = next.training.seen()[next.step];
           regret = Math.min(WORST_REGRET, next.training.regret()[next.step]);
         }
+        if (window.task.tellsProgress()) {
+          tuner.progress(next.number, (double) next.step / next.training.seen().length);
+        }
         if (next.advance(tuner)) {
           running.add(next);
         }

@@ -44,6 +44,16 @@ interface Task {
 
   Training train(double[] place, RandomGenerator random);
 
+  /** Returns the step that a run there gives its nth report. */
+  default long step(double[] place, int report) {
+    return report;
+  }
+
+  /** Returns whether its runs call {@code reportProgress}. */
+  default boolean tellsProgress() {
+    return false;
+  }
+
   /**
    * One run, step by step.
    *

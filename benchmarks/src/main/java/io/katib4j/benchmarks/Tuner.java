@@ -10,6 +10,9 @@ interface Tuner {
   /** Takes a step's loss, and returns whether the trial stops there. */
   boolean report(int trial, int step, double loss);
 
+  /** Takes the share of a training that is done, before a report. Peers have no use for it. */
+  default void progress(int trial, double share) {}
+
   /** Takes a trial's least loss, which is NaN if none was finite. */
   void tell(int trial, double loss, boolean stopped);
 }
