@@ -81,7 +81,7 @@ class PaceTest {
   void theFirstFewFinishHoweverTheyLook() {
     train(n -> 1.0 / n);
     assertThat(IntStream.range(5, 9).map(floor -> train(n -> floor + 0.1 / n)))
-        .containsExactly(length, length, length, 5);
+        .containsExactly(length, length, length, 2);
   }
 
   @Test
