@@ -38,7 +38,7 @@ class ExportsTest {
   void csvKeepsNumbersAndDisarmsFormulas() {
     assertThat(result().toCsv())
         .startsWith(
-            "\"number\",\"name\",\"state\",\"metric.loss\",\"parameter.x\",\"parameter.@name\",\"started\",\"seconds\",\"message\",\"experiment\"\r\n"
+            "\"number\",\"name\",\"state\",\"metric.loss\",\"parameter.x\",\"parameter.@name\",\"started\",\"seconds\",\"message\",\"mark.step\",\"experiment\"\r\n"
                 + "1,")
         .contains(
             "\"SUCCEEDED\",-3.0,-1,\"'=cmd|' /c a'!A1,\"\"b\"\"\nc\",",
@@ -99,9 +99,9 @@ class ExportsTest {
       List<String> rows = result.toCsv().lines().toList();
       assertThat(rows.get(0))
           .endsWith(
-              "\"message\",\"at_objective.f1\",\"metric.=a,\"\"b\",\"metric.bytes\",\"experiment\"");
-      assertThat(rows.get(1)).contains(",2.0,-2.0,,\"{");
-      assertThat(rows.get(rows.size() - 1)).endsWith(",2.0,-2.0,7.0,");
+              "\"message\",\"at_objective.f1\",\"metric.=a,\"\"b\",\"metric.bytes\",\"mark.step\",\"experiment\"");
+      assertThat(rows.get(1)).contains(",2.0,-2.0,,2.0,\"{");
+      assertThat(rows.get(rows.size() - 1)).endsWith(",2.0,-2.0,7.0,2.0,");
       JsonNode json = Json.MAPPER.readTree(result.toJson());
       assertThat(json.at("/trials/2/metrics"))
           .hasToString("{\"loss\":1.5,\"f1\":2.0,\"=a,\\\"b\":-2.0,\"bytes\":7.0}");

@@ -153,6 +153,55 @@ class LoadTest {
   }
 
   @Test
+  void optunasWinnerIsWholeAndFeasibleAndRunsFirstWithItsNone() throws IOException {
+    TuneSpec spec =
+        TuneSpec.builder("forest")
+            .parameter("depth", Search.choice("None", 4, 12, 20, 30))
+            .minimize("loss")
+            .build();
+    String losers =
+        """
+        number,value,params_depth,user_attrs_loss,system_attrs_constraints,state
+        0,0.1,4.0,0,[-1.0],PRUNED
+        1,0.2,12.0,0,"[-1.0, 0.5]",COMPLETE
+        """;
+    Path file = folder.resolve("optuna.csv");
+
+    assertThat(ExperimentResult.load(Files.writeString(file, losers), spec).ranking()).isEmpty();
+    Files.writeString(file, losers + "2,0.4,20.0,1,[0.0],COMPLETE\n3,0.3, ,9,[0.0],COMPLETE\n");
+    assertThat(ExperimentResult.load(file, spec).best().objective()).isEqualTo(0.3);
+    assertThat(Optimizer.create(spec.toBuilder().startFrom(file).build()).ask().parameters())
+        .isEqualTo(Map.of("depth", "None"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"metric.size", "at_objective.size", "mark.step"})
+  void aTableThatLostAColumnOfTheVerdictIsRefused(String column) {
+    assertThatThrownBy(() -> load(RESULT.toCsv().replace('"' + column + '"', "other")))
+        .hasMessageContaining("no column \"" + column);
+  }
+
+  @Test
+  void anExportWithNoMarksKeepsStoppedTrialsBehindWhereItHadThem() throws IOException {
+    String json =
+        """
+        {"objective": "loss", "direction": "minimize", "best": 1,
+         "ranking": [{"mean": 1}, {"mean": 3}, {"mean": 2}], "trials": [
+          {"number": 1, "state": "SUCCEEDED", "metrics": {"loss": 1}, "parameters": {"x": 1}},
+          {"number": 2, "state": "EARLY_STOPPED", "metrics": {"loss": 2}, "parameters": {"x": 2}},
+          {"number": 3, "state": "SUCCEEDED", "metrics": {"loss": 3}, "parameters": {"x": 3}}]}
+        """;
+    assertThat(load(json).ranking()).extracting(Estimate::mean).containsExactly(1.0, 3.0, 2.0);
+    assertThat(
+            load(json.replace("\"best\": 1", "\"best\": 3")
+                    .replace("ranking", "other")
+                    .replace("\"loss\": 1", "\"loss\": 4"))
+                .best()
+                .number())
+        .isEqualTo(3);
+  }
+
+  @Test
   void aSecondSearchStartsFromTheWinnerAndNamesItsSource() throws IOException {
     Path file = Files.writeString(folder.resolve("a.csv"), RESULT.toCsv());
     Optimizer second = Optimizer.create(RESULT.spec().toBuilder().startFrom(file).build());

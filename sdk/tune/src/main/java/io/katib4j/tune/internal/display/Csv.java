@@ -9,8 +9,9 @@ import java.util.regex.Pattern;
 final class Csv {
   static final Pattern NUMBER = Pattern.compile("-?\\d+(\\.\\d+)?([eE][-+]?\\d+)?");
 
+  /** Apostrophes before one count too, so that loading can always take the first away. */
   private static final Pattern FORMULA =
-      Pattern.compile("[\\t\\r]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]");
+      Pattern.compile("'*(?:[\\t\\r]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20])");
 
   private Csv() {}
 

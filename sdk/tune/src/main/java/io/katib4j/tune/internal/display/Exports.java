@@ -3,7 +3,9 @@ package io.katib4j.tune.internal.display;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
@@ -16,16 +18,20 @@ import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredSpec;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +56,15 @@ public final class Exports {
     header.addAll(List.of("started", "seconds", "message"));
     goal.additional().forEach(metric -> header.add("at_objective." + metric));
     others.forEach(metric -> header.add("metric." + metric));
-
+    List<String> marks = marks(snapshot);
+    marks.forEach(mark -> header.add("mark." + mark));
+    List<Prior> earlier = snapshot.study().priors();
+    // Each row has a share of them, because a spreadsheet's cell holds only 32,767 characters.
+    int share = earlier.size() / Math.max(1, snapshot.trials().size()) + 1;
+    Iterator<List<Prior>> shares = Lists.partition(earlier, share).iterator();
+    if (!earlier.isEmpty()) {
+      header.add("earlier");
+    }
     if (repeated) {
       header.addAll(List.of("repeat", "estimate", "low", "high", "tied"));
     }
@@ -71,7 +85,11 @@ public final class Exports {
       Map<String, Double> atObjective = trial.valuesAtObjective(goal);
       goal.additional().forEach(metric -> cells.add(Objects.toString(atObjective.get(metric), "")));
       others.forEach(metric -> cells.add(Objects.toString(undeclared.of(trial).get(metric), "")));
-
+      Map<String, Double> own = marks(trial);
+      marks.forEach(mark -> cells.add(Objects.toString(own.get(mark), "")));
+      if (!earlier.isEmpty()) {
+        cells.add(shares.hasNext() ? Json.tree(shares.next()).toString() : "");
+      }
       if (repeated) {
         Placing point = placings.get(trial.parameters());
         JsonNode estimate = point == null ? Json.object() : estimate(board, point);
@@ -100,7 +118,42 @@ public final class Exports {
             .put("direction", direction(study.goal().maximize()))
             .put("best", best == null ? null : Integer.valueOf(best.typical().number()));
     root.set("spec", StoredSpec.toShare(study));
+    root.set("marks", Json.tree(marks(snapshot)));
+    if (snapshot.trials().stream().anyMatch(trial -> lacksParameters(study, trial))) {
+      root.put("sparse", true);
+    }
     return root;
+  }
+
+  /** So it is with Optuna's trials, whose conditions are not known. Otherwise, it is damage. */
+  private static boolean lacksParameters(Study study, TrialRecord trial) {
+    Predicate<String> active = study.conditions().activity(trial.parameters()::get);
+    return study.dimensions().stream()
+        .anyMatch(each -> active.test(each.name()) && !trial.parameters().containsKey(each.name()));
+  }
+
+  private static List<String> marks(Snapshot snapshot) {
+    return snapshot.trials().stream()
+        .flatMap(trial -> marks(trial).keySet().stream())
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  /** Returns all else that the record of an ended trial tells the verdict. */
+  private static Map<String, Double> marks(TrialRecord trial) {
+    Map<String, Double> marks = new TreeMap<>();
+    trial
+        .metrics()
+        .forEach(
+            (name, value) -> {
+              if (trial.state().isFinished()
+                  && name.startsWith(TrialMarks.PREFIX)
+                  && !name.startsWith(TrialMarks.atObjective(""))) {
+                marks.put(name.substring(TrialMarks.PREFIX.length()), value.latest());
+              }
+            });
+    return marks;
   }
 
   public static String json(Snapshot snapshot, Artifacts run) {
@@ -144,6 +197,9 @@ public final class Exports {
     for (TrialRecord trial : snapshot.trials()) {
       trials.add(trial(study, trial, repeats.of(trial), undeclared));
     }
+    if (!study.priors().isEmpty()) {
+      root.set("earlier", Json.tree(study.priors()));
+    }
     return root.toPrettyString();
   }
 
@@ -174,6 +230,7 @@ public final class Exports {
     metrics.putAll(undeclared.of(trial));
     each.set("metrics", Json.tree(metrics));
     each.set("metricsAtObjective", Json.tree(trial.valuesAtObjective(study.goal())));
+    each.set("marks", Json.tree(marks(trial)));
     if (!Latest.of(trial).isEmpty()) {
       each.set("latestMetrics", Json.tree(Latest.of(trial)));
     }

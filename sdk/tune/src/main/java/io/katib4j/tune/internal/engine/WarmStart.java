@@ -1,9 +1,9 @@
 package io.katib4j.tune.internal.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.search.Result;
@@ -12,9 +12,11 @@ import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,6 +29,12 @@ import java.util.stream.Stream;
 public final class WarmStart {
   /** They travel in an annotation, and Kubernetes allows an object 256 KiB of those. */
   private static final int MAX_BYTES = 100_000;
+
+  /**
+   * Among a prior's values: it could not win its own search, for a cause that they do not show. The
+   * larger, the graver.
+   */
+  private static final String BEHIND = TrialMarks.PREFIX + "behind";
 
   private final Study study;
 
@@ -66,10 +74,16 @@ public final class WarmStart {
     }
     inherit(earlier);
     Map<Map<String, String>, TrialRecord> estimated = new HashMap<>();
+    Set<Map<String, String>> passedOver = new HashSet<>();
     if (earlier.protocol().repeats() > 1) {
-      new Leaderboard(earlier, trials)
-          .all()
-          .forEach(each -> estimated.put(each.parameters(), each.summary()));
+      List<Placing> points = new Leaderboard(earlier, trials).all();
+      for (Placing each : points) {
+        estimated.put(each.parameters(), each.summary());
+        // Its estimate would have won, but its runs told against it.
+        if (Judge.order(earlier.goal()).compare(each.summary(), points.get(0).summary()) < 0) {
+          passedOver.add(each.parameters());
+        }
+      }
     }
     trials.stream()
         .filter(trial -> trial.state().isFinished())
@@ -79,9 +93,22 @@ public final class WarmStart {
                 add(
                     earlier,
                     trial.parameters(),
-                    trial.judged(earlier.goal(), earlier.goal().tracked()),
+                    values(earlier.goal(), trial, passedOver.contains(trial.parameters())),
                     trial.state() == TrialState.EARLY_STOPPED,
                     true));
+  }
+
+  private Map<String, Double> values(Goal then, TrialRecord trial, boolean passedOver) {
+    Map<String, Double> values = trial.judged(then, then.tracked());
+    // A constraint on a metric that this study does not know stands, as Optuna's do.
+    boolean barred =
+        then.constraints().stream()
+            .filter(each -> !study.goal().tracked().contains(each.metric()))
+            .anyMatch(each -> !(each.violation(trial.judged(then, each.metric())) <= 0));
+    if (!values.isEmpty() && (barred || passedOver || Judge.isPartial(then, trial))) {
+      values.put(BEHIND, barred ? 2.0 : 1.0);
+    }
+    return values;
   }
 
   /** Adds the trials that a study started from. */
@@ -134,9 +161,9 @@ public final class WarmStart {
     return study.priors().stream()
         .filter(prior -> Result.of(goal, prior.values(), false, true).feasible())
         .sorted(
-            Comparator.comparing((Prior prior) -> prior.partial() && goal.countsLatest())
-                .thenComparingDouble(
-                    prior -> goal.loss(requireNonNull(prior.values().get(goal.metric())))))
+            Comparator.comparing((Prior prior) -> prior.values().getOrDefault(BEHIND, 0.0))
+                .thenComparing(prior -> prior.partial() && goal.countsLatest())
+                .thenComparing(prior -> losses(goal, prior), Arrays::compare))
         .map(Prior::parameters)
         .filter(point -> StudyCheck.fits(study, point))
         .findFirst()
@@ -160,14 +187,23 @@ public final class WarmStart {
     searched.keySet().retainAll(names(study));
     Map<String, Double> judged = new LinkedHashMap<>(values);
     judged.keySet().retainAll(study.goal().judged());
+    boolean whole = judged.size() == study.goal().judged().size();
+    if (values.containsKey(BEHIND)) {
+      judged.put(BEHIND, values.get(BEHIND));
+    }
     distinct.add(
         new Prior(
             searched,
             judged,
             partial,
-            same
-                && judged.size() == study.goal().judged().size()
-                && study.withConstants(searched).equals(then)));
+            same && whole && study.withConstants(searched).equals(then)));
+  }
+
+  /** Adding 0 makes the two zeros tie. */
+  private static double[] losses(Goal goal, Prior prior) {
+    return Arrays.stream(Result.of(goal, prior.values(), false, true).losses())
+        .map(loss -> loss + 0.0)
+        .toArray();
   }
 
   private static List<String> names(Study study) {

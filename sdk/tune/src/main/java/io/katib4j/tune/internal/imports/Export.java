@@ -8,7 +8,6 @@ import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a file says, in any of its formats.
@@ -16,11 +15,12 @@ import org.jspecify.annotations.Nullable;
  * @param head the fields of our JSON but its trials; with none if the file has only trials
  * @param objectives the metrics that a file with no head puts first
  */
-record Export(JsonNode head, List<String> objectives, List<Row> rows) {
+record Export(JsonNode head, List<String> objectives, List<Row> rows, boolean isOptunas) {
   /**
    * One trial.
    *
    * @param place where it stands in the file, for a message
+   * @param marks how it went, by names without their prefix
    */
   record Row(
       String place,
@@ -31,7 +31,7 @@ record Export(JsonNode head, List<String> objectives, List<Row> rows) {
       Map<String, String> parameters,
       Map<String, Double> metrics,
       Map<String, Double> atObjective,
-      @Nullable Long step,
+      Map<String, Double> marks,
       long startedMillis,
       double seconds) {}
 

@@ -43,9 +43,7 @@ public record Imported(
             "it is larger than " + (MAX_BYTES >> 20) + " MiB. Keep only the best trials in it");
       }
       String text = Files.readString(file).replaceFirst("^\uFEFF", "");
-      Export export =
-          text.stripLeading().startsWith("{") ? JsonExport.read(text) : CsvExport.read(text, hint);
-      return new Rebuild(file, export, hint).result();
+      return new Rebuild(file, parse(text, hint), hint).result();
     } catch (Unreadable e) {
       throw failure(file, e.getMessage(), e);
     } catch (CharacterCodingException e) {
@@ -53,6 +51,14 @@ public record Imported(
     } catch (IOException e) {
       throw failure(file, e + ". Check its path and permissions", e);
     }
+  }
+
+  private static Export parse(String text, @Nullable Study hint) throws Unreadable {
+    if (text.stripLeading().startsWith("{")) {
+      return JsonExport.read(text);
+    }
+    Sheet sheet = Sheet.of(text);
+    return OptunaTable.isOne(sheet) ? OptunaTable.read(sheet, hint) : CsvExport.read(sheet, hint);
   }
 
   private static KatibException failure(Path file, @Nullable String cause, IOException e) {

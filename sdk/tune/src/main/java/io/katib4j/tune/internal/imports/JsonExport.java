@@ -25,6 +25,10 @@ final class JsonExport {
       String place = "entry " + (rows.size() + 1) + " of \"trials\"";
       Map<String, String> parameters = new LinkedHashMap<>();
       trial.path("parameters").forEachEntry((name, value) -> parameters.put(name, value.asText()));
+      Map<String, Double> marks = numbers(place, trial.path("marks"));
+      if (trial.hasNonNull("step")) {
+        marks.putIfAbsent("step", trial.get("step").asDouble());
+      }
       rows.add(
           new Export.Row(
               place,
@@ -35,11 +39,11 @@ final class JsonExport {
               parameters,
               numbers(place, trial.path("metrics")),
               numbers(place, trial.path("metricsAtObjective")),
-              trial.hasNonNull("step") ? Long.valueOf(trial.get("step").asLong()) : null,
+              marks,
               Export.started(place, trial.path("started").asText("")),
               trial.path("seconds").asDouble()));
     }
-    return new Export(root, List.of(), rows);
+    return new Export(root, List.of(), rows, false);
   }
 
   static JsonNode parse(String subject, String text) throws Unreadable {
@@ -63,7 +67,7 @@ final class JsonExport {
   private static Map<String, Double> numbers(String place, JsonNode object) throws Unreadable {
     Map<String, Double> values = new LinkedHashMap<>();
     for (Map.Entry<String, JsonNode> each : object.properties()) {
-      if (!each.getValue().isNumber()) {
+      if (!each.getValue().isNumber() && !each.getValue().asText().matches("NaN|-?Infinity")) {
         throw new Unreadable(
             place
                 + " has "
@@ -72,7 +76,7 @@ final class JsonExport {
                 + Names.quote(each.getKey())
                 + ". Make it a number");
       }
-      values.put(each.getKey(), each.getValue().doubleValue());
+      values.put(each.getKey(), each.getValue().asDouble());
     }
     return values;
   }

@@ -9,8 +9,10 @@ import io.katib4j.internal.Names;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -24,7 +26,7 @@ final class Sheet {
   private static final Pattern COMMA_NUMBER = Pattern.compile("[-+]?\\d*,\\d+([eE][-+]?\\d{1,3})?");
   private static final Pattern THOUSANDS = Pattern.compile("[-+]?[1-9]\\d{0,2}[.,]\\d{3}");
   private static final Pattern GUARD =
-      Pattern.compile("^'(?=[\\t\\r]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20])");
+      Pattern.compile("^'(?='*(?:[\\t\\r]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]))");
   private static final int TITLE_ROWS = 20;
 
   final List<String> header;
@@ -121,6 +123,44 @@ final class Sheet {
     return lines;
   }
 
+  /** Returns the columns whose names have a prefix in any case, by the rest of their names. */
+  Map<String, Integer> columns(String prefix) {
+    Map<String, Integer> columns = new LinkedHashMap<>();
+    for (int i = 0; i < header.size(); i++) {
+      if (header.get(i).regionMatches(true, 0, prefix, 0, prefix.length())) {
+        columns.put(header.get(i).substring(prefix.length()), i);
+      }
+    }
+    return columns;
+  }
+
+  /** Returns the number of a line's trial. */
+  int trial(Line line) throws Unreadable {
+    Double given = number(line, "number", text(line, "number"));
+    if (given == null || given != Math.rint(given) || given < 0 || given >= Integer.MAX_VALUE) {
+      throw new Unreadable(
+          line.place() + " has no trial's number. Give it one, or remove the line");
+    }
+    return given.intValue();
+  }
+
+  /** Returns the numbers in those of the columns that are not empty. */
+  Map<String, Double> numbers(Line line, Map<String, Integer> columns) throws Unreadable {
+    Map<String, Double> values = new LinkedHashMap<>();
+    for (Map.Entry<String, Integer> each : columns.entrySet()) {
+      Double value = number(line, header.get(each.getValue()), text(line, each.getValue()));
+      if (value != null) {
+        values.put(each.getKey(), value);
+      }
+    }
+    return values;
+  }
+
+  /** Returns whether a cell has the form that numbers have in this file. */
+  boolean isNumber(String cell) {
+    return NUMBER.matcher(commas ? cell.strip().replace(',', '.') : cell.strip()).matches();
+  }
+
   /** Returns a cell of the column of that name in any case, or nothing. */
   String text(Line line, String column) {
     return IntStream.range(0, header.size())
@@ -147,11 +187,15 @@ final class Sheet {
     return commas && COMMA_NUMBER.matcher(text).matches() ? text.replace(',', '.') : cell;
   }
 
-  /** Returns a cell's number, or null if it is empty or not finite. */
+  /** Returns a cell's number, or null if it is empty. */
   @Nullable Double number(Line line, String column, String cell) throws Unreadable {
     String text = plain(line, cell).strip();
-    if (text.matches("(?i)|nan|[-+]?inf(inity)?")) {
+    if (text.isEmpty()) {
       return null;
+    }
+    if (text.matches("(?i)nan|[-+]?inf(inity)?")) {
+      return Double.valueOf(
+          text.replaceFirst("(?i)nan", "NaN").replaceFirst("(?i)inf.*", "Infinity"));
     }
     if (!NUMBER.matcher(text).matches()) {
       throw new Unreadable(

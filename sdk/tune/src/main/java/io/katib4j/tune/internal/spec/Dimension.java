@@ -172,7 +172,7 @@ public record Dimension(
   }
 
   /** Returns it so that a value can be carried unchanged, in its range or not. */
-  Dimension admitting(@Nullable String value) {
+  public Dimension admitting(@Nullable String value) {
     if (value == null || canonical(value) != null) {
       return this;
     }

@@ -88,7 +88,7 @@ public record StoredTrial(
             need("finishedMillis", finishedMillis)));
   }
 
-  /** Formats 1 and 2, and exports, have the step of an early stop in the message alone. */
+  /** Formats 1 and 2, and older exports, have the step of an early stop in the message alone. */
   public static TrialRecord withStop(TrialRecord trial) {
     Matcher stop = STOP.matcher(trial.message());
     return stop.lookingAt()
