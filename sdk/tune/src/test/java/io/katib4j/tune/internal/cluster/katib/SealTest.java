@@ -22,7 +22,7 @@ class SealTest extends FakeKatib {
 
   @Test
   void aRenderingRunsWithItsValuesInOneSecretThatLastsUntilItIsDeleted() throws Exception {
-    String captured = new StringBuilder("hunter").append(3).toString();
+    String captured = "hunter".concat("3");
     String yaml =
         ClusterBackend.render(
             STUDY, Map.of(), trial -> System.out.println(captured), Fixtures.settings(false));
