@@ -84,7 +84,7 @@ class StoppingKeepsTheWinnerTest {
   /** Checks that the true winner nearly always wins, and returns the share of trials stopped. */
   private static double keepsTheWinner(Shape shape, boolean tellsProgress) {
     int kept = 0;
-    double stopped = 0;
+    long stopped = 0;
     for (int seed = 0; seed < SEEDS; seed++) {
       ExperimentResult result =
           tune(
@@ -110,7 +110,7 @@ class StoppingKeepsTheWinnerTest {
       assertThat(result.toJson() + result.toCsv() + result).doesNotContain("katib4j-progress");
     }
     assertThat(kept).isGreaterThanOrEqualTo(SEEDS - 1);
-    return stopped / (24 * SEEDS);
+    return (double) stopped / (24 * SEEDS);
   }
 
   private static double[] cosine(double x, double y) {

@@ -15,7 +15,8 @@ class RulerTest {
     for (int report = 0; report <= reportsAnEpoch; report++) {
       assertThat(ruler.length()).isZero();
       if (report % reportsAnEpoch == 0) {
-        ruler.tell((firstEpoch + report / reportsAnEpoch) / 30.0);
+        int epoch = firstEpoch + report / reportsAnEpoch;
+        ruler.tell(epoch / 30.0);
       }
       ruler.advance(Point.of("loss", 700 + 9L * report, 0, 1));
     }
