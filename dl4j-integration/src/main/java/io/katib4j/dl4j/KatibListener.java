@@ -46,8 +46,9 @@ import org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator;
  * pass, give this one the result: {@code listener.onEpochEnd(sparkNetwork.fit(data))}.
  *
  * <p>Inside {@code tune()}, {@code fit} ends with a {@link TrialStoppedException} when the trial
- * should stop, and with a {@link KatibException} when the loss is no longer finite. The listener is
- * closed when the objective returns.
+ * should stop, and with a {@link KatibException} when the loss is no longer finite. It ends so too
+ * if a second model reports an objective or a constrained metric, unless the trial is {@linkplain
+ * io.katib4j.Objective#scored scored}. The listener is closed when the objective returns.
  */
 public final class KatibListener extends BaseTrainingListener
     implements AutoCloseable, Serializable {
@@ -243,7 +244,7 @@ public final class KatibListener extends BaseTrainingListener
 
     /** Reports a metric under another name. */
     public Builder rename(Metric metric, String name) {
-      options.names.put(Checks.notNull("metric", metric), Names.checkStorable("metric name", name));
+      options.names.put(Checks.notNull("metric", metric), Names.checkMetric(name));
       return this;
     }
 
@@ -258,7 +259,7 @@ public final class KatibListener extends BaseTrainingListener
         String name, int output, Supplier<E> evaluations, ToDoubleFunction<E> reading) {
       options.measures.add(
           new Measure<>(
-              Names.checkStorable("metric name", name),
+              Names.checkMetric(name),
               Checks.atLeast("output", output, 0),
               Checks.notNull("evaluations", evaluations),
               Checks.notNull("reading", reading)));
@@ -270,8 +271,7 @@ public final class KatibListener extends BaseTrainingListener
       Checks.notNull("type", type);
       Checks.notNull("function", function);
       options.functions.put(
-          Names.checkStorable("metric name", name),
-          model -> function.applyAsDouble(type.cast(model)));
+          Names.checkMetric(name), model -> function.applyAsDouble(type.cast(model)));
       return this;
     }
 
@@ -346,7 +346,7 @@ public final class KatibListener extends BaseTrainingListener
     }
 
     private Builder saveBy(String metric, boolean highest) {
-      options.saveBy = Names.checkStorable("metric name", metric);
+      options.saveBy = Names.checkMetric(metric);
       options.saveHighest = highest;
       return this;
     }

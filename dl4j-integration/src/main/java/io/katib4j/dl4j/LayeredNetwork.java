@@ -10,6 +10,7 @@ import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.layers.IOutputLayer;
 import org.deeplearning4j.nn.conf.layers.RnnLossLayer;
+import org.deeplearning4j.nn.conf.layers.samediff.SameDiffOutputLayer;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.layers.wrapper.BaseWrapperLayer;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
@@ -84,19 +85,20 @@ final class LayeredNetwork implements Network {
   @Override
   public double score(MultiDataSet batch) {
     try {
-      if (isMisscored()
-          || !IntStream.range(0, outputCount()).allMatch(i -> layer(i) instanceof IOutputLayer)) {
+      if (isMisscored() || !IntStream.range(0, outputCount()).allMatch(this::addsPenalty)) {
         return scoreByLayer(batch);
       }
-      return model instanceof ComputationGraph
-          ? ((ComputationGraph) model).score(batch)
-          : ((MultiLayerNetwork) model)
-              .score(
-                  new DataSet(
-                      batch.getFeatures(0),
-                      Network.at(batch.getLabels(), 0),
-                      batch.getFeaturesMaskArray(0),
-                      batch.getLabelsMaskArray(0)));
+      double penalized =
+          model instanceof ComputationGraph
+              ? ((ComputationGraph) model).score(batch)
+              : ((MultiLayerNetwork) model)
+                  .score(
+                      new DataSet(
+                          batch.getFeatures(0),
+                          Network.at(batch.getLabels(), 0),
+                          batch.getFeaturesMaskArray(0),
+                          batch.getLabelsMaskArray(0)));
+      return penalized - penalty();
     } finally {
       clear();
     }
@@ -107,7 +109,7 @@ final class LayeredNetwork implements Network {
     if (!isMisscored()) {
       return;
     }
-    double score = sumOfLayers(true, i -> ((IOutputLayer) inner(i)).getLabels());
+    double score = penalty() + sumOfLayers(true, i -> ((IOutputLayer) inner(i)).getLabels());
     if (model instanceof ComputationGraph) {
       ((ComputationGraph) model).setScore(score);
     } else {
@@ -136,12 +138,22 @@ final class LayeredNetwork implements Network {
     return sumOfLayers(false, batch::getLabels);
   }
 
-  /** Returns the regularization, plus each output's loss on the input that it holds. */
+  /** A SameDiff layer divides the penalty by the size of the minibatch. */
+  private boolean addsPenalty(int output) {
+    return layer(output) instanceof IOutputLayer
+        && !(settings(output) instanceof SameDiffOutputLayer);
+  }
+
+  /** Returns what L1, L2 and weight decay add to DL4J's score. */
+  private double penalty() {
+    return model instanceof ComputationGraph
+        ? ((ComputationGraph) model).calcRegularizationScore(true)
+        : ((MultiLayerNetwork) model).calcRegularizationScore(true);
+  }
+
+  /** Returns the sum of each output's loss on the input that it holds. */
   private double sumOfLayers(boolean training, IntFunction<INDArray> labels) {
-    double score =
-        model instanceof ComputationGraph
-            ? ((ComputationGraph) model).calcRegularizationScore(true)
-            : ((MultiLayerNetwork) model).calcRegularizationScore(true);
+    double score = 0;
     for (int i = 0; i < outputCount(); i++) {
       IOutputLayer layer = (IOutputLayer) inner(i);
       if (ChannelsLast.isMisscored(settings(i))) {

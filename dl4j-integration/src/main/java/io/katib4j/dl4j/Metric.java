@@ -6,7 +6,7 @@ public enum Metric {
   LOSS("loss"),
   /** {@code iteration_loss}: the same since its last report, with {@code lossEvery}. */
   ITERATION_LOSS("iteration_loss"),
-  /** {@code val_loss}: the mean score of the validation examples. */
+  /** {@code val_loss}: the mean loss of the validation examples, without regularization. */
   VALIDATION_LOSS("val_loss"),
   /** {@code accuracy} on the validation data. */
   ACCURACY("accuracy"),

@@ -22,7 +22,7 @@ interface Network {
     return at(batch.getLabelsMaskArrays(), output);
   }
 
-  /** Returns a minibatch's mean loss. */
+  /** Returns a minibatch's mean loss, without the penalty of regularization. */
   double score(MultiDataSet batch);
 
   void save(File file) throws IOException;

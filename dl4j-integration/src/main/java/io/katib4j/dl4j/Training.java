@@ -8,9 +8,14 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.trial.Entrants;
 import io.katib4j.internal.trial.RunningTrial;
+import io.katib4j.internal.trial.Scoring;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +25,7 @@ final class Training {
   private final Options options;
   private final MetricsReporter reporter;
   private final @Nullable Trial trial;
+  private final boolean reportsToTrial;
   private final Validation validation;
   private final @Nullable BestModel best;
   private final Unreported unreported;
@@ -42,6 +48,7 @@ final class Training {
     this.options = options;
     this.trial = trial;
     this.reporter = options.reporter != null ? options.reporter : Katib.reporter();
+    this.reportsToTrial = trial != null && reporter.equals(Katib.reporter());
     this.validation = new Validation(options);
     this.best = BestModel.keeper(options, trial);
     this.iterationLoss = options.name(Metric.ITERATION_LOSS);
@@ -191,6 +198,16 @@ final class Training {
     report();
   }
 
+  /** Refuses a model that reports what its trial is judged by, if another has. */
+  private void enter(Network model, Set<String> names) {
+    Scoring scoring = trial instanceof RunningTrial ? ((RunningTrial) trial).scoring() : null;
+    if (scoring != null && reportsToTrial) {
+      List<String> judged = new ArrayList<>(scoring.judged());
+      judged.retainAll(names);
+      Entrants.of((RunningTrial) requireNonNull(trial)).enter(model.model(), judged);
+    }
+  }
+
   /** Returns whether there was training to report. */
   private synchronized boolean report() {
     if (!hasNews() && !trainedElsewhere) {
@@ -214,6 +231,7 @@ final class Training {
       }
     } else if (network != null) {
       boolean whole = validation.measure(network, values);
+      enter(network, values.keySet());
       if (best != null && (whole || values.containsKey(options.saveBy))) {
         // First, so that a reported best always has its model.
         best.offer(network, values);

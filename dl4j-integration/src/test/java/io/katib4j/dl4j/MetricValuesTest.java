@@ -94,7 +94,7 @@ class MetricValuesTest {
             "norm",
             network.params().norm2Number().doubleValue(),
             "val_loss",
-            network.score(classes(classes, 2))));
+            network.score(classes(classes, 2)) - network.calcRegularizationScore(true)));
   }
 
   @Test
@@ -145,7 +145,7 @@ class MetricValuesTest {
             "size_mse",
             outputs[1].squaredDistance(sizes) / 70,
             "val_loss",
-            graph.score(both)));
+            graph.score(both) - graph.calcRegularizationScore(true)));
   }
 
   @Test

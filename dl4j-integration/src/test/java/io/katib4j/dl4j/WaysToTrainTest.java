@@ -104,7 +104,9 @@ class WaysToTrainTest {
         FixedTrial.of(Map.of()).run(trial -> way.train(network, DATA, listener()));
 
     assertThat(reported.values("loss")).hasSize(3);
-    assertThat(reported.last("val_loss")).isCloseTo(network.score(classes(3, 2)), within(1e-6));
+    assertThat(reported.last("val_loss"))
+        .isCloseTo(
+            network.score(classes(3, 2)) - network.calcRegularizationScore(true), within(1e-6));
   }
 
   @ParameterizedTest
@@ -218,7 +220,8 @@ class WaysToTrainTest {
                   graph.fit(batches(DATA), 3);
                 });
 
-    assertThat(BestModel.computationGraph(output).score(DATA))
+    ComputationGraph saved = BestModel.computationGraph(output);
+    assertThat(saved.score(DATA) - saved.calcRegularizationScore(true))
         .isCloseTo(reported.values("val_loss").get(1), within(1e-9));
     assertThatThrownBy(() -> BestModel.sameDiff(output))
         .isInstanceOf(KatibException.class)
@@ -251,7 +254,8 @@ class WaysToTrainTest {
 
     Way.PARALLEL_WRAPPER.train(second, DATA, listener);
 
-    assertThat(reported.last("val_loss")).isCloseTo(second.score(DATA), within(1e-6));
+    assertThat(reported.last("val_loss"))
+        .isCloseTo(second.score(DATA) - second.calcRegularizationScore(true), within(1e-6));
   }
 
   @Test

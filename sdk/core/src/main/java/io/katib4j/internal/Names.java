@@ -1,5 +1,6 @@
 package io.katib4j.internal;
 
+import io.katib4j.internal.trial.TrialMarks;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Locale;
@@ -33,6 +34,25 @@ public final class Names {
       throw new IllegalArgumentException("The " + what + " " + quote(name) + " " + problem);
     }
     return name;
+  }
+
+  /** Returns {@code name} if a user's metric can have it. */
+  public static String checkMetric(@Nullable String name) {
+    String checked = checkStorable("metric name", name);
+    if (isReserved(checked)) {
+      throw new IllegalArgumentException(
+          "The metric name "
+              + quote(checked)
+              + " is reserved: those that start with "
+              + TrialMarks.PREFIX
+              + " tell how a trial went. Rename it.");
+    }
+    return checked;
+  }
+
+  /** Returns whether a metric could pass for a mark. Katib on MySQL ignores case. */
+  public static boolean isReserved(String metric) {
+    return metric.regionMatches(true, 0, TrialMarks.PREFIX, 0, TrialMarks.PREFIX.length());
   }
 
   /** Quotes text for a message: on one line, and cut if long. */
