@@ -186,4 +186,72 @@ class ImportanceTest {
     }
     return spec.parameter("unused", unit).algorithm(algorithm).build();
   }
+
+  @Test
+  void aParameterThatOnlyPatchesABadFitGetsNoShare() {
+    TuneSpec spec =
+        spec(
+                "tpe",
+                0,
+                (each, unit) ->
+                    each.parameter("a", unit)
+                        .parameter("b", unit)
+                        .parameter("idle", Search.choice("x", "y", "z")))
+            .toBuilder()
+            .earlyStopping(EarlyStopping.median(3, 3))
+            .build();
+    try (KatibClient katib = KatibClient.inProcess()) {
+      Map<String, Double> shares =
+          katib.tune(spec, ImportanceTest::trainToACliff).quiet().await().importance();
+      assertThat(shares.get("a") + shares.get("b")).isCloseTo(1, within(1e-9));
+    }
+  }
+
+  /** No smooth model fits it, which leaves something for an idle parameter to explain. */
+  private static void trainToACliff(Trial trial) {
+    double a = trial.getDouble("a");
+    for (int step = 1; step <= 12 && !trial.shouldStop(); step++) {
+      double loss = a > 0.8 ? 4 : 2 * Math.exp(-step * Math.min(0.6, pow(a, 6) * 20));
+      trial.reportMetric("score", -loss - 0.2 * trial.getDouble("b"));
+    }
+  }
+
+  @Test
+  void foldsOfUnequalDifficultyDoNotBlurTheShares() {
+    for (Map<String, Double> shares :
+        search(
+            "auto",
+            (spec, unit) -> spec.parameter("a", unit).parameter("b", unit).repeats(5),
+            (p, noise) ->
+                2 * p.getDouble("a")
+                    + p.getDouble("b")
+                    + 3 * p.repeat()
+                    + 0.1 * noise.nextGaussian())) {
+      assertThat(shares.get("a")).isCloseTo(0.8, within(0.2));
+      assertThat(shares.get("a") + shares.get("b")).isCloseTo(1, within(1e-9));
+    }
+  }
+
+  @Test
+  void repeatsShowThatAFewSlowSettingsAreNoNoise() {
+    List<Map<String, Double>> runs = new ArrayList<>();
+    for (int seed = 0; seed < 12; seed++) {
+      Optimizer optimizer =
+          Optimizer.create(
+              spec(
+                  "auto",
+                  seed,
+                  (spec, unit) -> spec.parameter("heap", unit).parameter("pool", unit).repeats(5)));
+      Random noise = new Random(seed);
+      for (var next = optimizer.tryAsk(); next.isPresent(); next = optimizer.tryAsk()) {
+        Proposal p = next.get();
+        double typical = p.getDouble("heap") < 0.15 || p.getDouble("pool") < 0.15 ? 1500 : 50;
+        optimizer.tell(p, -typical * Math.exp(0.6 * noise.nextGaussian()));
+      }
+      runs.add(optimizer.result().importance());
+    }
+    assertThat(runs)
+        .filteredOn(run -> run.get("heap") + run.get("pool") > 0.9)
+        .hasSizeGreaterThanOrEqualTo(8);
+  }
 }

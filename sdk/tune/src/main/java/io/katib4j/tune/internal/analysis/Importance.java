@@ -1,15 +1,21 @@
 package io.katib4j.tune.internal.analysis;
 
+import static java.util.Objects.requireNonNull;
+
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,14 +31,16 @@ public final class Importance {
       "Method: each parameter's share of the total-effect Sobol indices, which count interactions,"
           + " of a Gaussian process fitted to the trials and read evenly over the ranges they"
           + " covered. Failed trials are left out, diverged ones count as merely bad, and a"
-          + " parameter whose effect cannot be told from noise gets 0.";
+          + " parameter whose effect the trials cannot establish gets 0.";
 
   private final Study study;
+  private final List<TrialRecord> all;
   private final List<TrialRecord> trials;
   private @Nullable Landscape landscape;
 
   public Importance(Study study, List<TrialRecord> trials) {
     this.study = study;
+    this.all = trials;
     this.trials = usable(study, trials);
   }
 
@@ -60,7 +68,7 @@ public final class Importance {
   /** Returns the model. There must be enough trials. */
   Landscape landscape() {
     if (landscape == null) {
-      landscape = new Landscape(study, trials);
+      landscape = new Landscape(study, losses());
     }
     return landscape;
   }
@@ -68,11 +76,49 @@ public final class Importance {
   /** Returns the first runs of the space's points that ended with a finite objective, by number. */
   static List<TrialRecord> usable(Study study, List<TrialRecord> trials) {
     Repeats repeats = new Repeats(study, trials);
+    return runs(study, trials).filter(trial -> repeats.of(trial) == 0).toList();
+  }
+
+  private static Stream<TrialRecord> runs(Study study, List<TrialRecord> trials) {
     return trials.stream()
-        .filter(trial -> repeats.of(trial) == 0 && !study.isOutside(trial.parameters()))
+        .filter(trial -> !study.isOutside(trial.parameters()))
         .filter(trial -> trial.state().isFinished() && trial.state() != TrialState.FAILED)
         .filter(trial -> Double.isFinite(trial.objective(study.goal())))
-        .sorted(Comparator.comparingInt(TrialRecord::number))
-        .toList();
+        .sorted(Comparator.comparingInt(TrialRecord::number));
+  }
+
+  /**
+   * Returns the loss of each run. Repeats tell noise from effect, but one may be a harder fold, so
+   * each is moved by its median distance from the first runs. That takes three points to tell.
+   */
+  private Map<TrialRecord, Double> losses() {
+    Goal goal = study.goal();
+    Map<TrialRecord, Double> losses = new LinkedHashMap<>();
+    Map<Map<String, String>, Double> first = new HashMap<>();
+    for (TrialRecord trial : trials) {
+      losses.put(trial, goal.loss(trial.objective(goal)));
+      if (trial.state() != TrialState.EARLY_STOPPED) {
+        first.put(trial.parameters(), goal.loss(trial.objective(goal)));
+      }
+    }
+    Repeats repeats = new Repeats(study, all);
+    Map<Integer, List<TrialRecord>> byRepeat =
+        runs(study, all)
+            .filter(run -> repeats.of(run) > 0 && first.containsKey(run.parameters()))
+            .collect(Collectors.groupingBy(repeats::of));
+    for (List<TrialRecord> same : byRepeat.values()) {
+      double[] gaps =
+          same.stream()
+              .mapToDouble(
+                  run ->
+                      goal.loss(run.objective(goal)) - requireNonNull(first.get(run.parameters())))
+              .sorted()
+              .toArray();
+      double shift = gaps[gaps.length / 2] / 2 + gaps[(gaps.length - 1) / 2] / 2;
+      if (gaps.length >= 3 && Double.isFinite(shift)) {
+        same.forEach(run -> losses.put(run, goal.loss(run.objective(goal)) - shift));
+      }
+    }
+    return losses;
   }
 }

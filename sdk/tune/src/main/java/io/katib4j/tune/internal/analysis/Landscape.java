@@ -9,7 +9,6 @@ import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.search.GaussianProcess;
 import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import io.katib4j.tune.internal.search.Kernel;
-import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.IntToDoubleFunction;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
@@ -36,6 +36,9 @@ final class Landscape {
   /** The variance that every value has, so that no axis is kept to explain a trifle. */
   private static final double LEAST_DOUBT = 1e-3;
 
+  /** The badness of a loss that has all but levelled off. */
+  private static final double LEVELLED = 0.99;
+
   /** The badness of a loss about 12 times as far from the best as a typical one. */
   private static final double DIVERGED = 0.9999;
 
@@ -53,38 +56,60 @@ final class Landscape {
   private final Map<String, Integer> axes = new HashMap<>();
   private final ToDoubleFunction<double[]> mean;
 
-  /** Takes at least one trial, each with a finite objective. */
-  Landscape(Study study, List<TrialRecord> trials) {
-    Goal goal = study.goal();
+  /** Takes at least one trial, each with its finite loss. */
+  Landscape(Study study, Map<TrialRecord, Double> losses) {
+    List<TrialRecord> trials = List.copyOf(losses.keySet());
+    ToDoubleFunction<TrialRecord> lossOf = trial -> requireNonNull(losses.get(trial));
     this.factors = study.dimensions().stream().map(each -> new Factor(each, trials)).toList();
     this.conditions = study.conditions();
     for (int i = 0; i < factors.size(); i++) {
       axes.put(factors.get(i).name(), i);
     }
     Kernel kernel = Kernel.plain(factors.size(), i -> !factors.get(i).ordered);
-    List<TrialRecord> ranked =
-        trials.stream()
-            .sorted(Comparator.comparingDouble(each -> goal.loss(each.objective(goal))))
-            .toList();
+    List<TrialRecord> ranked = trials.stream().sorted(Comparator.comparingDouble(lossOf)).toList();
     double[][] points = ranked.stream().map(each -> point(levels(each))).toArray(double[][]::new);
     List<Integer> chosen = spread(points, kernel);
     List<TrialRecord> used = chosen.stream().map(ranked::get).toList();
     long[] groups = used.stream().mapToLong(Landscape::group).toArray();
     boolean grouped = Arrays.stream(groups).distinct().count() > 1;
-    double[] badness =
-        badness(
-            used.stream().mapToDouble(each -> goal.loss(each.objective(goal))).toArray(), groups);
-    double[] values = standardized(badness);
-    List<Sample> samples = new ArrayList<>();
-    for (int a = 0; a < values.length; a++) {
-      double[] place = Arrays.copyOf(points[chosen.get(a)], factors.size() + (grouped ? 1 : 0));
-      Arrays.fill(place, factors.size(), place.length, (double) groups[a]);
-      samples.add(
-          new Sample(place, values[a], LEAST_DOUBT + (badness[a] > DIVERGED ? DIVERGED_DOUBT : 0)));
+    double[] excess = excess(used.stream().mapToDouble(lossOf).toArray(), groups);
+    double[][] places = new double[excess.length][];
+    for (int a = 0; a < places.length; a++) {
+      places[a] = Arrays.copyOf(points[chosen.get(a)], factors.size() + (grouped ? 1 : 0));
+      Arrays.fill(places[a], factors.size(), places[a].length, (double) groups[a]);
     }
-    GaussianProcess process = GaussianProcess.fitSparse(kernel, samples);
+    GaussianProcess process = fit(kernel, places, excess);
     this.mean = process.mean();
     this.shares = shares(process);
+  }
+
+  /**
+   * Fits losses that level off, so that a diverged trial is merely bad. That also hides a few bad
+   * settings among noisy good ones, so where it shows nothing, their logarithms are fitted.
+   */
+  private GaussianProcess fit(Kernel kernel, double[][] places, double[] excess) {
+    double[] badness = Arrays.stream(excess).map(StrictMath::tanh).toArray();
+    GaussianProcess levelled =
+        fit(kernel, places, badness, a -> badness[a] > DIVERGED ? DIVERGED_DOUBT : 0);
+    if (IntStream.range(0, factors.size()).anyMatch(levelled::uses)
+        || Arrays.stream(badness).filter(each -> each > LEVELLED).count() < 2) {
+      return levelled;
+    }
+    double[] logs =
+        Arrays.stream(excess)
+            .map(each -> StrictMath.log1p(Math.min(each, Double.MAX_VALUE)))
+            .toArray();
+    return fit(kernel, places, logs, a -> 0);
+  }
+
+  private static GaussianProcess fit(
+      Kernel kernel, double[][] places, double[] values, IntToDoubleFunction doubt) {
+    double[] standard = standardized(values);
+    return GaussianProcess.fitSparse(
+        kernel,
+        IntStream.range(0, places.length)
+            .mapToObj(a -> new Sample(places[a], standard[a], LEAST_DOUBT + doubt.applyAsDouble(a)))
+            .toList());
   }
 
   int[] levels(TrialRecord trial) {
@@ -172,10 +197,10 @@ final class Landscape {
   }
 
   /**
-   * Maps losses to between 0 and 1, so that a diverged trial is merely bad. Each counts from the
-   * best of its group. They are in the order of {@link #spread}.
+   * Returns how far each loss is from the best of its group, where 1 is the ceiling. They are in
+   * the order of {@link #spread}.
    */
-  private static double[] badness(double[] losses, long[] groups) {
+  private static double[] excess(double[] losses, long[] groups) {
     Map<Long, Double> best = new HashMap<>();
     IntStream.range(0, losses.length).forEach(a -> best.merge(groups[a], losses[a], Math::min));
     double[] excess =
@@ -188,7 +213,7 @@ final class Landscape {
       return new double[losses.length];
     }
     double median = typical[(typical.length - 1) / 2];
-    return Arrays.stream(excess).map(each -> StrictMath.tanh(each / median / CEILING)).toArray();
+    return Arrays.stream(excess).map(each -> each / median / CEILING).toArray();
   }
 
   private static double[] standardized(double[] values) {

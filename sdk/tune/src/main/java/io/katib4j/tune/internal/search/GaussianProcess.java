@@ -18,6 +18,9 @@ import java.util.stream.IntStream;
  * function of {@link Math} whose rounding may vary.
  */
 public final class GaussianProcess {
+  /** The log probability that a choice must add beyond its price, as it bends more freely. */
+  private static final double CHOICE_EVIDENCE = 1;
+
   private final Kernel kernel;
   private final List<Sample> samples;
   private final double[] parameters;
@@ -73,7 +76,7 @@ public final class GaussianProcess {
       GaussianProcess first = fit(kernel, samples, belief, 40).prune(belief);
       best = best.or(first.or(first.climb(belief, 13), belief).prune(belief), belief);
     }
-    return best;
+    return best.established(new Belief.Sparse(1, 0));
   }
 
   double[] parameters() {
@@ -159,13 +162,54 @@ public final class GaussianProcess {
   /** Drops each axis that is not worth its price, the lightest first. */
   private GaussianProcess prune(Belief belief) {
     GaussianProcess best = this;
-    for (int axis :
-        Arrays.stream(kept).boxed().sorted(Comparator.comparingDouble(i -> weights[i])).toList()) {
-      double[] at = best.parameters.clone();
-      at[axis] = Double.NEGATIVE_INFINITY;
-      best = best.or(new GaussianProcess(kernel, samples, at), belief);
+    for (int axis : lightestFirst()) {
+      best = best.or(best.without(axis), belief);
     }
     return best;
+  }
+
+  /**
+   * Drops each axis that the others can stand in for once they are fitted anew, or whose worth
+   * rests on a few values. Where the model fits badly, any idle axis seems to help.
+   */
+  private GaussianProcess established(Belief belief) {
+    GaussianProcess best = this;
+    for (int axis : lightestFirst()) {
+      GaussianProcess without = best.without(axis).climb(belief, 13);
+      double[] before = best.surprises();
+      double[] gains = without.surprises();
+      Arrays.setAll(gains, a -> gains[a] - before[a]);
+      double mean = Arrays.stream(gains).sum() / gains.length;
+      double squares = Arrays.stream(gains).map(gain -> (gain - mean) * (gain - mean)).sum();
+      double standardError = Math.sqrt(squares / (gains.length - 1) / gains.length);
+      double evidence = best.logPosterior(belief) - without.logPosterior(belief);
+      if (mean < standardError || (kernel.isCategorical(axis) && evidence < CHOICE_EVIDENCE)) {
+        best = without;
+      }
+    }
+    return best;
+  }
+
+  /** Returns each value's negative log density, given the others. */
+  private double[] surprises() {
+    List<Normal> predictions = leaveOneOut();
+    double[] surprises = new double[samples.size()];
+    for (int a = 0; a < surprises.length; a++) {
+      Normal expected = predictions.get(a);
+      double miss = (samples.get(a).value() - expected.mean()) / expected.deviation();
+      surprises[a] = miss * miss / 2 + StrictMath.log(expected.deviation());
+    }
+    return surprises;
+  }
+
+  private List<Integer> lightestFirst() {
+    return Arrays.stream(kept).boxed().sorted(Comparator.comparingDouble(i -> weights[i])).toList();
+  }
+
+  private GaussianProcess without(int axis) {
+    double[] at = parameters.clone();
+    at[axis] = Double.NEGATIVE_INFINITY;
+    return new GaussianProcess(kernel, samples, at);
   }
 
   /** Returns the more probable of the two. */

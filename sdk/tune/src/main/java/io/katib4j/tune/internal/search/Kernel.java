@@ -48,6 +48,10 @@ public final class Kernel {
     return categorical.length;
   }
 
+  boolean isCategorical(int axis) {
+    return categorical[axis];
+  }
+
   /** Returns how far apart two places are along one axis. */
   public double gap(double[] p, double[] q, int axis) {
     double difference = p[axis] - q[axis];
