@@ -116,4 +116,33 @@ class RulesTest {
     assertThatThrownBy(() -> net().rule("hidden < most").tryFirst(Map.of("hidden", 35)).build())
         .hasMessageContaining("breaks the rule");
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          hidden <= 9 && layers <= 2                 ; 2
+          layers <= 2 && hidden <= 9                 ; 2
+          !(hidden > 9 || layers > 2)                ; 2
+          !(layers > 2)                              ; 33
+          hidden <= 9 || layers <= 2                 ; 33
+          !(hidden > 9 && layers > 2)                ; 33
+          (hidden <= 9 || layers < 2) && hidden < 12 ; 4
+          max(hidden, layers) <= 9                   ; 33
+          (hidden > 9 && layers > 2) == true         ; 31
+          (hidden > 9 || layers > 2) != true         ; 2
+          """)
+  void onlyTheComparisonsOfAnInactiveParameterLapse(String rule, int left) {
+    TuneSpec spec =
+        net()
+            .parameter("layers", Search.integer(1, 3).when("kind", "deep"))
+            .rule(rule)
+            .rule("kind == 'wide' && num_heads / 2 == 0.5")
+            .algorithm(Algorithm.named("grid"))
+            .maxTrials(100)
+            .build();
+
+    assertThat(all(spec)).hasSize(left);
+  }
 }

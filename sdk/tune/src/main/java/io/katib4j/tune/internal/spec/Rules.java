@@ -96,8 +96,8 @@ public final class Rules {
   }
 
   /**
-   * Returns the first rule that values break, or null. A rule holds if a parameter that it names
-   * has no value, and is broken if it divides by zero.
+   * Returns the first rule that values break, or null. A comparison that names a parameter with no
+   * value lapses, and breaks nothing. A rule is broken if it divides by zero.
    */
   public @Nullable String brokenBy(Map<String, String> values) {
     return rules.stream()
@@ -108,19 +108,62 @@ public final class Rules {
   }
 
   private boolean holds(Rule rule, Map<String, String> values) {
+    Set<String> inactive = new HashSet<>();
     for (String variable : rule.variables) {
       String name = names.get(variable);
       String text = values.getOrDefault(name, constants.get(name));
       if (text == null) {
-        return true;
+        inactive.add(variable);
+      } else {
+        rule.expression.getDataAccessor().setData(variable, valueOf(text));
       }
-      rule.expression.getDataAccessor().setData(variable, valueOf(text));
     }
     try {
-      return rule.expression.evaluate().getBooleanValue();
+      EvaluationValue value =
+          evaluate(rule.expression, rule.expression.getAbstractSyntaxTree(), inactive);
+      return value == null || value.getBooleanValue();
     } catch (BaseException | ArithmeticException e) {
       return false;
     }
+  }
+
+  /** Kleene's logic: returns null for a value that would depend on an inactive parameter. */
+  private static @Nullable EvaluationValue evaluate(
+      Expression expression, ASTNode node, Set<String> inactive) throws BaseException {
+    if (inactive.isEmpty() || !mentions(node, inactive)) {
+      return expression.evaluateSubtree(node);
+    }
+    Token token = node.getToken();
+    String word = token.getValue();
+    if (!LOGIC.contains(word) && !EQUALITY.contains(word)) {
+      return null;
+    }
+    List<EvaluationValue> known = new ArrayList<>();
+    for (ASTNode operand : node.getParameters()) {
+      EvaluationValue value = evaluate(expression, operand, inactive);
+      if (value != null) {
+        if ((word.equals("&&") && !value.getBooleanValue())
+            || (word.equals("||") && value.getBooleanValue())) {
+          return value;
+        }
+        known.add(value);
+      }
+    }
+    if (known.size() < node.getParameters().size()) {
+      return null;
+    }
+    return word.equals("&&") || word.equals("||")
+        ? known.get(0)
+        : token
+            .getOperatorDefinition()
+            .evaluate(expression, token, known.toArray(EvaluationValue[]::new));
+  }
+
+  private static boolean mentions(ASTNode node, Set<String> variables) {
+    Token token = node.getToken();
+    return token.getType() == Token.TokenType.VARIABLE_OR_CONSTANT
+        ? variables.contains(token.getValue())
+        : node.getParameters().stream().anyMatch(each -> mentions(each, variables));
   }
 
   private void parse(String text) {
