@@ -168,7 +168,7 @@ final class Draft {
   }
 
   void aim(String metric, boolean maximize) {
-    Goal.Aim aim = new Goal.Aim(Names.checkStorable("metric name", metric), maximize);
+    Goal.Aim aim = new Goal.Aim(Names.checkMetric(metric), maximize);
     if (aims.contains(new Goal.Aim(metric, !maximize))) {
       problems.add("The metric " + Names.quote(metric) + " is both maximized and minimized.");
     } else if (!aims.contains(aim)) {
@@ -177,7 +177,7 @@ final class Draft {
   }
 
   void require(String metric, boolean atMost, double bound) {
-    if (inherited.remove(bound(Names.checkStorable("metric name", metric), atMost))) {
+    if (inherited.remove(bound(Names.checkMetric(metric), atMost))) {
       constraints.removeIf(each -> each.metric().equals(metric) && each.atMost() == atMost);
     }
     constraints.add(new Goal.Constraint(metric, atMost, bound));

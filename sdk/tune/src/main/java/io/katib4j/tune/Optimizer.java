@@ -113,9 +113,7 @@ public final class Optimizer {
     TrialRecord trial = own(proposal);
     Map<String, Double> values = new LinkedHashMap<>();
     Checks.notNull("The map of metrics", metrics)
-        .forEach(
-            (name, value) ->
-                values.put(Names.checkStorable("metric name", name), number(name, value)));
+        .forEach((name, value) -> values.put(Names.checkMetric(name), number(name, value)));
     for (String metric : ledger.study().goal().judged()) {
       if (!values.containsKey(metric)) {
         throw new IllegalArgumentException(

@@ -94,7 +94,8 @@ public final class TuneSpec {
      * Adds a condition between parameters and constants, such as {@code "hidden % heads == 0"}. A
      * point that breaks it is never proposed. It can use {@code + - * / %}, comparisons, {@code &&
      * || !}, {@code abs}, {@code min}, {@code max} and quoted text. In a name, write {@code _} for
-     * whatever is no letter or digit. It holds wherever a parameter that it names is inactive.
+     * whatever is no letter or digit. {@code /} does not round. A comparison that names an inactive
+     * parameter lapses, and the rest of the condition still binds.
      */
     public Builder rule(String condition) {
       return collect(() -> draft.rules.add(Checks.notNull("A rule", condition)));
@@ -201,7 +202,7 @@ public final class TuneSpec {
       return collect(
           () ->
               Arrays.stream(metrics)
-                  .forEach(each -> draft.additional.add(Names.checkStorable("metric name", each))));
+                  .forEach(each -> draft.additional.add(Names.checkMetric(each))));
     }
 
     /**
@@ -209,7 +210,7 @@ public final class TuneSpec {
      * and the latest for the others.
      */
     public Builder metricStrategy(String metric, MetricStrategy strategy) {
-      draft.strategies.put(Checks.notNull("metric", metric), Checks.notNull("strategy", strategy));
+      draft.strategies.put(Names.checkMetric(metric), Checks.notNull("strategy", strategy));
       return this;
     }
 

@@ -99,7 +99,7 @@ public abstract class Recorder implements MetricsReporter {
       Object value = entry.getValue();
       Series series = name == null ? null : byName.get(name);
       if (series == null) {
-        Names.checkStorable("metric name", name);
+        Names.checkMetric(name);
         known = false;
       }
       if (!(value instanceof Number)) {
@@ -147,9 +147,10 @@ public abstract class Recorder implements MetricsReporter {
     series.add(nowMicros, kind, bits);
   }
 
-  /** Reports a point of a log under that name, with its own time. */
+  /** Reports a point of a log under that name, which may be a mark's, with its own time. */
   final void replay(String name, Point point) {
-    append(series(name), NO_STEP, point.micros, point.kind, point.bits);
+    Series series = byName.get(name);
+    append(series != null ? series : admit(name), NO_STEP, point.micros, point.kind, point.bits);
   }
 
   /** Called on the caller's thread after a report that raced with close or came during exit. */
@@ -198,10 +199,11 @@ public abstract class Recorder implements MetricsReporter {
 
   private Series series(String name) {
     Series series = name == null ? null : byName.get(name);
-    if (series != null) {
-      return series;
-    }
-    Object[] entry = {Names.checkStorable("metric name", name), null};
+    return series != null ? series : admit(Names.checkMetric(name));
+  }
+
+  private Series admit(String name) {
+    Object[] entry = {name, null};
     admit(entry, 2);
     return (Series) entry[0];
   }

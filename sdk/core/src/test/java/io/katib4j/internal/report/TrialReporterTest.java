@@ -7,6 +7,7 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Logs;
 import io.katib4j.internal.log.Point;
+import io.katib4j.internal.log.Points;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.EmbeddedDbManager;
@@ -167,7 +168,7 @@ class TrialReporterTest {
       reporter.flush();
       reporter.expectScore();
       reporter.reportMetric("loss", 3);
-      reporter.reportMetric(TrialMarks.STAND_IN, 3);
+      reporter.journal().add(TrialMarks.STAND_IN, 0, 1, Points.LONG, 3);
       reporter.finish();
 
       assertThat(client.get("t", "", Duration.ofSeconds(9)))

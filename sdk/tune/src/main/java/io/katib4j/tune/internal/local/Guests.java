@@ -1,10 +1,12 @@
 package io.katib4j.tune.internal.local;
 
+import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.log.PointLog;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.Observation;
 import io.katib4j.proto.ObservationStore;
 import io.katib4j.tune.internal.engine.Referee;
@@ -52,8 +54,26 @@ final class Guests implements ObservationStore {
     running.put(trial.name(), new Guest(archive.newLog(trial, Archive.Source.GUESTS)));
   }
 
+  /**
+   * Ends an attempt. Its marks count only if it has no points of its own, as in formats 1 and 2.
+   */
   void dismiss(TrialRecord trial) {
-    running.remove(trial.name());
+    Guest guest = running.remove(trial.name());
+    if (guest == null || guest.marks.isEmpty()) {
+      return;
+    }
+    if (archive.log(trial, Archive.Source.OWN).size() == 0) {
+      guest.write(List.copyOf(guest.marks.values()));
+    } else {
+      Log.warn(
+          "The metric "
+              + Names.quote(guest.marks.keySet().iterator().next())
+              + " of a program that "
+              + trial.name()
+              + " started is refused: names that start with "
+              + TrialMarks.PREFIX
+              + " are reserved. Rename it.");
+    }
   }
 
   @Nullable Double latest(TrialRecord trial, String metric) {
@@ -108,6 +128,10 @@ final class Guests implements ObservationStore {
   /** One attempt's rows, in the order that they came. */
   private static final class Guest {
     final Map<String, Point> latest = new ConcurrentHashMap<>();
+
+    /** The last row of each reserved name, held back until it is known who can have sent it. */
+    final Map<String, Observation> marks = new ConcurrentHashMap<>();
+
     private final Bytes log;
     private PointLog.@Nullable Writer writer;
 
@@ -115,7 +139,14 @@ final class Guests implements ObservationStore {
       this.log = log;
     }
 
-    synchronized void add(List<Observation> rows) {
+    void add(List<Observation> rows) {
+      rows.stream()
+          .filter(row -> Names.isReserved(row.name()))
+          .forEach(row -> marks.put(row.name(), row));
+      write(rows.stream().filter(row -> !Names.isReserved(row.name())).toList());
+    }
+
+    synchronized void write(List<Observation> rows) {
       PointLog.Writer out = writer != null ? writer : new PointLog.Writer(log);
       writer = out;
       for (Observation row : rows) {
