@@ -3,6 +3,7 @@ package io.katib4j.tune;
 import io.katib4j.Parameters;
 import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.display.Verdict;
+import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.run.Text;
 import java.util.Collections;
@@ -12,15 +13,13 @@ import java.util.Map;
 /** What is known of one point's first objective. See {@link ExperimentResult#ranking}. */
 public final class Estimate implements Parameters {
   private final Placing placing;
-  private final double mean;
-  private final boolean tied;
+  private final Leaderboard board;
   private final Values values;
   private final List<TrialResult> trials;
 
-  Estimate(Placing placing, double mean, boolean tied, Values values, List<TrialResult> trials) {
+  Estimate(Placing placing, Leaderboard board, Values values, List<TrialResult> trials) {
     this.placing = placing;
-    this.mean = mean;
-    this.tied = tied;
+    this.board = board;
     this.values = values;
     this.trials = trials;
   }
@@ -30,24 +29,27 @@ public final class Estimate implements Parameters {
    * trials, which were lucky if it was picked. Without repeats it is the one value that was seen.
    */
   public double mean() {
-    return mean;
+    return board.mean(placing);
   }
 
-  /** Returns the low end of a 95% interval for that mean, or NaN if no point has been repeated. */
+  /**
+   * Returns the low end of a 95% interval for that mean, or NaN if no point has been repeated.
+   * Where noise grows with the value, the mean is not in its middle.
+   */
   public double low() {
-    return mean - placing.margin();
+    return board.interval(placing).low();
   }
 
   /** Returns the high end of that interval, or NaN. */
   public double high() {
-    return mean + placing.margin();
+    return board.interval(placing).high();
   }
 
   /**
    * Returns whether it is not shown to be worse than the first point, as none is without repeats.
    */
   public boolean isTiedWithBest() {
-    return tied;
+    return board.isTied(placing);
   }
 
   /** Returns the trials of the point, by repeat. */
@@ -73,6 +75,6 @@ public final class Estimate implements Parameters {
 
   @Override
   public String toString() {
-    return Verdict.estimate(mean, placing) + " with " + Text.parameters(placing.typical());
+    return Verdict.estimate(board, placing) + " with " + Text.parameters(placing.typical());
   }
 }

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -134,9 +135,27 @@ public final class ExperimentResult {
     return view(best.typical());
   }
 
+  /** Like {@link #best}, but returns nothing where that throws for lack of a best trial. */
+  public Optional<TrialResult> findBest() {
+    return Optional.ofNullable(board.get().first()).map(Placing::typical).map(this::view);
+  }
+
+  /**
+   * Returns by how much the winner beats the spec's baseline. It is empty if there is no winner, or
+   * no baseline with a result.
+   */
+  public Optional<Gain> gainOverBaseline() {
+    Leaderboard ranks = board.get();
+    return Optional.ofNullable(ranks.first() == null ? null : ranks.baseline())
+        .map(ranks::gap)
+        .map(Gain::new);
+  }
+
   /**
    * Returns an estimate for each point that has an objective and meets the constraints, best first.
-   * With repeats, the intervals allow for the best having been picked from many.
+   * With repeats, the intervals allow for the best having been picked from many. A point with a
+   * better estimate follows the winner if its runs fail, or if it is not shown to meet the
+   * constraints.
    */
   public List<Estimate> ranking() {
     Leaderboard ranks = board.get();
@@ -145,8 +164,7 @@ public final class ExperimentResult {
             point ->
                 new Estimate(
                     point,
-                    ranks.mean(point),
-                    ranks.isTied(point),
+                    ranks,
                     snapshot.study().values(point.parameters()),
                     point.trials().stream().map(this::view).toList()))
         .toList();

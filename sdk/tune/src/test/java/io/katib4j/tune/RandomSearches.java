@@ -204,7 +204,7 @@ public record RandomSearches(TuneSpec spec, Training training) {
       }
     }
 
-    private double train(Trial trial) {
+    double train(Trial trial) {
       SplittableRandom luck = luck(trial.parameters(), trial.seed());
       int mishap = luck.nextDouble() < 2 * trouble ? luck.nextInt(5) : -1;
       if (mishap == 0) {

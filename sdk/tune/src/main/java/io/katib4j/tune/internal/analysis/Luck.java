@@ -17,6 +17,8 @@ import java.util.stream.IntStream;
 final class Luck {
   private static final double DEVIATIONS = 2.3;
 
+  private static final double BEHIND_BY_CHANCE = 0.15;
+
   private Luck() {}
 
   static List<String> of(Snapshot snapshot, Importance importance) {
@@ -85,9 +87,16 @@ final class Luck {
     return false;
   }
 
-  /** Returns whether the winner is shown to be better than the median point. */
+  /**
+   * Returns whether the winner is shown to be better than the baseline, or than more points than
+   * chance explains.
+   */
   private static boolean standsOut(Leaderboard board) {
     List<Placing> ranking = board.ranking();
-    return !ranking.isEmpty() && !board.isTied(ranking.get(ranking.size() / 2));
+    Placing baseline = board.baseline();
+    return !ranking.isEmpty()
+        && ((double) ranking.stream().filter(each -> !board.isTied(each)).count()
+                > BEHIND_BY_CHANCE * ranking.size()
+            || (baseline != null && !board.isTied(baseline)));
   }
 }

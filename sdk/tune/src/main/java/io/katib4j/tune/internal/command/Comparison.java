@@ -74,8 +74,7 @@ final class Comparison {
     Leaderboard board = snapshot.leaderboard();
     Placing first = board.first();
     if (first != null) {
-      facts.put(
-          "best " + snapshot.study().goal().metric(), Verdict.estimate(board.mean(first), first));
+      facts.put("best " + snapshot.study().goal().metric(), Verdict.estimate(board, first));
       first.parameters().forEach((name, value) -> facts.put("  with " + name, Text.value(value)));
     }
   }

@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
@@ -170,7 +171,12 @@ public final class Exports {
     board.ranking().forEach(each -> ranking.add(estimate(board, each)));
     Placing baseline = board.baseline();
     if (baseline != null) {
-      root.set("baseline", estimate(board, baseline).put("gain", board.gap(baseline)));
+      Interval gain = board.gap(baseline);
+      ObjectNode compared = estimate(board, baseline).put("gain", gain.mean());
+      if (board.hasIntervals()) {
+        compared.put("gainLow", gain.low()).put("gainHigh", gain.high());
+      }
+      root.set("baseline", compared.put("gainShown", gain.low() > 0));
     }
     ArrayNode objectives = root.putArray("objectives");
     for (Goal.Aim aim : study.goal().aims()) {
@@ -246,13 +252,13 @@ public final class Exports {
   }
 
   private static ObjectNode estimate(Leaderboard board, Placing point) {
-    double mean = board.mean(point);
-    ObjectNode estimate = Json.object().put("mean", mean);
+    Interval interval = board.interval(point);
+    ObjectNode estimate = Json.object().put("mean", interval.mean());
     estimate.set("trials", Json.tree(point.trials().stream().map(TrialRecord::number).toList()));
     return board.hasIntervals()
         ? estimate
-            .put("low", mean - point.margin())
-            .put("high", mean + point.margin())
+            .put("low", interval.low())
+            .put("high", interval.high())
             .put("tied", board.isTied(point))
         : estimate;
   }

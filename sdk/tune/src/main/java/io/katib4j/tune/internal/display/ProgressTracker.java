@@ -1,10 +1,10 @@
 package io.katib4j.tune.internal.display;
 
+import com.google.common.base.Suppliers;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Engine;
-import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.DoubleStream;
@@ -60,16 +61,14 @@ public final class ProgressTracker {
             snapshot.finished(),
             running,
             snapshot.count(TrialState.FAILED),
-            previous == null || !finished.isEmpty() ? first(snapshot) : previous.first(),
+            previous == null || !finished.isEmpty()
+                ? Suppliers.memoize(() -> Optional.ofNullable(snapshot.leaderboard().first()))
+                : previous.winner(),
             timeLeft(snapshot),
             finished,
             notes,
             changed);
     return previous;
-  }
-
-  private static @Nullable Placing first(Snapshot snapshot) {
-    return snapshot.leaderboard().first();
   }
 
   /**

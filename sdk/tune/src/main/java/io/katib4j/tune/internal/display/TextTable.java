@@ -65,7 +65,7 @@ public final class TextTable {
                 + ", "
                 + Text.line(goal.metric(), 40)
                 + "="
-                + Verdict.estimate(board.mean(first), first)
+                + Verdict.estimate(board, first)
                 + " with "
                 + Text.parameters(first.typical()));
     if (first != null) {

@@ -12,12 +12,15 @@ import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One step of progress.
  *
+ * @param winner finds the best point, which in a long search takes time
  * @param finished the trials that ended since the step before
  * @param notes the notes that are new since then
  * @param changed whether anything but the time has moved
@@ -27,11 +30,15 @@ public record Update(
     int done,
     int running,
     int failed,
-    @Nullable Placing first,
+    Supplier<Optional<Placing>> winner,
     @Nullable Duration timeLeft,
     List<TrialRecord> finished,
     List<String> notes,
     boolean changed) {
+
+  public @Nullable Placing first() {
+    return winner.get().orElse(null);
+  }
 
   /** Returns the budget, or the number of trials if the budget was lowered below it. */
   public int total() {
@@ -72,6 +79,7 @@ public record Update(
   private String counts(int mostLatest) {
     Study study = snapshot.study();
     int max = total();
+    Placing first = first();
     return done
         + (max == Integer.MAX_VALUE ? "" : "/" + max)
         + " done, "

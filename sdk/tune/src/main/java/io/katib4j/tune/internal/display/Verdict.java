@@ -3,13 +3,15 @@ package io.katib4j.tune.internal.display;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 
 /** What can be said of the winner, in the same words wherever a result is shown. */
@@ -18,30 +20,45 @@ public final class Verdict {
 
   private Verdict() {}
 
-  /** Returns an estimate with its interval, if it has one. */
-  public static String estimate(double mean, Placing point) {
-    return Text.number(mean)
-        + (point.margin() > 0
+  /** Returns a point's estimate with its interval, if it has one. */
+  public static String estimate(Leaderboard board, Placing point) {
+    return text(board.interval(point), ", from " + runs(point.runs()));
+  }
+
+  /** Returns an estimate, and if it has an interval, that and a remark in brackets. */
+  public static String text(Interval interval, String remark) {
+    return Text.number(interval.mean())
+        + (interval.low() < interval.high()
             ? " (95% interval "
-                + Text.number(mean - point.margin())
+                + Text.number(interval.low())
                 + " to "
-                + Text.number(mean + point.margin())
-                + ", from "
-                + runs(point)
+                + Text.number(interval.high())
+                + remark
                 + ")"
             : "");
   }
 
-  /** Returns sentences on the winner's rivals and on the baseline. There must be a winner. */
+  /**
+   * Returns sentences on the winner's faults, its rivals and the baseline. There must be a winner.
+   */
   public static List<String> of(Snapshot snapshot, Leaderboard board) {
-    List<String> sentences = new ArrayList<>();
+    Goal goal = snapshot.study().goal();
     Placing first = requireNonNull(board.first());
+    List<String> sentences = faults(goal, board, first);
     List<Placing> others = board.ranking().stream().skip(1).toList();
+    Placing passed =
+        others.stream()
+            .filter(each -> board.gap(each).mean() < 0 && !board.isPartial(each))
+            .min(Comparator.comparingDouble(each -> board.gap(each).mean()))
+            .orElse(null);
     List<Integer> tied =
-        others.stream().filter(board::isTied).map(each -> each.typical().number()).toList();
+        others.stream()
+            .filter(each -> board.isTied(each) && board.gap(each).mean() >= 0)
+            .map(each -> each.typical().number())
+            .toList();
     if (!board.hasIntervals()) {
       if (snapshot.study().protocol().repeats() > 1) {
-        sentences.add("No point has run twice, so the noise is not known.");
+        sentences.add("No point has two results, so the noise is not known.");
       }
     } else if (!board.isNoisy()) {
       sentences.add("Repeats gave the same values, so no noise was seen.");
@@ -51,13 +68,62 @@ public final class Verdict {
               + (tied.size() == 1 ? "the point of " : "the points of ")
               + trials(tied)
               + ".");
-    } else if (!others.isEmpty()) {
+    } else if (!others.isEmpty() && passed == null) {
       sentences.add("It is ahead of every other point by more than the noise.");
     }
+    if (passed != null) {
+      sentences.add(
+          "The point of trial "
+              + passed.typical().number()
+              + " looks better, at "
+              + Text.number(board.mean(passed))
+              + ", but "
+              + reason(passed)
+              + ".");
+    }
     if (!snapshot.study().protocol().baseline().isEmpty()) {
-      sentences.add(baseline(snapshot.study().goal(), board, first));
+      sentences.add(baseline(snapshot.study(), board, first));
     }
     return sentences;
+  }
+
+  /** Says how many of the winner's own runs failed, or broke a constraint. */
+  private static List<String> faults(Goal goal, Leaderboard board, Placing first) {
+    List<String> sentences = new ArrayList<>();
+    if (first.failures() > 0) {
+      sentences.add(
+          first.failures() + " of its " + runs(first.failures() + first.runs()) + " failed.");
+    }
+    for (Goal.Constraint each : board.isNoisy() ? goal.constraints() : List.<Goal.Constraint>of()) {
+      sentences.add(
+          "Its "
+              + Text.line(each.metric(), 40)
+              + " is about "
+              + Text.number(first.summary().judged(goal, each.metric()))
+              + ", and must be "
+              + each.describe()
+              + ". "
+              + first.breaches(goal, each)
+              + " of its "
+              + runs(first.runs())
+              + " broke that.");
+    }
+    if (first.doubt() != Placing.Doubt.NONE) {
+      sentences.add("It is in doubt, as every point is: " + reason(first) + ".");
+    }
+    return sentences;
+  }
+
+  private static String reason(Placing point) {
+    return switch (point.doubt()) {
+      case UNPROVEN -> "it is not shown to meet the constraints by more than the noise";
+      case UNTESTED, SUSPECT ->
+          "it has had only "
+              + runs(point.runs() + point.failures())
+              + ", and other points failed on later ones";
+      case NONE, FAILING ->
+          point.failures() + " of its " + runs(point.failures() + point.runs()) + " failed";
+    };
   }
 
   /** Names some trials by their numbers. */
@@ -67,7 +133,7 @@ public final class Verdict {
         + (numbers.size() > MOST_NAMED ? " and " + (numbers.size() - MOST_NAMED) + " more" : "");
   }
 
-  private static String baseline(Goal goal, Leaderboard board, Placing first) {
+  private static String baseline(Study study, Leaderboard board, Placing first) {
     Placing baseline = board.baseline();
     if (baseline == null) {
       return "The baseline has no result, so nothing is shown to beat it.";
@@ -80,33 +146,18 @@ public final class Verdict {
             + ")";
     if (baseline.equals(first)) {
       return "It is the baseline: no other point is shown to beat your present settings.";
-    } else if (!Judge.isFeasible(goal, baseline.summary())) {
+    } else if (!baseline.isFeasible()) {
       return "It meets the constraints, which " + subject + " breaks.";
     }
-    double gain = board.gap(baseline);
-    double margin = baseline.gapMargin();
-    if (!board.hasIntervals()) {
-      return "It is not shown to beat "
-          + subject
-          + ": it leads by "
-          + Text.number(gain)
-          + " in one run each. repeats(5) would tell.";
-    }
-    return (board.isTied(baseline)
-            ? "It is not shown to beat " + subject + ": it leads by "
-            : "It beats " + subject + " by ")
-        + Text.number(gain)
-        + (margin > 0
-            ? " (95% interval "
-                + Text.number(gain - margin)
-                + " to "
-                + Text.number(gain + margin)
-                + ")"
-            : "")
-        + ".";
+    Interval gain = board.gap(baseline);
+    return (gain.low() > 0
+            ? "It beats " + subject + " by "
+            : "It is not shown to beat " + subject + ": it leads by ")
+        + text(gain, "")
+        + (study.protocol().repeats() == 1 ? " in one run each. repeats(5) would tell." : ".");
   }
 
-  private static String runs(Placing point) {
-    return point.runs() + (point.runs() == 1 ? " run" : " runs");
+  private static String runs(int count) {
+    return count + (count == 1 ? " run" : " runs");
   }
 }

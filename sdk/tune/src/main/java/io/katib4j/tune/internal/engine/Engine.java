@@ -14,6 +14,7 @@ import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -231,13 +232,16 @@ public final class Engine {
     }
     if (trial.state().isFinished()) {
       Goal goal = study.goal();
-      searcher.tell(
-          trial.parameters(),
+      Result result =
           Result.of(
               goal,
               trial.judged(goal, goal.judged()),
               trial.state() == TrialState.EARLY_STOPPED,
-              false));
+              false);
+      // No point on a noisy bound could be shown to meet it, so the search aims inside.
+      Arrays.setAll(
+          result.violations(), i -> result.violations()[i] + tally.race.repeats.clearance(i));
+      searcher.tell(trial.parameters(), result);
     } else {
       searcher.adopt(trial.parameters());
     }

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How a trial went, and which is best. */
+/** How a trial went, and how two compare. {@link Leaderboard} says which is best. */
 public final class Judge {
   private Judge() {}
 
@@ -125,7 +125,7 @@ public final class Judge {
    * Returns the feasible trials that no other beats in one objective and equals in the rest, best
    * first.
    */
-  public static List<TrialRecord> front(Goal goal, List<TrialRecord> trials) {
+  static List<TrialRecord> front(Goal goal, List<TrialRecord> trials) {
     List<TrialRecord> front = new ArrayList<>();
     List<double[]> losses = new ArrayList<>();
     // In this order, none can be dominated by a later one.
@@ -146,11 +146,6 @@ public final class Judge {
       }
     }
     return front;
-  }
-
-  /** Returns the best of the feasible trials; the first in the list among equals. */
-  public static @Nullable TrialRecord best(Goal goal, List<TrialRecord> trials) {
-    return trials.stream().filter(trial -> isFeasible(goal, trial)).min(order(goal)).orElse(null);
   }
 
   /**

@@ -2,63 +2,95 @@ package io.katib4j.tune.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.engine.Placing.Doubt;
 import io.katib4j.tune.internal.search.Neighbours;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToDoubleFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The points of a search, best first, with what repeats have shown of each. */
+/**
+ * The verdict: the points of a search, best first, as a function of the study and the trials'
+ * records alone. Whatever names a winner, a front or a gain asks it.
+ */
 public final class Leaderboard {
-  /** Leaves room for sums of squares. */
-  private static final double LARGEST = 1e100;
+  /** The chance that a point which is on a bound passes for one within it. */
+  private static final double RISK = 0.05;
 
-  final Noise noise;
+  final Reliability reliability;
+
   private final Goal goal;
   private final Protocol protocol;
-  private final Map<Map<String, String>, Noise.Runs> results = new LinkedHashMap<>();
+  private final Map<String, Gauge> gauges = new LinkedHashMap<>();
+  private final Gauge objective;
   private final List<Placing> all;
+  private final List<Placing> passedOver;
+  private final int finalists;
 
   public Leaderboard(Study study, List<TrialRecord> trials) {
-    this(study, trials, new Repeats(study, trials), null);
+    this(study, new Repeats(study, trials).group(trials), metric -> new Neighbours(study));
   }
 
+  private Leaderboard(
+      Study study, List<PointTrials> points, Function<String, Neighbours> neighbours) {
+    this(study, points, sample(study, points), neighbours);
+  }
+
+  /** Ranks some of the points. A {@link #sample} of all tells what to expect near each. */
   Leaderboard(
-      Study study, List<TrialRecord> trials, Repeats repeats, @Nullable Neighbours neighbours) {
+      Study study,
+      List<PointTrials> given,
+      List<PointTrials> sample,
+      Function<String, Neighbours> neighbours) {
     this.goal = study.goal();
     this.protocol = study.protocol();
-    List<List<TrialRecord>> points = repeats.byPoint();
-    Map<Map<String, String>, Neighbours.Guess> guesses =
-        repeats.count() == 0
-            ? Map.of()
-            : (neighbours != null ? neighbours : new Neighbours(study)).guess(firstLosses(points));
-    for (List<TrialRecord> point : points) {
-      Map<Integer, Double> losses = new LinkedHashMap<>();
-      counted(point).forEach(trial -> losses.put(point.indexOf(trial), loss(trial)));
-      if (!losses.isEmpty()) {
-        Map<String, String> values = point.get(0).parameters();
-        results.put(values, new Noise.Runs(losses, guesses.get(values)));
-      }
-    }
-    this.noise = new Noise(List.copyOf(results.values()));
-    Stream<Placing> placings =
-        protocol.repeats() == 1
-            ? trials.stream()
-                .filter(this::hasResult)
-                .map(each -> new Placing(List.of(each), each, each, 1, Double.NaN, Double.NaN))
-            : results.keySet().stream().map(repeats::trials).map(this::place);
-    List<Placing> sorted =
-        placings.sorted(Comparator.comparing(Placing::summary, Judge.order(goal))).toList();
-    this.all = noise.freedom == 0 ? sorted : withMargins(sorted);
+    List<PointTrials> points = given.stream().filter(each -> !each.counted.isEmpty()).toList();
+    List<PointTrials> measured = protocol.repeats() == 1 ? List.of() : points;
+    Stream.concat(
+            goal.aims().stream(),
+            goal.constraints().stream().map(each -> new Goal.Aim(each.metric(), !each.atMost())))
+        .forEach(
+            aim ->
+                gauges.computeIfAbsent(
+                    aim.metric(),
+                    metric -> new Gauge(study, aim, measured, sample, neighbours.apply(metric))));
+    this.objective = gauge(goal.metric());
+    this.reliability = new Reliability(measured, neighbours.apply(goal.metric()));
+    List<Placing> sorted = new ArrayList<>(points.stream().map(this::place).toList());
+    sorted.sort(
+        Comparator.comparing((Placing each) -> !each.isFeasible())
+            .thenComparing(this::isPartial)
+            .thenComparing(each -> each.doubt() == Doubt.FAILING)
+            .thenComparing(Placing::summary, Judge.order(goal)));
+    int winner = winner(sorted);
+    this.passedOver = List.copyOf(sorted.subList(0, winner));
+    Collections.rotate(sorted.subList(0, Math.min(winner + 1, sorted.size())), 1);
+    this.all = List.copyOf(sorted);
+    this.finalists = hasIntervals() ? finalists() : 1;
+  }
+
+  /**
+   * Returns points to learn from. They go by position, as the best would pass luck off as truth.
+   */
+  static List<PointTrials> sample(Study study, List<PointTrials> points) {
+    List<PointTrials> usable =
+        points.stream()
+            .filter(each -> study.protocol().repeats() > 1 && each.counted.containsKey(0))
+            .filter(each -> !study.protocol().isBaseline(each.parameters()))
+            .toList();
+    int count = Math.min(usable.size(), Neighbours.MAX_MODELLED);
+    return Stream.iterate(0L, i -> i < count, i -> i + 1)
+        .map(i -> usable.get((int) (i * usable.size() / count)))
+        .toList();
   }
 
   /** Returns every point that has a result. Those that break a constraint come last. */
@@ -68,11 +100,12 @@ public final class Leaderboard {
 
   /** Returns the points that meet the constraints. */
   public List<Placing> ranking() {
-    return all.stream().filter(each -> Judge.isFeasible(goal, each.summary())).toList();
+    return all.stream().filter(Placing::isFeasible).toList();
   }
 
+  /** Returns the winner: the best of the points that are least in doubt. */
   public @Nullable Placing first() {
-    return all.isEmpty() || !Judge.isFeasible(goal, all.get(0).summary()) ? null : all.get(0);
+    return all.isEmpty() || !all.get(0).isFeasible() ? null : all.get(0);
   }
 
   public @Nullable Placing baseline() {
@@ -85,111 +118,165 @@ public final class Leaderboard {
   /** Returns a trial of each point of the Pareto front. */
   public List<TrialRecord> front() {
     Map<Integer, TrialRecord> typical = new HashMap<>();
-    all.forEach(each -> typical.put(each.typical().number(), each.typical()));
-    return Judge.front(goal, all.stream().map(Placing::summary).toList()).stream()
+    List<TrialRecord> summaries = new ArrayList<>();
+    for (Placing each : ranking()) {
+      boolean barred = each.doubt() == Doubt.UNPROVEN || each.doubt() == Doubt.FAILING;
+      if (!passedOver.contains(each) && (!barred || each.doubt() == all.get(0).doubt())) {
+        typical.put(each.typical().number(), each.typical());
+        summaries.add(each.summary());
+      }
+    }
+    return Judge.front(goal, summaries).stream()
         .map(each -> requireNonNull(typical.get(each.number())))
         .toList();
   }
 
   /** Returns whether repeats have been run, and so intervals are known. */
   public boolean hasIntervals() {
-    return noise.freedom > 0;
+    return objective.noise.freedom > 0;
   }
 
-  /** Returns whether two runs of a point have ever differed. */
+  /** Returns whether two runs of a point have ever differed in a metric that is judged. */
   public boolean isNoisy() {
-    return noise.isSeen;
+    return gauges.values().stream().anyMatch(each -> each.noise.isSeen);
   }
 
   public double mean(Placing point) {
     return point.summary().objective(goal);
   }
 
+  /**
+   * Returns a point's estimate with its interval. Neighbours allow for the choice among first runs,
+   * and wider margins for that among finalists.
+   */
+  public Interval interval(Placing point) {
+    Interval losses =
+        objective.around(
+            mean(point),
+            hasIntervals() ? objective.noise.margin(runs(point), finalists) : Double.NaN);
+    return goal.maximize() ? losses.negated() : losses;
+  }
+
   /** Returns by how much a point is worse than the first. */
-  public double gap(Placing point) {
-    return goal.loss(mean(point)) - goal.loss(mean(all.get(0)));
+  public Interval gap(Placing point) {
+    return gap(point, all.get(0), Math.max(1, finalists - 1));
+  }
+
+  private Interval gap(Placing point, Placing from, int comparisons) {
+    if (point.equals(from)) {
+      return objective.around(0, hasIntervals() ? 0 : Double.NaN);
+    }
+    // What a repeat shifts, it shifts for both.
+    Function<Placing, Interval> own =
+        each ->
+            objective.around(
+                mean(each),
+                hasIntervals()
+                    ? objective.noise.quantile(0.025 / comparisons)
+                        * Math.sqrt(objective.noise.error(runs(each)))
+                    : Double.NaN);
+    return own.apply(point).minus(own.apply(from));
   }
 
   /** Returns whether a point is not shown to be worse than the first. */
   public boolean isTied(Placing point) {
-    return !(gap(point) > point.gapMargin());
+    return !(gap(point).low() > 0)
+        && (point.doubt() != Doubt.FAILING || all.get(0).doubt() == Doubt.FAILING);
+  }
+
+  /** Returns whether a point's objective is one that it would not have kept, had it gone on. */
+  public boolean isPartial(Placing point) {
+    return Judge.isPartial(goal, point.summary());
+  }
+
+  Gauge gauge(String metric) {
+    return requireNonNull(gauges.get(metric));
   }
 
   Noise.Runs runs(Placing point) {
-    return requireNonNull(results.get(point.parameters()));
+    return requireNonNull(objective.runs(point.point));
   }
 
-  /** First runs alone are alike: all have one seed, and none was chosen for its value. */
-  private Map<Map<String, String>, Double> firstLosses(List<List<TrialRecord>> points) {
-    Map<Map<String, String>, Double> losses = new LinkedHashMap<>();
-    points.stream()
-        .map(point -> point.get(0))
-        .filter(trial -> hasResult(trial) && !protocol.isBaseline(trial.parameters()))
-        .forEach(trial -> losses.put(trial.parameters(), loss(trial)));
-    return losses;
+  /**
+   * Returns how far a point's estimate is from being shown to meet a constraint, on the scale of
+   * that metric's noise, once it has so many further runs. That is at most 0 if it is shown.
+   */
+  double shortfall(PointTrials point, Goal.Constraint constraint, int further) {
+    Gauge gauge = gauge(constraint.metric());
+    Noise.Runs runs = gauge.runs(point);
+    double estimate = gauge.estimate(point);
+    if (runs == null || !gauge.noise.isSeen) {
+      return constraint.violation(estimate) <= 0 ? 0 : Double.POSITIVE_INFINITY;
+    }
+    double beyond = gauge.place(estimate) - gauge.place(constraint.bound());
+    return (constraint.atMost() != gauge.aim.maximize() ? beyond : -beyond)
+        + gauge.noise.quantile(RISK) * Math.sqrt(gauge.noise.totalError(runs, further));
   }
 
-  /** A run that was stopped early gives way to those that were not. */
-  private List<TrialRecord> counted(List<TrialRecord> point) {
-    List<TrialRecord> ended = point.stream().filter(this::hasResult).toList();
-    List<TrialRecord> whole =
-        ended.stream().filter(trial -> trial.state() == TrialState.SUCCEEDED).toList();
-    return whole.isEmpty() ? ended : whole;
-  }
-
-  private Placing place(List<TrialRecord> point) {
-    List<TrialRecord> counted = counted(point);
-    Noise.Runs runs = requireNonNull(results.get(point.get(0).parameters()));
-    double estimate = noise.isSeen ? goal.loss(noise.loss(runs)) : counted.get(0).objective(goal);
+  private Placing place(PointTrials point) {
+    List<TrialRecord> counted = List.copyOf(point.counted.values());
+    if (protocol.repeats() == 1) {
+      TrialRecord only = counted.get(0);
+      return new Placing(point, only, only, Judge.isFeasible(goal, only), Doubt.NONE);
+    }
+    Map<String, Double> estimates = new HashMap<>();
+    gauges.forEach((metric, gauge) -> estimates.put(metric, gauge.estimate(point)));
+    double estimate = requireNonNull(estimates.get(goal.metric()));
     TrialRecord typical =
         Collections.min(
             counted,
             Comparator.comparing((TrialRecord trial) -> !Judge.isFeasible(goal, trial))
                 .thenComparingDouble(trial -> Math.abs(trial.objective(goal) - estimate)));
-    TrialRecord summary = typical.averaged(goal, counted, estimate);
-    return new Placing(point, summary, typical, counted.size(), Double.NaN, Double.NaN);
+    TrialRecord summary = typical.summarizing(goal, counted, estimates);
+    return new Placing(
+        point,
+        summary,
+        typical,
+        Judge.isFeasible(goal, summary) && Judge.isFeasible(goal, typical),
+        doubt(point));
   }
 
-  /**
-   * Neighbours allow for the choice among first runs, and wider margins for that among finalists.
-   */
-  private List<Placing> withMargins(List<Placing> sorted) {
-    Noise.Runs leader = runs(sorted.get(0));
-    ToDoubleFunction<Placing> gapError =
-        each -> Math.sqrt(noise.error(leader) + noise.error(runs(each)));
-    double plain = Noise.quantile(noise.freedom, 1);
-    int finalists =
-        (int)
-            sorted.stream()
-                .filter(each -> each.runs() >= Math.max(2, leader.count() / 2))
-                .filter(
-                    each ->
-                        noise.loss(runs(each)) - noise.loss(leader)
-                            <= plain * gapError.applyAsDouble(each))
-                .count();
-    int rivals = Math.max(1, finalists);
-    double wide = Noise.quantile(noise.freedom, Math.max(1, finalists - 1));
-    // Most points ran once and share one margin, whose quantile is slow to find.
-    Map<Double, Double> margins = new HashMap<>();
-    return sorted.stream()
-        .map(
-            each ->
-                new Placing(
-                    each.trials(),
-                    each.summary(),
-                    each.typical(),
-                    each.runs(),
-                    margins.computeIfAbsent(
-                        noise.error(runs(each)), error -> noise.margin(runs(each), rivals)),
-                    wide * gapError.applyAsDouble(each)))
-        .toList();
+  private Doubt doubt(PointTrials point) {
+    if (reliability.isFailing(point)) {
+      return Doubt.FAILING;
+    } else if (reliability.isUntested(point)) {
+      return reliability.suspicion(point) > 1 ? Doubt.SUSPECT : Doubt.UNTESTED;
+    }
+    return goal.constraints().stream().allMatch(each -> shortfall(point, each, 0) <= 0)
+        ? Doubt.NONE
+        : Doubt.UNPROVEN;
   }
 
-  private boolean hasResult(TrialRecord trial) {
-    return Double.isFinite(trial.objective(goal));
+  /** Returns where the winner stands among points that are in the order of their estimates. */
+  private int winner(List<Placing> sorted) {
+    List<Placing> peers =
+        sorted.stream()
+            .takeWhile(each -> each.isFeasible() && isPartial(each) == isPartial(sorted.get(0)))
+            .toList();
+    if (peers.isEmpty()) {
+      return 0;
+    }
+    Placing best = Collections.min(peers, Comparator.comparing(Placing::doubt));
+    // One that has failed wins only if it is clearly better than the repeated ones that have not.
+    return peers.indexOf(
+        reliability.faults(best.point) == 0
+            ? best
+            : peers.stream()
+                .filter(each -> each.doubt() == best.doubt() && each.runs() > 1)
+                .filter(each -> reliability.faults(each.point) == 0)
+                .filter(each -> gap(each, best, 1).low() <= 0)
+                .findFirst()
+                .orElse(best));
   }
 
-  private double loss(TrialRecord trial) {
-    return Math.max(-LARGEST, Math.min(LARGEST, goal.loss(trial.objective(goal))));
+  private int finalists() {
+    Placing leader = all.get(0);
+    return (int)
+        Math.max(
+            1,
+            all.stream()
+                .filter(each -> each.isFeasible() && each.runs() >= Math.max(2, leader.runs() / 2))
+                .filter(each -> gap(each, leader, 1).low() <= 0)
+                .count());
   }
 }

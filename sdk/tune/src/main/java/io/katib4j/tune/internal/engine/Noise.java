@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
@@ -43,7 +44,9 @@ final class Noise {
   /** Whether any two runs of a point have differed. */
   final boolean isSeen;
 
+  private final NoiseScale scale;
   private final List<Runs> steady;
+  private final Map<List<Double>, Double> quantiles = new ConcurrentHashMap<>();
 
   /** The repeats that have a result, in order. */
   private final List<Integer> repeats;
@@ -54,7 +57,7 @@ final class Noise {
   /**
    * The results of one point.
    *
-   * @param losses by repeat
+   * @param losses by repeat, on the scale
    * @param guess what its neighbours expect of repeat 0
    */
   record Runs(Map<Integer, Double> losses, Neighbours.@Nullable Guess guess) {
@@ -67,19 +70,14 @@ final class Noise {
     }
   }
 
-  Noise(List<Runs> all) {
-    List<Runs> repeated = all.stream().filter(each -> each.count() > 1).toList();
-    double[] spreads =
-        repeated.stream()
-            .mapToDouble(each -> each.squares() / (each.count() - 1))
-            .sorted()
-            .toArray();
-    double usual = spreads.length < 3 ? 0 : spreads[spreads.length / 2];
-    this.steady =
-        repeated.stream()
-            .filter(each -> usual == 0 || each.squares() / (each.count() - 1) <= ERRATIC * usual)
-            .toList();
-    this.isSeen = repeated.stream().anyMatch(each -> Set.copyOf(each.losses.values()).size() > 1);
+  Noise(List<Runs> all, NoiseScale scale) {
+    this(all, steady(all), scale);
+  }
+
+  private Noise(List<Runs> all, List<Runs> steady, NoiseScale scale) {
+    this.scale = scale;
+    this.steady = steady;
+    this.isSeen = all.stream().anyMatch(each -> varies(each.losses));
     this.repeats =
         Stream.concat(Stream.of(0), steady.stream().flatMap(each -> each.losses.keySet().stream()))
             .distinct()
@@ -100,13 +98,41 @@ final class Noise {
             : new double[repeats.size()];
   }
 
+  /** Returns the repeated points that have not diverged in a run. */
+  private static List<Runs> steady(List<Runs> all) {
+    List<Runs> repeated = all.stream().filter(each -> each.count() > 1).toList();
+    double[] spreads =
+        repeated.stream()
+            .mapToDouble(each -> each.squares() / (each.count() - 1))
+            .sorted()
+            .toArray();
+    double usual = spreads.length < 3 ? 0 : spreads[spreads.length / 2];
+    return repeated.stream()
+        .filter(each -> usual == 0 || each.squares() / (each.count() - 1) <= ERRATIC * usual)
+        .toList();
+  }
+
+  static boolean varies(Map<Integer, Double> losses) {
+    return losses.size() > 1 && Set.copyOf(losses.values()).size() > 1;
+  }
+
+  /** Returns the {@link #variance} of repeated points, with none left out. */
+  static double varianceOf(List<Map<Integer, Double>> repeated) {
+    List<Runs> all = repeated.stream().map(each -> new Runs(each, null)).toList();
+    return new Noise(all, all, NoiseScale.PLAIN).variance;
+  }
+
   /** Returns a point's estimated loss, over all repeats. */
   double loss(Runs point) {
-    double own = Arrays.stream(shifted(point, shifts)).average().orElseThrow();
+    double own =
+        scale.mean(point.losses.values().stream().mapToDouble(each -> each).toArray())
+            - scale.mean(
+                point.losses.keySet().stream().mapToDouble(each -> shift(each, shifts)).toArray())
+            + scale.skew(variance / point.count());
     double prior = prior(point);
     return own
-        + (expected(point) - own) * prior / (prior + point.count())
-        + Arrays.stream(shifts).average().orElseThrow();
+        + (expected(point) + scale.skew(variance) - own) * prior / (prior + point.count())
+        + scale.mean(shifts);
   }
 
   /** Returns the variance of that estimate, as the point's own runs alone give it. */
@@ -117,24 +143,36 @@ final class Noise {
     return Math.max(variance, own) / point.count();
   }
 
+  /** Returns the same after so many further runs, with the luck of the repeats that were drawn. */
+  double totalError(Runs point, int further) {
+    return error(point) * point.count() / (point.count() + further)
+        + shiftVariance / repeats.size();
+  }
+
   /** Returns how far an estimate may be from the truth, for the best of so many close points. */
   double margin(Runs point, int rivals) {
-    double own = error(point);
-    double shared = shiftVariance / repeats.size();
-    double total = own + shared;
+    double total = totalError(point, 0);
     if (total == 0) {
       return 0;
     }
     // Welch and Satterthwaite's degrees of freedom.
-    double share = shared / total;
+    double share = 1 - error(point) / total;
     double degrees =
         1 / ((1 - share) * (1 - share) / freedom + share * share / Math.max(1, repeats.size() - 1));
-    return quantile(degrees, rivals) * Math.sqrt(total);
+    // By Bonferroni's rule.
+    return quantile(degrees, 0.025 / rivals) * Math.sqrt(total);
   }
 
-  /** Returns Student's quantile for 95% over so many comparisons, by Bonferroni's rule. */
-  static double quantile(double degrees, int comparisons) {
-    return new TDistribution(degrees).inverseCumulativeProbability(1 - 0.025 / comparisons);
+  /** Returns how many deviations of an {@link #error} are passed with that chance. */
+  double quantile(double chance) {
+    return quantile(Math.max(1, freedom), chance);
+  }
+
+  /** Student's quantile is slow to find, and most points share one. */
+  private double quantile(double degrees, double chance) {
+    return quantiles.computeIfAbsent(
+        List.of(degrees, chance),
+        key -> new TDistribution(degrees).inverseCumulativeProbability(1 - chance));
   }
 
   /** Returns the variance of the change to a point's estimate that further runs would bring. */
@@ -208,12 +246,13 @@ final class Noise {
 
   private double[] shifted(Runs point, double[] by) {
     return point.losses.entrySet().stream()
-        .mapToDouble(
-            each -> {
-              int slot = repeats.indexOf(each.getKey());
-              return each.getValue() - (slot < 0 ? 0 : by[slot]);
-            })
+        .mapToDouble(each -> each.getValue() - shift(each.getKey(), by))
         .toArray();
+  }
+
+  private double shift(int repeat, double[] by) {
+    int slot = repeats.indexOf(repeat);
+    return slot < 0 ? 0 : by[slot];
   }
 
   private static double squares(double[] values) {

@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.engine;
 
-import io.katib4j.tune.internal.search.Neighbours;
+import io.katib4j.tune.internal.engine.Placing.Doubt;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.hipparchus.distribution.continuous.NormalDistribution;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,21 +31,43 @@ final class Race {
   /** A challenger is given up if its further runs would have to move it by more deviations. */
   private static final double HOPE = 2;
 
+  private static final NormalDistribution NORMAL = new NormalDistribution();
+
   final Repeats repeats;
+
   private final Study study;
+  private final Goal goal;
   private final int most;
-  private @Nullable Neighbours neighbours;
-  private @Nullable Leaderboard board;
+  private final Shortlist shortlist;
+  private boolean nearGoal;
 
   Race(Study study) {
     this.study = study;
+    this.goal = study.goal();
     this.most = study.protocol().repeats();
     this.repeats = new Repeats(study, List.of());
+    this.shortlist = new Shortlist(study, repeats);
   }
 
   void put(TrialRecord trial) {
     repeats.put(trial);
-    board = null;
+    shortlist.changed();
+    nearGoal |=
+        !Judge.isPartial(goal, trial)
+            && goal.reachedBy(trial.objective(goal))
+            && Judge.isFeasible(goal, trial);
+  }
+
+  /** Returns whether the winner meets the goal, beyond doubt and after all its runs. */
+  boolean hasReachedGoal() {
+    if (most == 1 || !nearGoal) {
+      return nearGoal;
+    }
+    Placing leader = board().first();
+    return leader != null
+        && leader.point.ended() == most
+        && leader.doubt() == Doubt.NONE
+        && meetsGoal(leader);
   }
 
   /** Returns the point to run again in the place of a new one, or null. */
@@ -58,13 +81,13 @@ final class Race {
         || (time != null && (double) (time - spentMillis) <= LAST_STRETCH * (double) time)) {
       return toSettle(budget);
     }
+    Placing leader = nearGoal ? board().first() : null;
+    if (leader != null && meetsGoal(leader) && isOpen(leader)) {
+      return leader.parameters();
+    }
     boolean due =
         repeats.points() >= POINTS_BEFORE_REPEATS
             && repeats.count() < SHARE * (repeats.points() + repeats.count());
-    Placing leader = due || study.goal().target() != null ? board().first() : null;
-    if (leader != null && study.goal().reachedBy(board().mean(leader)) && isOpen(leader)) {
-      return leader.parameters();
-    }
     return due ? choose(budget, false) : null;
   }
 
@@ -77,94 +100,153 @@ final class Race {
   @Nullable Map<String, String> any() {
     return most == 1
         ? null
-        : Stream.concat(board().all().stream().map(Placing::trials), repeats.byPoint().stream())
-            .filter(trials -> trials.size() < most)
-            .map(trials -> trials.get(0).parameters())
+        : board().all().stream()
+            .filter(this::isOpen)
+            .map(Placing::parameters)
             .findFirst()
-            .orElse(null);
-  }
-
-  /** Returns what stands for a trial's point once all its repeats have ended, or else null. */
-  @Nullable TrialRecord outcome(TrialRecord trial) {
-    if (most == 1) {
-      return trial;
-    }
-    Goal goal = study.goal();
-    List<TrialRecord> whole =
-        repeats.trials(trial.parameters()).stream()
-            .filter(each -> Double.isFinite(each.objective(goal)))
-            .toList();
-    return whole.size() < most
-        ? null
-        : trial.averaged(
-            goal,
-            whole,
-            whole.stream().mapToDouble(each -> each.objective(goal)).average().orElseThrow());
+            .orElseGet(() -> repeats.firstWithFewerThan(most));
   }
 
   private @Nullable Map<String, String> choose(Budget budget, boolean closing) {
-    List<Placing> field =
-        board().ranking().stream()
-            .filter(each -> !Judge.isPartial(study.goal(), each.summary()))
-            .toList();
+    List<Placing> field = board().all().stream().filter(each -> !board().isPartial(each)).toList();
     if (field.isEmpty()) {
       return null;
     }
     Placing leader = field.get(0);
     Stream<Placing> wanted;
-    if (repeats.count() < Math.max(1, Math.min(MOST_PROBES, budget.maxTrials() / 5))) {
-      wanted = field.stream().sorted(Comparator.comparingInt(each -> each.trials().size()));
-    } else if (!board().isNoisy()) {
-      wanted = Stream.of(leader).filter(each -> study.goal().reachedBy(board().mean(each)));
+    if (!repeats.hasFailed()
+        && repeats.count() < Math.max(1, Math.min(MOST_PROBES, budget.maxTrials() / 5))) {
+      wanted =
+          field.stream()
+              .filter(each -> each.isFeasible() || (closing && !leader.isFeasible()))
+              .sorted(Comparator.comparingInt(each -> each.trials().size()));
+    } else if (!board().isNoisy() && !repeats.hasFailed()) {
+      wanted = Stream.of(leader).filter(this::meetsGoal);
     } else {
-      wanted = contenders(field, left(budget) <= most - leader.trials().size(), closing);
+      wanted = contenders(field, left(budget), closing);
     }
     return wanted.filter(this::isOpen).map(Placing::parameters).findFirst().orElse(null);
   }
 
   /** Returns those that deserve a run, in order. */
-  private Stream<Placing> contenders(List<Placing> field, boolean lastCall, boolean closing) {
+  private Stream<Placing> contenders(List<Placing> field, int left, boolean closing) {
     Placing leader = field.get(0);
     int lead = leader.trials().size();
     Placing baseline = board().baseline();
-    boolean baselineLags = baseline != null && baseline.trials().size() < lead;
-    Placing challenger =
+    boolean baselineLags = baseline != null && baseline.trials().size() < lead && !isLost(baseline);
+    boolean shaky = !leader.isFeasible() || leader.doubt() != Doubt.NONE;
+    List<Placing> challengers =
         field.stream()
             .skip(1)
-            .filter(each -> isOpen(each) && board().gap(each) < hope(each, leader))
-            .min(Comparator.comparingDouble(each -> board().gap(each) - hope(each, leader)))
-            .orElse(null);
+            .filter(each -> isOpen(each) && !isLost(each) && distanceToProof(each) <= HOPE)
+            .filter(each -> shaky || lag(each, leader) < 0)
+            .sorted(Comparator.comparingDouble(each -> promise(each, leader)))
+            .toList();
+    Placing challenger =
+        challengers.stream().filter(each -> suspicion(each) <= 1).findFirst().orElse(null);
+    List<Placing> longShots =
+        challengers.stream()
+            .sorted(Comparator.comparingDouble(each -> Math.max(1, suspicion(each))))
+            .toList();
     List<Placing> wanted = new ArrayList<>();
-    if (lastCall || (challenger != null && lead <= challenger.trials().size())) {
+    if (suspicion(leader) > 1
+        && !longShots.isEmpty()
+        && suspicion(longShots.get(0)) < suspicion(leader)) {
+      // Nothing is known to work, so look for something that does, and give it its runs.
+      wanted.add(longShots.get(0));
+    }
+
+    if (leader.isFeasible()
+        && (left <= most - lead
+            || (shaky && distanceToProof(leader) <= 0)
+            || (challenger != null
+                && isBehind(challenger)
+                && lead <= challenger.trials().size()))) {
       wanted.add(leader);
     }
-    if (baseline != null && baselineLags && closing && board().isTied(baseline)) {
+    if (baseline != null
+        && baselineLags
+        && closing
+        && (baseline.runs() == 1 || board().isTied(baseline))) {
       wanted.add(baseline);
+    }
+    // While there is time to confirm what is found, the way towards failing points is searched.
+    if (closing && left > 2 * most && (challenger == null || challenger.runs() > 1)) {
+      longShots.stream()
+          .filter(each -> suspicion(each) > 1 && !isBehind(each))
+          .forEach(wanted::add);
     }
     if (challenger != null) {
       wanted.add(challenger);
     }
     if (closing) {
-      wanted.add(leader);
+      Stream.of(leader).filter(Placing::isFeasible).forEach(wanted::add);
       if (baseline != null && baselineLags) {
         wanted.add(baseline);
       }
+      wanted.addAll(longShots);
     }
     return wanted.stream();
   }
 
-  /** Returns how far the runs that two points have left could close the gap between them. */
-  private double hope(Placing challenger, Placing leader) {
-    Noise noise = board().noise;
+  /** Returns less for a challenger that could lead by more, and is likelier to be allowed to. */
+  private double promise(Placing challenger, Placing leader) {
+    double lag = lag(challenger, leader);
+    return lag > 0 ? lag : lag * NORMAL.cumulativeProbability(-distanceToProof(challenger));
+  }
+
+  /** One that is ahead, and only in doubt, needs no runs of the leader to compare with. */
+  private boolean isBehind(Placing challenger) {
+    return goal.loss(board().mean(challenger)) >= goal.loss(board().mean(board().all().get(0)));
+  }
+
+  /** Returns how far a point would stay behind, if the runs that both have left went its way. */
+  private double lag(Placing challenger, Placing leader) {
+    Gauge gauge = board().gauge(goal.metric());
     double variance =
         Stream.of(challenger, leader)
-            .mapToDouble(
-                each ->
-                    noise.movement(
-                        board().runs(each), each.trials().size(), most - each.trials().size()))
+            .mapToDouble(each -> movement(gauge, board().runs(each), each))
             .sum();
+    return gauge.place(board().mean(challenger))
+        - gauge.place(board().mean(leader))
+        - HOPE * Math.sqrt(variance);
+  }
+
+  /**
+   * Returns by how many deviations a point's further runs would have to move it, for it to be shown
+   * to meet the constraints.
+   */
+  private double distanceToProof(Placing point) {
+    double furthest = Double.NEGATIVE_INFINITY;
+    for (Goal.Constraint constraint : goal.constraints()) {
+      Gauge gauge = board().gauge(constraint.metric());
+      Noise.Runs runs = gauge.runs(point.point);
+      double shortfall = board().shortfall(point.point, constraint, most - point.point.ended());
+      double movement = runs == null ? 0 : movement(gauge, runs, point);
+      if (shortfall > 0 || movement > 0) {
+        furthest = Math.max(furthest, shortfall / Math.sqrt(movement));
+      }
+    }
+    return furthest;
+  }
+
+  private double movement(Gauge gauge, Noise.Runs runs, Placing point) {
+    int done = point.trials().size();
     // A variance from few runs may be far too small.
-    return HOPE * Math.sqrt(variance * (1 + 3.0 / noise.freedom));
+    return gauge.noise.movement(runs, done, Math.max(0, most - done))
+        * (1 + 3.0 / Math.max(1, gauge.noise.freedom));
+  }
+
+  private boolean meetsGoal(Placing point) {
+    return point.isFeasible() && !board().isPartial(point) && goal.reachedBy(board().mean(point));
+  }
+
+  private double suspicion(Placing point) {
+    return board().reliability.suspicion(point.point);
+  }
+
+  private boolean isLost(Placing point) {
+    return board().reliability.failsOf(point.point, most);
   }
 
   private boolean isOpen(Placing point) {
@@ -176,10 +258,6 @@ final class Race {
   }
 
   private Leaderboard board() {
-    if (board == null) {
-      neighbours = neighbours != null ? neighbours : new Neighbours(study);
-      board = new Leaderboard(study, List.of(), repeats, neighbours);
-    }
-    return board;
+    return shortlist.board();
   }
 }

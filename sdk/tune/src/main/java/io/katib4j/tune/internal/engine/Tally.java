@@ -4,7 +4,6 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.search.Points;
 import io.katib4j.tune.internal.spec.Budget;
-import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class Tally {
   final Race race;
 
-  private final Goal goal;
   private final @Nullable Integer patience;
   private final Gains gains;
   private final Points points;
@@ -28,14 +26,14 @@ final class Tally {
   private int finished;
   private int failed;
   private int skipped;
-  private boolean goalReached;
+
   private @Nullable TrialRecord firstFailed;
 
   Tally(Study study) {
-    this.goal = study.goal();
+
     this.race = new Race(study);
     this.patience = study.protocol().patience();
-    this.gains = new Gains(goal);
+    this.gains = new Gains(study.goal());
     this.points = new Points(study);
   }
 
@@ -51,12 +49,7 @@ final class Tally {
     if (patience != null && race.repeats.of(trial) == 0) {
       gains.add(trial);
     }
-    TrialRecord outcome = race.outcome(trial);
-    goalReached |=
-        outcome != null
-            && !Judge.isPartial(goal, outcome)
-            && goal.reachedBy(outcome.objective(goal))
-            && Judge.isFeasible(goal, outcome);
+
     if (trial.state() == TrialState.FAILED) {
       failed++;
       if (firstFailed == null || trial.number() < firstFailed.number()) {
@@ -66,7 +59,7 @@ final class Tally {
   }
 
   @Nullable Ending ending(Budget budget, long spentMillis) {
-    if (goalReached) {
+    if (race.hasReachedGoal()) {
       return success(Ending.Cause.GOAL, "It reached its goal.");
     }
     Integer limit = budget.maxFailedTrials();

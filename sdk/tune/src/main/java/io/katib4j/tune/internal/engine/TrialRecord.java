@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.Clock;
@@ -11,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -161,19 +163,20 @@ public record TrialRecord(
     return Duration.ofMillis(startedMillis == 0 ? 0 : Math.max(0, end - startedMillis));
   }
 
-  /** Returns it with that objective, and with the means of the other metrics of these trials. */
-  TrialRecord averaged(Goal goal, List<TrialRecord> trials, double objective) {
+  /** Returns it with these estimates, and with the means of the other metrics of these trials. */
+  TrialRecord summarizing(Goal goal, List<TrialRecord> trials, Map<String, Double> estimates) {
     Map<String, MetricSummary> means = new LinkedHashMap<>();
-    for (String metric : goal.additional()) {
-      trials.stream()
-          .mapToDouble(trial -> trial.judged(goal, metric))
+    for (String metric : goal.tracked()) {
+      Double estimate = estimates.get(metric);
+      (estimate != null
+              ? DoubleStream.of(estimate)
+              : trials.stream().mapToDouble(trial -> trial.judged(goal, metric)))
           .filter(Double::isFinite)
           .average()
           .ifPresent(mean -> means.put(metric, MetricSummary.of(mean)));
     }
-    means.put(goal.metric(), MetricSummary.of(objective));
     if (isScored()) {
-      means.put(TrialMarks.SCORE, MetricSummary.of(objective));
+      means.put(TrialMarks.SCORE, requireNonNull(means.get(goal.metric())));
     }
     TrialState whole =
         trials.stream().anyMatch(each -> each.state == TrialState.SUCCEEDED)

@@ -5,6 +5,7 @@ import io.katib4j.tune.internal.analysis.Importance;
 import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.display.Markup;
 import io.katib4j.tune.internal.display.Verdict;
+import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -92,7 +93,7 @@ final class Summary {
           .add(
               "dd",
               leads
-                  ? Verdict.estimate(board.mean(first), first)
+                  ? Verdict.estimate(board, first)
                   : Text.number(first.summary().judged(goal, aim.metric())),
               "class",
               "best")
@@ -122,16 +123,14 @@ final class Summary {
     Range range =
         Range.of(
             shown.stream()
-                .flatMapToDouble(
-                    each ->
-                        DoubleStream.of(
-                            board.mean(each) - each.margin(), board.mean(each) + each.margin())));
+                .map(board::interval)
+                .flatMapToDouble(each -> DoubleStream.of(each.low(), each.high())));
     Scale scale = Scale.of(goal.metric(), range);
     out.open("section", "data-section", "ranking")
         .add("h2", "Ranking")
         .open("ol", "class", "ranking");
     for (Placing point : shown) {
-      double mean = board.mean(point);
+      Interval interval = board.interval(point);
       boolean leads = point.equals(shown.get(0));
       out.open("li", "class", leads ? "best" : board.isTied(point) ? "trial" : "stopped")
           .add(
@@ -145,14 +144,14 @@ final class Summary {
               "",
               "style",
               "left:"
-                  + Plot.percent(scale.place(mean - point.margin()))
+                  + Plot.percent(scale.place(interval.low()))
                   + ";right:"
-                  + Plot.percent(1 - scale.place(mean + point.margin())))
-          .add("i", "", "style", "left:" + Plot.percent(scale.place(mean)))
+                  + Plot.percent(1 - scale.place(interval.high())))
+          .add("i", "", "style", "left:" + Plot.percent(scale.place(interval.mean())))
           .close()
           .add(
               "span",
-              Verdict.estimate(mean, point)
+              Verdict.estimate(board, point)
                   + (leads ? "" : board.isTied(point) ? ", tied" : ", behind"))
           .close();
     }

@@ -2,7 +2,6 @@ package io.katib4j.tune.internal.run;
 
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -28,9 +27,7 @@ public record Snapshot(
 
   /** Returns a trial of the best point; the earliest among equals. */
   public @Nullable TrialRecord best() {
-    if (study.protocol().repeats() == 1) {
-      return Judge.best(study.goal(), trials);
-    }
+
     Placing first = leaderboard().first();
     return first == null ? null : first.typical();
   }

@@ -54,9 +54,14 @@ class JudgeTest {
             done(2, Map.of(), 1),
             done(3, Map.of(), 1),
             done(4, Map.of(), 2));
-    assertThat(Judge.best(LOSS, trials).number()).isEqualTo(2);
-    assertThat(Judge.best(new Goal("loss", true, null, List.of(), Map.of()), trials).number())
+    assertThat(first(LOSS, trials).typical().number()).isEqualTo(2);
+    assertThat(first(new Goal("loss", true, null, List.of(), Map.of()), trials).typical().number())
         .isEqualTo(4);
-    assertThat(Judge.best(LOSS, trials.subList(0, 1))).isNull();
+    assertThat(first(LOSS, trials.subList(0, 1))).isNull();
+  }
+
+  private static Placing first(Goal goal, List<TrialRecord> trials) {
+    return new Leaderboard(Studies.with(Studies.study("random"), goal, null, List.of()), trials)
+        .first();
   }
 }
