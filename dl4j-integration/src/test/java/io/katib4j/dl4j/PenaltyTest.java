@@ -108,47 +108,45 @@ class PenaltyTest {
 
     Layer[] layers() {
       Layer recurrent = new SimpleRnn.Builder().nIn(1).nOut(1).build();
-      switch (this) {
-        case OUTPUT:
-          return new Layer[] {dense(), output()};
-        case FROZEN:
-          return new Layer[] {dense(), new FrozenLayerWithBackprop(output())};
-        case CENTER_LOSS:
-          return new Layer[] {
-            dense(),
-            new CenterLossOutputLayer.Builder(LossFunction.MSE)
-                .activation(Activation.IDENTITY)
-                .lambda(0)
-                .nIn(1)
-                .nOut(1)
-                .build()
-          };
-        case LOSS:
-          return new Layer[] {
-            dense(), new LossLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).build()
-          };
-        case SAME_DIFF:
-          return new Layer[] {dense(), new SquaredError()};
-        case RNN:
-          return new Layer[] {
-            recurrent,
-            new RnnOutputLayer.Builder(LossFunction.MSE)
-                .activation(Activation.IDENTITY)
-                .nIn(1)
-                .nOut(1)
-                .build()
-          };
-        case RNN_LOSS:
-          return new Layer[] {
-            recurrent,
-            new RnnLossLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).build()
-          };
-        default:
-          return new Layer[] {
-            convolution(1),
-            new CnnLossLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).build()
-          };
-      }
+      return switch (this) {
+        case OUTPUT -> new Layer[] {dense(), output()};
+        case FROZEN -> new Layer[] {dense(), new FrozenLayerWithBackprop(output())};
+        case CENTER_LOSS ->
+            new Layer[] {
+              dense(),
+              new CenterLossOutputLayer.Builder(LossFunction.MSE)
+                  .activation(Activation.IDENTITY)
+                  .lambda(0)
+                  .nIn(1)
+                  .nOut(1)
+                  .build()
+            };
+        case LOSS ->
+            new Layer[] {
+              dense(),
+              new LossLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).build()
+            };
+        case SAME_DIFF -> new Layer[] {dense(), new SquaredError()};
+        case RNN ->
+            new Layer[] {
+              recurrent,
+              new RnnOutputLayer.Builder(LossFunction.MSE)
+                  .activation(Activation.IDENTITY)
+                  .nIn(1)
+                  .nOut(1)
+                  .build()
+            };
+        case RNN_LOSS ->
+            new Layer[] {
+              recurrent,
+              new RnnLossLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).build()
+            };
+        default ->
+            new Layer[] {
+              convolution(1),
+              new CnnLossLayer.Builder(LossFunction.MSE).activation(Activation.IDENTITY).build()
+            };
+      };
     }
 
     DataSet data() {
