@@ -197,7 +197,7 @@ public final class ExperimentResult {
 
   /**
    * Returns how many steps early stopping has saved. Each stopped trial is taken to have needed the
-   * median length of those that ran to their end, so this is 0 until one has.
+   * shortest possible length of those that ran to their end, so this is 0 until one has.
    */
   public long stepsSaved() {
     return snapshot.stepsSaved();
@@ -217,7 +217,7 @@ public final class ExperimentResult {
    * values. If those cannot be read, it warns and gives the rest.
    */
   public String toCsv() {
-    return Exports.csv(ranked(), run);
+    return Exports.csv(ranked().masked(), run);
   }
 
   /**
@@ -258,12 +258,13 @@ public final class ExperimentResult {
 
   /** Returns the experiment and its trials as JSON, with the metrics that {@link #toCsv} has. */
   public String toJson() {
-    return Exports.json(ranked(), run);
+    return Exports.json(ranked().masked(), run);
   }
 
   /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
   public String toHtml() {
-    return HtmlReport.render(ranked(), run::histories, trial -> run.log(trial, 0));
+    return HtmlReport.render(
+        ranked().masked(), run::histories, trial -> snapshot.mask(run.log(trial, 0)));
   }
 
   /**

@@ -220,7 +220,7 @@ class ImportanceTest {
   void foldsOfUnequalDifficultyDoNotBlurTheShares() {
     for (Map<String, Double> shares :
         search(
-            "auto",
+            "random",
             (spec, unit) -> spec.parameter("a", unit).parameter("b", unit).repeats(5),
             (p, noise) ->
                 2 * p.getDouble("a")

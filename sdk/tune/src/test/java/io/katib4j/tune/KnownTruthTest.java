@@ -1,6 +1,7 @@
 package io.katib4j.tune;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import java.util.List;
 import java.util.Map;
@@ -218,6 +219,35 @@ class KnownTruthTest {
       assertThat(result.best().getInt("n")).isEqualTo(lead == 1 ? 1 : 0);
       assertThat(result.toString().contains("\n1 of its 5 runs failed.")).isEqualTo(lead == 1);
     }
+  }
+
+  @Test
+  void foldsThatTieAtFirstAreNotTakenForNoNoise() {
+    List<ExperimentResult> results =
+        searches(
+            line(60).minimize("y"),
+            (trial, random) -> {
+              double x = trial.getDouble("x");
+              return Map.of("y", trial.repeat() > 2 && x < 0.3 ? 2 : x);
+            });
+
+    assertThat(results).noneMatch(each -> each.toString().contains("no noise was seen"));
+    assertThat(results)
+        .allSatisfy(
+            each ->
+                assertThat(each.ranking().get(0).mean())
+                    .isCloseTo(x(each) < 0.3 ? 0.8 + 0.6 * x(each) : x(each), within(0.2)));
+  }
+
+  @Test
+  void anExportHasTheNameOfAVariableWhereAMessageQuotesItsValue() {
+    Optimizer optimizer =
+        Optimizer.create(line(4).minimize("y").env("TOKEN", "s3cr3t-value").build());
+    optimizer.fail(optimizer.ask(), "For input string: s3cr3t-value");
+    ExperimentResult result = optimizer.result();
+
+    assertThat(List.of(result.toCsv(), result.toJson(), result.toHtml()))
+        .allMatch(text -> text.contains("$TOKEN") && !text.contains("s3cr3t"));
   }
 
   @Test

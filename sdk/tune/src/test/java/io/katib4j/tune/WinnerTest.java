@@ -108,7 +108,7 @@ class WinnerTest {
     assertThat(result.toHtml())
         .contains("f1 (at best loss)", "data-key=\"22.0\"")
         .doesNotContain("data-key=\"55.0\"");
-    assertThat(result.toCsv()).contains("\"at_objective.f1\"", ",22.0,2.0,200.0,\r\n");
+    assertThat(result.toCsv()).contains("\"at_objective.f1\"", ",22.0,2.0,200.0,5.0,2.0,\r\n");
     assertThat(result.toJson()).containsPattern("(?s)metricsAtObjective.*?\"f1\" : 22.0");
   }
 

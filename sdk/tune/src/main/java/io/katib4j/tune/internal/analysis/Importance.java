@@ -33,6 +33,8 @@ public final class Importance {
           + " covered. Failed trials are left out, diverged ones count as merely bad, and a"
           + " parameter whose effect the trials cannot establish gets 0.";
 
+  private static final int SURE_TRIALS = 30;
+
   private final Study study;
   private final List<TrialRecord> all;
   private final List<TrialRecord> trials;
@@ -59,6 +61,12 @@ public final class Importance {
         .sorted(Comparator.comparingDouble(i -> -shares[i]))
         .forEachOrdered(i -> byName.put(study.dimensions().get(i).name(), shares[i]));
     return Collections.unmodifiableMap(byName);
+  }
+
+  /** Returns whether the shares rest on few trials, or mostly on ones that were cut short. */
+  public boolean isUnsure() {
+    long whole = trials.stream().filter(trial -> trial.state() == TrialState.SUCCEEDED).count();
+    return whole < SURE_TRIALS || 2 * whole < trials.size();
   }
 
   boolean hasEnoughTrials() {

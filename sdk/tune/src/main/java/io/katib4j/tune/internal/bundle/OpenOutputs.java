@@ -35,6 +35,9 @@ final class OpenOutputs {
   private static final Pattern WRITES_WHOLE =
       Pattern.compile(
           "(java/nio/file/Files|kotlin/io/.*Kt)\\.write(String|Text|Bytes|Lines)?(\\$default)?\\(.*");
+  private static final Pattern REMOVES =
+      Pattern.compile(
+          "(java/nio/file/Files\\.(delete|deleteIfExists|move)|java/io/File\\.(delete|renameTo))\\(.*");
   private static final Pattern FILE = Pattern.compile("L(java/io/File|java/nio/file/Path);");
   private static final Pattern NO_HOLDER =
       Pattern.compile("\\w|L(java/lang/String|java/io/File|java/nio/file/Path);");
@@ -87,7 +90,8 @@ final class OpenOutputs {
     boolean closed = calls(run, "close|closeFinally");
     for (MethodInsnNode call : only(MethodInsnNode.class, run).toList()) {
       boolean whole = WRITES_WHOLE.matcher(signature(call)).matches();
-      if ((whole || opens(call)) && overwrites(call) && !(guarded && (whole || closed))) {
+      if (REMOVES.matcher(signature(call)).matches()
+          || ((whole || opens(call)) && overwrites(call) && !(guarded && (whole || closed)))) {
         throw refusal(owner, fields, call);
       }
     }
@@ -178,7 +182,7 @@ final class OpenOutputs {
     return new IllegalArgumentException(
         "Cannot ship the objective: the static initializer of "
             + (labels.isEmpty() ? owner.replace('/', '.') : String.join(" or ", labels))
-            + " opens a file to write, with "
+            + " writes, moves or deletes a file, with "
             + (call.owner + "." + call.name).replaceAll(".*/|\\.<init>", "")
             + ". It would run again in each trial's JVM, and overwrite that file. Open it in your"
             + " main method, open it to append, or move it to a class that the objective does not"

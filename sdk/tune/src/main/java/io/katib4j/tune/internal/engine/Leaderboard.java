@@ -210,7 +210,7 @@ public final class Leaderboard {
     }
     double beyond = gauge.place(estimate) - gauge.place(constraint.bound());
     return (constraint.atMost() != gauge.aim.maximize() ? beyond : -beyond)
-        + gauge.noise.quantile(RISK) * Math.sqrt(gauge.noise.totalError(runs, further));
+        + gauge.noise.decisiveQuantile(RISK) * Math.sqrt(gauge.noise.totalError(runs, further));
   }
 
   private Placing place(PointTrials point) {

@@ -168,6 +168,11 @@ final class Noise {
     return quantile(Math.max(1, freedom), chance);
   }
 
+  /** The same for a choice that must be made anyway, where the widest tails would rule out all. */
+  double decisiveQuantile(double chance) {
+    return quantile(Math.max(3, freedom), chance);
+  }
+
   /** Student's quantile is slow to find, and most points share one. */
   private double quantile(double degrees, double chance) {
     return quantiles.computeIfAbsent(

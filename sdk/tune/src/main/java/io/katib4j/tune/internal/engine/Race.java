@@ -25,8 +25,14 @@ final class Race {
 
   private static final int POINTS_BEFORE_REPEATS = 10;
 
-  /** If so many repeats change nothing, there is no noise. */
-  private static final int MOST_PROBES = 3;
+  /** So many repeats measure the noise before the race goes by it. */
+  private static final int PROBES = 3;
+
+  /** While no noise has been seen, one trial in so many may look for it. */
+  private static final int TRIALS_PER_PROBE = 5;
+
+  /** If so many runs of a point are alike, no further fold is expected to differ. */
+  private static final int MOST_ALIKE = 10;
 
   /** A challenger is given up if its further runs would have to move it by more deviations. */
   private static final double HOPE = 2;
@@ -79,7 +85,7 @@ final class Race {
     Long time = budget.timeMillis();
     if (left(budget) <= LAST_STRETCH * budget.maxTrials()
         || (time != null && (double) (time - spentMillis) <= LAST_STRETCH * (double) time)) {
-      return toSettle(budget);
+      return choose(budget, true, true);
     }
     Placing leader = nearGoal ? board().first() : null;
     if (leader != null && meetsGoal(leader) && isOpen(leader)) {
@@ -88,12 +94,12 @@ final class Race {
     boolean due =
         repeats.points() >= POINTS_BEFORE_REPEATS
             && repeats.count() < SHARE * (repeats.points() + repeats.count());
-    return due ? choose(budget, false) : null;
+    return due ? choose(budget, false, true) : null;
   }
 
   /** Returns the point to run again before a winner is named, or null if it is settled. */
   @Nullable Map<String, String> toSettle(Budget budget) {
-    return most == 1 ? null : choose(budget, true);
+    return most == 1 ? null : choose(budget, true, false);
   }
 
   /** Returns the best point that may run again, worth it or not; or null. */
@@ -107,21 +113,32 @@ final class Race {
             .orElseGet(() -> repeats.firstWithFewerThan(most));
   }
 
-  private @Nullable Map<String, String> choose(Budget budget, boolean closing) {
+  private @Nullable Map<String, String> choose(Budget budget, boolean closing, boolean exploring) {
     List<Placing> field = board().all().stream().filter(each -> !board().isPartial(each)).toList();
     if (field.isEmpty()) {
       return null;
     }
     Placing leader = field.get(0);
     Stream<Placing> wanted;
-    if (!repeats.hasFailed()
-        && repeats.count() < Math.max(1, Math.min(MOST_PROBES, budget.maxTrials() / 5))) {
+    int probes = Math.max(1, budget.maxTrials() / TRIALS_PER_PROBE);
+    Stream<Placing> eligible =
+        field.stream().filter(each -> each.isFeasible() || (closing && !leader.isFeasible()));
+    if (!board().isNoisy() && !repeats.hasFailed()) {
+      // Some folds may tie, so one point runs them all, and in the end the winner too.
+      int depth = Math.min(most, MOST_ALIKE);
+      boolean probed = field.stream().anyMatch(each -> each.trials().size() >= depth);
+      int lacking = depth - leader.trials().size();
+      boolean lastCall = lacking > 0 && (left(budget) <= lacking || !exploring);
       wanted =
-          field.stream()
-              .filter(each -> each.isFeasible() || (closing && !leader.isFeasible()))
-              .sorted(Comparator.comparingInt(each -> each.trials().size()));
-    } else if (!board().isNoisy() && !repeats.hasFailed()) {
-      wanted = Stream.of(leader).filter(this::meetsGoal);
+          meetsGoal(leader)
+              ? Stream.of(leader)
+              : repeats.count() >= probes
+                  ? Stream.empty()
+                  : probed
+                      ? Stream.of(leader).filter(each -> lastCall && each.isFeasible())
+                      : eligible.sorted(Comparator.comparingInt(each -> -each.trials().size()));
+    } else if (!repeats.hasFailed() && repeats.count() < Math.min(PROBES, probes)) {
+      wanted = eligible.sorted(Comparator.comparingInt(each -> each.trials().size()));
     } else {
       wanted = contenders(field, left(budget), closing);
     }

@@ -188,6 +188,9 @@ public final class HtmlReport {
           "note");
       return;
     }
+    if (importance.isUnsure()) {
+      out.add("p", "These shares are unsure, as too few trials ran to their end.");
+    }
     out.open("div", "class", "bars");
     shares.forEach(
         (name, share) ->

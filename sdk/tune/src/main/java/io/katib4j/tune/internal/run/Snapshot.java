@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.run;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Leaderboard;
@@ -7,7 +9,10 @@ import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +29,7 @@ public record Snapshot(
     List<TrialRecord> trials,
     List<String> notes,
     @Nullable String obstacle) {
+  private static final int SHORTEST_SECRET = 8;
 
   /** Returns a trial of the best point; the earliest among equals. */
   public @Nullable TrialRecord best() {
@@ -45,17 +51,36 @@ public record Snapshot(
     return trials.stream().mapToInt(TrialRecord::missedDecisions).sum();
   }
 
-  /** Returns by how many steps the stopped trials fell short of the others' median length. */
+  /** Returns by how many steps each stopped trial fell short of the next length that others had. */
   public long stepsSaved() {
-    List<Long> lengths =
-        trials.stream().map(TrialRecord::length).filter(Objects::nonNull).sorted().toList();
-    long usual = lengths.isEmpty() ? 0 : lengths.get((lengths.size() - 1) / 2);
+    NavigableSet<Long> lengths =
+        new TreeSet<>(trials.stream().map(TrialRecord::length).filter(Objects::nonNull).toList());
     return trials.stream()
         .filter(trial -> !trial.isSkipped())
         .map(TrialRecord::stoppedAt)
         .filter(Objects::nonNull)
-        .mapToLong(step -> Math.max(0, usual - step))
+        .mapToLong(step -> requireNonNullElse(lengths.ceiling(step), step) - step)
         .sum();
+  }
+
+  /**
+   * Returns it for sharing: a message that quotes a value of the spec's env has its name instead.
+   */
+  public Snapshot masked() {
+    List<TrialRecord> shown =
+        trials.stream().map(trial -> trial.withMessage(mask(trial.message()))).toList();
+    return new Snapshot(study, state, mask(message), shown, notes, obstacle);
+  }
+
+  /** Does the same to any text. A short value would be found by chance, and is no secret. */
+  public String mask(String text) {
+    for (Map.Entry<String, String> each : study.resources().env().entrySet()) {
+      text =
+          each.getValue().length() < SHORTEST_SECRET
+              ? text
+              : text.replace(each.getValue(), "$" + each.getKey());
+    }
+    return text;
   }
 
   public int finished() {

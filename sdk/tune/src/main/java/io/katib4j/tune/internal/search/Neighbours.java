@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.search;
 
+import com.google.common.base.Suppliers;
 import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +27,12 @@ public final class Neighbours {
   private static final Belief BELIEF = new Belief.Dense(3, 4, -2, 6);
   private static final int FIT_STEPS = 12;
 
-  private final Space space;
-  private final Kernel kernel;
+  /**
+   * Made on first use: a search with no repeats has none, and may be over a space that is not ours.
+   */
+  private final Supplier<Space> space;
+
+  private final Supplier<Kernel> kernel;
   private final Map<Map<String, String>, double[]> places = new HashMap<>();
   private final Map<Map<String, String>, Guess> guesses = new HashMap<>();
   private Map<Map<String, String>, Double> learnt = Map.of();
@@ -39,8 +45,8 @@ public final class Neighbours {
   public record Guess(double loss, double variance) {}
 
   public Neighbours(Study study) {
-    this.space = new Space(study.dimensions(), true);
-    this.kernel = Kernel.levelled(space);
+    this.space = Suppliers.memoize(() -> new Space(study.dimensions(), true));
+    this.kernel = Suppliers.memoize(() -> Kernel.levelled(space.get()));
   }
 
   /** Models the losses of at most {@link #MAX_MODELLED} points. */
@@ -66,7 +72,9 @@ public final class Neighbours {
   public double distance(Map<String, String> one, Map<String, String> other) {
     double[] p = place(one);
     double[] q = place(other);
-    return IntStream.range(0, space.dimensions()).mapToDouble(i -> kernel.gap(p, q, i)).sum();
+    return IntStream.range(0, space.get().dimensions())
+        .mapToDouble(i -> kernel.get().gap(p, q, i))
+        .sum();
   }
 
   private void fit(Map<Map<String, String>, Double> losses) {
@@ -92,7 +100,7 @@ public final class Neighbours {
         (point, loss) ->
             samples.add(
                 new Sample(place(point), (bounded.applyAsDouble(loss) - centre) / scale, 0)));
-    GaussianProcess process = GaussianProcess.fit(kernel, samples, BELIEF, FIT_STEPS);
+    GaussianProcess process = GaussianProcess.fit(kernel.get(), samples, BELIEF, FIT_STEPS);
     Function<Normal, Guess> unscaled =
         run ->
             new Guess(
@@ -103,6 +111,7 @@ public final class Neighbours {
   }
 
   private double[] place(Map<String, String> values) {
-    return places.computeIfAbsent(values, key -> space.place(space.approximate(key), false));
+    return places.computeIfAbsent(
+        values, key -> space.get().place(space.get().approximate(key), false));
   }
 }

@@ -14,6 +14,7 @@ import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.spec.Resources;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.FileOutputStream;
 import java.io.FileWriter;
 import java.io.IOException;
@@ -138,6 +139,14 @@ class OpenOutputsTest {
     static void touch() {}
   }
 
+  static final class Rotates {
+    static final boolean MOVED = new File(FILE).renameTo(new File(FILE + ".1"));
+  }
+
+  static final class Clears {
+    static final boolean DELETED = Path.of(FILE).toFile().delete();
+  }
+
   static final class Lazy {
     private static Writer out;
 
@@ -159,6 +168,8 @@ class OpenOutputsTest {
     assertRefused(trial -> Holds.OUT.get(0).writer.flush(), "Holds.OUT");
     assertRefused(trial -> StartsAnother.touch(), "Holds.OUT");
     assertRefused(trial -> Header.touch(), "Header");
+    assertRefused(trial -> System.out.println(Rotates.MOVED), "File.renameTo");
+    assertRefused(trial -> System.out.println(Clears.DELETED), "File.delete");
     Files.createDirectories(Path.of(FILE).getParent());
     Lazy.out().close();
     assertRefused(trial -> Lazy.out().flush(), "Lazy.out");
