@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.tune.internal.search.Neighbours;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
@@ -46,7 +46,7 @@ final class Noise {
 
   private final NoiseScale scale;
   private final List<Runs> steady;
-  private final Map<List<Double>, Double> quantiles = new ConcurrentHashMap<>();
+  private final Map<List<Double>, Double> quantiles = new HashMap<>();
 
   /** The repeats that have a result, in order. */
   private final List<Integer> repeats;
@@ -174,7 +174,7 @@ final class Noise {
   }
 
   /** Student's quantile is slow to find, and most points share one. */
-  private double quantile(double degrees, double chance) {
+  private synchronized double quantile(double degrees, double chance) {
     return quantiles.computeIfAbsent(
         List.of(degrees, chance),
         key -> new TDistribution(degrees).inverseCumulativeProbability(1 - chance));
