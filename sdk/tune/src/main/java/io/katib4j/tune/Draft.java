@@ -47,6 +47,7 @@ final class Draft {
   final Map<String, String> env = new LinkedHashMap<>();
   final List<String> jvmOptions = new ArrayList<>();
   final List<String> rules = new ArrayList<>();
+  final Set<String> metricPatterns = new LinkedHashSet<>();
 
   /** The earlier experiments, each as a study of this one would read it. */
   final List<Function<Study, Snapshot>> earlier = new ArrayList<>();
@@ -116,6 +117,7 @@ final class Draft {
     repeats = study.protocol().repeats();
     baseline = study.protocol().baseline();
     rules.addAll(study.protocol().rules());
+    metricPatterns.addAll(study.protocol().metricPatterns());
     patience = study.protocol().patience();
   }
 
@@ -235,7 +237,8 @@ final class Draft {
             sound ? study.written(baseline) : baseline,
             List.copyOf(rules),
             patience,
-            List.of()));
+            List.of(),
+            List.copyOf(metricPatterns)));
   }
 
   private Dimension withConditions(Dimension dimension) {

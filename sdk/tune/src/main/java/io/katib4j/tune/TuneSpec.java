@@ -7,6 +7,7 @@ import io.katib4j.tune.internal.display.SpecText;
 import io.katib4j.tune.internal.imports.Imported;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.MetricPatterns;
 import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
@@ -212,6 +213,16 @@ public final class TuneSpec {
     public Builder metricStrategy(String metric, MetricStrategy strategy) {
       draft.strategies.put(Names.checkMetric(metric), Checks.notNull("strategy", strategy));
       return this;
+    }
+
+    /**
+     * Adds a form in which a command prints metrics, such as {@code "(val_loss): (\\S+)"}. Its
+     * first group is a metric's name, or {@code step}, and its second is the value. The syntax is
+     * RE2's, as in Katib's filters. Patterns take the place of {@code name=value} and JSON for the
+     * metrics that they find.
+     */
+    public Builder metricPattern(String regex) {
+      return collect(() -> draft.metricPatterns.add(MetricPatterns.checked(regex)));
     }
 
     /** Sets the search algorithm. Default: {@link Algorithm#auto}. */

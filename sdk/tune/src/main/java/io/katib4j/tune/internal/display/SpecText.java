@@ -58,6 +58,7 @@ public final class SpecText {
     add.accept("goal", goal.target());
     add.accept("metricStrategy", goal.strategies());
     Protocol protocol = study.protocol();
+    add.accept("metricPattern", protocol.metricPatterns());
     add.accept("rules", protocol.rules());
     add.accept("algorithm", study.algorithm().name());
     study

@@ -65,7 +65,7 @@ final class TriedSpace {
             null,
             List.of(),
             new Resources(null, null, Map.of(), List.of()))
-        .withProtocol(new Protocol(repeats, Map.of(), List.of(), null, List.of()));
+        .withProtocol(new Protocol(repeats, Map.of(), List.of(), null, List.of(), List.of()));
   }
 
   private Goal goal() throws Unreadable {

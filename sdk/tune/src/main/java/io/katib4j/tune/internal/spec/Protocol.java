@@ -12,23 +12,26 @@ import org.jspecify.annotations.Nullable;
  * @param rules the text of the {@link Rules}
  * @param patience how many new points in a row may bring no gain
  * @param startedFrom the names of the experiments that it learns from
+ * @param metricPatterns the text of the {@link MetricPatterns}
  */
 public record Protocol(
     int repeats,
     Map<String, String> baseline,
     List<String> rules,
     @Nullable Integer patience,
-    List<String> startedFrom) {
+    List<String> startedFrom,
+    List<String> metricPatterns) {
   public static final int MAX_REPEATS = 100;
 
   /** The parameter that carries a trial's repeat through Katib. */
   public static final String REPEAT_PARAMETER = "katib4j-repeat";
 
   /** Each point runs once, until the budget is used. */
-  public static final Protocol PLAIN = new Protocol(1, Map.of(), List.of(), null, List.of());
+  public static final Protocol PLAIN =
+      new Protocol(1, Map.of(), List.of(), null, List.of(), List.of());
 
   public Protocol from(List<String> experiments) {
-    return new Protocol(repeats, baseline, rules, patience, experiments);
+    return new Protocol(repeats, baseline, rules, patience, experiments, metricPatterns);
   }
 
   public boolean isBaseline(Map<String, String> parameters) {

@@ -245,10 +245,16 @@ public record StoredSpec(
       @Nullable Map<String, String> baseline,
       @Nullable List<String> rules,
       @Nullable Integer patience,
-      @Nullable List<String> startedFrom) {
+      @Nullable List<String> startedFrom,
+      @Nullable List<String> metricPatterns) {
     static StoredProtocol of(Protocol each) {
       return new StoredProtocol(
-          each.repeats(), each.baseline(), each.rules(), each.patience(), each.startedFrom());
+          each.repeats(),
+          each.baseline(),
+          each.rules(),
+          each.patience(),
+          each.startedFrom(),
+          unlessEmpty(each.metricPatterns()));
     }
 
     Protocol toProtocol() throws IOException {
@@ -260,7 +266,8 @@ public record StoredSpec(
           need("protocol.baseline", baseline),
           need("protocol.rules", rules),
           patience,
-          need("protocol.startedFrom", startedFrom));
+          need("protocol.startedFrom", startedFrom),
+          requireNonNullElse(metricPatterns, List.of()));
     }
   }
 

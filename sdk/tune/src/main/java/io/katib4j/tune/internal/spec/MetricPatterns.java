@@ -1,0 +1,46 @@
+package io.katib4j.tune.internal.spec;
+
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
+import io.katib4j.internal.Checks;
+import io.katib4j.internal.Names;
+
+/** The forms in which a command prints its metrics. RE2 never backtracks, so none can hang. */
+public final class MetricPatterns {
+  private static final int MAX_SIZE = 2_000;
+
+  private MetricPatterns() {}
+
+  /** Returns the pattern, or throws IllegalArgumentException if it cannot serve. */
+  public static String checked(String regex) {
+    String subject = "The metricPattern " + Names.quote(Checks.notNull("A metricPattern", regex));
+    // RE2/J writes counted repeats out, so nested ones could fill the heap.
+    double size = regex.length();
+    for (var count = Pattern.compile("\\{(?:\\d*,)?(\\d+),?}").matcher(regex); count.find(); ) {
+      size *= Math.max(1, Double.parseDouble(count.group(1)));
+    }
+    try {
+      if (regex.length() > MAX_SIZE
+          || size > 1e6
+          || Pattern.compile(regex).programSize() > MAX_SIZE) {
+        throw new IllegalArgumentException(
+            subject + " is too large. Write + for counted repeats, or split it into several");
+      }
+      if (Pattern.compile(regex).groupCount() != 2) {
+        throw new IllegalArgumentException(
+            subject
+                + " must have two groups, the name and then the value, as in (loss): (\\S+). Write"
+                + " any other as (?:...)");
+      }
+    } catch (PatternSyntaxException e) {
+      throw new IllegalArgumentException(
+          subject
+              + " cannot be read: "
+              + e.getDescription()
+              + ". Use RE2's syntax, which matches in linear time, and so has no lookaround and no"
+              + " backreference",
+          e);
+    }
+    return regex;
+  }
+}
