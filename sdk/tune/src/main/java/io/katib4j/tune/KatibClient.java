@@ -1,5 +1,6 @@
 package io.katib4j.tune;
 
+import io.katib4j.tune.internal.bundle.CommandRecord;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.ExperimentNotFoundException;
@@ -99,7 +100,7 @@ public final class KatibClient implements AutoCloseable {
     if (objective instanceof Program command) {
       StudyCheck.refuse("The command", command.problems(spec.study.names(), spec.files.keySet()));
     }
-    Run run = backend().start(spec.study, spec.files, objective);
+    Run run = backend().start(CommandRecord.of(spec.study, spec.files, objective), spec.files, objective);
     if (!run.name().equals(spec.name())) {
       Notices.say(
           "The name " + spec.name() + " is taken, so this experiment is " + run.name() + ".");

@@ -325,7 +325,7 @@ final class LocalRun implements Run {
             e);
       }
       // Last, so that a refusal changes nothing.
-      archive.saveExperiment(study, ExperimentState.RUNNING, "");
+      archive.saveExperiment(prepared.study(), ExperimentState.RUNNING, "");
       if (attendant != null) {
         attendant.start(prepared);
       }

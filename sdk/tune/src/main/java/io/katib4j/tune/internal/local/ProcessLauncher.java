@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.local;
 
+import java.io.File;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -214,6 +215,10 @@ final class ProcessLauncher implements Launcher {
     command.addAll(jvm.arguments(bundle.resolve(TrialPlan.LAUNCHER).toString()));
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     Map<String, String> env = builder.environment();
+    if (study.command() != null) {
+      builder.directory(new File(study.command().directory()));
+      env.put("PWD", study.command().directory());
+    }
     // A variable that is left out for this trial must not show through from the driver.
     env.keySet().removeAll(study.resources().env().keySet());
     env.putAll(jvm.environment());

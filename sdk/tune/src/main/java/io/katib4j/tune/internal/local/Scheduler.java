@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.local;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -58,6 +59,7 @@ final class Scheduler {
   private final Clock clock;
   private final Engine engine;
   private final TrialHost host;
+  private final NamedFiles files;
   private final Map<Integer, TrialRecord> trials = Collections.synchronizedMap(new TreeMap<>());
   private final Semaphore news = new Semaphore(0);
 
@@ -85,7 +87,8 @@ final class Scheduler {
     this.archive = archive;
     this.lock = lock;
     this.clock = clock;
-    this.study = study;
+    this.files = new NamedFiles(study, stored);
+    this.study = files.recordedIn(study);
     this.engine = Engine.reopen(study, stored, clock);
     this.host = new TrialHost(engine.referee(), /* acknowledgesHeap= */ true);
     for (TrialRecord trial : engine.trials()) {
@@ -96,6 +99,10 @@ final class Scheduler {
     }
     this.launcher = launchers.create(study, host, engine.referee());
   }
+
+  Study study() {
+ return study;
+ }
 
   /** Closes the launcher of one that is never started. */
   void abandon() {
@@ -266,11 +273,23 @@ final class Scheduler {
   }
 
   private void startOne() throws IOException {
+    verifyFiles();
     TrialRecord trial = engine.begin();
     boolean again = trials.containsKey(trial.number());
     archive.saveTrial(trial);
     put(trial);
     whenFree(trial, () -> launch(trial, new Attempts(again ? archive.countAttempt(trial) : 1, 0)));
+  }
+
+  private void verifyFiles() throws IOException {
+    files.verify();
+    synchronized (this) {
+      Study now = files.recordedIn(study);
+      if (!Objects.equals(now.command(), study.command())) {
+        archive.saveExperiment(now, ExperimentState.RUNNING, "");
+        study = now;
+      }
+    }
   }
 
   private void whenFree(TrialRecord trial, Start start) throws IOException {
@@ -308,6 +327,8 @@ final class Scheduler {
       // The signal that stops this JVM may be what ended the trial, so it runs again on resume.
       return;
     }
+    // Before it is stored, so that a trial which may have seen a change runs again on resume.
+    verifyFiles();
     running.remove(trial.number());
     host.dismiss(trial.name());
     Path output = archive.usedOutput(trial);
@@ -341,6 +362,7 @@ final class Scheduler {
           : new IOException(loss + e, e);
     }
     put(done);
+    files.see(done);
     if (output != null) {
       Output.discardProgress(output);
     }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that defines an experiment, apart from its code and files.
  *
+ * @param command what it tunes, if that is a command
  * @param queued parameter sets, whole or partial, to try before the algorithm chooses
  */
 public record Study(
@@ -34,7 +35,8 @@ public record Study(
     List<Map<String, String>> queued,
     Resources resources,
     List<Prior> priors,
-    Protocol protocol) {
+    Protocol protocol,
+ @Nullable Invocation command) {
 
   private static final int MAX_NAMESAKES = 10_000;
 
@@ -61,7 +63,11 @@ public record Study(
         queued,
         resources,
         List.of(),
-        Protocol.PLAIN);
+        Protocol.PLAIN, null);
+  }
+
+  public Study withCommand(@Nullable Invocation other) {
+    return new Study(name, dimensions, constants, goal, algorithm, budget, limits, stopping, queued, resources, priors, protocol, other);
   }
 
   public Study withPriors(List<Prior> others) {
@@ -103,9 +109,7 @@ public record Study(
         limits,
         stopping,
         queued,
-        other,
-        priors,
-        protocol);
+other, priors, protocol, command);
   }
 
   public Study withProtocol(Protocol other) {
@@ -129,9 +133,7 @@ public record Study(
         limits,
         stopping,
         queued,
-        resources,
-        priors,
-        protocol);
+resources, priors, protocol, command);
   }
 
   /** Returns its algorithm's seed; or 0 if that has none, or one that is no number. */

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.stored;
 
+import io.katib4j.tune.internal.spec.Invocation;
 import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
 import static java.util.Objects.requireNonNullElse;
@@ -42,7 +43,8 @@ public record StoredSpec(
     @Nullable List<Map<String, String>> queued,
     @Nullable StoredResources resources,
     @Nullable List<StoredPrior> priors,
-    @Nullable StoredProtocol protocol) {
+    @Nullable StoredProtocol protocol,
+ @Nullable StoredCommand command) {
 
   public static String toJson(Study study) {
     try {
@@ -54,7 +56,7 @@ public record StoredSpec(
 
   /** Returns a study for an export: without earlier trials, and what may hold a secret. */
   public static ObjectNode toShare(Study study) {
-    ObjectNode spec = (ObjectNode) Json.tree(of(study.withPriors(List.of())));
+    ObjectNode spec = (ObjectNode) Json.tree(of(study.withPriors(List.of()).withCommand(null)));
     spec.withObject("/resources/env").removeAll();
     spec.withArray("/resources/jvmOptions").removeAll();
     return spec;
@@ -90,7 +92,8 @@ public record StoredSpec(
             resources.workers() == 1 ? null : resources.workers(),
             resources.reuseJvms() ? true : null),
         unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()),
-        study.protocol().equals(Protocol.PLAIN) ? null : StoredProtocol.of(study.protocol()));
+        study.protocol().equals(Protocol.PLAIN) ? null : StoredProtocol.of(study.protocol()),
+ study.command() == null ? null : StoredCommand.of(study.command()));
   }
 
   private static <T> @Nullable List<T> unlessEmpty(List<T> list) {
@@ -121,7 +124,8 @@ public record StoredSpec(
             need("queued", queued),
             need("resources", resources).toResources(),
             earlier,
-            protocol == null ? Protocol.PLAIN : protocol.toProtocol());
+            protocol == null ? Protocol.PLAIN : protocol.toProtocol(),
+ command == null ? null : command.toInvocation());
     Formats.possible("set of rules", new Rules(study).problems().isEmpty());
     return study;
   }
@@ -214,6 +218,17 @@ public record StoredSpec(
           known,
           aims,
           bounds);
+    }
+  }
+
+  record StoredCommand(
+      @Nullable List<String> words, @Nullable String directory, @Nullable Map<String, String> digests, @Nullable Map<String, String> files) {
+    static StoredCommand of(Invocation each) {
+      return new StoredCommand(each.words(), each.directory(), each.digests(), each.files());
+    }
+
+    Invocation toInvocation() throws IOException {
+      return new Invocation(need("command.words", words), need("command.directory", directory), need("command.digests", digests), need("command.files", files));
     }
   }
 

@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.cluster.katib;
 
+import io.katib4j.tune.internal.spec.Invocation;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -21,12 +24,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Secret with an experiment's {@code env} and its objective's {@link Seal}. Unlike the host's,
+ * The Secret with an experiment's {@code env}, its command and its objective's {@link Seal}. Unlike the host's,
  * it cannot be made again, so it lasts as long as the Experiment.
  */
 final class Seals {
   static final String OBJECTIVE = "objective";
 
+  private static final String COMMAND = "command";
   private static final String ENV = "env.";
   private static final String FOLDER = "/etc/katib4j-seal";
 
@@ -45,6 +49,9 @@ final class Seals {
         .env()
         .forEach(
             (name, value) -> data.put(ENV + name, base64.encodeToString(value.getBytes(UTF_8))));
+    if (study.command() != null) {
+      data.put(COMMAND, base64.encodeToString(Json.tree(study.command()).toString().getBytes(UTF_8)));
+    }
     return data;
   }
 
@@ -82,12 +89,12 @@ final class Seals {
 
   /** Returns a study as anybody may read it: its variables have their names, and no values. */
   static Study blanked(Study study) {
-    return study.withEnv(Maps.transformValues(study.resources().env(), value -> ""));
+    return study.withEnv(Maps.transformValues(study.resources().env(), value -> "")).withCommand(study.command() == null ? null : Invocation.SEALED);
   }
 
   /** Puts the values back, or leaves the variables out if this user cannot have them. */
   static Study opened(Kube kube, ExperimentView experiment, Study study) {
-    if (!experiment.isSealed() || study.resources().env().isEmpty()) {
+    if (!experiment.isSealed() || (study.resources().env().isEmpty() && study.command() == null)) {
       return study;
     }
     KubeObject secret = null;
@@ -103,7 +110,7 @@ final class Seals {
       Log.warn(
           "The spec of "
               + experiment.name()
-              + " comes without its env, as this user cannot read the Secret "
+              + " comes without its env and command, as this user cannot read the Secret "
               + name(experiment.name())
               + ". Its results are whole.");
     } else {
@@ -112,8 +119,19 @@ final class Seals {
         env.put(
             name, new String(Base64.getDecoder().decode(data.path(ENV + name).asText("")), UTF_8));
       }
+      if (data.has(COMMAND)) {
+        return study.withEnv(env).withCommand(command(data.path(COMMAND).asText()));
+      }
     }
     return study.withEnv(env);
+  }
+
+  private static Invocation command(String sealed) {
+    try {
+      return Json.MAPPER.readValue(Base64.getDecoder().decode(sealed), Invocation.class);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Returns why no trial can start if the Secret is gone, or else null. */
