@@ -12,13 +12,9 @@ public final class TemporaryFolders {
   private static final Map<Path, Supplier<Set<Path>>> DOOMED = new ConcurrentHashMap<>();
 
   static {
-    try {
-      Runtime.getRuntime()
-          .addShutdownHook(
-              new Thread(() -> DOOMED.forEach(TemporaryFolders::prune), "katib4j-remove-folders"));
-    } catch (IllegalStateException e) {
-      // The JVM is ending already, so only the folders that are removed by name go.
-    }
+    // If the JVM is ending already, only the folders that are removed by name go.
+    Threads.atExit(
+        new Thread(() -> DOOMED.forEach(TemporaryFolders::prune), "katib4j-remove-folders"));
   }
 
   private TemporaryFolders() {}

@@ -21,6 +21,30 @@ public final class Threads {
     return thread;
   }
 
+  /** Has a thread run when the JVM exits, and returns false if it is exiting already. */
+  public static boolean atExit(Thread hook) {
+    try {
+      Runtime.getRuntime().addShutdownHook(hook);
+      return true;
+    } catch (IllegalStateException e) {
+      return false;
+    }
+  }
+
+  /** Takes that back, and returns false if the JVM is exiting already. */
+  public static boolean notAtExit(Thread hook) {
+    try {
+      Runtime.getRuntime().removeShutdownHook(hook);
+      return true;
+    } catch (IllegalStateException e) {
+      return false;
+    }
+  }
+
+  public static boolean isExiting() {
+    return !notAtExit(Thread.currentThread());
+  }
+
   /** Waits for threads to end, for so long in all. An interrupt is kept, and does not end it. */
   public static void await(List<Thread> threads, Duration limit) {
     long deadline = System.nanoTime() + limit.toNanos();

@@ -1,5 +1,7 @@
 package io.katib4j.tune;
 
+import io.katib4j.Objective;
+import io.katib4j.tune.internal.bundle.CommandRecord;
 import io.katib4j.tune.internal.command.Exit;
 import io.katib4j.tune.internal.command.Insides;
 import io.katib4j.tune.internal.command.Parser;
@@ -9,6 +11,7 @@ import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
 import java.util.function.UnaryOperator;
 
 /** The {@code katib4j} command, which shows and steers experiments. {@code --help} describes it. */
@@ -23,6 +26,11 @@ public final class Cli {
         @Override
         public Run find(KatibClient client, String name) {
           return client.find(name);
+        }
+
+        @Override
+        public Study study(TuneSpec spec, Objective objective) {
+          return CommandRecord.of(spec.study, spec.files, objective);
         }
 
         @Override

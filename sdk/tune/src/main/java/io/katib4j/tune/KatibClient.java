@@ -1,6 +1,5 @@
 package io.katib4j.tune;
 
-import io.katib4j.tune.internal.bundle.CommandRecord;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.ExperimentNotFoundException;
@@ -14,6 +13,7 @@ import io.katib4j.internal.program.Program;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.bundle.CommandRecord;
 import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
 import io.katib4j.tune.internal.local.InProcessBackend;
 import io.katib4j.tune.internal.local.LocalBackend;
@@ -100,7 +100,8 @@ public final class KatibClient implements AutoCloseable {
     if (objective instanceof Program command) {
       StudyCheck.refuse("The command", command.problems(spec.study.names(), spec.files.keySet()));
     }
-    Run run = backend().start(CommandRecord.of(spec.study, spec.files, objective), spec.files, objective);
+    Run run =
+        backend().start(CommandRecord.of(spec.study, spec.files, objective), spec.files, objective);
     if (!run.name().equals(spec.name())) {
       Notices.say(
           "The name " + spec.name() + " is taken, so this experiment is " + run.name() + ".");

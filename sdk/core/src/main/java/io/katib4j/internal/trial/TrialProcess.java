@@ -52,7 +52,9 @@ final class TrialProcess {
 
   static TrialProcess start() {
     TrialProcess process = new TrialProcess();
-    Runtime.getRuntime().addShutdownHook(new Thread(process::onShutdown, "katib4j-trial-exit"));
+    if (!Threads.atExit(new Thread(process::onShutdown, "katib4j-trial-exit"))) {
+      System.exit(Exits.TERMINATED);
+    }
     String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
     if (parent != null) {
       Threads.daemon("katib4j-parent-watch", () -> process.dieWith(Long.parseLong(parent)));

@@ -17,6 +17,20 @@ final class Namesakes {
 
   private Namesakes() {}
 
+  /** Throws if this experiment's name was taken when a later run asked for it. */
+  static void requireNewest(Backend backend, Snapshot own) {
+    String name = own.study().name();
+    // Whoever says churn-2 or fold-1 means that one.
+    Optional<String> newer = stem(name).equals(name) ? newer(backend, own) : Optional.empty();
+    if (newer.isPresent()) {
+      throw new KatibException(
+          newer.get()
+              + " For this one's winner, use 'katib4j best "
+              + name
+              + " --exact'. With 'tune --continue', a pipeline keeps one name.");
+    }
+  }
+
   /** Returns a sentence on the newest run, if that is not this one. */
   static Optional<String> newer(Backend backend, Snapshot own) {
     String name = own.study().name();

@@ -1,26 +1,38 @@
 package io.katib4j.tune.internal.command;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import io.katib4j.ExperimentLockedException;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
+import io.katib4j.Objective;
+import io.katib4j.internal.Threads;
 import io.katib4j.tune.Experiment;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TrialState;
+import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The commands that wait for an experiment, or change it. */
 final class Steering {
+  private static final String STOPPING =
+      "katib4j: Stopping. Finished trials are kept, and 'katib4j resume' carries on.";
+
   private final Views views;
   private final KatibClient client;
   private final Insides insides;
@@ -49,7 +61,38 @@ final class Steering {
 
   /** Waits for one that this command has started. On a cluster, Ctrl-C leaves it running. */
   int follow(Experiment experiment) {
-    return onCluster ? ended(experiment.await()) : drive(experiment);
+    return drive(experiment, List.of());
+  }
+
+  /**
+   * Starts an experiment; or with {@code goOn}, brings the one of its name to the spec's budget.
+   */
+  int tune(TuneSpec spec, Objective objective, boolean goOn) {
+    Run run = goOn ? views.backend().find(spec.name()) : null;
+    if (run == null) {
+      Experiment started = client.tune(spec, objective);
+      if (!goOn || started.name().equals(spec.name())) {
+        return follow(started);
+      }
+      // Another process has just taken the name.
+      client.delete(started.name());
+      run = views.find(spec.name());
+    }
+    Snapshot before = run.glance();
+    Study wanted = insides.study(spec, objective);
+    Differences.refuse(before, wanted, onCluster);
+    Experiment experiment = insides.experiment(run);
+    if (!wanted.budget().equals(before.study().budget())) {
+      insides.changeBudget(experiment, now -> wanted.budget());
+    } else if (Exit.of(before.state()) != Exit.UNFINISHED) {
+      terminal.say(spec.name() + " has ended, so no trial ran. To go on, raise its budget.");
+    }
+    try {
+      experiment.resume();
+    } catch (ExperimentLockedException e) {
+      terminal.say("Another process is running " + spec.name() + ", so this one waits for it.");
+    }
+    return drive(experiment, before.trials());
   }
 
   void stop(String name) {
@@ -72,7 +115,7 @@ final class Steering {
       return ended(insides.result(run, before));
     }
     if (runsHere(experiment, change)) {
-      return drive(experiment);
+      return drive(experiment, before.trials());
     }
     views.print(run.glance());
     return Exit.OK;
@@ -114,23 +157,36 @@ final class Steering {
     }
   }
 
-  private int drive(Experiment experiment) {
+  /** Runs it here, and fails if all that it has added to {@code before} has failed. */
+  private int drive(Experiment experiment, List<TrialRecord> before) {
     // The client's own hook ends the trials.
-    Thread hook =
-        new Thread(
-            () ->
-                terminal.say(
-                    "Stopping. Finished trials are kept, and 'katib4j resume' carries on."));
-    Runtime.getRuntime().addShutdownHook(hook);
-    try {
-      return ended(experiment.await());
-    } finally {
-      try {
-        Runtime.getRuntime().removeShutdownHook(hook);
-      } catch (IllegalStateException e) {
-        // The JVM is exiting, and the hook has spoken.
-      }
+    Thread hook = new Thread(() -> terminal.err().println(STOPPING));
+    if (!onCluster && !Threads.atExit(hook)) {
+      return Exit.UNFINISHED;
     }
+    ExperimentResult result;
+    try {
+      result = experiment.await();
+    } finally {
+      Threads.notAtExit(hook);
+    }
+    int status = ended(result);
+    Set<Integer> old =
+        before.stream()
+            .filter(each -> each.state().isFinished())
+            .map(TrialRecord::number)
+            .collect(toSet());
+    Set<TrialState> added =
+        result.trials().stream()
+            .filter(each -> !old.contains(each.number()))
+            .map(TrialResult::state)
+            .collect(toSet());
+    if (status == Exit.OK && added.equals(Set.of(TrialState.FAILED))) {
+      terminal.say(
+          "Every new trial has failed. 'katib4j logs " + experiment.name() + "' tells why.");
+      return Exit.FAILED;
+    }
+    return status;
   }
 
   private int ended(ExperimentResult result) {

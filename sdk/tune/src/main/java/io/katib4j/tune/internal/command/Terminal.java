@@ -57,8 +57,11 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, Duratio
     data(Json.tree(value).toPrettyString() + "\n");
   }
 
+  /** Says nothing after Ctrl-C, which makes whatever was under way fail. */
   public void say(String message) {
-    err.println("katib4j: " + harmless(message));
+    if (!Threads.isExiting()) {
+      err.println("katib4j: " + harmless(message));
+    }
   }
 
   /** Returns a stream for the library's progress and warnings, which treats them as ours. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
@@ -73,8 +74,12 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
   }
 
   int show(String name, String wanted) {
-    Run run = open(name);
+    Run run = find(name);
     Snapshot snapshot = run.snapshot();
+    if (wanted.equals("best")) {
+      Namesakes.requireNewest(backend(), snapshot);
+    }
+    Namesakes.newer(backend(), snapshot).ifPresent(terminal::say);
     TrialRecord trial = OneTrial.choose(snapshot, wanted).orElse(null);
     if (trial == null) {
       return OneTrial.missing(terminal, name, wanted);
@@ -89,7 +94,7 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
   void compare(List<String> names) {
     var facts = Comparison.of(names.stream().map(name -> find(name).glance()).toList());
     if (json) {
-      terminal.json(facts);
+      terminal.json(Maps.transformValues(facts, Exports::typed));
     } else {
       terminal.text(Comparison.table(facts));
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
+import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Longs;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.internal.Json;
@@ -31,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -38,6 +40,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A result as data for other programs. */
 public final class Exports {
+  private static final Set<String> BOOLEANS = Set.of("true", "false");
+
   private Exports() {}
 
   public static String csv(Snapshot snapshot, Artifacts run) {
@@ -197,7 +201,7 @@ public final class Exports {
     if (undeclared.missing() != null) {
       root.put("missing", undeclared.missing());
     }
-    root.set("constants", Json.tree(study.constants()));
+    root.set("constants", typed(study.constants()));
     root.set("paretoFront", Json.tree(board.front().stream().map(TrialRecord::number).toList()));
     ArrayNode trials = root.putArray("trials");
     for (TrialRecord trial : snapshot.trials()) {
@@ -246,9 +250,33 @@ public final class Exports {
       String value = trial.parameters().getOrDefault(dimension.name(), "");
       if (dimension.kind() != Dimension.Kind.CATEGORICAL && Csv.NUMBER.matcher(value).matches()) {
         parameters.put(dimension.name(), new BigDecimal(value));
+      } else if (BOOLEANS.contains(value) && BOOLEANS.containsAll(dimension.choices())) {
+        parameters.put(dimension.name(), Boolean.parseBoolean(value));
       }
     }
     return each;
+  }
+
+  /** Returns values with the types that write them so. Text such as 010 or 1.10 stays text. */
+  public static ObjectNode typed(Map<String, String> values) {
+    ObjectNode typed = Json.object();
+    values.forEach(
+        (name, text) -> {
+          Long whole = Longs.tryParse(text);
+          Double real = Doubles.tryParse(text);
+          if (BOOLEANS.contains(text)) {
+            typed.put(name, Boolean.parseBoolean(text));
+          } else if (whole != null && text.equals(whole.toString())) {
+            typed.put(name, whole);
+          } else if (real != null
+              && Double.isFinite(real)
+              && (text.equals(real.toString()) || text.equals(Dimension.plain(real)))) {
+            typed.put(name, real);
+          } else {
+            typed.put(name, text);
+          }
+        });
+    return typed;
   }
 
   private static ObjectNode estimate(Leaderboard board, Placing point) {

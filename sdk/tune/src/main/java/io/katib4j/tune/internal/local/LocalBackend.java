@@ -6,6 +6,7 @@ import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.bundle.Bundle;
@@ -51,7 +52,8 @@ public final class LocalBackend implements Backend {
     this.root = root;
     this.experiments = root.resolve("experiments");
     this.blobs = new BlobStore(root.resolve("blobs"));
-    Runtime.getRuntime().addShutdownHook(hook);
+    // In a JVM that is exiting, nothing would end its trials.
+    this.closed = !Threads.atExit(hook);
   }
 
   @Override
@@ -171,11 +173,7 @@ public final class LocalBackend implements Backend {
   @Override
   public void close() {
     stopRuns();
-    try {
-      Runtime.getRuntime().removeShutdownHook(hook);
-    } catch (IllegalStateException e) {
-      // The JVM is exiting, and the hook finds nothing left to stop.
-    }
+    Threads.notAtExit(hook);
   }
 
   private void stopRuns() {

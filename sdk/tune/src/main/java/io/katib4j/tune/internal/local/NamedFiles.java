@@ -3,9 +3,10 @@ package io.katib4j.tune.internal.local;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Digests;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Invocation;
 import io.katib4j.tune.internal.spec.Study;
-import io.katib4j.tune.internal.engine.TrialRecord;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +22,7 @@ import java.util.regex.Pattern;
  * Keeps a command's results from mixing with those of other code or data. Who wrote a file cannot
  * be known, so one that is no code and is written before the first result counts as an output.
  */
-final class NamedFiles {
+public final class NamedFiles {
   private static final Pattern CODE =
       Pattern.compile("(?i).*\\.(py|ipynb|sh|bash|r|jl|m?js|ts|rb|pl|lua|java|jar|kts|scala|go)");
   private static final Pattern SHELL_SIGNS = Pattern.compile("[\\s=,;&|<>()'\"]+");
@@ -41,7 +42,8 @@ final class NamedFiles {
     if (!hasResults && study.command() != null) {
       digests.keySet().removeIf(name -> !Invocation.isShipped(name));
       for (String name : candidates(study)) {
-        File file = new File(name).isAbsolute() ? new File(name) : new File(directory.toFile(), name);
+        File file =
+            new File(name).isAbsolute() ? new File(name) : new File(directory.toFile(), name);
         if (file.isFile() && file.canRead() && !name.matches("/(dev|proc|sys)/.*")) {
           stamps.put(name, stamp(file.toPath()));
           digests.put(name, Digests.of(file.toPath()));
@@ -51,16 +53,27 @@ final class NamedFiles {
     verify();
   }
 
+  /** Throws if an experiment's results come from other files than those that are there now. */
+  public static void requireUnchanged(Snapshot stored) throws IOException {
+    if (stored.trials().stream().anyMatch(NamedFiles::isResult)) {
+      new NamedFiles(stored.study(), stored.trials()).verify();
+    }
+  }
+
   /** Returns the study with the digests of the files that are guarded now. */
   Study recordedIn(Study study) {
-    return study.command() == null ? study : study.withCommand(command.withDigests(Map.copyOf(digests)));
+    return study.command() == null
+        ? study
+        : study.withCommand(command.withDigests(Map.copyOf(digests)));
   }
 
   /** Throws unless a trial that starts or ends now runs on what the earlier ones did. */
   void verify() throws IOException {
     if (!Files.isDirectory(directory)) {
       throw new Archive.Broken(
-          "its command runs in " + directory + ", which is gone. Restore that folder, or start a new experiment.");
+          "its command runs in "
+              + directory
+              + ", which is gone. Restore that folder, or start a new experiment.");
     }
     for (String name : List.copyOf(digests.keySet())) {
       if (Invocation.isShipped(name)) {

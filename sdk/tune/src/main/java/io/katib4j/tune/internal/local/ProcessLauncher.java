@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.local;
 
-import java.io.File;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -26,6 +25,7 @@ import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
+import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;

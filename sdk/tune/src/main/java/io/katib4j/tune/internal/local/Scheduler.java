@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.local;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -36,6 +35,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
@@ -101,8 +101,8 @@ final class Scheduler {
   }
 
   Study study() {
- return study;
- }
+    return study;
+  }
 
   /** Closes the launcher of one that is never started. */
   void abandon() {

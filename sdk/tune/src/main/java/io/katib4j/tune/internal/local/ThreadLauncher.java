@@ -71,8 +71,12 @@ final class ThreadLauncher implements Launcher {
     if (study.command() != null
         && !Path.of(study.command().directory()).equals(Path.of("").toAbsolutePath().normalize())) {
       throw new IllegalArgumentException(
-          "Cannot run " + study.name() + " in process: its command runs in " + study.command().directory()
-              + ", and a thread has no directory of its own. Start this JVM there, or use KatibClient.local()");
+          "Cannot run "
+              + study.name()
+              + " in process: its command runs in "
+              + study.command().directory()
+              + ", and a thread has no directory of its own. Start this JVM there, or use"
+              + " KatibClient.local()");
     }
     if (study.resources().hasPlaceholders()) {
       throw new IllegalArgumentException(

@@ -148,7 +148,9 @@ public final class Porter {
 
   public static void main(String[] command) throws IOException {
     Porter porter = new Porter();
-    Runtime.getRuntime().addShutdownHook(new Thread(porter::terminate));
+    if (!Threads.atExit(new Thread(porter::terminate))) {
+      System.exit(Exits.TERMINATED);
+    }
     int exit = Exits.FAILED;
     try {
       exit = porter.carry(command);

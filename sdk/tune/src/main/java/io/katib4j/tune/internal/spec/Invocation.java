@@ -13,12 +13,14 @@ import java.util.Map;
  * @param digests the SHA-256 of each file that it names, by that name
  * @param files where each of the spec's files was shipped from
  */
-public record Invocation(List<String> words, String directory, Map<String, String> digests, Map<String, String> files) {
+public record Invocation(
+    List<String> words, String directory, Map<String, String> digests, Map<String, String> files) {
   /** What anybody may know of a command, whose words may hold a secret. */
   public static final Invocation SEALED = new Invocation(List.of(), "", Map.of(), Map.of());
 
   public static Invocation of(List<String> words, Path directory) {
-    return new Invocation(words, directory.toAbsolutePath().normalize().toString(), Map.of(), Map.of());
+    return new Invocation(
+        words, directory.toAbsolutePath().normalize().toString(), Map.of(), Map.of());
   }
 
   /** Returns the name among the digests of one of the spec's files. */

@@ -36,7 +36,7 @@ public record Study(
     Resources resources,
     List<Prior> priors,
     Protocol protocol,
- @Nullable Invocation command) {
+    @Nullable Invocation command) {
 
   private static final int MAX_NAMESAKES = 10_000;
 
@@ -63,11 +63,25 @@ public record Study(
         queued,
         resources,
         List.of(),
-        Protocol.PLAIN, null);
+        Protocol.PLAIN,
+        null);
   }
 
   public Study withCommand(@Nullable Invocation other) {
-    return new Study(name, dimensions, constants, goal, algorithm, budget, limits, stopping, queued, resources, priors, protocol, other);
+    return new Study(
+        name,
+        dimensions,
+        constants,
+        goal,
+        algorithm,
+        budget,
+        limits,
+        stopping,
+        queued,
+        resources,
+        priors,
+        protocol,
+        other);
   }
 
   public Study withPriors(List<Prior> others) {
@@ -109,7 +123,10 @@ public record Study(
         limits,
         stopping,
         queued,
-other, priors, protocol, command);
+        other,
+        priors,
+        protocol,
+        command);
   }
 
   public Study withProtocol(Protocol other) {
@@ -133,7 +150,10 @@ other, priors, protocol, command);
         limits,
         stopping,
         queued,
-resources, priors, protocol, command);
+        resources,
+        priors,
+        protocol,
+        command);
   }
 
   /** Returns its algorithm's seed; or 0 if that has none, or one that is no number. */

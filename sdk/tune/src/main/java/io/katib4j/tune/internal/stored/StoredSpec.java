@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.stored;
 
-import io.katib4j.tune.internal.spec.Invocation;
 import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
 import static java.util.Objects.requireNonNullElse;
@@ -15,6 +14,7 @@ import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
+import io.katib4j.tune.internal.spec.Invocation;
 import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Protocol;
@@ -44,7 +44,7 @@ public record StoredSpec(
     @Nullable StoredResources resources,
     @Nullable List<StoredPrior> priors,
     @Nullable StoredProtocol protocol,
- @Nullable StoredCommand command) {
+    @Nullable StoredCommand command) {
 
   public static String toJson(Study study) {
     try {
@@ -67,7 +67,7 @@ public record StoredSpec(
     return Formats.read(json, StoredSpec.class).toStudy();
   }
 
-  static StoredSpec of(Study study) {
+  public static StoredSpec of(Study study) {
     Budget budget = study.budget();
     Limits limits = study.limits();
     Stopping stopping = study.stopping();
@@ -93,7 +93,7 @@ public record StoredSpec(
             resources.reuseJvms() ? true : null),
         unlessEmpty(study.priors().stream().map(StoredPrior::of).toList()),
         study.protocol().equals(Protocol.PLAIN) ? null : StoredProtocol.of(study.protocol()),
- study.command() == null ? null : StoredCommand.of(study.command()));
+        study.command() == null ? null : StoredCommand.of(study.command()));
   }
 
   private static <T> @Nullable List<T> unlessEmpty(List<T> list) {
@@ -125,7 +125,7 @@ public record StoredSpec(
             need("resources", resources).toResources(),
             earlier,
             protocol == null ? Protocol.PLAIN : protocol.toProtocol(),
- command == null ? null : command.toInvocation());
+            command == null ? null : command.toInvocation());
     Formats.possible("set of rules", new Rules(study).problems().isEmpty());
     return study;
   }
@@ -222,13 +222,20 @@ public record StoredSpec(
   }
 
   record StoredCommand(
-      @Nullable List<String> words, @Nullable String directory, @Nullable Map<String, String> digests, @Nullable Map<String, String> files) {
+      @Nullable List<String> words,
+      @Nullable String directory,
+      @Nullable Map<String, String> digests,
+      @Nullable Map<String, String> files) {
     static StoredCommand of(Invocation each) {
       return new StoredCommand(each.words(), each.directory(), each.digests(), each.files());
     }
 
     Invocation toInvocation() throws IOException {
-      return new Invocation(need("command.words", words), need("command.directory", directory), need("command.digests", digests), need("command.files", files));
+      return new Invocation(
+          need("command.words", words),
+          need("command.directory", directory),
+          need("command.digests", digests),
+          need("command.files", files));
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
+import io.katib4j.internal.Threads;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.Lease;
@@ -29,7 +30,9 @@ final class HelperPod implements AutoCloseable {
     this.kube = kube;
     this.name = name;
     this.lease = lease;
-    Runtime.getRuntime().addShutdownHook(hook);
+    if (!Threads.atExit(hook)) {
+      throw new KatibException("Cannot reach the volume, as this JVM is exiting.");
+    }
   }
 
   /** Starts a pod that is placed like {@code template}, and says why while it does not start. */

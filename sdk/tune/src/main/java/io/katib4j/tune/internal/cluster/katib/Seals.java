@@ -1,8 +1,5 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import io.katib4j.tune.internal.spec.Invocation;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,7 +13,10 @@ import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.spec.Invocation;
 import io.katib4j.tune.internal.spec.Study;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -24,8 +24,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Secret with an experiment's {@code env}, its command and its objective's {@link Seal}. Unlike the host's,
- * it cannot be made again, so it lasts as long as the Experiment.
+ * The Secret with an experiment's {@code env}, its command and its objective's {@link Seal}. Unlike
+ * the host's, it cannot be made again, so it lasts as long as the Experiment.
  */
 final class Seals {
   static final String OBJECTIVE = "objective";
@@ -50,7 +50,8 @@ final class Seals {
         .forEach(
             (name, value) -> data.put(ENV + name, base64.encodeToString(value.getBytes(UTF_8))));
     if (study.command() != null) {
-      data.put(COMMAND, base64.encodeToString(Json.tree(study.command()).toString().getBytes(UTF_8)));
+      data.put(
+          COMMAND, base64.encodeToString(Json.tree(study.command()).toString().getBytes(UTF_8)));
     }
     return data;
   }
@@ -89,7 +90,9 @@ final class Seals {
 
   /** Returns a study as anybody may read it: its variables have their names, and no values. */
   static Study blanked(Study study) {
-    return study.withEnv(Maps.transformValues(study.resources().env(), value -> "")).withCommand(study.command() == null ? null : Invocation.SEALED);
+    return study
+        .withEnv(Maps.transformValues(study.resources().env(), value -> ""))
+        .withCommand(study.command() == null ? null : Invocation.SEALED);
   }
 
   /** Puts the values back, or leaves the variables out if this user cannot have them. */
