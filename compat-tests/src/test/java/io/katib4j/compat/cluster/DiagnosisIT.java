@@ -15,6 +15,7 @@ import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.ClusterOptions;
 import io.katib4j.tune.Experiment;
+import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.TuneSpec;
@@ -38,16 +39,33 @@ class DiagnosisIT {
         Thread.sleep(600_000);
       };
 
-  @Tag("slow")
   @Test
-  void anImageWithNoJavaIsRefusedBeforeThereIsAnExperiment() {
+  void anImageThatCannotRunOurJavaIsRefusedBeforeThereIsAnExperiment() {
     try (KatibClient katib =
         KatibClient.connect(Rig.editor().baseImage(Rig.REGISTRY + "/busybox:1").build())) {
       assertThatThrownBy(
               () -> katib.tune(Rig.spec("no-java", 1).build(), Objective.command("echo", "loss=1")))
           .isExactlyInstanceOf(KatibException.class)
-          .hasMessageContainingAll("java: not found", "needs Java 17");
+          .hasMessageContainingAll("java: not found", "musl");
       assertThat(katib.list()).doesNotContain("no-java");
+    }
+  }
+
+  @Test
+  void anImageWithOnlyAShellRunsACommand() {
+    try (KatibClient katib =
+        KatibClient.connect(Rig.editor().baseImage(Rig.REGISTRY + "/shell:1").build())) {
+      ExperimentResult result =
+          katib
+              .tune(
+                  Rig.spec("only-shell", 1).build(),
+                  Objective.command(
+                      "sh", "-c", "command -v java || echo loss=$0", "${trialParameters.x}"))
+              .quiet()
+              .await(Duration.ofMinutes(3));
+
+      assertThat(result.best().objective()).isEqualTo(result.best().getDouble("x"));
+      katib.delete("only-shell");
     }
   }
 

@@ -31,7 +31,7 @@ public final class Rig {
   }
 
   public static ClusterOptions.Builder as(String context) {
-    assertThat(System.getenv("KATIB4J_BASE_IMAGE"))
+    assertThat(System.getenv("KATIB4J_JAVA_IMAGE"))
         .as("run this test through compat-tests/cluster/run")
         .startsWith(REGISTRY);
     return ClusterOptions.builder().context(context);

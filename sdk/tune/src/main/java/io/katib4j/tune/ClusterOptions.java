@@ -38,6 +38,7 @@ public final class ClusterOptions {
     private @Nullable String namespace;
     private @Nullable Address dbManager;
     private @Nullable String baseImage = Settings.get("KATIB4J_BASE_IMAGE");
+    private @Nullable String javaImage = Settings.get("KATIB4J_JAVA_IMAGE");
     private @Nullable String repository = Settings.get("KATIB4J_IMAGE_REPOSITORY");
     private boolean insecureRegistry;
     private @Nullable String claim;
@@ -83,11 +84,20 @@ public final class ClusterOptions {
     }
 
     /**
-     * Runs trials on this image, which needs {@code java} on its path. Default: {@code
-     * KATIB4J_BASE_IMAGE}, or else an {@code eclipse-temurin} JRE as new as this JVM.
+     * Runs trials on this image. It needs a shell, and no Java. Default: {@code
+     * KATIB4J_BASE_IMAGE}, or else the {@link #javaImage}.
      */
     public Builder baseImage(String image) {
       baseImage = Names.checkStorable("base image", image);
+      return this;
+    }
+
+    /**
+     * Takes Java from this image if the base image has none. Default: {@code KATIB4J_JAVA_IMAGE},
+     * or else an {@code eclipse-temurin} JRE as new as this JVM.
+     */
+    public Builder javaImage(String image) {
+      javaImage = Names.checkStorable("Java image", image);
       return this;
     }
 
@@ -306,6 +316,7 @@ public final class ClusterOptions {
               new DeliverySettings(
                   new DeliverySettings.Images(
                       baseImage,
+                      javaImage,
                       repository,
                       insecureRegistry,
                       requireNonNullElse(architecture, "amd64")),

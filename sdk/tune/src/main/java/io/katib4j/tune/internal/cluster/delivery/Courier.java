@@ -52,8 +52,9 @@ public final class Courier {
             "This experiment has no claim, so its outputs, steps and undeclared metrics end with"
                 + " its pods. "
                 + e.getMessage());
-        return use.apply(placement.withClaims(null, oneNode));
+        return use.apply(withJava(placement, bundle).withClaims(null, oneNode));
       }
+      placement = withJava(placement, bundle, helper);
       Volume volume = new Volume(helper.shell(), kube.clock());
       if (planned.inImage()) {
         volume.prepareOutputs();
@@ -66,6 +67,21 @@ public final class Courier {
         helper.close();
       }
     }
+  }
+
+  private Placement withJava(Placement placement, Bundle bundle) {
+    PodTemplate bare = PodTemplate.placed(placement.image(), settings).apart();
+    try (HelperPod probe = HelperPod.start(kube, bare, settings.startTimeout())) {
+      return withJava(placement, bundle, probe);
+    } catch (Claims.Unavailable e) {
+      // An image with no shell can only be one that has Java.
+      return placement;
+    }
+  }
+
+  private Placement withJava(Placement placement, Bundle bundle, HelperPod helper) {
+    return placement.withJava(
+        LentJava.lender(kube, settings, placement.image(), bundle.javaVersion(), helper.shell()));
   }
 
   /** Copies what a trial of {@code template} wrote on the volume to its temporary folder. */

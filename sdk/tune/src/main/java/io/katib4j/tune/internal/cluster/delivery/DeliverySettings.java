@@ -14,16 +14,23 @@ public record DeliverySettings(
 
   /** With a repository, bundles are delivered as images. */
   public record Images(
-      @Nullable String base, @Nullable String repository, boolean insecure, String architecture) {
+      @Nullable String base,
+      @Nullable String java,
+      @Nullable String repository,
+      boolean insecure,
+      String architecture) {
     String baseFor(Bundle bundle) {
       return baseFor(bundle.javaVersion());
     }
 
-    /** Code may call what its compiler's JDK has, and preview features need their own release. */
     public String baseFor(int bytecode) {
-      int java = Math.max(bytecode, Runtime.version().feature());
+      return base != null ? base : javaFor(bytecode);
+    }
+
+    /** Code may call what its compiler's JDK has, and preview features need their own release. */
+    String javaFor(int bytecode) {
       boolean exact = TrialJvm.inheritedOptions().contains("--enable-preview");
-      return base != null ? base : temurin(java, exact);
+      return java != null ? java : temurin(Math.max(bytecode, Runtime.version().feature()), exact);
     }
 
     /** CRI-O refuses short names, and the coreutils of later bases need a newer kernel. */

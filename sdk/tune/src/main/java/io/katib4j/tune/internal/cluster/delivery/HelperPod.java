@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.delivery;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Threads;
@@ -37,7 +38,10 @@ final class HelperPod implements AutoCloseable {
 
   /** Starts a pod that is placed like {@code template}, and says why while it does not start. */
   static HelperPod start(Kube kube, PodTemplate template, Duration timeout) {
-    ObjectNode pod = describe(template);
+    return start(kube, describe(template), timeout);
+  }
+
+  static HelperPod start(Kube kube, ObjectNode pod, Duration timeout) {
     Lease lease = Lease.take(kube, pod);
     HelperPod helper = null;
     try {
@@ -57,7 +61,7 @@ final class HelperPod implements AutoCloseable {
     }
   }
 
-  /** Returns a pod that mounts the volume whole, and only waits. */
+  /** Returns a pod that mounts the volume whole, if it has one, and only waits. */
   static ObjectNode describe(PodTemplate template) {
     ObjectNode pod =
         template.companionOnClaim(List.of("sleep", Integer.toString(LIFE_SECONDS)), PodSize.HELPER);
@@ -66,13 +70,10 @@ final class HelperPod implements AutoCloseable {
     pod.withObject("/spec")
         .put("activeDeadlineSeconds", LIFE_SECONDS)
         .put("terminationGracePeriodSeconds", 0);
-    ObjectNode container = PodTemplate.containerOf(pod);
-
-    container
-        .putArray("volumeMounts")
-        .addObject()
-        .put("name", PodTemplate.VOLUME)
-        .put("mountPath", Placement.ROOT);
+    ArrayNode mounts = PodTemplate.containerOf(pod).putArray("volumeMounts");
+    if (template.claim() != null) {
+      mounts.addObject().put("name", PodTemplate.VOLUME).put("mountPath", Placement.ROOT);
+    }
     return pod;
   }
 

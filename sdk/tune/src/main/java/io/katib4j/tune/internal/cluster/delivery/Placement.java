@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param inImage whether the image has the bundle, and not the claim
  * @param claim null if what the host keeps ends with its pod
  * @param oneNode those of that claim and the trials' own that can be mounted on one node only
+ * @param javaImage the image that lends its Java, if the trials' has none
  */
 public record Placement(
     String image,
@@ -17,7 +18,8 @@ public record Placement(
     boolean inImage,
     @Nullable String claim,
     Set<String> oneNode,
-    boolean offHeap) {
+    boolean offHeap,
+    @Nullable String javaImage) {
   /** Where the volume is mounted, and the image's layers are put. */
   public static final String ROOT = "/katib4j";
 
@@ -31,15 +33,20 @@ public record Placement(
         repository != null,
         claim,
         settings.storage().readWriteMany() ? Set.of() : Set.of(claim),
-        bundle.usesOffHeap());
+        bundle.usesOffHeap(),
+        null);
   }
 
   Placement withImage(String other) {
-    return new Placement(other, bundleId, inImage, claim, oneNode, offHeap);
+    return new Placement(other, bundleId, inImage, claim, oneNode, offHeap, javaImage);
+  }
+
+  Placement withJava(@Nullable String lender) {
+    return new Placement(image, bundleId, inImage, claim, oneNode, offHeap, lender);
   }
 
   Placement withClaims(@Nullable String ours, Set<String> forOneNode) {
-    return new Placement(image, bundleId, inImage, ours, forOneNode, offHeap);
+    return new Placement(image, bundleId, inImage, ours, forOneNode, offHeap, javaImage);
   }
 
   /** Returns whether the pods that mount our claim must share a node. */

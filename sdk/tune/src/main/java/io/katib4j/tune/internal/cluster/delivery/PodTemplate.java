@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.bundle.Digests;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -160,6 +161,14 @@ public record PodTemplate(JsonNode json) {
     return new PodTemplate(pod);
   }
 
+  /** Returns it on the image that its Java comes from, for a pod that needs nothing else. */
+  public PodTemplate onJavaImage() {
+    ObjectNode pod = json.deepCopy();
+    Optional.ofNullable(LentJava.of(json)).ifPresent(image -> containerOf(pod).put("image", image));
+    pod.withObject("/spec").remove("initContainers");
+    return new PodTemplate(pod);
+  }
+
   /** Returns all the claims that it mounts. */
   Set<String> claims() {
     return new TreeSet<>(json.at("/spec/volumes").findValuesAsText("claimName"));
@@ -268,6 +277,9 @@ public record PodTemplate(JsonNode json) {
             mounts()
                 .filter(each -> isAt(each, BUNDLES) || (isAt(each, "/tmp") && isNamed(each, "tmp")))
                 .toList());
+    if (command.get(0).equals("java")) {
+      LentJava.addTo(pod, LentJava.of(json));
+    }
     return pod;
   }
 

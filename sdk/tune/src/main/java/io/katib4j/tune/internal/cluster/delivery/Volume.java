@@ -3,10 +3,7 @@ package io.katib4j.tune.internal.cluster.delivery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
-import io.katib4j.internal.Log;
-import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
@@ -30,8 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -78,7 +73,7 @@ final class Volume {
 
   void upload(Bundle bundle) throws IOException {
     List<BundleFile> all = bundle.withListing();
-    checkJava(bundle.javaVersion());
+
     Map<String, BundleFile> missing = new LinkedHashMap<>();
     all.forEach(file -> missing.putIfAbsent(file.digest(), file));
     missing.keySet().removeAll(intactBlobs(missing.keySet()));
@@ -213,30 +208,6 @@ final class Volume {
         + ") ;; *) "
         + command
         + " ;; esac; done\n";
-  }
-
-  private void checkJava(int needed) {
-    String answer =
-        helper.run(
-            "check the base image's Java", "java -Xmx16m -version 2>&1 </dev/null || true\n");
-    Matcher version = Pattern.compile("version \"(?:1\\.)?(\\d+)").matcher(answer);
-    if (!version.find() || Integer.parseInt(version.group(1)) < needed) {
-      throw new KatibException(
-          "Cannot run on the base image: the bytecode needs Java "
-              + needed
-              + " or newer, and java -version there says "
-              + Names.quote(answer.strip())
-              + ". Choose another with baseImage(...).");
-    }
-    if (Integer.parseInt(version.group(1)) < Runtime.version().feature()) {
-      Log.warn(
-          "The base image has Java "
-              + version.group(1)
-              + ", and this program runs on "
-              + Runtime.version().feature()
-              + ". Trials fail if they call newer methods or use preview features. Choose another"
-              + " with baseImage(...).");
-    }
   }
 
   private Set<String> intactBlobs(Set<String> digests) {

@@ -128,6 +128,6 @@ final class Admission {
         requireNonNullElse(delivery.images().repository(), delivery.images().baseFor(17));
     return writer.write(
         writer.study().name(),
-        new Placement(image, "bundle", false, delivery.storage().claim(), Set.of(), false));
+        new Placement(image, "bundle", false, delivery.storage().claim(), Set.of(), false, null));
   }
 }

@@ -97,7 +97,7 @@ record RelayPod(Kube kube, ExperimentView experiment, DeliverySettings delivery)
   private ObjectNode describe() {
     PodTemplate model =
         experiment.isOurs()
-            ? experiment.ownPod()
+            ? experiment.ownPod().onJavaImage()
             : PodTemplate.placed(delivery.images().baseFor(17), delivery);
     ObjectNode pod = model.companion(command(), PodSize.RELAY);
     // It mounts no claim, so it is not tied to the node of one, and ties no other pod to its own.

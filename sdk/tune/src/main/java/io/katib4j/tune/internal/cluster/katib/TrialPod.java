@@ -9,6 +9,7 @@ import io.katib4j.internal.Settings;
 import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.bundle.TrialJvm;
+import io.katib4j.tune.internal.cluster.delivery.LentJava;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.engine.Attempts;
@@ -144,6 +145,7 @@ final class TrialPod {
       }
     }
     PodTemplate.tieToMounts(pod, placement);
+    LentJava.addTo(pod, placement.javaImage());
     return pod;
   }
 

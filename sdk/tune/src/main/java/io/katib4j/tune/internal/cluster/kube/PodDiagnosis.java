@@ -112,9 +112,8 @@ public final class PodDiagnosis {
                 + container.image()
                 + " has no "
                 + missing.group(1)
-                + ". An image for trials needs Java 17 or newer on its path, also to run a command"
-                + " in another language, and sh and tar. Add them, as with 'apt-get install"
-                + " default-jre-headless'.",
+                + ". An image for trials needs sh and tar, and an image that lends its Java needs"
+                + " java on its path.",
             true);
       }
       if (reason.startsWith("CreateContainer")) {

@@ -70,7 +70,7 @@ class DeliveryTest {
     assertThat(DeliverySettings.Images.temurin(19, false))
         .isEqualTo("docker.io/library/eclipse-temurin:21-jre-noble");
     assertThat(DeliverySettings.Images.temurin(24, true)).endsWith(":24-jre-noble");
-    assertThat(new DeliverySettings.Images(null, null, false, "amd64").baseFor(11))
+    assertThat(new DeliverySettings.Images(null, null, null, false, "amd64").baseFor(11))
         .isEqualTo(DeliverySettings.Images.temurin(Runtime.version().feature(), false));
   }
 
@@ -117,7 +117,7 @@ class DeliveryTest {
     return PodTemplate.placed(
             "image",
             new DeliverySettings(
-                new DeliverySettings.Images(null, null, false, "amd64"),
+                new DeliverySettings.Images(null, null, null, false, "amd64"),
                 new DeliverySettings.Storage(null, null, "1Gi", false),
                 options,
                 Duration.ofMinutes(1)))

@@ -24,7 +24,7 @@ final class Fixtures {
   static final Dimension X =
       new Dimension("x", Dimension.Kind.DOUBLE, 0, 1, null, false, List.of());
   static final Placement PLACEMENT =
-      new Placement("image", "bundle", false, "claim", Set.of("claim"), false);
+      new Placement("image", "bundle", false, "claim", Set.of("claim"), false, null);
 
   private Fixtures() {}
 
@@ -47,7 +47,7 @@ final class Fixtures {
         new Login(null, null, null),
         Address.parse("127.0.0.1:1"),
         new DeliverySettings(
-            new DeliverySettings.Images(null, null, false, "amd64"),
+            new DeliverySettings.Images(null, null, null, false, "amd64"),
             new DeliverySettings.Storage(null, null, "1Gi", false),
             new PodOptions(),
             Duration.ofMinutes(1)),

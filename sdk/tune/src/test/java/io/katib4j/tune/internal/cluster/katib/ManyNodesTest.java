@@ -28,7 +28,8 @@ class ManyNodesTest extends FakeKatib {
         ExperimentWriter.of(STUDY, settings, true)
             .write(
                 "e",
-                new Placement("image", "bundle", false, "ours", Set.of("ours", "data"), false)));
+                new Placement(
+                    "image", "bundle", false, "ours", Set.of("ours", "data"), false, null)));
   }
 
   @Test
