@@ -32,12 +32,15 @@ public interface Objective extends Serializable {
    * Makes an objective of a program and its arguments. No shell runs, so each word stays one
    * argument. A word may hold {@code ${trialParameters.NAME}}, {@code ${trialFiles.NAME}}, {@code
    * ${trial.output}}, {@code ${trial.repeat}} and {@code ${trial.seed}}. One whose parameter is
-   * inactive is left out.
+   * inactive is left out, with its option. The word {@code ${trial.arguments}} becomes {@code
+   * --NAME=VALUE} for each active parameter and constant; a boolean is {@code --NAME} or nothing.
    *
-   * <p>The spec's metrics are read from its output: as {@code loss=0.3}, or in a JSON object on a
-   * line of its own. A {@code step} on that line is their step. A JVM can use {@link Katib}
-   * instead. An exit code other than 0 fails the trial. When the trial is stopped, the program and
-   * all that it started are told to end, and killed 1.5 seconds later.
+   * <p>The spec's metrics are read from its output: as {@code loss=0.3}, in a JSON object on a line
+   * of its own, or by the spec's {@code metricPattern}. A {@code step} on that line is their step.
+   * Standard error counts for a metric that standard output never has, and a progress bar does not
+   * count. A JVM can use {@link Katib} instead. An exit code other than 0 fails the trial. When the
+   * trial is stopped, the program and all that it started are told to end, and killed 1.5 seconds
+   * later.
    */
   static Objective command(String... words) {
     return new Program(Arrays.asList(Checks.notNull("words", words)));

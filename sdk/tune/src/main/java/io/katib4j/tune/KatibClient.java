@@ -20,7 +20,7 @@ import io.katib4j.tune.internal.local.LocalBackend;
 import io.katib4j.tune.internal.manifest.Manifest;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
-import io.katib4j.tune.internal.search.StudyCheck;
+import io.katib4j.tune.internal.search.CommandCheck;
 import io.katib4j.tune.internal.spec.KatibRules;
 import java.nio.file.Path;
 import java.util.List;
@@ -98,7 +98,7 @@ public final class KatibClient implements AutoCloseable {
     Checks.notNull("spec", spec);
     Checks.notNull("objective", objective);
     if (objective instanceof Program command) {
-      StudyCheck.refuse("The command", command.problems(spec.study.names(), spec.files.keySet()));
+      CommandCheck.check(command, spec.study, spec.files.keySet());
     }
     Run run =
         backend().start(CommandRecord.of(spec.study, spec.files, objective), spec.files, objective);

@@ -1,5 +1,6 @@
 package io.katib4j.internal.program;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -14,6 +15,7 @@ import io.katib4j.internal.trial.Failures;
 import io.katib4j.internal.trial.Offspring;
 import io.katib4j.internal.trial.Placeholders;
 import io.katib4j.internal.trial.RunningTrial;
+import io.katib4j.internal.trial.Scoring;
 import io.katib4j.internal.trial.TrialPlan;
 import java.io.File;
 import java.io.IOException;
@@ -24,17 +26,22 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** An objective that runs a command, with no shell. */
 public final class Program implements Objective {
   private static final long serialVersionUID = 1L;
-  private static final String FILES = "trialFiles.";
-  private static final List<String> FACTS = List.of("trial.output", "trial.repeat", "trial.seed");
+  private static final long POLL_MILLIS = 20;
+
+  /** How long early stopping waits for standard output, once standard error has a curve. */
+  private static final long PATIENCE_MILLIS = 1_000;
 
   /** Less than an ending JVM gives the tasks of onStop. */
   private static final long GRACE_MILLIS = 1_500;
+
+  private static final Pattern READS_ALL =
+      Pattern.compile("(?m)(?:^|[\\s/\\\\])java(?:\\.exe)?(?:\\s|$)|" + Given.VARIABLE);
 
   private final ArrayList<String> words;
 
@@ -48,21 +55,27 @@ public final class Program implements Objective {
   }
 
   /** Returns what is wrong with its placeholders, given the names that a spec has. */
-  public List<String> problems(Collection<String> parameters, Collection<String> files) {
-    List<String> known = new ArrayList<>();
-    parameters.forEach(name -> known.add(Placeholders.PARAMETERS + name));
-    files.forEach(name -> known.add(FILES + name));
-    known.addAll(FACTS);
-    return words.stream()
-        .flatMap(word -> Placeholders.OF_COMMAND.problems(Names.quote(word), word, known).stream())
-        .collect(Collectors.toList());
+  public List<String> problems(
+      Collection<String> parameters, Collection<String> conditional, Collection<String> files) {
+    return Words.problems(words, parameters, conditional, files);
+  }
+
+  /** Returns the parameters that neither it nor these values of variables visibly pass on. */
+  public List<String> unreached(List<String> parameters, Collection<String> variables) {
+    String all = String.join("\n", words) + "\n" + String.join("\n", variables);
+    return words.contains(Words.ARGUMENTS) || READS_ALL.matcher(all).find()
+        ? List.of()
+        : parameters.stream()
+            .filter(name -> !all.contains(Words.placeholder(name)))
+            .collect(Collectors.toList());
   }
 
   @Override
   public void run(Trial trial) throws InterruptedException {
     Trial running = trial instanceof RunningTrial ? trial : Current.trial();
     RunningTrial own = running instanceof RunningTrial ? (RunningTrial) running : null;
-    ProcessBuilder command = command(trial, own == null ? Map.of() : own.files());
+    Dialect dialect = requireNonNullElse(own == null ? null : own.dialect(), Dialect.PLAIN);
+    ProcessBuilder command = command(trial, own == null ? Map.of() : own.files(), dialect);
     // A local trial has a mark already, by which its driver finds all that it started.
     String mark =
         command
@@ -70,24 +83,53 @@ public final class Program implements Objective {
             .computeIfAbsent(Offspring.MARK_VARIABLE, name -> UUID.randomUUID().toString());
     Instant since = Instant.now().minusSeconds(2);
     Process process = start(command);
-    Runnable end = () -> end(process, mark, since);
-    Listener listener =
-        new Listener(process.getInputStream(), trial, own == null ? null : own.scoring(), end);
-    Thread reader = Threads.daemon("katib4j-command-output", listener);
+    Runnable end = ending(process, mark, since);
+    Scoring scoring = own == null ? null : own.scoring();
+    List<String> judged = scoring == null ? List.of() : scoring.judged();
+    Points points =
+        new Points(trial, judged, own == null ? trial::shouldStop : own::isBehind, process);
+    Reports reports =
+        new Reports(
+            scoring == null ? List.of() : scoring.tracked(), judged, dialect, points::report);
+    Listener output = new Listener(reports, false, System.out);
+    Listener errors = new Listener(reports, true, System.out);
+    Thread first =
+        Threads.daemon("katib4j-command-output", () -> output.listen(process.getInputStream()));
+    Thread second =
+        Threads.daemon("katib4j-command-errors", () -> errors.listen(process.getErrorStream()));
     try {
       trial.onStop(end);
-      process.waitFor();
+      for (long held = 0; !points.isStopped() && !process.waitFor(POLL_MILLIS, MILLISECONDS); ) {
+        reports.check();
+        held = own != null && own.stopsEarly() && reports.holdsACurve() ? held + POLL_MILLIS : 0;
+        if (held >= PATIENCE_MILLIS) {
+          reports.release();
+        }
+      }
     } finally {
       end.run();
     }
-    listener.awaitEnd(reader);
-    int status = process.exitValue();
-    if (status != 0 && !listener.hasStopped()) {
+    int status = process.waitFor();
+    output.awaitEnd(first);
+    errors.awaitEnd(second);
+    reports.check();
+    if (points.isStopped()) {
+      if (own != null) {
+        own.markStopped();
+      }
+      return;
+    }
+    if (status != 0) {
+      try {
+        reports.release();
+      } catch (Failures.Told e) {
+        // The exit code says more than a line that cannot be read.
+      }
       if (status == 130 || status == Exits.TERMINATED) {
         // Ctrl-C reaches the trial's JVM too. Let that end first, so that this is no failure.
         SECONDS.sleep(1);
       }
-      String tail = listener.tail();
+      String tail = (output.tail() + "\n" + errors.tail()).strip();
       throw new Failures.Told(
           "The command "
               + Names.quote(command.command().get(0))
@@ -100,6 +142,11 @@ public final class Program implements Objective {
                       + "\nIts output ends:\n"
                       + tail));
     }
+    reports.release();
+    // Code that runs a command as one of its steps may report the rest itself.
+    if (own != null && own.rank() == 0 && own.runs(this)) {
+      reports.requireAll();
+    }
   }
 
   @Override
@@ -107,9 +154,9 @@ public final class Program implements Objective {
     return "Objective.command" + words;
   }
 
-  private ProcessBuilder command(Trial trial, Map<String, Path> files) {
+  private ProcessBuilder command(Trial trial, Map<String, Path> files, Dialect dialect) {
     Map<String, String> values = Placeholders.of(trial.parameters());
-    files.forEach((name, path) -> values.put(FILES + name, path.toString()));
+    files.forEach((name, path) -> values.put(Words.FILES + name, path.toString()));
     String output = trial.outputDirectory().toString();
     values.put("trial.output", output);
     values.put("trial.repeat", Integer.toString(trial.repeat()));
@@ -121,8 +168,8 @@ public final class Program implements Objective {
               + ", has no value in this trial. Name one that is always active.");
     }
     ProcessBuilder command =
-        new ProcessBuilder(Placeholders.OF_COMMAND.fill(words, values)).redirectErrorStream(true);
-    if (words.get(0).startsWith("${" + FILES)) {
+        new ProcessBuilder(Words.fill(words, values, trial.parameters(), dialect));
+    if (words.get(0).startsWith("${" + Words.FILES)) {
       // A shipped file has no mode. If this fails, the start says so.
       new File(command.command().get(0)).setExecutable(true);
     }
@@ -148,22 +195,13 @@ public final class Program implements Objective {
     }
   }
 
-  /** Asks it and all that it started to end, and kills what has not soon after. */
-  private static void end(Process process, String mark, Instant since) {
-    List<ProcessHandle> all =
-        Stream.concat(Stream.of(process.toHandle()), process.descendants())
-            .collect(Collectors.toList());
-    all.forEach(ProcessHandle::destroy);
-    boolean interrupted = Thread.interrupted();
-    try {
-      process.waitFor(GRACE_MILLIS, MILLISECONDS);
-    } catch (InterruptedException e) {
-      interrupted = true;
-    }
-    all.forEach(ProcessHandle::destroyForcibly);
-    Offspring.killMarked(mark, since);
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+  /** Returns a task that may run twice at once, without the second run cutting the grace short. */
+  private static Runnable ending(Process process, String mark, Instant since) {
+    Object turn = new Object();
+    return () -> {
+      synchronized (turn) {
+        Offspring.end(process, mark, since, GRACE_MILLIS);
+      }
+    };
   }
 }

@@ -9,7 +9,9 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,29 @@ public final class Offspring {
     ProcessHandle self = ProcessHandle.current();
     return self.descendants().findAny().isPresent()
         || !marked(System.getenv(MARK_VARIABLE), start(self)).isEmpty();
+  }
+
+  /** Asks a process and all that it started to end, and kills those that outlast the grace. */
+  public static void end(Process process, String mark, Instant since, long graceMillis) {
+    Set<ProcessHandle> all = new LinkedHashSet<>(List.of(process.toHandle()));
+    process.descendants().forEach(all::add);
+    all.addAll(marked(mark, since));
+    all.forEach(ProcessHandle::destroy);
+    boolean interrupted = false;
+    long start = System.nanoTime();
+    // One that has ended, but that nobody has reaped, is alive and has no command.
+    while (System.nanoTime() - start < MILLISECONDS.toNanos(graceMillis)
+        && (process.isAlive()
+            || all.stream()
+                .anyMatch(each -> each.isAlive() && each.info().command().isPresent()))) {
+      interrupted |= Thread.interrupted();
+      LockSupport.parkNanos(MILLISECONDS.toNanos(10));
+    }
+    all.forEach(ProcessHandle::destroyForcibly);
+    killMarked(mark, since);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /**

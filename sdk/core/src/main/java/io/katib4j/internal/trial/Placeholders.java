@@ -1,6 +1,7 @@
 package io.katib4j.internal.trial;
 
 import io.katib4j.internal.Names;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -31,8 +32,15 @@ public final class Placeholders {
   /** Returns parameters by their names in a placeholder. */
   public static Map<String, String> of(Map<String, String> parameters) {
     Map<String, String> values = new LinkedHashMap<>();
-    parameters.forEach((name, value) -> values.put(PARAMETERS + name, value));
+    parameters.forEach((name, value) -> values.put(PARAMETERS + name, plain(value)));
     return values;
+  }
+
+  /** Many programs cannot read Java's exponents, and argparse takes -5.0E-4 for an option. */
+  private static String plain(String value) {
+    return value.matches("-?[1-9](?:\\.\\d++E[-+]?|E[-+])\\d{1,3}")
+        ? new BigDecimal(value).stripTrailingZeros().toPlainString()
+        : value;
   }
 
   public boolean areIn(String text) {

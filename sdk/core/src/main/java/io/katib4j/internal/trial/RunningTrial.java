@@ -11,6 +11,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
+import io.katib4j.internal.program.Dialect;
 import io.katib4j.internal.report.Forwarding;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.TrialReporter;
@@ -45,6 +46,9 @@ public final class RunningTrial extends Forwarding implements Trial {
   private volatile BooleanSupplier stopper = () -> false;
   private volatile boolean stopped;
   private volatile @Nullable Scoring scoring;
+  private volatile @Nullable Dialect dialect;
+  private volatile @Nullable Objective called;
+  private volatile boolean stopsEarly;
   private volatile boolean scored;
   private volatile @Nullable Double score;
 
@@ -88,6 +92,31 @@ public final class RunningTrial extends Forwarding implements Trial {
     return scoring;
   }
 
+  public @Nullable Dialect dialect() {
+    return dialect;
+  }
+
+  /** Returns whether that is its whole objective. */
+  public boolean runs(Objective objective) {
+    return objective.equals(called);
+  }
+
+  /** Returns whether a rule may stop it. */
+  public boolean stopsEarly() {
+    return stopsEarly;
+  }
+
+  /** Asks as {@link #shouldStop} does, but leaves it to {@link #markStopped} to act on it. */
+  public boolean isBehind() {
+    synchronized (asking) {
+      return stopped || stopper.getAsBoolean();
+    }
+  }
+
+  public void markStopped() {
+    stopped = true;
+  }
+
   public Map<String, Path> files() {
     return files;
   }
@@ -107,6 +136,7 @@ public final class RunningTrial extends Forwarding implements Trial {
   /** Sets what answers {@link #shouldStop}. Its first true is final. */
   public void stopWhen(BooleanSupplier stopper) {
     this.stopper = stopper;
+    stopsEarly = true;
   }
 
   /** Adds a task, such as a listener's last report, to run before the objective is judged. */
@@ -116,6 +146,7 @@ public final class RunningTrial extends Forwarding implements Trial {
 
   /** Runs the objective and then its last tasks. A thrown stop marks it as stopped. */
   public void call(Objective objective) throws Exception {
+    called = objective;
     try {
       objective.run(this);
     } catch (Exception e) {
@@ -132,6 +163,7 @@ public final class RunningTrial extends Forwarding implements Trial {
   /** Makes it a trial of an experiment. It comes before any code of the user's. */
   public void join(TrialPlan plan) {
     scoring = plan.scoring;
+    dialect = plan.dialect;
     TrialReporter own = crew.rank() == 0 ? (TrialReporter) reporter : null;
     history = own;
     // A repeat on a hard fold would look as if it were behind.

@@ -5,6 +5,7 @@ import io.katib4j.internal.Values;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Uplink;
 import io.katib4j.internal.log.Journal;
+import io.katib4j.internal.program.Dialect;
 import io.katib4j.internal.report.KatibCopy;
 import io.katib4j.internal.report.TrialReporter;
 import java.io.Serializable;
@@ -82,6 +83,7 @@ public final class TrialPlan implements Serializable {
   private boolean byReports;
 
   int workers = 1;
+  @Nullable Dialect dialect;
 
   /** The metrics that the Experiment declares; none if trials do not run on Katib. */
   final ArrayList<String> declared = new ArrayList<>();
@@ -104,6 +106,12 @@ public final class TrialPlan implements Serializable {
   /** Sets how many processes run a trial, and returns this plan. */
   public TrialPlan runBy(int workers) {
     this.workers = workers;
+    return this;
+  }
+
+  /** Sets how a command is spoken to, and returns this plan. */
+  public TrialPlan speaking(Dialect dialect) {
+    this.dialect = dialect;
     return this;
   }
 

@@ -1,15 +1,39 @@
 package io.katib4j.tune.internal.spec;
 
+import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.program.Dialect;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The forms in which a command prints its metrics. RE2 never backtracks, so none can hang. */
 public final class MetricPatterns {
   private static final int MAX_SIZE = 2_000;
+  private static final long MAX_READ = 1 << 24;
 
   private MetricPatterns() {}
+
+  static Dialect.Form form(String regex) {
+    return new Compiled(Pattern.compile(regex));
+  }
+
+  private record Compiled(Pattern pattern) implements Dialect.Form {
+    @Override
+    public List<int[]> find(String line) {
+      List<int[]> found = new ArrayList<>();
+      // Each search is linear, but may read to the line's end, so their number is bounded too.
+      long searches = Math.max(4, MAX_READ / (line.length() + 1L));
+      for (Matcher each = pattern.matcher(line); searches-- > 0 && each.find(); ) {
+        if (each.start(1) >= 0 && each.start(2) >= 0) {
+          found.add(new int[] {each.start(1), each.end(1), each.start(2), each.end(2)});
+        }
+      }
+      return found;
+    }
+  }
 
   /** Returns the pattern, or throws IllegalArgumentException if it cannot serve. */
   public static String checked(String regex) {

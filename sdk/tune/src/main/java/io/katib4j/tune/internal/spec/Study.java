@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.primitives.Longs;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Values;
+import io.katib4j.internal.program.Dialect;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.ParameterCodec;
@@ -261,6 +262,13 @@ public record Study(
             new Decoder(codecs, conditions(), constants),
             files)
         .byReports(stopping != null && stopping.countsReports())
+        .speaking(
+            new Dialect(
+                protocol.metricPatterns().stream().map(MetricPatterns::form).toList(),
+                dimensions.stream()
+                    .filter(each -> !List.of("true", "false").containsAll(each.choices()))
+                    .map(Dimension::name)
+                    .toList()))
         .runBy(resources.workers());
   }
 }
