@@ -54,6 +54,10 @@ public final class Program implements Objective {
     }
   }
 
+  public List<String> words() {
+    return List.copyOf(words);
+  }
+
   /** Returns what is wrong with its placeholders, given the names that a spec has. */
   public List<String> problems(
       Collection<String> parameters, Collection<String> conditional, Collection<String> files) {

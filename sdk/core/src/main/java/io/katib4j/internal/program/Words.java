@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 
 /** Checks and fills in the words of a command. */
-final class Words {
+public final class Words {
   static final String FILES = "trialFiles.";
   static final String ARGUMENTS = "${trial.arguments}";
   private static final List<String> FACTS =
@@ -62,7 +62,7 @@ final class Words {
   }
 
   /** Fills each word. One that lacks a value is left out, with the option that it follows. */
-  static List<String> fill(
+  public static List<String> fill(
       List<String> words,
       Map<String, String> values,
       Map<String, String> parameters,

@@ -262,13 +262,17 @@ public record Study(
             new Decoder(codecs, conditions(), constants),
             files)
         .byReports(stopping != null && stopping.countsReports())
-        .speaking(
-            new Dialect(
-                protocol.metricPatterns().stream().map(MetricPatterns::form).toList(),
-                dimensions.stream()
-                    .filter(each -> !List.of("true", "false").containsAll(each.choices()))
-                    .map(Dimension::name)
-                    .toList()))
+        .speaking(dialect())
         .runBy(resources.workers());
+  }
+
+  /** Returns how a command prints its metrics and takes its parameters. */
+  public Dialect dialect() {
+    return new Dialect(
+        protocol.metricPatterns().stream().map(MetricPatterns::form).toList(),
+        dimensions.stream()
+            .filter(each -> !List.of("true", "false").containsAll(each.choices()))
+            .map(Dimension::name)
+            .toList());
   }
 }
