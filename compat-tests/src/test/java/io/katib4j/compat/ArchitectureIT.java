@@ -89,12 +89,12 @@ class ArchitectureIT {
   }
 
   @Test
-  void tunesInternalsButTheCommandsUseOnlyTheValuesOfItsApi() {
+  void tunesInternalsButTheCommandsAndTheFileUseOnlyTheValuesOfItsApi() {
     noClasses()
         .that()
         .resideInAPackage(TUNE + ".")
         .and()
-        .resideOutsideOfPackage(TUNE + "command")
+        .resideOutsideOfPackages(TUNE + "command", TUNE + "file")
         .should()
         .dependOnClassesThat(
             resideInAPackage("io.katib4j.tune")

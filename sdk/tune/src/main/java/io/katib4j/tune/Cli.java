@@ -11,6 +11,7 @@ import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Invocation;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.function.UnaryOperator;
 
@@ -26,6 +27,11 @@ public final class Cli {
         @Override
         public Run find(KatibClient client, String name) {
           return client.find(name);
+        }
+
+        @Override
+        public TuneSpec withCommand(TuneSpec spec, Invocation command) {
+          return new TuneSpec(spec, command);
         }
 
         @Override

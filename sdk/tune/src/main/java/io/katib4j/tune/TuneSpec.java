@@ -4,9 +4,11 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.display.SpecText;
+import io.katib4j.tune.internal.file.SearchFile;
 import io.katib4j.tune.internal.imports.Imported;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
+import io.katib4j.tune.internal.spec.Invocation;
 import io.katib4j.tune.internal.spec.MetricPatterns;
 import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Resources;
@@ -34,6 +36,12 @@ public final class TuneSpec {
     this.source = draft.heir();
   }
 
+  TuneSpec(TuneSpec spec, Invocation command) {
+    this.study = spec.study.withCommand(command);
+    this.files = spec.files;
+    this.source = spec.source;
+  }
+
   /**
    * Starts a spec.
    *
@@ -41,6 +49,25 @@ public final class TuneSpec {
    */
   public static Builder builder(String name) {
     return new Builder(new Draft(Checks.notNull("The experiment's name", name)));
+  }
+
+  /**
+   * Reads a search file, in YAML or JSON, whose keys are the calls of the builder. Paths start at
+   * its folder, and an experiment that {@code startFrom} names is one of {@link
+   * KatibClient#local()}. Its {@code command} is for {@code katib4j tune}, and is no part of the
+   * spec.
+   *
+   * @throws IllegalArgumentException with every problem and its line
+   * @throws io.katib4j.KatibException if the file cannot be opened
+   */
+  public static TuneSpec load(Path file) {
+    return SearchFile.read(Checks.notNull("file", file))
+        .spec(
+            (spec, name) -> {
+              try (KatibClient katib = KatibClient.local()) {
+                spec.startFrom(katib.get(name).result());
+              }
+            });
   }
 
   /**

@@ -120,7 +120,7 @@ class CliTest {
           show                          | 2 | 'NAME'. See 'katib4j show --help'
           show good 1 cut               | 2 | 'cut'
           show good 9                   | 3 | no trial "9"
-          tune a -p x=normal(0,1) --minimize l -- true | 2 | Write it like
+          tune a -p x=normal(0,1) --minimize l -- true | 2 | The keys are
           tune a -p x=integer(0,1) -- true | 2 | --minimize or --maximize
           compare good                  | 2 | NAME
           delete good absent --yes      | 3 | no experiment
@@ -199,7 +199,8 @@ class CliTest {
         "help");
     assertThat(out.toString(UTF_8)).isEqualTo(help);
     for (String command :
-        "tune list show compare watch logs report stop resume delete check".split(" ", -1)) {
+        "tune list show best schema compare watch logs report stop resume delete check"
+            .split(" ", -1)) {
       assertThat(help).contains("\n  " + command + " ");
       assertThat(run(command, "-h").data()).contains("Usage: katib4j " + command, "--context");
     }

@@ -1,8 +1,13 @@
 package io.katib4j.tune.internal.command;
 
+import static java.util.Objects.requireNonNull;
+
 import io.katib4j.Objective;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.TuneSpec;
+import io.katib4j.tune.internal.file.FileText;
+import io.katib4j.tune.internal.file.SearchFile;
+import io.katib4j.tune.internal.spec.Invocation;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -11,8 +16,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** The commands, with their arguments and their help. */
 @Command(
@@ -24,16 +31,18 @@ import picocli.CommandLine.Parameters;
     exitCodeListHeading = "Exit codes:%n",
     exitCodeList = {
       "0:Done.",
-      "1:The action failed or was declined, or a manifest has an error.",
-      "2:An argument is wrong, or a manifest cannot be opened.",
+      "1:The action failed or was declined, or a checked file has an error.",
+      "2:An argument is wrong, or a checked file cannot be opened.",
       "3:There is no such experiment or trial.",
-      "4:tune, watch, resume: the experiment failed.",
+      "4:tune, watch, resume: the experiment failed, or every new trial did.",
       "5:tune, watch, resume: it was stopped, or the timeout passed."
     })
 final class Commands implements Callable<Integer>, AutoCloseable {
   private static final String NAME = "The experiment.";
 
   @Mixin final Flags options = new Flags();
+
+  @Spec @Nullable CommandSpec self;
 
   @Option(
       names = {"-V", "--version"},
@@ -53,37 +62,60 @@ final class Commands implements Callable<Integer>, AutoCloseable {
   @Override
   public Integer call() {
     terminal.say(
-        "Name a command: tune, list, show, compare, watch, logs, report, stop, resume, delete or"
-            + " check. See 'katib4j --help'.");
+        "Name a command: tune, list, show, best, compare, watch, logs, report, stop, resume,"
+            + " delete, check or schema. See 'katib4j --help'.");
     return Exit.USAGE;
   }
 
   @Command(
       sortOptions = false,
-      customSynopsis = "katib4j tune NAME [OPTIONS] -- COMMAND...",
+      customSynopsis = {
+        "katib4j tune NAME [OPTIONS] -- COMMAND...",
+        "       katib4j tune -f FILE [NAME] [OPTIONS] [-- COMMAND...]"
+      },
       description = {
         "Tune a command, and print its trials.",
         "It prints its metrics as loss=0.3, or as JSON lines."
       })
   int tune(
-      @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
       @Parameters(
-              index = "1..*",
-              arity = "1..*",
-              paramLabel = "COMMAND",
+              arity = "0..*",
+              paramLabel = "NAME COMMAND",
               converter = Verbatim.class,
               description =
-                  "The program and its arguments, with '$${trialParameters.NAME}' for a value.")
-          List<String> words,
-      @Mixin SpecFlags flags,
+                  "The experiment; then the program and its arguments, with '$${trial.arguments}'"
+                      + " for all values, or '$${trialParameters.NAME}' for one.")
+          @Nullable List<String> words,
+      @Option(
+              names = {"-f", "--spec"},
+              paramLabel = "FILE",
+              description = "A search file. Other arguments override it.")
+          @Nullable Path file,
+      @Option(
+              names = "--continue",
+              description = "Go on with the experiment of this name, if there is one.")
+          boolean goOn,
       @Option(
               names = "--image",
               paramLabel = "IMAGE",
               description = "On a cluster, an image with the program and Java 17.")
           @Nullable String image) {
-    TuneSpec spec = flags.build(name);
-    client = options.openToTune(image);
-    return steering().follow(client.tune(spec, Objective.command(words.toArray(String[]::new))));
+    SearchFile search = file == null ? new SearchFile(null, new byte[0]) : SearchFile.read(file);
+    List<String> typed =
+        SpecFlags.override(
+            search, tuneSpec().commandLine().getParseResult(), words == null ? List.of() : words);
+    TuneSpec spec =
+        search.spec((builder, name) -> builder.startFrom(clientToTune(image).get(name).result()));
+    List<String> command = typed.isEmpty() ? search.command() : typed;
+    if (command.isEmpty()) {
+      throw new IllegalArgumentException(
+          "There is no command to tune. Give it after --, or as the file's command.");
+    }
+    if (typed.isEmpty()) {
+      spec = insides.withCommand(spec, Invocation.of(command, search.directory()));
+    }
+    clientToTune(image);
+    return steering().tune(spec, Objective.command(command.toArray(String[]::new)), goOn);
   }
 
   @Command(description = "List the experiments.")
@@ -101,8 +133,12 @@ final class Commands implements Callable<Integer>, AutoCloseable {
               description = "A number, a name or 'best'.")
           @Nullable String trial,
       @Option(names = "--events", description = "Print what has happened to it instead.")
-          boolean events) {
-    if (events) {
+          boolean events,
+      @Option(names = "--spec", description = "Print a search file that runs it again instead.")
+          boolean spec) {
+    if (spec) {
+      views().spec(name);
+    } else if (events) {
       views().events(name);
     } else if (trial != null) {
       return views().show(name, trial);
@@ -110,6 +146,22 @@ final class Commands implements Callable<Integer>, AutoCloseable {
       views().show(name);
     }
     return Exit.OK;
+  }
+
+  @Command(description = "Print the winner as JSON: its values, output folder, command and gain.")
+  int best(
+      @Parameters(paramLabel = "NAME", description = NAME) String name,
+      @Option(
+              names = "--copy-to",
+              paramLabel = "FOLDER",
+              description =
+                  "Copy its output there. Default on a cluster: a folder named after the trial.")
+          @Nullable Path folder,
+      @Option(
+              names = "--exact",
+              description = "Take this experiment, though its name has a newer run.")
+          boolean exact) {
+    return new Winner(views(), options.onCluster()).print(name, folder, exact);
   }
 
   @Command(description = "Set experiments side by side, with what differs in their specs.")
@@ -205,14 +257,23 @@ final class Commands implements Callable<Integer>, AutoCloseable {
     return steering().delete(names.stream().distinct().toList(), yes);
   }
 
-  @Command(description = "Check Katib Experiments in YAML or JSON, with no cluster.")
+  @Command(description = "Check search files and Katib Experiments, with no cluster.")
   int check(
       @Parameters(
               arity = "1..*",
               paramLabel = "FILE",
-              description = "A manifest, or - for standard input.")
+              description = "A file in YAML or JSON, or - for standard input.")
           List<String> files) {
     return ManifestCheck.run(files, terminal, options.wantsJson());
+  }
+
+  @Command(description = "Print the JSON Schema of a search file, for an editor.")
+  void schema() {
+    terminal.data(FileText.schema());
+  }
+
+  CommandSpec tuneSpec() {
+    return requireNonNull(requireNonNull(self).subcommands().get("tune")).getCommandSpec();
   }
 
   @Override
@@ -236,6 +297,13 @@ final class Commands implements Callable<Integer>, AutoCloseable {
 
   private Steering steering() {
     return new Steering(views(), options.onCluster());
+  }
+
+  private KatibClient clientToTune(@Nullable String image) {
+    if (client == null) {
+      client = options.openToTune(image);
+    }
+    return client;
   }
 
   private KatibClient client() {

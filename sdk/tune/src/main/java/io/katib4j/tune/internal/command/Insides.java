@@ -11,6 +11,7 @@ import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Invocation;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.function.UnaryOperator;
 
@@ -20,6 +21,9 @@ public interface Insides {
 
   /** Finds an experiment, as {@link KatibClient#get} does. */
   Run find(KatibClient client, String name);
+
+  /** Returns a spec whose command runs in a directory of its own. */
+  TuneSpec withCommand(TuneSpec spec, Invocation command);
 
   /** Returns the study as {@link KatibClient#tune} would store it. */
   Study study(TuneSpec spec, Objective objective);

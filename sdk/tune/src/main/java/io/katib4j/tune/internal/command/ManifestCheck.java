@@ -6,12 +6,15 @@ import io.katib4j.KatibException;
 import io.katib4j.tune.ManifestProblem;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.file.SearchFile;
+import io.katib4j.tune.internal.manifest.Documents;
 import io.katib4j.tune.internal.manifest.Manifest;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.List;
 
-/** The check of manifests, as a command. */
+/** The check of manifests and search files, as a command. */
 public final class ManifestCheck {
   private ManifestCheck() {}
 
@@ -24,9 +27,10 @@ public final class ManifestCheck {
       ArrayNode found = entry.putArray("problems");
       List<ManifestProblem> problems;
       try {
-        problems =
-            (file.equals("-") ? Manifest.read(terminal.in()) : Manifest.read(Disk.path(file)))
-                .problems();
+        Path path = Disk.path(file);
+        byte[] bytes = file.equals("-") ? Documents.bytes(terminal.in()) : Documents.bytes(path);
+        SearchFile search = new SearchFile(path, bytes);
+        problems = search.isSearch() ? search.check() : Manifest.read(bytes).problems();
       } catch (IOException | KatibException | InvalidPathException e) {
         entry.put("error", e.getMessage());
         terminal.say(String.valueOf(e.getMessage()));

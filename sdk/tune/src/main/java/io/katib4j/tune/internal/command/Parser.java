@@ -6,11 +6,11 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
+import io.katib4j.tune.internal.file.Form;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Help;
@@ -25,19 +25,20 @@ public final class Parser {
   public static int run(Terminal terminal, Insides insides, String... words) {
     StringWriter help = new StringWriter();
     try (Commands commands = new Commands(terminal, insides)) {
-      CommandLine parser =
-          new CommandLine(commands)
-              .setExpandAtFiles(false)
-              .setCaseInsensitiveEnumValuesAllowed(true)
-              .setOverwrittenOptionsAllowed(true)
-              .setColorScheme(Help.defaultColorScheme(Help.Ansi.OFF))
-              .setUsageHelpLongOptionsMaxWidth(24)
-              .setOut(new PrintWriter(help))
-              .registerConverter(String.class, Parser::word)
-              .registerConverter(Path.class, text -> Disk.path(word(text)))
-              .registerConverter(Duration.class, Parser::duration)
-              .setParameterExceptionHandler((e, all) -> misused(terminal, e))
-              .setExecutionExceptionHandler((e, command, parsed) -> failed(terminal, e));
+      CommandLine parser = new CommandLine(commands);
+      SpecFlags.addTo(commands.tuneSpec());
+      parser
+          .setExpandAtFiles(false)
+          .setCaseInsensitiveEnumValuesAllowed(true)
+          .setOverwrittenOptionsAllowed(true)
+          .setColorScheme(Help.defaultColorScheme(Help.Ansi.OFF))
+          .setUsageHelpLongOptionsMaxWidth(24)
+          .setOut(new PrintWriter(help))
+          .registerConverter(String.class, Parser::word)
+          .registerConverter(Path.class, text -> Disk.path(word(text)))
+          .registerConverter(Duration.class, Parser::duration)
+          .setParameterExceptionHandler((e, all) -> misused(terminal, e))
+          .setExecutionExceptionHandler((e, command, parsed) -> failed(terminal, e));
       String version = Parser.class.getPackage().getImplementationVersion();
       parser.getCommandSpec().version("katib4j " + requireNonNullElse(version, "(unpackaged)"));
       int status = Advice.forShell(() -> parser.execute(withHelpAsFlag(words)));
@@ -65,10 +66,11 @@ public final class Parser {
   }
 
   private static Duration duration(String text) {
-    if (!text.matches("[1-9]\\d{0,5}[smh]?")) {
-      throw new TypeConversionException(Names.quote(text) + " is not a time like 90s, 15m or 2h");
+    try {
+      return Form.time(text);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
     }
-    return Duration.parse("PT" + text.toUpperCase(Locale.ROOT).replaceFirst("\\d$", "$0S"));
   }
 
   private static int misused(Terminal terminal, ParameterException e) {

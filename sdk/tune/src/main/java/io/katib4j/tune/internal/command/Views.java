@@ -14,13 +14,17 @@ import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.display.Exports;
 import io.katib4j.tune.internal.display.SpecText;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.file.FileText;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Invocation;
+import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -89,6 +93,35 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
       terminal.text(OneTrial.text(insides.trial(run, snapshot, trial)));
     }
     return Exit.OK;
+  }
+
+  void spec(String name) {
+    Study study = open(name).snapshot().study();
+    Map<String, Object> beside = new LinkedHashMap<>();
+    Invocation command = study.command();
+    if (command == null || command.words().isEmpty()) {
+      terminal.say(
+          name + " has no command that you can read. Add one, and the files that it needs.");
+    } else {
+      beside.putAll(
+          Map.of(
+              "command",
+              command.words(),
+              "directory",
+              command.directory(),
+              "file",
+              command.files()));
+    }
+    List<String> earlier = new ArrayList<>(study.protocol().startedFrom());
+    if (!earlier.isEmpty() && earlier.retainAll(client.list())) {
+      terminal.say(
+          name
+              + " started from "
+              + study.protocol().startedFrom()
+              + ". Those that are not here are left out: add their exports to startFrom.");
+    }
+    beside.put("startFrom", earlier);
+    terminal.data(FileText.of(study, beside));
   }
 
   void compare(List<String> names) {

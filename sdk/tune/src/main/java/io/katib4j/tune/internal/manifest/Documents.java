@@ -1,11 +1,21 @@
 package io.katib4j.tune.internal.manifest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.Json;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -14,6 +24,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.api.lowlevel.Parse;
 import org.snakeyaml.engine.v2.common.Anchor;
 import org.snakeyaml.engine.v2.events.AliasEvent;
@@ -30,7 +41,7 @@ import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** Reads YAML or JSON into values that know their lines, with aliases and merges expanded. */
-final class Documents {
+public final class Documents {
   private static final int MAX_DEPTH = 100;
   private static final int MAX_VALUES = 200_000;
   private static final int MAX_CHARACTERS = 4 * Manifest.MAX_BYTES;
@@ -50,6 +61,42 @@ final class Documents {
             .build();
     this.events = new Parse(settings).parseString(text).iterator();
     this.problems = problems;
+  }
+
+  public static byte[] bytes(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
+      return bytes(in);
+    } catch (IOException e) {
+      throw new KatibException(
+          "Cannot read " + file + ": " + e + ". Check its path and permissions.", e);
+    }
+  }
+
+  /** Reads enough to tell that a file is past the limit. */
+  public static byte[] bytes(InputStream in) throws IOException {
+    return in.readNBytes(Manifest.MAX_BYTES + 1);
+  }
+
+  public static List<Value> read(byte[] bytes, Problems problems) {
+    if (bytes.length > Manifest.MAX_BYTES) {
+      problems.add(
+          1,
+          true,
+          "The file is larger than the limit of " + (Manifest.MAX_BYTES >> 20) + " MiB. Split it.");
+      return List.of();
+    }
+    StringWriter text = new StringWriter();
+    try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
+      reader.transferTo(text);
+    } catch (IOException e) {
+      String lossy = new String(bytes, UTF_8);
+      problems.add(
+          (int) Math.max(1, lossy.substring(0, lossy.indexOf(0xfffd) + 1).lines().count()),
+          true,
+          "The file is not UTF-8 or UTF-16 text. Save it as UTF-8.");
+      return List.of();
+    }
+    return read(text.toString(), problems);
   }
 
   /** Returns the documents up to the first fault of syntax, which becomes a problem. */

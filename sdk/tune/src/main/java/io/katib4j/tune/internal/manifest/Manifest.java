@@ -4,21 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.ManifestProblem;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.KatibRules;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.Reader;
-import java.io.StringWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /** A file that should hold Experiments, and all its problems. */
 public final class Manifest {
@@ -34,23 +26,14 @@ public final class Manifest {
   private Manifest() {}
 
   public static Manifest read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      return read(in);
-    } catch (IOException e) {
-      throw new KatibException(
-          "Cannot read the manifest " + file + ": " + e + ". Check its path and permissions.", e);
-    }
+    return read(Documents.bytes(file));
   }
 
   public static Manifest read(String text) {
     return read(text.getBytes(UTF_8));
   }
 
-  public static Manifest read(InputStream in) throws IOException {
-    return read(in.readNBytes(MAX_BYTES + 1));
-  }
-
-  private static Manifest read(byte[] bytes) {
+  public static Manifest read(byte[] bytes) {
     Manifest manifest = new Manifest();
     manifest.check(bytes);
     return manifest;
@@ -107,23 +90,7 @@ public final class Manifest {
   }
 
   private void check(byte[] bytes) {
-    if (bytes.length > MAX_BYTES) {
-      problems.add(
-          1, true, "The file is larger than the limit of " + (MAX_BYTES >> 20) + " MiB. Split it.");
-      return;
-    }
-    StringWriter text = new StringWriter();
-    try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
-      reader.transferTo(text);
-    } catch (IOException e) {
-      String lossy = new String(bytes, UTF_8);
-      problems.add(
-          (int) Math.max(1, lossy.substring(0, lossy.indexOf(0xfffd) + 1).lines().count()),
-          true,
-          "The file is not UTF-8 or UTF-16 text. Save it as UTF-8.");
-      return;
-    }
-    Documents.read(text.toString(), problems).forEach(this::sort);
+    Documents.read(bytes, problems).forEach(this::sort);
     experiments.forEach(experiment -> ExperimentRules.check(experiment, problems));
     if (experiments.isEmpty() && problems().isEmpty()) {
       problems.add(

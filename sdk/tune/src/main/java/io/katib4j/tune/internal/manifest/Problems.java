@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Collects what the rules find. */
-final class Problems {
+public final class Problems {
   private static final int MAX_PROBLEMS = 1_000;
 
   private final Set<ManifestProblem> found = new LinkedHashSet<>();
@@ -18,7 +18,7 @@ final class Problems {
   private double work = 1e8;
 
   /** Returns whether there is room for that many more steps, and takes them if so. */
-  boolean affords(double steps) {
+  public boolean affords(double steps) {
     if (steps > work) {
       return false;
     }
@@ -31,7 +31,7 @@ final class Problems {
     return affords(256.0 * name.length() * known.size()) ? known : List.of();
   }
 
-  void add(int line, boolean isError, String message) {
+  public void add(int line, boolean isError, String message) {
     if (!isFull()) {
       found.add(new ManifestProblem(line, isError, message));
       if (isFull()) {
@@ -46,7 +46,7 @@ final class Problems {
     }
   }
 
-  boolean isFull() {
+  public boolean isFull() {
     return found.size() >= MAX_PROBLEMS;
   }
 
@@ -60,7 +60,7 @@ final class Problems {
   }
 
   /** Adds the sentences of a rule that specs share. */
-  void errors(Value at, List<String> sentences) {
+  public void errors(Value at, List<String> sentences) {
     sentences.forEach(sentence -> add(at.line(), true, sentence));
   }
 
@@ -92,7 +92,7 @@ final class Problems {
     oneOf(value, allowed);
   }
 
-  List<ManifestProblem> byLine() {
+  public List<ManifestProblem> byLine() {
     return found.stream().sorted(Comparator.comparingInt(ManifestProblem::line)).toList();
   }
 }

@@ -28,8 +28,7 @@ final class Scalars {
       return NODES.booleanNode(TRUE.matcher(text).matches());
     }
     if (NOT_FINITE.matcher(text).matches()) {
-      throw new Unreadable(
-          line, "Kubernetes has no number " + text + ". Write a finite one, or quote it.");
+      throw new Unreadable(line, text + " is not a finite number. Write one that is, or quote it.");
     }
     String digits = text.startsWith("_") ? text : text.replace("_", "");
     if (WHOLE.matcher(digits).matches()) {

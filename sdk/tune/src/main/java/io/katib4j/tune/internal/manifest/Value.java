@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param source a scalar as it was written
  * @param keys the fields of a mapping, or the items of a list by their index
  */
-record Value(String path, int line, JsonNode json, String source, Map<String, Value> keys) {
-  Value get(String key) {
+public record Value(String path, int line, JsonNode json, String source, Map<String, Value> keys) {
+  public Value get(String key) {
     Value child = keys.get(key);
     return child != null
         ? child
@@ -29,7 +29,7 @@ record Value(String path, int line, JsonNode json, String source, Map<String, Va
   }
 
   /** Returns whether there is a value. Kubernetes reads null as none. */
-  boolean exists() {
+  public boolean exists() {
     return !json.isMissingNode() && !json.isNull();
   }
 
@@ -43,7 +43,7 @@ record Value(String path, int line, JsonNode json, String source, Map<String, Va
     return !json.isContainerNode() && text().isEmpty();
   }
 
-  List<Value> items() {
+  public List<Value> items() {
     return json.isArray() ? List.copyOf(keys.values()) : List.of();
   }
 
@@ -54,7 +54,7 @@ record Value(String path, int line, JsonNode json, String source, Map<String, Va
   }
 
   /** Returns this value and all below it. */
-  Stream<Value> all() {
+  public Stream<Value> all() {
     return Stream.concat(Stream.of(this), keys.values().stream().flatMap(Value::all));
   }
 }

@@ -166,7 +166,7 @@ public record Dimension(
   public boolean isOfItsType(String text) {
     return switch (kind) {
       case INT -> text.matches("-?\\d+");
-      case DOUBLE, DISCRETE -> text.matches("-?\\d+(\\.\\d+)?(E[-+]?\\d+)?");
+      case DOUBLE, DISCRETE -> text.matches("-?\\d+(\\.\\d+)?([eE][-+]?\\d+)?");
       case CATEGORICAL -> true;
     };
   }
