@@ -26,7 +26,7 @@ public final class CommandRecord {
     if (!(objective instanceof Program program)) {
       return study.withCommand(null);
     }
-    List<String> words = words(program);
+    List<String> words = program.words();
     Invocation given = study.command();
     Map<String, String> digests = new TreeMap<>();
     shipped.forEach((name, path) -> digests.put(Invocation.shipped(name), digest(path)));
@@ -35,16 +35,6 @@ public final class CommandRecord {
     Path directory = Path.of(given != null && given.words().equals(words) ? given.directory() : "");
     return study.withCommand(
         new Invocation(words, Invocation.of(words, directory).directory(), digests, files));
-  }
-
-  private static List<String> words(Program program) {
-    try {
-      java.lang.reflect.Field words = Program.class.getDeclaredField("words");
-      words.setAccessible(true);
-      return ((List<?>) words.get(program)).stream().map(String::valueOf).toList();
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("A command has no words", e);
-    }
   }
 
   /** Returns a digest of a file's content, or of a folder's names and contents. */

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
+import io.katib4j.internal.program.Words;
 import io.katib4j.internal.trial.Placeholders;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.internal.Disk;
@@ -76,11 +77,12 @@ record Winner(Views views, boolean onCluster) {
 
   private static List<String> filled(
       Study study, Invocation command, TrialRecord best, TrialResult trial, @Nullable Path output) {
-    Map<String, String> values = Placeholders.of(study.withConstants(best.parameters()));
+    Map<String, String> parameters = study.withConstants(study.written(best.parameters()));
+    Map<String, String> values = Placeholders.of(parameters);
     command.files().forEach((name, path) -> values.put("trialFiles." + name, path));
     values.put("trial.output", Objects.toString(output, "${trial.output}"));
     values.put("trial.repeat", Integer.toString(trial.repeat()));
     values.put("trial.seed", Long.toString(trial.seed()));
-    return Placeholders.OF_COMMAND.fill(command.words(), values);
+    return Words.fill(command.words(), values, parameters, study.dialect());
   }
 }

@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -33,7 +34,7 @@ class HandOnTest {
 
   @BeforeEach
   void writeScript() throws IOException {
-    write("train.sh", "echo $1 > $2/model; echo $1 >> $3; echo loss=$1");
+    write("train.sh", "echo $0 $* > $2/ran; echo $1 > $2/model; echo $1 >> $3; echo loss=$1");
     write("log.txt", "of an earlier run");
     client = KatibClient.inProcess(folder.resolve("home"));
   }
@@ -86,7 +87,7 @@ class HandOnTest {
     steering().tune(spec(3).build(), command(), true);
     out.reset();
 
-    assertThat(new Winner(views(), false).print("p", folder.resolve("won"), false)).isZero();
+    assertThat(new Winner(views(), false).print("p", null, false)).isZero();
 
     JsonNode winner = Json.MAPPER.readTree(out.toString(UTF_8));
     int x = winner.at("/parameters/x").intValue();
@@ -94,6 +95,11 @@ class HandOnTest {
     assertThat(winner.at("/constants").toString()).isEqualTo("{\"epochs\":3,\"v\":\"1.10\"}");
     assertThat(Path.of(winner.get("output").asText(), "model")).hasContent("" + x);
     assertThat(winner.at("/command/2").asText()).isEqualTo("" + x);
+    assertThat(Path.of(winner.get("output").asText(), "ran"))
+        .content()
+        .contains("--epochs=3")
+        .isEqualToIgnoringWhitespace(
+            winner.get("command").valueStream().skip(1).map(JsonNode::asText).collect(joining()));
     assertThat(winner.at("/gain/mean").doubleValue()).isEqualTo(9 - x).isPositive();
     ExperimentResult result = client.get("p").result();
     assertThat(result.toJson()).doesNotContain("train.sh");
@@ -154,7 +160,7 @@ class HandOnTest {
         "${trialParameters.x}",
         "${trial.output}",
         folder + "/log.txt",
-        "${trialParameters.scale}");
+        "${trial.arguments}");
   }
 
   private Path write(String name, String text) throws IOException {
