@@ -205,7 +205,8 @@ public final class ExperimentResult {
 
   /**
    * Returns how often a trial trained on where early stopping might have ended it, because the
-   * experiment's host did not answer in time. Each such trial's message says so too.
+   * experiment's host did not answer in time, or its command buffered its lines. Each such trial's
+   * message says so too.
    */
   public int missedDecisions() {
     return snapshot.missedDecisions();

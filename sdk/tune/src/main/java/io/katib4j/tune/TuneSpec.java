@@ -245,8 +245,7 @@ public final class TuneSpec {
     /**
      * Adds a form in which a command prints metrics, such as {@code "(val_loss): (\\S+)"}. Its
      * first group is a metric's name, or {@code step}, and its second is the value. The syntax is
-     * RE2's, as in Katib's filters. Patterns take the place of {@code name=value} and JSON for the
-     * metrics that they find.
+     * RE2's, as in Katib's filters. With patterns, only they and {@code step=} are read.
      */
     public Builder metricPattern(String regex) {
       return collect(() -> draft.metricPatterns.add(MetricPatterns.checked(regex)));

@@ -113,6 +113,7 @@ class CommandTest {
 
       assertThat(trials).extracting(TrialResult::state).containsOnly(TrialState.SUCCEEDED);
       assertThat(trials).extracting(TrialResult::objective).containsExactly(-1.0, -2.0);
+      assertThat(trials.get(1).message()).contains("stdbuf -oL");
     }
   }
 

@@ -41,6 +41,11 @@ final class Points {
     return stopped;
   }
 
+  /** Returns whether lines came after the one at which it would have been stopped. */
+  boolean wasLate() {
+    return warned;
+  }
+
   void report(Map<String, Double> values, long step) {
     boolean objective = judged.isEmpty() || values.containsKey(judged.get(0));
     // A command runs on until it is ended, but a trial ends at the step where it is stopped.

@@ -147,6 +147,9 @@ public final class Program implements Objective {
                       + tail));
     }
     reports.release();
+    if (own != null && points.wasLate()) {
+      own.markLate();
+    }
     // Code that runs a command as one of its steps may report the rest itself.
     if (own != null && own.rank() == 0 && own.runs(this)) {
       reports.requireAll();

@@ -49,6 +49,7 @@ public final class RunningTrial extends Forwarding implements Trial {
   private volatile @Nullable Dialect dialect;
   private volatile @Nullable Objective called;
   private volatile boolean stopsEarly;
+  private volatile boolean late;
   private volatile boolean scored;
   private volatile @Nullable Double score;
 
@@ -111,6 +112,11 @@ public final class RunningTrial extends Forwarding implements Trial {
     synchronized (asking) {
       return stopped || stopper.getAsBoolean();
     }
+  }
+
+  /** Notes that it had finished by the time it was found to be behind. */
+  public void markLate() {
+    late = true;
   }
 
   public void markStopped() {
@@ -185,7 +191,8 @@ public final class RunningTrial extends Forwarding implements Trial {
       failure =
           own == null
               ? null
-              : plan.scoring.conclude(own.journal(), stopped, own.missedDecisions(), scored, score);
+              : plan.scoring.conclude(
+                  own.journal(), stopped, own.missedDecisions() + (late ? 1 : 0), scored, score);
     } catch (Throwable e) {
       failure = Failures.describe("The objective threw ", e);
     }

@@ -113,7 +113,8 @@ public final class Judge {
     return (count == 1
             ? "1 decision on early stopping was"
             : count + " decisions on early stopping were")
-        + " missed, as the experiment's host did not answer in time.";
+        + " missed, as the experiment's host did not answer in time, or a command's lines came only"
+        + " as it finished (flush each, or use stdbuf -oL).";
   }
 
   /** Returns whether a trial has an objective, and is known to meet every constraint. */
