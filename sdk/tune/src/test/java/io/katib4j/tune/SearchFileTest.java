@@ -333,7 +333,7 @@ class SearchFileTest {
     try {
       return type.getMethod(call).invoke(null);
     } catch (ReflectiveOperationException e) {
-      throw new AssertionError(call + " needs a key", e);
+      throw new LinkageError(call + " needs a key", e);
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.file;
 
-import io.katib4j.tune.TuneSpec.Builder;
+import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.manifest.Value;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.List;
@@ -24,7 +24,7 @@ public record Key<T>(
   }
 
   interface Setter<T> {
-    void set(Builder spec, String name, T value);
+    void set(TuneSpec.Builder spec, String name, T value);
   }
 
   interface Getter {
@@ -32,13 +32,13 @@ public record Key<T>(
   }
 
   static <T> Key<T> one(
-      String name, Form<T> form, BiConsumer<Builder, T> set, Getter get, String help) {
+      String name, Form<T> form, BiConsumer<TuneSpec.Builder, T> set, Getter get, String help) {
     return new Key<>(
         name, Shape.ONE, form, (spec, none, value) -> set.accept(spec, value), get, help);
   }
 
   static <T> Key<T> many(
-      String name, Form<T> form, BiConsumer<Builder, T> add, Getter get, String help) {
+      String name, Form<T> form, BiConsumer<TuneSpec.Builder, T> add, Getter get, String help) {
     return new Key<>(
         name, Shape.MANY, form, (spec, none, value) -> add.accept(spec, value), get, help);
   }
@@ -53,7 +53,7 @@ public record Key<T>(
   }
 
   /** Makes the builder's calls. A wrong entry does not hide the next. */
-  void apply(Value at, Builder spec, BiConsumer<Value, Runnable> attempt) {
+  void apply(Value at, TuneSpec.Builder spec, BiConsumer<Value, Runnable> attempt) {
     Form.require(
         shape != Shape.NAMED || at.json().isObject(), at, "a mapping, as in {name: value}.");
     boolean several = shape == Shape.NAMED || (shape == Shape.MANY && at.json().isArray());

@@ -14,7 +14,7 @@ import io.katib4j.internal.Names;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.EarlyStopping;
 import io.katib4j.tune.MetricStrategy;
-import io.katib4j.tune.TuneSpec.Builder;
+import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.manifest.Value;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
@@ -54,7 +54,7 @@ public final class Keys {
 
   private final Path folder;
   private final Function<String, @Nullable String> variables;
-  private final BiConsumer<Builder, String> startFrom;
+  private final BiConsumer<TuneSpec.Builder, String> startFrom;
   private final Map<String, String> baseline = new LinkedHashMap<>();
   private final Map<String, Object> settings = new LinkedHashMap<>();
   private String algorithm = AlgorithmSpec.AUTO;
@@ -63,7 +63,7 @@ public final class Keys {
   Keys(
       Path folder,
       Function<String, @Nullable String> variables,
-      BiConsumer<Builder, String> startFrom) {
+      BiConsumer<TuneSpec.Builder, String> startFrom) {
     this.folder = folder;
     this.directory = folder;
     this.variables = variables;
@@ -100,72 +100,77 @@ public final class Keys {
         named(
             "parameters",
             Searches.FORM,
-            Builder::parameter,
+            TuneSpec.Builder::parameter,
             Written::parameters,
             "uniform(MIN,MAX), logUniform, integer, logInteger or choice(A,B). The first three also"
                 + " take a step."),
         named(
             "constant",
             TEXT,
-            Builder::constant,
+            TuneSpec.Builder::constant,
             Study::constants,
             "A value that every trial gets."),
         many(
             "rule",
             TEXT,
-            Builder::rule,
+            TuneSpec.Builder::rule,
             s -> s.protocol().rules(),
             "A condition between parameters."),
         many(
             "minimize",
             METRIC,
-            Builder::minimize,
+            TuneSpec.Builder::minimize,
             s -> Written.aims(s, false),
             "An objective, if less is better."),
         many(
             "maximize",
             METRIC,
-            Builder::maximize,
+            TuneSpec.Builder::maximize,
             s -> Written.aims(s, true),
             "An objective, if more is better."),
         named(
             "requireAtMost",
             NUMBER,
-            Builder::requireAtMost,
+            TuneSpec.Builder::requireAtMost,
             s -> Written.bounds(s, true),
             "A metric's upper bound."),
         named(
             "requireAtLeast",
             NUMBER,
-            Builder::requireAtLeast,
+            TuneSpec.Builder::requireAtLeast,
             s -> Written.bounds(s, false),
             "A metric's lower bound."),
         one(
             "goal",
             NUMBER,
-            Builder::goal,
+            TuneSpec.Builder::goal,
             s -> s.goal().target(),
             "End once the objective is this good."),
         many(
             "additionalMetrics",
             METRIC,
-            Builder::additionalMetrics,
+            TuneSpec.Builder::additionalMetrics,
             Written::additional,
             "Another metric to read."),
         named(
             "metricStrategy",
             STRATEGY,
-            Builder::metricStrategy,
+            TuneSpec.Builder::metricStrategy,
             s -> s.goal().strategies(),
             "Which value counts."),
         many(
             "metricPattern",
             TEXT,
-            Builder::metricPattern,
+            TuneSpec.Builder::metricPattern,
             s -> s.protocol().metricPatterns(),
             "A regex for a name and a value."),
         named("baseline", TEXT, this::baseline, s -> s.protocol().baseline(), "A present setting."),
-        many("tryFirst", TEXT.byName(), Builder::tryFirst, Study::queued, "A point to try first."),
+        many(
+            "tryFirst",
+            TEXT.byName(),
+            TuneSpec.Builder::tryFirst,
+            Study::queued,
+            "A point to try first."),
         many(
             "startFrom",
             earlier,
@@ -199,76 +204,81 @@ public final class Keys {
         one(
             "maxTrials",
             WHOLE,
-            Builder::maxTrials,
+            TuneSpec.Builder::maxTrials,
             s -> Written.unless(Integer.MAX_VALUE, s.budget().maxTrials()),
             "How many trials in all."),
         one(
             "parallelTrials",
             WHOLE,
-            Builder::parallelTrials,
+            TuneSpec.Builder::parallelTrials,
             s -> Written.unless(1, s.budget().parallelTrials()),
             "How many at once."),
         one(
             "maxFailedTrials",
             WHOLE,
-            Builder::maxFailedTrials,
+            TuneSpec.Builder::maxFailedTrials,
             s -> s.budget().maxFailedTrials(),
             "How many may fail."),
         one(
             "repeats",
             WHOLE,
-            Builder::repeats,
+            TuneSpec.Builder::repeats,
             s -> Written.unless(1, s.protocol().repeats()),
             "How often a point may run."),
         one(
             "retries",
             WHOLE,
-            Builder::retries,
+            TuneSpec.Builder::retries,
             s -> Written.unless(0, s.limits().retries()),
             "How often a failed trial runs again."),
         one(
             "patience",
             WHOLE,
-            Builder::patience,
+            TuneSpec.Builder::patience,
             s -> s.protocol().patience(),
             "End after so many trials with no gain."),
         one(
             "timeBudget",
             TIME,
-            Builder::timeBudget,
+            TuneSpec.Builder::timeBudget,
             s -> Written.time(s.budget().timeMillis()),
             "As in 90s, 15m or 2h."),
         one(
             "trialTimeout",
             TIME,
-            Builder::trialTimeout,
+            TuneSpec.Builder::trialTimeout,
             s -> Written.time(s.limits().trialTimeoutMillis()),
             "Fail a trial after so long."),
-        named("file", path, Builder::file, s -> null, "A file or folder to ship."),
-        named("env", variable, Builder::env, Written::env, "A variable of the command."),
-        one("cpu", NUMBER, Builder::cpu, s -> s.resources().cpu(), "The cores of each trial."),
+        named("file", path, TuneSpec.Builder::file, s -> null, "A file or folder to ship."),
+        named("env", variable, TuneSpec.Builder::env, Written::env, "A variable of the command."),
+        one(
+            "cpu",
+            NUMBER,
+            TuneSpec.Builder::cpu,
+            s -> s.resources().cpu(),
+            "The cores of each trial."),
         one(
             "memory",
             TEXT.labelled("SIZE"),
-            Builder::memory,
+            TuneSpec.Builder::memory,
             s -> Written.size(s.resources().memoryBytes()),
             "Of each trial, as in 4Gi."),
         one(
             "workers",
             WHOLE,
-            Builder::workers,
+            TuneSpec.Builder::workers,
             s -> Written.unless(1, s.resources().workers()),
             "The processes of each trial."),
         many(
             "jvmOptions",
             TEXT,
-            Builder::jvmOptions,
+            TuneSpec.Builder::jvmOptions,
             s -> s.resources().jvmOptions(),
             "An option of each trial's JVM."),
         one(
             "reuseJvms",
             SWITCH,
-            Builder::reuseJvms,
+            TuneSpec.Builder::reuseJvms,
             s -> Written.unless(false, s.resources().reuseJvms()),
             "Let trials share a JVM."));
   }
@@ -322,12 +332,12 @@ public final class Keys {
     return value;
   }
 
-  private void baseline(Builder spec, String name, String value) {
+  private void baseline(TuneSpec.Builder spec, String name, String value) {
     baseline.put(name, value);
     spec.baseline(baseline);
   }
 
-  private void startFrom(Builder spec, Value at) {
+  private void startFrom(TuneSpec.Builder spec, Value at) {
     if (TEXT.read(at).matches("[a-z][a-z0-9-]*") && !Files.isRegularFile(path(at))) {
       startFrom.accept(spec, at.source());
     } else {

@@ -6,7 +6,6 @@ import io.katib4j.internal.Names;
 import io.katib4j.internal.program.Program;
 import io.katib4j.tune.ManifestProblem;
 import io.katib4j.tune.TuneSpec;
-import io.katib4j.tune.TuneSpec.Builder;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.manifest.Documents;
 import io.katib4j.tune.internal.manifest.Problems;
@@ -47,7 +46,7 @@ public final class SearchFile {
             document.line(),
             true,
             "A search file is one mapping of keys, such as name and parameters. Remove what starts"
-                + " here.");
+                + " here, or put a plain space after each colon.");
       }
       values.putAll(document.keys());
     }
@@ -106,7 +105,7 @@ public final class SearchFile {
    *
    * @throws IllegalArgumentException with every problem and its line
    */
-  public TuneSpec spec(BiConsumer<Builder, String> startFrom) {
+  public TuneSpec spec(BiConsumer<TuneSpec.Builder, String> startFrom) {
     Optional<TuneSpec> spec = build(System::getenv, startFrom);
     StudyCheck.refuse(
         file == null ? "The search" : "The search in " + file,
@@ -153,7 +152,8 @@ public final class SearchFile {
   }
 
   private Optional<TuneSpec> build(
-      Function<String, @Nullable String> variables, BiConsumer<Builder, String> startFrom) {
+      Function<String, @Nullable String> variables,
+      BiConsumer<TuneSpec.Builder, String> startFrom) {
     if (values.isEmpty() && !problems.byLine().isEmpty()) {
       return Optional.empty();
     }
@@ -161,7 +161,7 @@ public final class SearchFile {
     Map<String, Key<?>> table = new LinkedHashMap<>();
     keys.table().forEach(key -> table.put(key.name(), key));
     Value root = root();
-    Builder spec = TuneSpec.builder(root.get("name").source());
+    TuneSpec.Builder spec = TuneSpec.builder(root.get("name").source());
     values.forEach(
         (name, value) ->
             attempt(
