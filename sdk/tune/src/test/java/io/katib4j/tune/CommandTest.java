@@ -8,12 +8,14 @@ import io.katib4j.internal.Names;
 import io.katib4j.internal.program.Program;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -49,6 +51,17 @@ class CommandTest {
 
       assertThat(trials).extracting(TrialResult::objective).containsExactly(1.0, 2.0);
       assertThat(Files.readString(trials.get(1).outputDirectory().resolve("got"))).isEqualTo(odd);
+    }
+  }
+
+  @Test
+  void inAChildJvmTooAMissingMetricGetsAdviceForACommand(@TempDir Path folder) {
+    try (KatibClient katib = KatibClient.local(folder)) {
+      assertThat(
+              run(katib, spec().maxTrials(1), "echo loss: $1", "${trialParameters.x}")
+                  .get(0)
+                  .message())
+          .contains("loss: 1", "metricPattern");
     }
   }
 

@@ -305,6 +305,15 @@ class SearchFileTest {
     return (status == 2 ? err : out).toString(UTF_8);
   }
 
+  @Test
+  void pythonsBooleansMustSayWhetherTheyAreFlagsOrText() {
+    String file = "name: b\nminimize: loss\nparameters:\n  bn: {choice: [False, True]}\n";
+
+    assertThatThrownBy(() -> read(file)).hasMessageContaining("lower case");
+    assertThat(read(file, "False, True", "'False', 'True'").study.dimensions().get(0).choices())
+        .containsExactly("False", "True");
+  }
+
   private static TuneSpec read(String text, String from, String to) {
     return read(text.replace(from, to));
   }

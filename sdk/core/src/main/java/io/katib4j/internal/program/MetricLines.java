@@ -17,8 +17,9 @@ final class MetricLines {
 
   /** Matches before a name what makes it another, as in "train loss". A log's level does not. */
   static final String QUALIFIER =
-      "(?<![^\\s\\[(,|:])(?<!= )(?!(?i:trace|debug|info|warn|warning|error|final|result) )\\p{L}++"
-          + " ++";
+      "(?<![^\\s\\[(,|:])(?<!="
+          + " )(?!(?i:trace|debug|info|warn|warning|error|final|result|done|finished|completed|with)"
+          + " )\\p{L}++ ++";
 
   private static final Pattern COLOUR = Pattern.compile("\\e\\[[\\d;?]*+[a-zA-Z]");
 
@@ -26,6 +27,9 @@ final class MetricLines {
   private static final Pattern BAR =
       Pattern.compile(
           "\\[\\d++:[\\d:]++(?:<[\\d:?]++)?, [^,\\[\\]/]*+/(?:[^\\[\\]]++|\\[[^\\[\\]]*+])*+]");
+
+  /** Python prints its settings so, as in Namespace(lr=0.1, loss=0). */
+  private static final Pattern SETTINGS = Pattern.compile("\\b\\p{Lu}\\w*+\\(\\w++=.*+");
 
   private static final Pattern JSON_TOKEN =
       Pattern.compile("\"((?:[^\"\\\\]++|\\\\.)*+)\"?|[{}\\[\\]:,]|[^\\s\"{}\\[\\]:,]++");
@@ -72,7 +76,7 @@ final class MetricLines {
       json(line, values);
     }
     if (values.isEmpty()) {
-      pairs(line, values);
+      pairs(SETTINGS.matcher(line).replaceFirst(""), values);
     }
     if (!forms.isEmpty()) {
       values.keySet().retainAll(List.of(STEP));

@@ -3,12 +3,16 @@ package io.katib4j.internal.program;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.Failures;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjLongConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +22,13 @@ import org.jspecify.annotations.Nullable;
 final class Reports {
   private static final int MAX_HELD = 100_000;
 
+  private static final Pattern SPLIT =
+      Pattern.compile("(?i)(?<![\\w/=-])(?:train|val|valid|validation|eval|test)(?![\\w/=-])");
+
+  /** The data that each judged metric's lines have named, such as "train". */
+  private final Map<String, String> splits = new HashMap<>();
+
+  private final List<String> judged;
   private final List<String> declared;
   private final MetricLines lines;
   private final boolean hasPatterns;
@@ -35,6 +46,7 @@ final class Reports {
       Dialect dialect,
       ObjLongConsumer<Map<String, Double>> sink) {
     this.declared = declared;
+    this.judged = judged;
     this.lines = new MetricLines(declared, dialect.forms);
     this.hasPatterns = !dialect.forms.isEmpty();
     this.sink = sink;
@@ -50,6 +62,7 @@ final class Reports {
     if (found.keySet().stream().noneMatch(this::isMetric)) {
       return;
     }
+    requireOneSplit(found, text, errors);
     if (!errors) {
       take(found, this::point);
       return;
@@ -57,6 +70,30 @@ final class Reports {
     held.add(found);
     if (held.size() == MAX_HELD || found.keySet().stream().anyMatch(ofErrors::contains)) {
       release();
+    }
+  }
+
+  /** Of a training and a validation loss under one name, the training loss would win. */
+  private void requireOneSplit(Map<String, String> found, String text, boolean errors) {
+    Matcher split = SPLIT.matcher(text);
+    if (hasPatterns || errors || !split.find()) {
+      return;
+    }
+    String word = split.group().substring(0, 3).toLowerCase(Locale.ROOT);
+    for (String name : judged) {
+      if (found.containsKey(name) && !splits.computeIfAbsent(name, key -> word).equals(word)) {
+        throw new Failures.Told(
+            "The command prints "
+                + Names.quote(name)
+                + " for two kinds of data, now in "
+                + Names.quote(text.strip(), 200)
+                + ". Give them different names, or choose the lines that count with a"
+                + " metricPattern, such as "
+                + split.group()
+                + ".*("
+                + name
+                + ")=(\\S+)");
+      }
     }
   }
 

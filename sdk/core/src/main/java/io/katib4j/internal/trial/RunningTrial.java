@@ -102,6 +102,12 @@ public final class RunningTrial extends Forwarding implements Trial {
     return objective.equals(called);
   }
 
+  /** Runs its whole objective from within a wrapper. */
+  void runWrapped(Objective objective) throws Exception {
+    called = objective;
+    objective.run(this);
+  }
+
   /** Returns whether a rule may stop it. */
   public boolean stopsEarly() {
     return stopsEarly;

@@ -79,7 +79,7 @@ public final class TrialMain {
         each -> {
           long start = System.nanoTime();
           try {
-            objective.run(each);
+            trial.runWrapped(objective);
           } catch (Throwable e) {
             if (!Failures.isStop(e) && !(e instanceof Failures.Told)) {
               e.printStackTrace(System.err);

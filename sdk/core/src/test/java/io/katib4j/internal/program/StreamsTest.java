@@ -101,6 +101,21 @@ class StreamsTest {
   }
 
   @Example
+  void oneNameIsNeverMixedFromTwoKindsOfData() {
+    Reports reports = reports();
+    reports.line("[train] step=1 größe=0.1", "", false);
+
+    assertThatThrownBy(() -> reports.line("[val] step=1 größe=6", "", false))
+        .hasMessageContaining("val.*(größe)=(\\S+)");
+  }
+
+  @Example
+  void printedSettingsAreNoReport() {
+    assertThat(read("Namespace(lr=0.1, größe=0)\nepoch 2 done größe=4\n", "", new Random(1)))
+        .containsExactly("-1 {größe=4.0}");
+  }
+
+  @Example
   void oneMetricIsNeverMixedFromBothStreams() {
     Reports reports = reports();
     reports.line("größe=1", "", true);

@@ -18,7 +18,8 @@ import java.util.regex.Pattern;
 /** Writes a search file, and the schema of all of them. */
 public final class FileText {
   private static final Pattern PLAIN =
-      Pattern.compile("(?!(?i:y|n|yes|no|on|off|null)$)[A-Za-z_/][\\w./-]*|\\d+(m?s|Mi)");
+      Pattern.compile(
+          "(?!(?i:y|n|yes|no|on|off|null)$|(?:True|TRUE|False|FALSE)$)[A-Za-z_/][\\w./-]*|\\d+(m?s|Mi)");
 
   /** JSON leaves these as they are, but YAML or a terminal would not. */
   private static final Pattern UNSAFE =

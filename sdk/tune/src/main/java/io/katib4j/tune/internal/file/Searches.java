@@ -138,6 +138,10 @@ final class Searches {
 
   private static Object choice(Value at) {
     String text = Form.TEXT.read(at);
+    Form.require(
+        !at.json().isBoolean() || !text.matches("True|TRUE|False|FALSE"),
+        at,
+        "true or false in lower case, for a flag; or in quotes, to be passed as text.");
     return !at.json().isTextual() && NUMBER.matcher(text).matches() ? new Typed(text) : text;
   }
 
