@@ -10,7 +10,8 @@ import java.util.stream.Stream;
 /** The jars of earlier releases, built from this checkout's history and kept under target. */
 public enum Released {
   FORMAT_1(1, "2049369"),
-  FORMAT_2(2, "56ffd3a");
+  FORMAT_2(2, "56ffd3a"),
+  FORMAT_3(3, "eee7f0c");
 
   private static final String VERSION = "0.1.0-SNAPSHOT";
   private static final List<String> MODULES = List.of("sdk/tune", "sdk/core", "proto");
