@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.kube.Claim;
@@ -129,23 +130,62 @@ public final class Courier {
     }
     try (HelperPod helper =
         startHelper(settings.images().baseFor(17), Claims.ensure(kube, settings.storage()))) {
-      for (Pod pod :
-          kube.list(Kind.POD, Map.of(PodTemplate.CLAIM_LABEL, PodTemplate.claimLabel(claim)))) {
-        if (pod.isLive()
-            && !pod.label(HelperPod.LABEL).isEmpty()
-            && !pod.name().equals(helper.name())) {
-          throw new KatibException(
-              "Cannot clean the claim "
-                  + claim
-                  + ": the pod "
-                  + pod.name()
-                  + " is using it for an upload. Try again later, or delete that pod if its client"
-                  + " has died.");
-        }
+      String other = otherHelper(claim, helper);
+      if (other != null) {
+        throw new KatibException(
+            "Cannot clean the claim "
+                + claim
+                + ": the pod "
+                + other
+                + " is using it for an upload. Try again later, or delete that pod if its client"
+                + " has died.");
       }
       InUse kept = inUse.get();
       new Volume(helper.shell(), kube.clock()).clean(kept.bundles(), kept.keys());
     }
+  }
+
+  /**
+   * Removes a deleted experiment's outputs from its claim, and its bundle unless another has that.
+   * Its pods must have ended. If this fails it only warns, as {@link #clean} can do it later.
+   *
+   * @param template one that is {@link PodTemplate#onClaim on the claim}, if there is any
+   * @param inUse what the other experiments refer to, asked once no upload can be under way
+   */
+  public void free(PodTemplate template, String key, String bundleId, Supplier<InUse> inUse) {
+    String claim = template.claim();
+    try {
+      Claim found = claim == null ? null : kube.get(Kind.CLAIM, claim);
+      if (found == null || found.isDeleted()) {
+        return;
+      }
+      try (HelperPod helper = HelperPod.start(kube, template, settings.startTimeout())) {
+        Volume volume = new Volume(helper.shell(), kube.clock());
+        volume.freeOutputs(key);
+        // An upload under way may count on the bundle's files.
+        if (otherHelper(found.name(), helper) == null
+            && !inUse.get().bundles().contains(bundleId)) {
+          volume.freeBundle(bundleId);
+        }
+      }
+    } catch (KatibException e) {
+      Log.warn(
+          "The deleted experiment's files stay on the claim "
+              + claim
+              + " until clean() is called. "
+              + e.getMessage());
+    }
+  }
+
+  private @Nullable String otherHelper(String claim, HelperPod ours) {
+    return kube
+        .list(Kind.POD, Map.of(PodTemplate.CLAIM_LABEL, PodTemplate.claimLabel(claim)))
+        .stream()
+        .filter(pod -> pod.isLive() && !pod.label(HelperPod.LABEL).isEmpty())
+        .map(Pod::name)
+        .filter(name -> !name.equals(ours.name()))
+        .findFirst()
+        .orElse(null);
   }
 
   /** Returns the claims that the user has the trials mount, and that hold them to one node. */

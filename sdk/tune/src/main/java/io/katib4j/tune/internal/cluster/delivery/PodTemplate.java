@@ -184,6 +184,40 @@ public record PodTemplate(JsonNode json) {
     return pod.withObject("/spec/containers/0");
   }
 
+  /** Mounts a new volume, and returns it for its source. */
+  public static ObjectNode mount(ObjectNode pod, String name, String path) {
+    containerOf(pod)
+        .withArray("/volumeMounts")
+        .addObject()
+        .put("name", name)
+        .put("mountPath", path);
+    return pod.withArray("/spec/volumes").addObject().put("name", name);
+  }
+
+  /** Gives a pod's container a variable, in place of any of that name. */
+  public static void setVariable(ObjectNode pod, String name, String value) {
+    ObjectNode variable =
+        containerOf(pod)
+            .withArray("/env")
+            .removeIf(each -> isNamed(each, name))
+            .addObject()
+            .put("name", name);
+    // Katib's webhook refuses a Job that spells out an empty value.
+    if (!value.isEmpty()) {
+      variable.put("value", value);
+    }
+  }
+
+  /** Gives a pod's container a variable with one of the pod's own fields. */
+  public static void fromField(ObjectNode pod, String variable, String field) {
+    containerOf(pod)
+        .withArray("/env")
+        .addObject()
+        .put("name", variable)
+        .withObject("/valueFrom/fieldRef")
+        .put("fieldPath", field);
+  }
+
   /** Returns where a pod with the volume writes a trial's output. */
   public static String outputFolder(String key, String trial) {
     return OUTPUTS + "/" + key + "/" + trial;

@@ -45,6 +45,7 @@ final class Volume {
   private static final String ENTER =
       "mkdir -p " + FOLDER + "; cd " + FOLDER + "; mkdir -p blobs bundles outputs incoming; ";
 
+  private static final String REMOVE = "rm -rf \"$each\"";
   private static final String HEX = "[0-9a-f]";
   private static final String UUID_GLOB =
       IntStream.of(8, 4, 4, 4, 12).mapToObj(HEX::repeat).collect(joining("-"));
@@ -173,41 +174,65 @@ final class Volume {
     helper.run("clean the volume", cleaning(bundles, keys));
   }
 
+  /** Removes an experiment's outputs. */
+  void freeOutputs(String key) {
+    helper.run("remove an experiment's files", removingOutputs(Pick.only(key)));
+  }
+
+  /** Removes a bundle, and the blobs that nothing else links to. */
+  void freeBundle(String id) {
+    helper.run("remove a bundle", removingBundles(Pick.only(id)));
+  }
+
   static String cleaning(Set<String> bundles, Set<String> keys) {
-    String remove = "rm -rf \"$each\"";
-    String outputs = forEach("outputs", "katib4j-" + UUID_GLOB, keys, remove);
-    return outputs
-        + forEach(
+    return removingOutputs(Pick.allBut(keys))
+        + removingBundles(Pick.allBut(bundles))
+        + Pick.allBut(Set.of()).each(FOLDER + "/incoming", UUID_GLOB, REMOVE);
+  }
+
+  static String removingOutputs(Pick keys) {
+    return keys.each("outputs", "katib4j-" + UUID_GLOB, REMOVE)
+        + keys.each(FOLDER + "/outputs", "katib4j-" + UUID_GLOB, REMOVE);
+  }
+
+  static String removingBundles(Pick ids) {
+    return ids.each(
             "bundles",
             HEX.repeat(32),
-            bundles,
             "if [ -f \"$each/"
                 + TrialPlan.LAUNCHER
                 + "\" ]; then "
                 + UNLINK_BLOBS
                 + "; "
-                + remove
+                + REMOVE
                 + "; fi")
+        + ids.each(FOLDER + "/bundles", HEX.repeat(32), REMOVE)
+        + "("
         + ENTER
-        + outputs
-        + forEach("bundles", HEX.repeat(32), bundles, remove)
-        + forEach("incoming", UUID_GLOB, Set.of(), remove)
         + "find blobs -type f -links 1 -name '"
         + HEX.repeat(64)
-        + "' -exec rm -f {} +\n";
+        + "' -exec rm -f {} +)\n";
   }
 
-  private static String forEach(String folder, String glob, Set<String> but, String command) {
-    String kept = but.stream().map(name -> "|" + quote(folder + "/" + name)).collect(joining());
-    return "for each in "
-        + folder
-        + "/"
-        + glob
-        + "; do [ -d \"$each\" ] || continue; case $each in ''"
-        + kept
-        + ") ;; *) "
-        + command
-        + " ;; esac; done\n";
+  /** Some folders: those named, or all the others. */
+  record Pick(Set<String> names, boolean named) {
+    static Pick only(String name) {
+      return new Pick(Set.of(name), true);
+    }
+
+    static Pick allBut(Set<String> names) {
+      return new Pick(names, false);
+    }
+
+    String each(String folder, String glob, String command) {
+      return "for each in %s/%s; do [ -d \"$each\" ] || continue; case $each in ''%s) %s ;; *) %s ;; esac; done\n"
+          .formatted(
+              folder,
+              glob,
+              names.stream().map(name -> "|" + quote(folder + "/" + name)).collect(joining()),
+              named ? command : "",
+              named ? "" : command);
+    }
   }
 
   private Set<String> intactBlobs(Set<String> digests) {

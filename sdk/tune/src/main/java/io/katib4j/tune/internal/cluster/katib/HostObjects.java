@@ -5,6 +5,7 @@ import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
+import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.porter.SecretLine;
@@ -121,7 +122,7 @@ final class HostObjects {
     pod.withObject("/spec")
         .put("restartPolicy", "OnFailure")
         .put("terminationGracePeriodSeconds", 2);
-    TrialPod.mount(pod, "config", CONFIG_FOLDER)
+    PodTemplate.mount(pod, "config", CONFIG_FOLDER)
         .withObject("/downwardAPI/items/0")
         .put("path", "config.json")
         .putObject("fieldRef")
@@ -129,7 +130,7 @@ final class HostObjects {
     ObjectNode container = PodTemplate.containerOf(pod).put("name", CONTAINER);
     container.withArray("/command").add(CONFIG_FOLDER + "/config.json");
     if (experiment.hasHost()) {
-      HostSecret.mount(pod, name, true);
+      PorterPod.mountHostSecret(pod, name, true);
       container
           .withArray("/command")
           .add(

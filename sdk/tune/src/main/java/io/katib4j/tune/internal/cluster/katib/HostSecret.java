@@ -2,10 +2,9 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.bundle.Jars;
+import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.porter.Porter;
 import io.katib4j.tune.internal.porter.SecretLine;
 import java.io.ByteArrayOutputStream;
@@ -19,7 +18,6 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import javax.security.auth.x500.X500Principal;
 
 /**
@@ -27,7 +25,7 @@ import javax.security.auth.x500.X500Principal;
  * porter too.
  */
 public final class HostSecret {
-  public static final String PORTER = "porter.jar";
+  public static final String PORTER = PorterPod.PORTER_JAR;
 
   private static final int SEQUENCE = 0x30;
 
@@ -63,21 +61,6 @@ public final class HostSecret {
               + ". Check that this JVM has its usual security providers.",
           e);
     }
-  }
-
-  /**
-   * Gives a pod the files that it needs. Only the host has the key, so no trial can pose as that.
-   */
-  static void mount(ObjectNode pod, String secret, boolean isHost) {
-    ArrayNode items =
-        TrialPod.mount(pod, "katib4j-secret", SecretLine.FOLDER)
-            .putObject("secret")
-            .put("secretName", secret)
-            .putArray("items");
-    Stream.concat(
-            Stream.of(SecretLine.TOKEN, SecretLine.CERTIFICATE),
-            isHost ? Stream.of(SecretLine.KEY) : Stream.of(SecretLine.ADDRESS, PORTER))
-        .forEach(file -> items.addObject().put("key", file).put("path", file));
   }
 
   /**

@@ -8,7 +8,7 @@ import com.google.common.collect.Maps;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.trial.Seal;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
+import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
@@ -20,7 +20,6 @@ import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,11 +27,10 @@ import org.jspecify.annotations.Nullable;
  * the host's, it cannot be made again, so it lasts as long as the Experiment.
  */
 final class Seals {
-  static final String OBJECTIVE = "objective";
+  static final String OBJECTIVE = PorterPod.OBJECTIVE;
 
   private static final String COMMAND = "command";
-  private static final String ENV = "env.";
-  private static final String FOLDER = "/etc/katib4j-seal";
+  private static final String ENV = PorterPod.ENV;
 
   private Seals() {}
 
@@ -61,31 +59,6 @@ final class Seals {
     ObjectNode secret = Kind.SECRET.blank().put("immutable", true).set("data", data);
     secret.putObject("metadata").put("name", name).set("labels", Json.tree(experiment.labels()));
     return new HostObjects.Wanted(Kind.SECRET, name, secret::deepCopy);
-  }
-
-  /** Gives a trial's pod the objective's part, and those variables that have no other source. */
-  static void giveTo(ObjectNode pod, String experiment, Set<String> variables) {
-    for (JsonNode each : PodTemplate.containerOf(pod).path("env")) {
-      String name = each.path("name").asText();
-      if (variables.contains(name) && each.size() == 1) {
-        ((ObjectNode) each)
-            .withObject("/valueFrom/secretKeyRef")
-            .put("name", name(experiment))
-            .put("key", ENV + name);
-      }
-    }
-    PodTemplate.containerOf(pod)
-        .withArray("/env")
-        .addObject()
-        .put("name", Seal.VARIABLE)
-        .put("value", FOLDER + "/" + OBJECTIVE);
-    TrialPod.mount(pod, "katib4j-seal", FOLDER)
-        .putObject("secret")
-        .put("secretName", name(experiment))
-        .putArray("items")
-        .addObject()
-        .put("key", OBJECTIVE)
-        .put("path", OBJECTIVE);
   }
 
   /** Returns a study as anybody may read it: its variables have their names, and no values. */

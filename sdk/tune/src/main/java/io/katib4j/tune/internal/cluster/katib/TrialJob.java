@@ -70,13 +70,14 @@ final class TrialJob {
       spec.put("backoffLimitPerIndex", retries).put("maxFailedIndexes", 0);
     }
     if (retries > 0) {
-      fromField(pod, TrialPlan.FAILURES_VARIABLE, "metadata.annotations['" + FAILURES + "']");
+      PodTemplate.fromField(
+          pod, TrialPlan.FAILURES_VARIABLE, "metadata.annotations['" + FAILURES + "']");
     }
     if (workers > 1) {
-      fromField(pod, TrialPlan.RANK_VARIABLE, "metadata.annotations['" + RANK + "']");
-      fromField(
+      PodTemplate.fromField(pod, TrialPlan.RANK_VARIABLE, "metadata.annotations['" + RANK + "']");
+      PodTemplate.fromField(
           pod, TrialPlan.MEETING_VARIABLE, "metadata.labels['batch.kubernetes.io/controller-uid']");
-      fromField(pod, TrialPlan.HOST_VARIABLE, "status.podIP");
+      PodTemplate.fromField(pod, TrialPlan.HOST_VARIABLE, "status.podIP");
     }
     spec.set("template", pod);
     return job;
@@ -128,14 +129,5 @@ final class TrialJob {
         .put("containerName", PodOptions.CONTAINER)
         .put("operator", "In")
         .putArray("values");
-  }
-
-  private static void fromField(ObjectNode pod, String variable, String field) {
-    PodTemplate.containerOf(pod)
-        .withArray("/env")
-        .addObject()
-        .put("name", variable)
-        .withObject("/valueFrom/fieldRef")
-        .put("fieldPath", field);
   }
 }

@@ -41,9 +41,30 @@ class DeliveryTest {
     kept.add(file("bundles/" + "c".repeat(32) + "/theirs", ""));
     kept.add(file("blobs/" + Digests.of("theirs".getBytes(UTF_8)), "theirs"));
 
+    assertLeaves(Volume.cleaning(Set.of("a".repeat(32), ""), Set.of(USED, "")), kept);
+  }
+
+  @Test
+  void freeingRemovesOneExperimentsFilesInEitherLayoutAndNoneForAnOddName() throws Exception {
+    List<Path> kept = new ArrayList<>();
+    for (String root : List.of("", Volume.FOLDER + "/")) {
+      kept.add(file(root + "outputs/" + USED + "/t/model", ""));
+      file(root + "outputs/" + UNUSED + "/t/model", "");
+      kept.addAll(bundle(root, "a".repeat(32), "used"));
+      bundle(root, "b".repeat(32), "unused");
+    }
+    StringBuilder script = new StringBuilder();
+    for (String name : List.of("", "*", "..", UNUSED, "b".repeat(32))) {
+      script.append(Volume.removingOutputs(Volume.Pick.only(name)));
+      script.append(Volume.removingBundles(Volume.Pick.only(name)));
+    }
+
+    assertLeaves(script.toString(), kept);
+  }
+
+  private void assertLeaves(String script, List<Path> kept) throws Exception {
     Process shell =
-        new ProcessBuilder(
-                "sh", "-ec", Volume.cleaning(Set.of("a".repeat(32), ""), Set.of(USED, "")))
+        new ProcessBuilder("sh", "-ec", script)
             .directory(volume.toFile())
             .redirectErrorStream(true)
             .start();
