@@ -15,6 +15,12 @@ public record Attempts(int started, int failed) {
   /** How often a trial may start again by itself for no fault of its own. */
   public static final int MOST_RESTARTS = 20;
 
+  public static final String RESTLESS =
+      "The trial was evicted, preempted or stopped "
+          + (MOST_RESTARTS + 1)
+          + " times, and is not started again. Run it on nodes that last longer, or train for"
+          + " less.";
+
   public static final Attempts NONE = new Attempts(0, 0);
 
   /** Returns them with one more started. */

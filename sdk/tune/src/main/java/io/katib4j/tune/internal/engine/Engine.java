@@ -62,11 +62,25 @@ public final class Engine {
   }
 
   /** Goes on from an earlier stretch of running, whose unfinished trials were cut short. */
-  public static Engine reopen(Study study, List<TrialRecord> trials, Clock clock) {
+  public static Engine reopen(
+      Study study, List<TrialRecord> trials, long spentMillis, Clock clock) {
     List<TrialRecord> cut = trials.stream().map(TrialRecord::interrupted).toList();
-    Engine engine = new Engine(study, cut, busyMillis(trials), new Referee(study), clock);
+    Engine engine =
+        new Engine(
+            study, cut, Math.max(spentMillis, busyMillis(trials)), new Referee(study), clock);
     cut.stream().filter(trial -> !trial.state().isFinished()).forEach(engine.waiting::add);
     return engine;
+  }
+
+  /** Takes back a trial that was not cut short after all. */
+  public void adopt(TrialRecord running) {
+    waiting.removeIf(each -> each.number() == running.number());
+    trials.put(running.number(), running);
+  }
+
+  /** Returns whether a trial may yet start, now or once others have ended. */
+  public boolean mayBeginLater() {
+    return !waiting.isEmpty() || (hasRoom() && ending() == null);
   }
 
   public Referee referee() {
@@ -189,7 +203,8 @@ public final class Engine {
     return tally.ending(study.budget(), spent());
   }
 
-  private long spent() {
+  /** Returns how much of the time budget is used. */
+  public long spent() {
     return spentMillis + clock.since(startedNanos).toMillis();
   }
 

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class PodDepot implements Depot {
   static final String MAKE_ROOM = "Delete experiments and call clean(), or make the claim larger";
 
-  private final PodHost host;
+  private final Attendance host;
   private final Path bundle;
   private final Runnable heard;
   private final Map<String, Path> shipped = new HashMap<>();
@@ -39,7 +39,7 @@ public final class PodDepot implements Depot {
   private final Object listing = new Object();
 
   /** Serves the {@code bundle} in that folder, if it has a listing, and tells of each heartbeat. */
-  public PodDepot(PodHost host, Path bundle, Runnable heard) throws IOException {
+  public PodDepot(Attendance host, Path bundle, Runnable heard) throws IOException {
     this.host = host;
     this.heard = heard;
     this.bundle = bundle;
@@ -105,27 +105,16 @@ public final class PodDepot implements Depot {
   }
 
   @Override
-  public long tell(Pass pass, long offset, byte[] bytes, @Nullable Ending ending)
+  public Turn next(String worker) throws IOException {
+    return host.next(worker);
+  }
+
+  @Override
+  public Heard tell(Pass pass, long offset, byte[] bytes, @Nullable Ending ending)
       throws IOException {
     heard.run();
-    TrialPods pods = host.pods(pass);
-    boolean succeeded = ending != null && ending.exit() == 0;
-    if (succeeded && pass.attempt().isEmpty() && !pods.hasSucceeded(pass.rank())) {
-      throw new Wire.Refusal(
-          "the workers had finished, but the pod of rank "
-              + pass.rank()
-              + " was lost before its output was stored. Run the trial again");
-    }
-    if (succeeded && !pass.attempt().isEmpty()) {
-      // One that was given up must not end its successor's work.
-      host.files(pass);
-    }
     try {
-      long held = pods.tell(pass, offset, bytes, ending);
-      if (succeeded) {
-        host.releaseIfDone(pass.trial());
-      }
-      return held;
+      return host.tell(pass, offset, bytes, ending);
     } catch (IOException e) {
       throw refusal(e);
     }

@@ -12,6 +12,7 @@ import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.local.TrialHost;
 import io.katib4j.tune.internal.porter.Depot;
 import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Study;
@@ -26,12 +27,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The host in an experiment's pod. Kubernetes starts the trials, so it learns of each attempt from
  * the attempt itself. All that it knows is in a folder, from which the next pod goes on.
  */
-public final class PodHost implements Host {
+public final class PodHost implements Host, Attendance {
   private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]{0,62}");
   private static final String ROLL = ".attempts";
 
@@ -104,14 +106,7 @@ public final class PodHost implements Host {
             "The trial failed, and has no retry left.");
       }
       if (attempts.isRestless()) {
-        return new Welcome(
-            attempts.started(),
-            false,
-            Exits.NO_RESTART_LEFT,
-            "The trial was evicted, preempted or stopped "
-                + (Attempts.MOST_RESTARTS + 1)
-                + " times, and is not started again. Run it on nodes that last longer, or train for"
-                + " less.");
+        return new Welcome(attempts.started(), false, Exits.NO_RESTART_LEFT, Attempts.RESTLESS);
       }
       roll =
           new Roll(
@@ -165,7 +160,8 @@ public final class PodHost implements Host {
   }
 
   /** Returns a trial's files, if the caller is of its latest attempt. */
-  TrialFiles files(Depot.Pass pass) throws IOException {
+  @Override
+  public TrialFiles files(Depot.Pass pass) throws IOException {
     requireWorker(pass);
     Roll roll = rolls.get(pass.trial());
     if (roll == null && !lasting) {
@@ -178,14 +174,33 @@ public final class PodHost implements Host {
   }
 
   /** Returns its point log, on the same terms. */
-  Path points(Depot.Pass pass) throws IOException {
+  @Override
+  public Path points(Depot.Pass pass) throws IOException {
     files(pass);
     return log(pass.trial());
   }
 
-  TrialPods pods(Depot.Pass pass) throws IOException {
+  @Override
+  public Depot.Heard tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+      throws IOException {
     requireWorker(pass);
-    return pods(pass.trial());
+    TrialPods known = pods(pass.trial());
+    boolean succeeded = ending != null && ending.exit() == 0;
+    if (succeeded && pass.attempt().isEmpty() && !known.hasSucceeded(pass.rank())) {
+      throw new Wire.Refusal(
+          "the workers had finished, but the pod of rank "
+              + pass.rank()
+              + " was lost before its output was stored. Run the trial again");
+    }
+    if (succeeded && !pass.attempt().isEmpty()) {
+      // One that was given up must not end its successor's work.
+      files(pass);
+    }
+    long held = known.tell(pass, offset, bytes, ending);
+    if (succeeded) {
+      releaseIfDone(pass.trial());
+    }
+    return new Depot.Heard(held, null, true);
   }
 
   /** Frees the claim of what only another attempt would need, once all workers have succeeded. */

@@ -4,9 +4,9 @@ import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredAttempts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Where one experiment is kept. */
-interface Archive {
+public interface Archive {
   /** Throws {@link Broken} if the experiment is gone, even if another has its name now. */
   default void verify() throws IOException {}
 
@@ -38,6 +38,11 @@ interface Archive {
   /** Returns an empty log for a trial, in the place of its last of that kind. */
   Bytes newLog(TrialRecord trial, Source source) throws IOException;
 
+  /** Returns a trial's own log as it is now, to add to. */
+  default Bytes reopenLog(TrialRecord trial) {
+    return log(trial, Source.OWN);
+  }
+
   /** Returns a trial's log as it is now, which is empty if it has none. */
   Bytes log(TrialRecord trial, Source source);
 
@@ -55,10 +60,15 @@ interface Archive {
 
   Path output(TrialRecord trial);
 
-  /**
-   * Notes that a trial which has been started is started again, and returns which attempt that is.
-   */
-  int countAttempt(TrialRecord trial) throws IOException;
+  /** Returns how often a trial that has been started has been. */
+  StoredAttempts attempts(TrialRecord trial) throws IOException;
+
+  void saveAttempts(TrialRecord trial, StoredAttempts attempts) throws IOException;
+
+  /** Returns how long drivers have run it, as far as they have said. */
+  long spentMillis() throws IOException;
+
+  void saveSpent(long millis) throws IOException;
 
   /**
    * Returns the trial's output folder, which need not exist, or null if no trial can have used one.

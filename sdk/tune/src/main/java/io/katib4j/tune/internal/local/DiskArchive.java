@@ -14,10 +14,10 @@ import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.PrivateFolders;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredAttempts;
 import io.katib4j.tune.internal.stored.StoredExperiment;
 import io.katib4j.tune.internal.stored.StoredTrial;
 import java.io.Closeable;
@@ -32,16 +32,20 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An experiment in a folder, in the format of docs/stored-format.md. Every record is replaced
  * whole, and a trial's record is written after its history, so a crash leaves a readable
  * experiment.
  */
-final class DiskArchive implements Archive {
+public final class DiskArchive implements Archive {
 
   private static final String TRIAL = "trial.json";
   private static final String METRICS = "metrics.json";
+
+  private static final String ATTEMPTS = "attempts.json";
+  private static final String SPENT = "spent.json";
 
   private final Path directory;
   private final String identity;
@@ -56,11 +60,27 @@ final class DiskArchive implements Archive {
    */
   private final Map<Path, Bytes> writing = new ConcurrentHashMap<>();
 
-  DiskArchive(Path directory) throws IOException {
+  public DiskArchive(Path directory) throws IOException {
     this.identity = Folders.identity(directory);
     this.directory = directory;
     this.lock = new ExperimentLock(directory.resolve(Folders.LOCK));
     this.mailbox = new Mailbox(directory.resolve(Folders.MAILBOX), lock);
+  }
+
+  /**
+   * Opens an experiment's folder on a claim, and makes it if it is new. This process keeps it for
+   * life, once the pod before has left it.
+   */
+  public static DiskArchive onClaim(Path directory, Study study) throws IOException {
+    Files.createDirectories(directory);
+    ExperimentLock.holdForLife(directory.resolve(Folders.LOCK));
+    if (!Folders.exists(directory)) {
+      Folders.identify(directory);
+      Records.write(
+          directory.resolve(Folders.EXPERIMENT),
+          StoredExperiment.of(study, ExperimentState.RUNNING, ""));
+    }
+    return new DiskArchive(directory);
   }
 
   @Override
@@ -152,13 +172,19 @@ final class DiskArchive implements Archive {
     return directory.resolve(Folders.BUNDLE);
   }
 
-  Path folder(TrialRecord trial) {
+  public Path folder(TrialRecord trial) {
     return directory.resolve("trials").resolve(Integer.toString(trial.number()));
   }
 
   @Override
   public Snapshot load() throws IOException {
-    return verified(this::readAll);
+    // The lock first: a driver marks the experiment finished before it lets go.
+    return verified(() -> readAll(lock.isHeld(), directory.getFileName().toString()));
+  }
+
+  /** Reads a folder on a claim, or a copy of one, whose lock and name say nothing. */
+  public Snapshot read(boolean driven) throws IOException {
+    return verified(() -> readAll(driven, null));
   }
 
   /** Reads, and makes sure that what was read, or failed to be, was still this experiment. */
@@ -204,11 +230,9 @@ final class DiskArchive implements Archive {
     return trial;
   }
 
-  private Snapshot readAll() throws IOException {
-    // The lock first: a driver marks the experiment finished before it lets go.
-    boolean driven = lock.isHeld();
+  private Snapshot readAll(boolean driven, @Nullable String name) throws IOException {
     Snapshot header = header();
-    Study study = header.study().withName(directory.getFileName().toString());
+    Study study = name == null ? header.study() : header.study().withName(name);
     List<TrialRecord> trials = new ArrayList<>();
     for (Path folder : Trees.list(directory.resolve("trials"))) {
       if (Files.exists(folder.resolve(TRIAL))) {
@@ -279,7 +303,7 @@ final class DiskArchive implements Archive {
     return log != null ? log : Bytes.open(file(trial, source));
   }
 
-  private Path file(TrialRecord trial, Source source) {
+  public Path file(TrialRecord trial, Source source) {
     return folder(trial).resolve(source == Source.OWN ? "points.bin" : "guests.bin");
   }
 
@@ -326,15 +350,35 @@ final class DiskArchive implements Archive {
   }
 
   @Override
-  public int countAttempt(TrialRecord trial) throws IOException {
-    Path file = folder(trial).resolve("attempts.json");
-    int attempt =
-        1
-            + (Files.exists(file)
-                ? Records.read(file, json -> Json.MAPPER.readValue(json, int.class))
-                : 1);
-    Records.write(file, attempt);
-    return attempt;
+  public StoredAttempts attempts(TrialRecord trial) throws IOException {
+    Path file = folder(trial).resolve(ATTEMPTS);
+    return Files.exists(file)
+        ? Records.read(file, StoredAttempts::fromJson)
+        : StoredAttempts.first(trial.startedMillis());
+  }
+
+  @Override
+  public void saveAttempts(TrialRecord trial, StoredAttempts attempts) throws IOException {
+    Records.write(folder(trial).resolve(ATTEMPTS), attempts);
+  }
+
+  @Override
+  public long spentMillis() throws IOException {
+    Path file = directory.resolve(SPENT);
+    return Files.exists(file)
+        ? Records.read(file, json -> Json.MAPPER.readValue(json, long.class))
+        : 0;
+  }
+
+  @Override
+  public void saveSpent(long millis) throws IOException {
+    verify();
+    Records.write(directory.resolve(SPENT), millis);
+  }
+
+  @Override
+  public Bytes reopenLog(TrialRecord trial) {
+    return writing.computeIfAbsent(file(trial, Source.OWN), Bytes::open);
   }
 
   @Override

@@ -7,16 +7,22 @@ import io.katib4j.tune.internal.Advice;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The operating system's lock on a file, which a process loses when it dies. */
 final class ExperimentLock {
+  /** A channel that is collected is closed, and its lock lost. */
+  private static final Set<FileChannel> FOR_LIFE = ConcurrentHashMap.newKeySet();
+
   private static final int TRIES = 10;
 
   /**
@@ -93,6 +99,21 @@ final class ExperimentLock {
     synchronized (HELD_HERE) {
       HELD_HERE.remove(key);
       open.close();
+    }
+  }
+
+  /** Takes a lock until this process ends. The pod before this one may still be ending. */
+  static void holdForLife(Path file) {
+    try {
+      FileChannel channel =
+          FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+      FOR_LIFE.add(channel);
+      if (channel.tryLock() == null) {
+        System.out.println("Waiting for an earlier pod to leave the claim.");
+        channel.lock();
+      }
+    } catch (IOException e) {
+      System.out.println("The claim takes no locks: " + e);
     }
   }
 }

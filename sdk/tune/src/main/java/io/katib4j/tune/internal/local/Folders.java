@@ -62,8 +62,7 @@ final class Folders {
       PrivateFolders.close(directory);
       Trees.delete(directory.resolve(BUNDLE));
       Trees.delete(directory.resolve(IN_PROCESS));
-      Disk.writeAtomically(
-          directory.resolve(ID), out -> out.write(UUID.randomUUID().toString().getBytes(UTF_8)));
+      identify(directory);
       Closeable claimed = held;
       held = null;
       return claimed;
@@ -78,6 +77,11 @@ final class Folders {
         held.close();
       }
     }
+  }
+
+  static void identify(Path directory) throws IOException {
+    Disk.writeAtomically(
+        directory.resolve(ID), out -> out.write(UUID.randomUUID().toString().getBytes(UTF_8)));
   }
 
   /** Removes what a driver that died left of a copy, a run or a deletion. */

@@ -11,7 +11,6 @@ import io.katib4j.proto.Observation;
 import io.katib4j.proto.ObservationStore;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.History;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Starts attempts at trials, for one stretch of an experiment's running. */
-interface Launcher extends AutoCloseable {
+public interface Launcher extends AutoCloseable {
   /**
    * Starts an attempt, and returns what ends it early with a given reason.
    *
@@ -26,6 +26,35 @@ interface Launcher extends AutoCloseable {
   Consumer<String> start(
       TrialRecord trial, int repeat, int attempt, int parallel, Consumer<Outcome> done)
       throws IOException;
+
+  /**
+   * Takes over an attempt that an earlier driver started. Only one that {@link Factory#isRemote} is
+   * asked.
+   */
+  default Consumer<String> adopt(TrialRecord trial, int repeat, int attempt, Consumer<Outcome> done)
+      throws IOException {
+    throw new UnsupportedOperationException("These trials end with their driver");
+  }
+
+  /**
+   * Returns whether workers are free for another attempt. If not, {@code wake} runs once they are.
+   */
+  default boolean hasRoom(Runnable wake) {
+    return true;
+  }
+
+  /**
+   * Is called at least once a second, when the driver has done all that it can.
+   *
+   * @param moreToCome whether an attempt may start even if all that run succeed
+   */
+  default void tend(boolean moreToCome) {}
+
+  /** Does as {@link Roster.Tidy}. */
+  default void tidy(TrialRecord trial, Roster.Sequel sequel) throws IOException {}
+
+  /** Hears that the outcome of a trial's attempt is stored. */
+  default void settled(TrialRecord trial) {}
 
   /** Has a running trial's host catch up with it, where that takes no wait. */
   default void catchUp(TrialRecord trial) {}
@@ -59,12 +88,23 @@ interface Launcher extends AutoCloseable {
    * How an attempt ended.
    *
    * @param inherited whether the failure may be the doing of earlier trials in the same JVM
+   * @param interrupted whether it is no fault of the trial's, as an eviction is not
+   * @param remark what to add to the trial's message
    */
-  record Outcome(@Nullable String failure, boolean inherited) {}
+  record Outcome(@Nullable String failure, boolean inherited, boolean interrupted, String remark) {
+    public Outcome(@Nullable String failure, boolean inherited) {
+      this(failure, inherited, false, "");
+    }
+  }
 
   /** Makes the launcher for one stretch of running. */
   interface Factory {
     Launcher create(Study study, Host host, Referee referee) throws IOException;
+
+    /** Returns whether its attempts outlive their driver. */
+    default boolean isRemote() {
+      return false;
+    }
 
     /** Takes the objective, if that is not stored. */
     default void use(Objective objective) {

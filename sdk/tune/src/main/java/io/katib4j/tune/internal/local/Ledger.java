@@ -40,7 +40,7 @@ public final class Ledger {
     Algorithms.requireOurs(study);
     this.study = Algorithms.seeded(study);
     this.clock = clock;
-    this.engine = Engine.reopen(this.study, earlier, clock);
+    this.engine = Engine.reopen(this.study, earlier, 0, clock);
     this.archive = new MemoryArchive(this.study);
     this.reader =
         new LocalRun(

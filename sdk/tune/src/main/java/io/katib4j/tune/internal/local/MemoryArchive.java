@@ -10,6 +10,7 @@ import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredAttempts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 final class MemoryArchive implements Archive {
   private final Map<Integer, TrialRecord> trials = new TreeMap<>();
   private final Map<Integer, Bytes> logs = new HashMap<>();
-  private final Map<Integer, Integer> restarts = new HashMap<>();
+  private final Map<Integer, StoredAttempts> attempts = new HashMap<>();
+  private volatile long spentMillis;
   private Study study;
   private ExperimentState state = ExperimentState.RUNNING;
   private String message = "";
@@ -125,8 +127,23 @@ final class MemoryArchive implements Archive {
   }
 
   @Override
-  public synchronized int countAttempt(TrialRecord trial) {
-    return 1 + restarts.merge(trial.number(), 1, Integer::sum);
+  public synchronized StoredAttempts attempts(TrialRecord trial) {
+    return attempts.getOrDefault(trial.number(), StoredAttempts.first(trial.startedMillis()));
+  }
+
+  @Override
+  public synchronized void saveAttempts(TrialRecord trial, StoredAttempts now) {
+    attempts.put(trial.number(), now);
+  }
+
+  @Override
+  public long spentMillis() {
+    return spentMillis;
+  }
+
+  @Override
+  public void saveSpent(long millis) {
+    spentMillis = millis;
   }
 
   @Override

@@ -8,28 +8,20 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
-import io.katib4j.internal.log.Bytes;
-import io.katib4j.internal.trial.Output;
-import io.katib4j.internal.trial.States;
-import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
-import io.katib4j.tune.internal.engine.Judge;
-import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.History;
-import io.katib4j.tune.internal.host.TrialHost;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredAttempts;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -48,28 +40,32 @@ import org.jspecify.annotations.Nullable;
  * Runs an experiment until it ends or is stopped. One thread makes every decision. Other threads
  * leave it an outcome or a budget and wake it, which needs no memory and so cannot fail.
  */
-final class Scheduler {
+public final class Scheduler {
   static final Duration STOP_WAIT = Duration.ofSeconds(30);
 
   private static final long STRAGGLER_POLL_NANOS = MILLISECONDS.toNanos(10);
+
+  /** A driver that is killed gives back at most so much of a time budget. */
+  private static final Duration SAVE_TIME = Duration.ofSeconds(5);
 
   private final Archive archive;
   private final Launcher launcher;
   private final Closeable lock;
   private final Clock clock;
   private final Engine engine;
-  private final TrialHost host;
+  private final Roster roster;
   private final NamedFiles files;
   private final Map<Integer, TrialRecord> trials = Collections.synchronizedMap(new TreeMap<>());
   private final Semaphore news = new Semaphore(0);
 
   private final Map<Integer, Attempt> running = new TreeMap<>();
 
-  /** The attempts that wait for their trial's last one to leave its folder, by its name. */
-  private final Map<String, Start> due = new LinkedHashMap<>();
+  /** The trials that wait for a worker, or for their last attempt to leave their folder. */
+  private final Map<String, TrialRecord> due = new LinkedHashMap<>();
 
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean accepting = true;
+  private long savedNanos;
   private volatile Study study;
   private volatile boolean stopping;
   private volatile @Nullable Ending result;
@@ -89,15 +85,48 @@ final class Scheduler {
     this.clock = clock;
     this.files = new NamedFiles(study, stored);
     this.study = files.recordedIn(study);
-    this.engine = Engine.reopen(study, stored, clock);
-    this.host = new TrialHost(engine.referee(), /* acknowledgesHeap= */ true);
+    this.engine = Engine.reopen(study, stored, archive.spentMillis(), clock);
+    this.savedNanos = clock.nanos();
+    this.roster = new Roster(study, archive, engine.referee(), clock, launchers.isRemote());
     for (TrialRecord trial : engine.trials()) {
       trials.put(trial.number(), trial);
       if (trial.state().isFinished()) {
-        archive.history(trial).each(point -> engine.referee().see(trial.name(), point));
+        roster.replay(trial);
       }
     }
-    this.launcher = launchers.create(study, host, engine.referee());
+    this.launcher = launchers.create(study, roster.host, engine.referee());
+    for (TrialRecord trial : launchers.isRemote() ? stored : List.<TrialRecord>of()) {
+      if (!trial.state().isFinished()) {
+        adopt(trial);
+      }
+    }
+  }
+
+  /** Starts to run the experiment in a pod's store, with the budget of {@code study}. */
+  public static Scheduler inPod(
+      Study study, DiskArchive archive, Launcher.Factory launchers, Clock clock)
+      throws IOException {
+    Attendant attendant = new Attendant(archive, archive.mailbox(), () -> {}, clock);
+    Scheduler scheduler =
+        new Scheduler(study, archive.read(true).trials(), archive, launchers, attendant, clock);
+    archive.saveExperiment(study, ExperimentState.RUNNING, "");
+    attendant.start(scheduler);
+    scheduler.start();
+    return scheduler;
+  }
+
+  private void adopt(TrialRecord trial) throws IOException {
+    StoredAttempts stored = roster.adopt(trial, null);
+    if (stored != null) {
+      engine.adopt(trial);
+      trials.put(trial.number(), trial);
+      Attempt attempt = new Attempt(trial, stored.count());
+      attempt.kill = launcher.adopt(trial, engine.repeatOf(trial), stored.started(), attempt::end);
+      attempt.startedNanos =
+          clock.nanos()
+              - MILLISECONDS.toNanos(Math.max(0, clock.millis() - stored.startedMillis()));
+      running.put(trial.number(), attempt);
+    }
   }
 
   Study study() {
@@ -122,7 +151,7 @@ final class Scheduler {
     }
   }
 
-  Snapshot snapshot() {
+  public Snapshot snapshot() {
     List<TrialRecord> all = List.copyOf(trials.values());
     if (!hasEnded()) {
       List<TrialRecord> shown = Latest.add(all, study.goal().tracked(), this::latest);
@@ -143,11 +172,11 @@ final class Scheduler {
             obstacle);
   }
 
-  boolean hasEnded() {
+  public boolean hasEnded() {
     return ended.getCount() == 0;
   }
 
-  void awaitEnd(Duration wait) throws InterruptedException {
+  public void awaitEnd(Duration wait) throws InterruptedException {
     ended.await(wait.toNanos(), NANOSECONDS);
   }
 
@@ -158,7 +187,7 @@ final class Scheduler {
 
   private @Nullable Double latest(TrialRecord trial, String metric) {
     launcher.catchUp(trial);
-    Double own = host.latest(trial.name()).get(metric);
+    Double own = roster.host.latest(trial.name()).get(metric);
     return own != null ? own : launcher.latest(trial, metric);
   }
 
@@ -196,6 +225,7 @@ final class Scheduler {
   private void run() {
     try {
       Ending ending = loop();
+      archive.saveSpent(engine.spent());
       if (ending != null) {
         archive.saveExperiment(study, ending.state(), ending.message());
         result = ending;
@@ -253,19 +283,26 @@ final class Scheduler {
           return ending;
         }
       }
+      long next = killOverdue();
+      if (study.budget().timeMillis() != null && clock.passed(savedNanos, SAVE_TIME)) {
+        archive.saveSpent(engine.spent());
+        savedNanos = clock.nanos();
+      }
       Set<String> stragglers = launcher.stragglers();
-      boolean hasRoom = running.size() + stragglers.size() < study.budget().parallelTrials();
+      boolean hasRoom =
+          running.size() + stragglers.size() < study.budget().parallelTrials()
+              && launcher.hasRoom(news::release);
       String ready =
           due.keySet().stream().filter(name -> !stragglers.contains(name)).findFirst().orElse(null);
       if (hasRoom && ready != null) {
-        requireNonNull(due.remove(ready)).run();
+        launch(requireNonNull(due.remove(ready)), true);
       } else if (hasRoom && engine.canBegin()) {
         startOne();
       } else if (!stopping) {
         if (running.isEmpty()) {
           launcher.requireHope();
         }
-        long next = killOverdue();
+        launcher.tend(!due.isEmpty() || engine.mayBeginLater());
         news.tryAcquire(
             stragglers.isEmpty() ? next : Math.min(next, STRAGGLER_POLL_NANOS), NANOSECONDS);
       }
@@ -278,7 +315,11 @@ final class Scheduler {
     boolean again = trials.containsKey(trial.number());
     archive.saveTrial(trial);
     put(trial);
-    whenFree(trial, () -> launch(trial, new Attempts(again ? archive.countAttempt(trial) : 1, 0)));
+    if (again) {
+      due.put(trial.name(), trial);
+    } else {
+      launch(trial, false);
+    }
   }
 
   private void verifyFiles() throws IOException {
@@ -292,108 +333,36 @@ final class Scheduler {
     }
   }
 
-  private void whenFree(TrialRecord trial, Start start) throws IOException {
-    if (launcher.stragglers().contains(trial.name())) {
-      due.put(trial.name(), start);
-    } else {
-      start.run();
-    }
-  }
-
-  private void launch(TrialRecord trial, Attempts count) throws IOException {
-    Attempt attempt = new Attempt(trial, count);
-    host.admit(
-        trial.name(),
-        Integer.toString(count.started()),
-        edition -> archive.newLog(trial, Archive.Source.OWN));
+  private void launch(TrialRecord trial, boolean again) throws IOException {
+    Attempt attempt = new Attempt(trial, roster.begin(trial, again, null).count());
     attempt.kill =
         launcher.start(
             trial,
             engine.repeatOf(trial),
-            count.started(),
+            attempt.count.started(),
             study.budget().parallelTrials(),
-            outcome -> {
-              attempt.outcome = outcome;
-              news.release();
-            });
+            attempt::end);
     attempt.startedNanos = clock.nanos();
     running.put(trial.number(), attempt);
   }
 
   private void finish(Attempt attempt, Launcher.Outcome outcome) throws IOException {
     TrialRecord trial = attempt.trial;
-    String failure = outcome.failure();
-    if (failure != null && stopping) {
+    if (outcome.failure() != null && stopping) {
       // The signal that stops this JVM may be what ended the trial, so it runs again on resume.
       return;
     }
+    running.remove(trial.number());
     // Before it is stored, so that a trial which may have seen a change runs again on resume.
     verifyFiles();
-    running.remove(trial.number());
-    host.dismiss(trial.name());
-    Path output = archive.usedOutput(trial);
-    // What earlier trials have left in its JVM is no failure of its own.
-    Attempts next = attempt.count.after(!outcome.inherited());
-    if (failure != null && next.isAllowed(study.limits())) {
-      whenFree(trial, () -> retry(trial, next));
-      return;
+    TrialRecord done = roster.end(trial, attempt.count, outcome, launcher::tidy);
+    if (done == null) {
+      due.put(trial.name(), trial);
+    } else {
+      put(done);
+      files.see(done);
     }
-    TrialRecord done =
-        Judge.finish(
-            trial, study.goal(), failure, reported(trial, output, failure == null), clock.millis());
-    if (attempt.count.started() > 1) {
-      done =
-          done.withMessage(
-              (done.message() + "\nThis was attempt " + attempt.count.started() + ".").strip());
-    }
-    try {
-      archive.saveTrial(done);
-    } catch (IOException e) {
-      String loss =
-          "cannot store "
-              + done.name()
-              + ", which gave "
-              + done.values(study.goal())
-              + " for "
-              + done.parameters()
-              + ": ";
-      throw e instanceof Archive.Broken
-          ? new Archive.Broken(loss + e.getMessage())
-          : new IOException(loss + e, e);
-    }
-    put(done);
-    files.see(done);
-    if (output != null) {
-      Output.discardProgress(output);
-    }
-  }
-
-  private void retry(TrialRecord trial, Attempts count) throws IOException {
-    archive.newLog(trial, Archive.Source.OWN);
-    Path output = archive.usedOutput(trial);
-    if (output != null) {
-      Output.discard(output);
-    }
-    archive.countAttempt(trial);
-    launch(trial, count);
-  }
-
-  /** Sums up a trial that has ended. Its spool has what it could not send before it did. */
-  private Map<String, MetricSummary> reported(
-      TrialRecord trial, @Nullable Path output, boolean returned) throws IOException {
-    Bytes sent = archive.log(trial, Archive.Source.OWN);
-    Bytes spool = output == null ? new Bytes() : Bytes.open(States.spool(output));
-    if (History.better(spool, sent) == spool && spool.size() > 0) {
-      archive.newLog(trial, Archive.Source.OWN).appendAll(spool);
-    }
-    Map<String, MetricSummary> reported = returned ? archive.history(trial).summaries() : Map.of();
-    if (returned && sent.size() > 0 && !reported.containsKey(TrialMarks.STEP)) {
-      throw new IOException(
-          "cannot store "
-              + trial.name()
-              + ", whose last points neither came here nor reached the disk");
-    }
-    return reported;
+    launcher.settled(trial);
   }
 
   private void put(TrialRecord trial) {
@@ -418,11 +387,7 @@ final class Scheduler {
     return next;
   }
 
-  private interface Start {
-    void run() throws IOException;
-  }
-
-  private static final class Attempt {
+  private final class Attempt {
     final TrialRecord trial;
     final Attempts count;
     Consumer<String> kill = reason -> {};
@@ -433,6 +398,11 @@ final class Scheduler {
     Attempt(TrialRecord trial, Attempts count) {
       this.trial = trial;
       this.count = count;
+    }
+
+    void end(Launcher.Outcome how) {
+      outcome = how;
+      news.release();
     }
   }
 }

@@ -31,8 +31,36 @@ public interface Depot {
   /** Takes a file of an offer. */
   void put(Pass pass, String digest, InputStream bytes, long size) throws IOException;
 
-  /** Takes a piece of a pod's log, with the last one its ending, and returns how much it has. */
-  long tell(Pass pass, long offset, byte[] bytes, @Nullable Ending ending) throws IOException;
+  /**
+   * Gives a worker of a pool its task, and the same again until that has ended. It waits 2 s at
+   * most.
+   */
+  Turn next(String worker) throws IOException;
+
+  /** Takes a piece of a pod's log, and with the last one its ending. */
+  Heard tell(Pass pass, long offset, byte[] bytes, @Nullable Ending ending) throws IOException;
+
+  /**
+   * What a worker is to do.
+   *
+   * @param task null if there is none for now
+   * @param over whether there never will be one
+   */
+  record Turn(@Nullable Task task, boolean over) {}
+
+  /**
+   * One worker's part in one attempt. Its arguments are the trial's values, in their coded form.
+   */
+  record Task(String trial, int rank, int attempt, int repeat, List<String> arguments) {}
+
+  /**
+   * The answer to a piece of a log.
+   *
+   * @param held how much of the log the host has
+   * @param stop why the trial is to be ended now, or null
+   * @param settled whether an ending that came with it need not be sent again
+   */
+  record Heard(long held, @Nullable String stop, boolean settled) {}
 
   /** What there is to fetch. */
   enum Shelf {

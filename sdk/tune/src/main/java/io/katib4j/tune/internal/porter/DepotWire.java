@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,8 @@ public final class DepotWire {
     FIND,
     OFFER,
     PUT,
-    TELL
+    TELL,
+    NEXT
   }
 
   private final Wire.Dialer dialer;
@@ -58,6 +60,24 @@ public final class DepotWire {
       throws IOException {
     Call call = Call.valueOf(in.readUTF());
     Depot.Pass pass = new Depot.Pass(in.readUTF(), in.readInt(), in.readUTF(), in.readUTF());
+    if (call == Call.NEXT) {
+      Depot.Turn turn = depot.next(pass.pod());
+      Depot.Task task = turn.task();
+      out.writeUTF("");
+      out.writeBoolean(task != null);
+      if (task != null) {
+        out.writeUTF(task.trial());
+        out.writeInt(task.rank());
+        out.writeInt(task.attempt());
+        out.writeInt(task.repeat());
+        out.writeInt(task.arguments().size());
+        for (String argument : task.arguments()) {
+          out.writeUTF(argument);
+        }
+      }
+      out.writeBoolean(turn.over());
+      return;
+    }
     if (call == Call.FIND) {
       Path file = depot.find(pass, Depot.Shelf.valueOf(in.readUTF()), in.readUTF());
       try (FileInputStream bytes = file == null ? null : new FileInputStream(file.toFile())) {
@@ -74,9 +94,15 @@ public final class DepotWire {
     if (call == Call.TELL) {
       long offset = in.readLong();
       Depot.Ending ending = in.readBoolean() ? new Depot.Ending(in.readInt(), in.readUTF()) : null;
-      long held = depot.tell(pass, offset, in.readNBytes((int) Math.min(size, PIECE)), ending);
+      Depot.Heard heard =
+          depot.tell(pass, offset, in.readNBytes((int) Math.min(size, PIECE)), ending);
       out.writeUTF("");
-      out.writeLong(held);
+      out.writeLong(heard.held());
+      out.writeBoolean(heard.stop() != null);
+      if (heard.stop() != null) {
+        out.writeUTF(heard.stop());
+      }
+      out.writeBoolean(heard.settled());
       return;
     }
     String detail = in.readUTF();
@@ -149,8 +175,26 @@ public final class DepotWire {
     }
   }
 
+  /** Calls {@link Depot#next}. */
+  public Depot.Turn next(String worker) throws IOException {
+    return call(
+        Call.NEXT,
+        new Depot.Pass("", 0, worker, ""),
+        out -> {},
+        in -> new Depot.Turn(in.readBoolean() ? task(in) : null, in.readBoolean()));
+  }
+
+  private static Depot.Task task(DataInputStream in) throws IOException {
+    Depot.Task task =
+        new Depot.Task(in.readUTF(), in.readInt(), in.readInt(), in.readInt(), new ArrayList<>());
+    for (int left = in.readInt(); left > 0; left--) {
+      task.arguments().add(in.readUTF());
+    }
+    return task;
+  }
+
   /** Calls {@link Depot#tell}. */
-  public long tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+  public Depot.Heard tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
       throws IOException {
     return call(
         Call.TELL,
@@ -165,7 +209,9 @@ public final class DepotWire {
           }
           out.write(bytes);
         },
-        in -> in.readLong());
+        in ->
+            new Depot.Heard(
+                in.readLong(), in.readBoolean() ? in.readUTF() : null, in.readBoolean()));
   }
 
   /** Copies exactly so many bytes, and returns their SHA-256. */

@@ -86,7 +86,7 @@ final class Transcript {
         long offset = held;
         byte[] piece = kept.read(offset, DepotWire.PIECE);
         last = offset + piece.length >= kept.size();
-        held = depot.tell(pass, offset, piece, last ? ending : null);
+        held = depot.tell(pass, offset, piece, last ? ending : null).held();
         last &= held >= offset + piece.length;
       }
     }

@@ -12,6 +12,7 @@ import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
+import io.katib4j.tune.internal.local.History;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;

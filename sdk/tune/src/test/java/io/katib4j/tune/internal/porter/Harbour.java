@@ -151,7 +151,12 @@ final class Harbour implements AutoCloseable {
     }
 
     @Override
-    public long tell(Pass pass, long offset, byte[] bytes, Ending ending) throws IOException {
+    public Turn next(String worker) throws IOException {
+      return real.next(worker);
+    }
+
+    @Override
+    public Heard tell(Pass pass, long offset, byte[] bytes, Ending ending) throws IOException {
       return real.tell(pass, offset, bytes, ending);
     }
 

@@ -11,7 +11,7 @@ import io.katib4j.proto.Observation;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.History;
+import io.katib4j.tune.internal.local.History;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Goal;

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.host;
+package io.katib4j.tune.internal.local;
 
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Point;

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.host;
+package io.katib4j.tune.internal.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

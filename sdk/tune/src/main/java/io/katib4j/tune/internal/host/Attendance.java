@@ -1,0 +1,24 @@
+package io.katib4j.tune.internal.host;
+
+import io.katib4j.internal.channel.Wire;
+import io.katib4j.tune.internal.porter.Depot;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Knows which pod runs which attempt. It refuses a caller that is not of a trial's latest one. */
+public interface Attendance {
+  TrialFiles files(Depot.Pass pass) throws IOException;
+
+  /** Returns the file of the trial's point log. */
+  Path points(Depot.Pass pass) throws IOException;
+
+  /** Does as {@link Depot#tell}. */
+  Depot.Heard tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+      throws IOException;
+
+  /** Does as {@link Depot#next}. */
+  default Depot.Turn next(String worker) throws IOException {
+    throw new Wire.Refusal("Katib starts this experiment's trials");
+  }
+}
