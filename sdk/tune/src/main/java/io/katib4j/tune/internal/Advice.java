@@ -18,6 +18,7 @@ public enum Advice {
       "open the new place with local(Path) and resume() it there",
       "open the new place with --home and resume it there"),
   LOCAL("use KatibClient.local()", "leave out the cluster's flags for a local folder"),
+  POOL("katib(false)", "--pool"),
   CONTEXT("context(...)", "--context"),
   NAMESPACE("namespace(...)", "--namespace"),
   CLUSTER_OPTIONS("ClusterOptions", "--context and --namespace"),

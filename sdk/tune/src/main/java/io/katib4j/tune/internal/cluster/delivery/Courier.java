@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
@@ -115,6 +117,23 @@ public final class Courier {
     try (HelperPod helper = HelperPod.start(kube, template, settings.startTimeout())) {
       new Volume(helper.shell(), kube.clock())
           .download(template.outputsOnVolume() + "/" + key, names, target);
+    }
+  }
+
+  /**
+   * Runs a script in an experiment's folder, if there is one, and returns what it printed.
+   *
+   * @param host as for {@link #fetchFiles}
+   */
+  public String read(PodTemplate template, String key, @Nullable PodShell host, String script) {
+    String folder =
+        host != null ? PodTemplate.outputFolder(key, "") : template.outputsOnVolume() + "/" + key;
+    try (HelperPod helper =
+        host != null ? null : HelperPod.start(kube, template, settings.startTimeout())) {
+      return requireNonNull(helper != null ? helper.shell() : host)
+          .run(
+              "read the experiment",
+              "[ -d %s ] || exit 0\ncd %<s\n%s".formatted(Volume.quote(folder), script));
     }
   }
 

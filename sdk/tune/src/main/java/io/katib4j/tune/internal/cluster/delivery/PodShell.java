@@ -19,8 +19,10 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
 /** Runs shell commands in a container of ours that has the volume. */
-public record PodShell(Kube kube, String name, String container) {
-  private static final Duration SCRIPT_LIMIT = Duration.ofMinutes(30);
+public record PodShell(Kube kube, String name, String container, Duration limit) {
+  public PodShell(Kube kube, String name, String container) {
+    this(kube, name, container, Duration.ofMinutes(30));
+  }
 
   /** Runs a script of any length in the volume's root, and returns what it printed. */
   public String run(String action, String script) {
@@ -53,7 +55,7 @@ public record PodShell(Kube kube, String name, String container) {
           throw e;
         }
       }
-      Integer status = watch.exitCode().get(SCRIPT_LIMIT.toSeconds(), SECONDS);
+      Integer status = watch.exitCode().get(limit.toSeconds(), SECONDS);
       if (status != null && status == 0) {
         return;
       }
@@ -70,7 +72,7 @@ public record PodShell(Kube kube, String name, String container) {
               + " in the pod "
               + name
               + ": it did not finish in "
-              + Text.duration(SCRIPT_LIMIT)
+              + Text.duration(limit)
               + ". Check that the volume answers. What has arrived is kept for the next try.");
     } catch (IOException | ExecutionException e) {
       problem = String.valueOf(requireNonNullElse(e.getCause(), e));

@@ -155,6 +155,7 @@ final class Volume {
         if (end > in.size()) {
           throw new EOFException("The copy of " + name + " has broken off");
         }
+        Files.createDirectories(target.resolve(name).getParent());
         try (FileChannel out =
             FileChannel.open(
                 target.resolve(name), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
@@ -192,7 +193,7 @@ final class Volume {
 
   static String removingOutputs(Pick keys) {
     return keys.each("outputs", "katib4j-" + UUID_GLOB, REMOVE)
-        + keys.each(FOLDER + "/outputs", "katib4j-" + UUID_GLOB, REMOVE);
+        + keys.each(FOLDER + "/outputs", "katib4j-*" + UUID_GLOB, REMOVE);
   }
 
   static String removingBundles(Pick ids) {
@@ -328,7 +329,7 @@ final class Volume {
     }
   }
 
-  private static String quote(String word) {
+  static String quote(String word) {
     return "'" + word.replace("'", "'\\''") + "'";
   }
 }

@@ -9,6 +9,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
+import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.run.Backend;
@@ -17,7 +18,6 @@ import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Trials as Jobs on Katib, in one namespace. */
@@ -97,16 +97,7 @@ public final class ClusterBackend implements Backend {
 
   @Override
   public void clean() {
-    new Courier(kube, settings.delivery())
-        .clean(
-            () -> {
-              List<ExperimentView> all = kube.list(ExperimentView.KIND, Map.of());
-              return new Courier.InUse(
-                  all.stream()
-                      .map(each -> each.annotation(Marks.BUNDLE))
-                      .collect(Collectors.toSet()),
-                  all.stream().map(ExperimentView::key).collect(Collectors.toSet()));
-            });
+    new Courier(kube, settings.delivery()).clean(() -> Usage.of(kube));
   }
 
   @Override

@@ -8,14 +8,14 @@ import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import org.jspecify.annotations.Nullable;
 
 /** Creates objects whose names others may want too. */
-final class Creation {
+public final class Creation {
   private Creation() {}
 
   /**
    * Creates an object that has the experiment's key as a label, or returns null if its name is
    * taken.
    */
-  static <T extends KubeObject> @Nullable T once(Kube kube, Kind<T> kind, JsonNode object) {
+  public static <T extends KubeObject> @Nullable T once(Kube kube, Kind<T> kind, JsonNode object) {
     try {
       return kube.create(kind, object);
     } catch (KubeException e) {

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * The Secret with an experiment's {@code env}, its command and its objective's {@link Seal}. Unlike
  * the host's, it cannot be made again, so it lasts as long as the Experiment.
  */
-final class Seals {
+public final class Seals {
   static final String OBJECTIVE = PorterPod.OBJECTIVE;
 
   private static final String COMMAND = "command";
@@ -34,12 +34,12 @@ final class Seals {
 
   private Seals() {}
 
-  static String name(String experiment) {
+  public static String name(String experiment) {
     return ExperimentView.hostName(experiment) + "-seal";
   }
 
   /** Returns the Secret's {@code data}. */
-  static ObjectNode data(Study study, byte[] objective) {
+  public static ObjectNode data(Study study, byte[] objective) {
     Base64.Encoder base64 = Base64.getEncoder();
     ObjectNode data = Json.object().put(OBJECTIVE, base64.encodeToString(objective));
     study
@@ -62,20 +62,24 @@ final class Seals {
   }
 
   /** Returns a study as anybody may read it: its variables have their names, and no values. */
-  static Study blanked(Study study) {
+  public static Study blanked(Study study) {
     return study
         .withEnv(Maps.transformValues(study.resources().env(), value -> ""))
         .withCommand(study.command() == null ? null : Invocation.SEALED);
   }
 
-  /** Puts the values back, or leaves the variables out if this user cannot have them. */
   static Study opened(Kube kube, ExperimentView experiment, Study study) {
-    if (!experiment.isSealed() || (study.resources().env().isEmpty() && study.command() == null)) {
+    return experiment.isSealed() ? opened(kube, experiment.name(), experiment.key(), study) : study;
+  }
+
+  /** Puts the values back, or leaves the variables out if this user cannot have them. */
+  public static Study opened(Kube kube, String experiment, String key, Study study) {
+    if (study.resources().env().isEmpty() && study.command() == null) {
       return study;
     }
     KubeObject secret = null;
     try {
-      secret = find(kube, experiment);
+      secret = find(kube, experiment, key);
     } catch (KubeException e) {
       if (e.code != 403) {
         throw e;
@@ -85,9 +89,9 @@ final class Seals {
     if (secret == null) {
       Log.warn(
           "The spec of "
-              + experiment.name()
+              + experiment
               + " comes without its env and command, as this user cannot read the Secret "
-              + name(experiment.name())
+              + name(experiment)
               + ". Its results are whole.");
     } else {
       JsonNode data = secret.edit().path("data");
@@ -110,28 +114,32 @@ final class Seals {
     }
   }
 
-  /** Returns why no trial can start if the Secret is gone, or else null. */
   static @Nullable String loss(Kube kube, ExperimentView experiment) {
-    return !experiment.isSealed() || find(kube, experiment) != null
+    return experiment.isSealed() ? loss(kube, experiment.name(), experiment.key()) : null;
+  }
+
+  /** Returns why no trial can start if the Secret is gone, or else null. */
+  public static @Nullable String loss(Kube kube, String experiment, String key) {
+    return find(kube, experiment, key) != null
         ? null
         : "Cannot run the trials of "
-            + experiment.name()
+            + experiment
             + ": the Secret "
-            + name(experiment.name())
+            + name(experiment)
             + ", which holds their objective, is gone. Start another experiment, with"
             + " startFrom(its result).";
   }
 
   /** Removes it, also where kubectl has made it with no owner. */
   static void remove(Kube kube, ExperimentView experiment) {
-    if (experiment.isSealed() && find(kube, experiment) != null) {
+    if (experiment.isSealed() && find(kube, experiment.name(), experiment.key()) != null) {
       kube.discard(Kind.SECRET, name(experiment.name()));
     }
   }
 
   /** A namesake's does not count. */
-  private static @Nullable KubeObject find(Kube kube, ExperimentView experiment) {
-    KubeObject secret = kube.get(Kind.SECRET, name(experiment.name()));
-    return secret != null && secret.label(Marks.KEY).equals(experiment.key()) ? secret : null;
+  private static @Nullable KubeObject find(Kube kube, String experiment, String key) {
+    KubeObject secret = kube.get(Kind.SECRET, name(experiment));
+    return secret != null && secret.label(Marks.KEY).equals(key) ? secret : null;
   }
 }

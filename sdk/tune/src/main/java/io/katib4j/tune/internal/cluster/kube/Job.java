@@ -31,6 +31,20 @@ public final class Job extends KubeObject {
     return json.at("/status/failed").asInt() > 0;
   }
 
+  /** Returns how many of its pods are yet to succeed. */
+  public int unfinished() {
+    return parallelism() - json.at("/status/succeeded").asInt();
+  }
+
+  public int ready() {
+    return json.at("/status/ready").asInt();
+  }
+
+  /** Returns whether it has been given a time by which to end. */
+  public boolean hasDeadline() {
+    return json.at("/spec/activeDeadlineSeconds").isNumber();
+  }
+
   /** Says so if it waits in a queue. */
   public @Nullable Finding queued(String subject) {
     return isSuspended() && !queue().isEmpty()

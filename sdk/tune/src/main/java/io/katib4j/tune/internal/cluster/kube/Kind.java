@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.kube;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.spec.KatibRules;
 import java.util.Locale;
 import java.util.function.Function;
 
@@ -18,6 +19,9 @@ public record Kind<T extends KubeObject>(
   public static final Kind<Job> JOB = new Kind<>("batch/v1", "Job", Job::new);
   public static final Kind<Deployment> DEPLOYMENT =
       new Kind<>("apps/v1", "Deployment", Deployment::new);
+
+  public static final Kind<KubeObject> EXPERIMENT =
+      new Kind<>(KatibRules.API_VERSION, "Experiment", KubeObject::new);
 
   public String plural() {
     return name.toLowerCase(Locale.ROOT).replaceFirst("y$", "ie") + "s";

@@ -115,6 +115,27 @@ public final class Kube implements AutoCloseable {
             .collect(joining(",")));
   }
 
+  /** Lists the objects that have a label, whatever its value. */
+  public <T extends KubeObject> List<T> listLabelled(Kind<T> kind, String label) {
+    return pages(kind, "labelSelector", label);
+  }
+
+  /**
+   * Returns whether a call has failed because the cluster has no such kind. The server checks
+   * rights first, so that can look like a refusal. Anyone may ask what it serves.
+   */
+  public boolean lacks(Kind<?> kind, KubeException failure) {
+    if (failure.code != 403 && failure.code != 404) {
+      return false;
+    }
+    try {
+      String served = send("find", kind, "GET", "/apis/" + kind.apiVersion(), null);
+      return served.contains("APIResourceList") && !served.contains('"' + kind.plural() + '"');
+    } catch (KubeException e) {
+      return e.code == 404;
+    }
+  }
+
   /** Lists the objects that match a field selector. */
   public <T extends KubeObject> List<T> listWhere(Kind<T> kind, String fields) {
     return pages(kind, "fieldSelector", fields);
@@ -293,17 +314,17 @@ public final class Kube implements AutoCloseable {
   private String call(
       String verb, Kind<?> kind, String method, String rest, @Nullable JsonNode body) {
     String api = (kind.group().isEmpty() ? "/api/" : "/apis/") + kind.apiVersion();
+    String within = namespace.isEmpty() ? "" : "/namespaces/" + namespace;
+    return send(verb, kind, method, api + within + "/" + kind.plural() + rest, body);
+  }
+
+  private String send(
+      String verb, Kind<?> kind, String method, String path, @Nullable JsonNode body) {
     HttpRequest.Builder request =
         client
             .getHttpClient()
             .newHttpRequestBuilder()
-            .uri(
-                client.getMasterUrl().toString().replaceAll("/$", "")
-                    + api
-                    + (namespace.isEmpty() ? "" : "/namespaces/" + namespace)
-                    + "/"
-                    + kind.plural()
-                    + rest)
+            .uri(client.getMasterUrl().toString().replaceAll("/$", "") + path)
             .timeout(client.getConfiguration().getRequestTimeout(), MILLISECONDS);
     if (!method.equals("GET")) {
       request.method(

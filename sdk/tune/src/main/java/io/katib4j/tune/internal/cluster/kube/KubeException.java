@@ -48,8 +48,8 @@ public final class KubeException extends KatibException {
       fix =
           "Katib is not installed: the cluster does not serve "
               + KatibRules.API_VERSION
-              + ". Install Katib, or "
-              + Advice.LOCAL
+              + ". Install Katib, or tune with "
+              + Advice.POOL
               + ".";
     } else if (reason.contains(NAMESPACE_LABEL)) {
       fix =
@@ -67,7 +67,9 @@ public final class KubeException extends KatibException {
     } else if (code == 403 && reason.contains(" cannot ")) {
       fix =
           "Ask an administrator for that right. Kubeflow's kubeflow-edit role has all that tuning"
-              + " needs.";
+              + " needs. With "
+              + Advice.POOL
+              + ", so has Kubernetes' edit role.";
     } else {
       fix = "";
     }

@@ -117,6 +117,12 @@ public final class Pod extends KubeObject {
         .orElse(-1);
   }
 
+  /** Returns whether a container keeps ending by itself, and not by the kernel's signal. */
+  public boolean keepsCrashing() {
+    return containers().stream()
+        .anyMatch(each -> each.restarts() > 1 && !each.ready() && each.lastExitCode() != 137);
+  }
+
   /** Returns the containers that still run though {@code primary} has ended. */
   public List<String> outliving(String primary) {
     List<Container> all = items("/status/containerStatuses").map(Pod::container).toList();
