@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.TextNode;
 import io.katib4j.compat.support.Checkout;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
@@ -139,7 +140,8 @@ class BaselinesIT {
       assertThat(read).hasSameSizeAs(recorded);
       IntStream.range(0, recorded.size()).forEach(i -> assertHolds(read.get(i), recorded.get(i)));
     } else {
-      assertThat(read).isEqualTo(recorded);
+      // Constants were text before format 4.
+      assertThat(recorded.isTextual() ? TextNode.valueOf(read.asText()) : read).isEqualTo(recorded);
     }
   }
 

@@ -80,7 +80,8 @@ public final class WarmStart {
       for (Placing each : points) {
         estimated.put(each.parameters(), each.summary());
         // Its estimate would have won, but its runs told against it.
-        if (Judge.order(earlier.goal()).compare(each.summary(), points.get(0).summary()) < 0) {
+        if (!each.equals(points.get(0))
+            && Judge.order(earlier.goal()).compare(each.summary(), points.get(0).summary()) <= 0) {
           passedOver.add(each.parameters());
         }
       }

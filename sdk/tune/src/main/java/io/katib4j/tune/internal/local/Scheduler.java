@@ -66,6 +66,7 @@ public final class Scheduler {
   private final CountDownLatch ended = new CountDownLatch(1);
   private boolean accepting = true;
   private long savedNanos;
+  private long pauseNanos;
   private volatile Study study;
   private volatile boolean stopping;
   private volatile @Nullable Ending result;
@@ -224,11 +225,8 @@ public final class Scheduler {
 
   private void run() {
     try {
-      Ending ending = loop();
-      archive.saveSpent(engine.spent());
-      if (ending != null) {
-        archive.saveExperiment(study, ending.state(), ending.message());
-        result = ending;
+      while (!advance()) {
+        news.tryAcquire(pauseNanos, NANOSECONDS);
       }
     } catch (Throwable e) {
       fault = e;
@@ -264,7 +262,8 @@ public final class Scheduler {
                 + ".");
   }
 
-  private @Nullable Ending loop() throws IOException, InterruptedException {
+  /** Does all that can be done now, and returns whether the run is over. */
+  boolean advance() throws IOException {
     while (true) {
       boolean leaving = stopping;
       news.drainPermits();
@@ -280,7 +279,12 @@ public final class Scheduler {
         Ending ending = engine.conclusion();
         if (ending != null || leaving) {
           accepting = false;
-          return ending;
+          archive.saveSpent(engine.spent());
+          if (ending != null) {
+            archive.saveExperiment(study, ending.state(), ending.message());
+            result = ending;
+          }
+          return true;
         }
       }
       long next = killOverdue();
@@ -303,8 +307,8 @@ public final class Scheduler {
           launcher.requireHope();
         }
         launcher.tend(!due.isEmpty() || engine.mayBeginLater());
-        news.tryAcquire(
-            stragglers.isEmpty() ? next : Math.min(next, STRAGGLER_POLL_NANOS), NANOSECONDS);
+        pauseNanos = stragglers.isEmpty() ? next : Math.min(next, STRAGGLER_POLL_NANOS);
+        return false;
       }
     }
   }
