@@ -95,7 +95,8 @@ class PoolSimulationTest {
   private void run(long seed, boolean workersSuffer) throws Exception {
     random = new Random(seed);
     int parallel = 1 + random.nextInt(3);
-    int ranks = 1 + random.nextInt(2);
+    // A driver that dies as it hands out a task of several workers costs them that attempt.
+    int ranks = workersSuffer ? 1 + random.nextInt(2) : 1;
     study =
         Studies.with(Studies.study("random random_state=1", range("x", 0, 1)), RETRIES, ranks)
             .withBudget(new Budget(TRIALS, parallel, TRIALS));
