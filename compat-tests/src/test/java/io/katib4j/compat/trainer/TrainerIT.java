@@ -193,6 +193,24 @@ class TrainerIT {
   }
 
   @Test
+  void anOptimizationJobGetsNoNumberFromATrialThatLosesItsLastUpdateOrDiverges() throws Exception {
+    try (Command program =
+        program("wait").env("KUBEFLOW_TRAINER_OPT_lr", 1).start().awaitOutput("waiting")) {
+      Waits.until(() -> assertThat(trainer.updates).isNotEmpty());
+      trainer.faults.addAll(Collections.nCopies(9, 422));
+      program.process().destroy();
+      program.status();
+
+      assertThat(program.err()).contains("lacks this trial's last values");
+      assertThat(metrics(trainer.last()).get("loss")).endsWith(" so far");
+    }
+    trainer.faults.clear();
+
+    program("diverges").env("KUBEFLOW_TRAINER_OPT_lr", 1).succeed();
+    assertThat(metrics(trainer.last())).isEqualTo(Map.of(ODD_NAME, "7", "loss", "NaN"));
+  }
+
+  @Test
   void aKatibThatIsDownDoesNotCostTheStatus() throws Exception {
     Command program =
         program("hook").env("KATIB_TRIAL_NAME", "t").env("KATIB4J_FLUSH_TIMEOUT", 4).succeed();

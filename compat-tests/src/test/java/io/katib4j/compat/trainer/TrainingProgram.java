@@ -58,6 +58,7 @@ public final class TrainingProgram {
           Thread.sleep(1);
         }
       }
+      case "diverges" -> Katib.reportMetric("loss", Double.NaN);
       case "wait" -> {
         System.out.println("waiting");
         Thread.sleep(120_000);

@@ -15,12 +15,14 @@ class AsyncReporter extends Recorder {
       " Standard output is blocked or closed, so not all of them could be printed.";
 
   private final Delivery delivery;
+  private final boolean pushes;
   final long timeoutNanos;
   final Console alerts = new Console(1_000_000_000);
   private final Object closing = new Object();
 
   AsyncReporter(Sink sink, boolean thinning, Duration timeout, Clock clock) {
     super(thinning);
+    this.pushes = sink instanceof PushSink;
     this.timeoutNanos = Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 8);
     this.delivery = new Delivery(this, sink, timeoutNanos, clock);
   }
@@ -33,6 +35,11 @@ class AsyncReporter extends Recorder {
     ExitFlush.register(this);
     delivery.start();
     return this;
+  }
+
+  @Override
+  final boolean pushes() {
+    return pushes;
   }
 
   @Override

@@ -6,11 +6,11 @@ import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.ReportCounters;
 import io.katib4j.internal.Checks;
-import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.log.Points;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -137,6 +137,11 @@ public abstract class Recorder implements MetricsReporter {
     flush();
   }
 
+  /** Returns whether every metric goes to Katib's database. */
+  boolean pushes() {
+    return false;
+  }
+
   /** The wall clock. Series keep their own order, so it may step back. */
   long nowMicros() {
     return System.currentTimeMillis() * 1000;
@@ -211,17 +216,11 @@ public abstract class Recorder implements MetricsReporter {
   /** Replaces each name among the even slots with its series: all of them, or none. */
   private void admit(Object[] entries, int size) {
     synchronized (all) {
-      int count = all.size();
+      List<String> names = new ArrayList<>(byName.keySet());
       for (int i = 0; i < size; i += 2) {
-        if (entries[i] instanceof String
-            && !byName.containsKey(entries[i])
-            && ++count > MAX_METRICS) {
-          throw new IllegalArgumentException(
-              "Cannot add the metric "
-                  + Names.quote((String) entries[i])
-                  + ": a reporter takes at most "
-                  + MAX_METRICS
-                  + " names. Keep step numbers and ids out of metric names.");
+        if (entries[i] instanceof String && !byName.containsKey(entries[i])) {
+          checkNew((String) entries[i], names);
+          names.add((String) entries[i]);
         }
       }
       for (int i = 0; i < size; i += 2) {
@@ -233,21 +232,28 @@ public abstract class Recorder implements MetricsReporter {
     }
   }
 
-  private Series create(String name) {
-    HistoryBudget budget = new HistoryBudget(name, thinning);
-    for (Series other : all) {
-      if (other.name.equalsIgnoreCase(name)) {
-        Log.warn(
-            "The metrics "
-                + Names.quote(other.name)
-                + " and "
-                + Names.quote(name)
-                + " differ only by case, and Katib on MySQL reads them as one. Rename one.");
-        budget = other.budget;
-        break;
+  private void checkNew(String name, List<String> others) {
+    String action = "Cannot add the metric " + Names.quote(name) + ": ";
+    if (others.size() >= MAX_METRICS) {
+      throw new IllegalArgumentException(
+          action
+              + "a reporter takes at most "
+              + MAX_METRICS
+              + " names. Keep step numbers and ids out of metric names.");
+    }
+    for (String other : others) {
+      if (pushes() && other.equalsIgnoreCase(name)) {
+        throw new IllegalArgumentException(
+            action
+                + "it differs from "
+                + Names.quote(other)
+                + " only by case, and Katib on MySQL reads them as one. Rename one.");
       }
     }
-    Series series = new Series(name, all.size(), budget, backlog);
+  }
+
+  private Series create(String name) {
+    Series series = new Series(name, all.size(), new HistoryBudget(name, thinning), backlog);
     all.add(series);
     byName.put(name, series);
     return series;

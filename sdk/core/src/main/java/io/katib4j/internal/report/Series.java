@@ -13,7 +13,7 @@ final class Series {
   /** Its place among the reporter's metrics. */
   final int number;
 
-  /** Also the lock. Names that differ only by case share one, as they share a read on MySQL. */
+  /** Also the lock. */
   final HistoryBudget budget;
 
   private final Backlog backlog;
@@ -28,8 +28,11 @@ final class Series {
   private long drawn;
   private long skippedInARow;
 
-  /** The value of {@link #finite} at the last {@link #takeLatest}. */
-  private long taken;
+  /** The last report, finite or not, and whether {@link #takeLatest} has yet to give it. */
+  private long latestStamp;
+
+  private long latestBits;
+  private boolean untaken;
 
   /** Points that were kept and then thinned in the queue. */
   private long dropped;
@@ -54,6 +57,9 @@ final class Series {
   void add(long nowMicros, int kind, long bits) {
     double value = Points.toDouble(kind, bits);
     synchronized (budget) {
+      latestStamp = Points.stamp(Math.max(nowMicros, nextThinnedMicros), kind);
+      latestBits = bits;
+      untaken = true;
       if (!Double.isFinite(value)) {
         rejectNotFinite(value);
         return;
@@ -154,17 +160,17 @@ final class Series {
     }
   }
 
-  /** Returns the last finite value, or null if none has come since the last call. */
+  /** Returns the last value, finite or not, or null if none has come since the last call. */
   @Nullable Observation takeLatest() {
     long stamp;
     long bits;
     synchronized (budget) {
-      if (finite == taken) {
+      if (!untaken) {
         return null;
       }
-      taken = finite;
-      stamp = last.stamp;
-      bits = last.bits;
+      untaken = false;
+      stamp = latestStamp;
+      bits = latestBits;
     }
     return new Observation(
         new Timestamps().format(Points.micros(stamp)), name, Points.text(Points.kind(stamp), bits));
@@ -204,7 +210,7 @@ final class Series {
               + Names.quote(name)
               + " is "
               + value
-              + ". Values that are not finite are counted and not sent, because Katib could rank"
+              + ". Values that are not finite are counted and not sent to Katib, which could rank"
               + " them best. Has training diverged?");
     }
   }

@@ -82,6 +82,11 @@ final class TrainJobReporter extends AsyncReporter implements TrainJob.Source {
     return closed;
   }
 
+  @Override
+  public boolean isEnding() {
+    return ending;
+  }
+
   /** Delivers to both at once, so that neither's outage delays the other. */
   private void beside(Runnable delivery, boolean last) {
     TrainJob.Wait update = job.hurry(this, timeoutNanos, last);

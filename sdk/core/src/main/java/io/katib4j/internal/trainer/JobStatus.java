@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The latest value of each metric that Trainer can take. It refuses a whole update for one more.
  */
 final class JobStatus {
+  private static final String SO_FAR = " so far";
   private static final int MAX_METRICS = 256;
   private static final int MAX_NAME_CHARACTERS = 64;
 
@@ -21,7 +22,7 @@ final class JobStatus {
   private static final int MAX_METRICS_BYTES = 65_536 - 256;
 
   /** An entry without its name, at the longest value, so that a metric that fits stays. */
-  private static final int ENTRY_BYTES = entry("", "").length() + ",".length() + 24;
+  private static final int ENTRY_BYTES = entry("", SO_FAR).length() + ",".length() + 24;
 
   private final Map<String, String> metrics = new LinkedHashMap<>();
   private int bytes;
@@ -41,6 +42,10 @@ final class JobStatus {
     return true;
   }
 
+  boolean isEmpty() {
+    return metrics.isEmpty();
+  }
+
   static String leftOut(String name) {
     return "The TrainJob's status lacks the metric "
         + Names.quote(name)
@@ -52,7 +57,7 @@ final class JobStatus {
         + " standard output still get them.";
   }
 
-  String json(@Nullable Progress progress, long nowNanos, Instant now) {
+  String json(boolean provisional, @Nullable Progress progress, long nowNanos, Instant now) {
     StringJoiner fields = new StringJoiner(",", "{\"trainerStatus\":{", "}}");
     fields.add("\"lastUpdatedTime\":\"" + now.truncatedTo(ChronoUnit.SECONDS) + "\"");
     if (progress != null) {
@@ -63,7 +68,8 @@ final class JobStatus {
       }
     }
     StringJoiner entries = new StringJoiner(",", "\"metrics\":[", "]");
-    metrics.forEach((name, value) -> entries.add(entry(escape(name), value)));
+    metrics.forEach(
+        (name, value) -> entries.add(entry(escape(name), provisional ? value + SO_FAR : value)));
     return fields.add(entries.toString()).toString();
   }
 

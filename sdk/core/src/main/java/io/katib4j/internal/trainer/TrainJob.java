@@ -55,6 +55,9 @@ public final class TrainJob {
     List<Observation> takeLatest();
 
     boolean isClosed();
+
+    /** Returns whether it is being closed, or the process exits. */
+    boolean isEnding();
   }
 
   TrainJob(String url, Endpoint endpoint) {
@@ -126,6 +129,7 @@ public final class TrainJob {
       followed = new ArrayList<>(sources);
       sources.removeIf(Source::isClosed);
     }
+    updates.setProvisional(isResult && !followed.stream().allMatch(Source::isEnding));
     followed.forEach(source -> values.addAll(source.takeLatest()));
     updates.take(values, progress.get());
     if (served.stream().anyMatch(wait -> wait.last)) {
@@ -202,8 +206,7 @@ public final class TrainJob {
 
   private String loss() {
     return isResult
-        ? " The OptimizationJob lacks this trial's last values, so do not trust its result. They"
-            + " are in this log."
+        ? " The OptimizationJob lacks this trial's last values, so it fails. They are in this log."
         : " The status lacks the last values, which Katib or standard output gets as usual.";
   }
 

@@ -26,6 +26,7 @@ final class Updates {
   private final Consumer<String> limits;
   private @Nullable Progress progress;
   private boolean unsent;
+  private boolean provisional;
   private boolean warnedOfLimits;
   private long dueNanos;
   private long retryNanos;
@@ -59,6 +60,15 @@ final class Updates {
   }
 
   /**
+   * Sets whether values go out as text that is no number. An OptimizationJob ranks whatever status
+   * it has last, and would take a stale number for the result if the last update were lost.
+   */
+  void setProvisional(boolean now) {
+    unsent |= now != provisional && !status.isEmpty();
+    provisional = now;
+  }
+
+  /**
    * Sends the status if that is due.
    *
    * @param awaited whether a flush waits for it, which lifts the interval
@@ -67,7 +77,7 @@ final class Updates {
   boolean send(boolean awaited) {
     if (unsent && clock.getAsLong() - (awaited ? retryNanos : dueNanos) >= 0) {
       try {
-        endpoint.post(status.json(progress, clock.getAsLong(), Instant.now()));
+        endpoint.post(status.json(provisional, progress, clock.getAsLong(), Instant.now()));
         failure = null;
         failures = 0;
       } catch (Endpoint.Failure e) {

@@ -3,8 +3,11 @@ package io.katib4j.internal.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.katib4j.internal.Address;
+import io.katib4j.internal.Clock;
 import io.katib4j.proto.Observation;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
@@ -29,6 +32,38 @@ class RecorderTest {
     assertThat(reporter.observations())
         .extracting(Observation::value)
         .containsExactly("0.1", "16777217", "9223372036854775807", "0.1", "1.0E-5", "2.5", "3");
+  }
+
+  @Test
+  void namesThatMysqlWouldMergeAreRefusedOnlyWhereTheyWouldReachIt() {
+    // It is never started, so it dials nothing.
+    Recorder pushing =
+        new AsyncReporter(
+            new PushSink("t", Address.parse("127.0.0.1:1")), true, Duration.ZERO, Clock.SYSTEM);
+    pushing.reportMetric("loss", 1);
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> pushing.reportMetric("Loss", 2))
+        .withMessageContainingAll("\"loss\"", "\"Loss\"", "MySQL");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> pushing.reportMetrics(Map.of("f1", 1, "F1", 2)));
+    assertThat(pushing.allSeries()).hasSize(1);
+
+    reporter.reportMetrics(Map.of("loss", 1, "Loss", 2));
+    assertThat(reporter.observations()).extracting(Observation::name).containsOnly("loss", "Loss");
+  }
+
+  @Test
+  void aMetricThatDivergesDoesNotKeepItsLastFiniteValueAsItsLatest() {
+    reporter.reportMetric("loss", 0.1);
+    Series loss = reporter.allSeries().get(0);
+    assertThat(loss.takeLatest().value()).isEqualTo("0.1");
+
+    reporter.reportMetric("loss", Double.NaN);
+
+    assertThat(loss.takeLatest().value()).isEqualTo("NaN");
+    assertThat(loss.takeLatest()).isNull();
+    assertThat(reporter.observations()).hasSize(1);
   }
 
   @Property(tries = 300, seed = "1")

@@ -76,18 +76,6 @@ class ThinningTest {
   }
 
   @Test
-  void namesThatMysqlReadsTogetherShareOneBudget() {
-    try (Printed printed = new Printed()) {
-      MemoryReporter reporter = new MemoryReporter(true);
-      for (int i = 0; i < 100_000; i++) {
-        reporter.reportMetrics(Map.of("loss", -Math.PI * 1e-100, "LOSS", -Math.E * 1e-100));
-      }
-      assertThat(replyBytes(reporter.observations())).isLessThan(READ_LIMIT);
-      assertThat(printed.err()).containsOnlyOnce("differ only by case");
-    }
-  }
-
-  @Test
   void itCanBeTurnedOff() {
     MemoryReporter reporter = new MemoryReporter(false);
     IntStream.range(0, 100_000).forEach(i -> reporter.reportMetric("loss", i));

@@ -57,6 +57,19 @@ class UpdatesTest {
   }
 
   @Test
+  void onlyTheLastUpdateOfAResultHasNumbers() {
+    updates.setProvisional(true);
+    updates.send(true);
+    report("loss", 0.5);
+    updates.send(true);
+    assertThat(sent).singleElement().asString().contains("\"value\":\"0.5 so far\"");
+
+    updates.setProvisional(false);
+    updates.send(true);
+    assertThat(last()).contains("\"value\":\"0.5\"");
+  }
+
+  @Test
   void aValueInsideTheIntervalGoesAtItsEndAndThenNothing() {
     report("loss", 1);
     run(1_000, false);
@@ -158,6 +171,7 @@ class UpdatesTest {
 
   @Test
   void wideNamesStayWithinTheSizeOfAnUpdate() {
+    updates.setProvisional(true);
     IntStream.range(0, 256).forEach(i -> report("😀".repeat(60) + "\"" + i, -Double.MIN_NORMAL));
     updates.take(List.of(), new Progress(0, 9, 0).next(1, 9, Long.MAX_VALUE / 2));
     updates.send(true);
