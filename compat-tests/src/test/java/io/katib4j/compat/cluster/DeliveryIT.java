@@ -206,7 +206,7 @@ class DeliveryIT {
   void anImageKeepsOutputsOnAClaimUnderACpuQuotaAndLeavesReadOnlyDataAsItIs() throws Exception {
     Path rows =
         Files.writeString(Files.createDirectory(folder.resolve("data")).resolve("rows"), "3");
-    Path control = Files.createFile(Files.createDirectory(folder.resolve("models")).resolve("old"));
+    Path control = Files.createDirectory(folder.resolve("models"));
     Object group = Files.getAttribute(rows, "unix:gid");
     Rig.namespace("capped");
     try (KatibClient katib =
@@ -221,6 +221,11 @@ class DeliveryIT {
       Rig.kubectl("create", "quota", "cores", "-n", "capped", "--hard=limits.cpu=4");
       localClaim("data");
       localClaim("models");
+      Path theirs = Files.createFile(control.resolve("old"));
+      assertThatThrownBy(() -> katib.tune(Rig.spec("capped", 1).build(), trial -> {}))
+          .hasMessageContainingAll("Cannot write on the claim models", "fsGroup");
+      assertThat(Files.getAttribute(theirs, "unix:gid")).isEqualTo(group);
+      Files.delete(theirs);
       Experiment experiment =
           katib.tune(
               Rig.spec("capped", 1).build(),

@@ -164,7 +164,43 @@ class DiagnosisIT {
   void overQuota() throws Exception {
     Rig.namespace("tight");
     Rig.kubectl("create", "quota", "small", "-n", "tight", "--hard=requests.cpu=1");
-    assertFatal(Rig.as("admin").namespace("tight"), Rig.spec("greedy", 1).cpu(1.5), "over quota");
+    try (KatibClient katib = KatibClient.connect(Rig.as("admin").namespace("tight").build())) {
+      awaitQuota("tight");
+      assertThatThrownBy(() -> katib.tune(Rig.spec("greedy", 1).cpu(1).build(), SLEEPS))
+          .hasMessageContainingAll("over quota", "one trial and the experiment's own pod");
+    }
+    assertThat(Rig.kubectl("get", "pvc,pods", "-n", "tight")).isEmpty();
+  }
+
+  @Tag("slow")
+  @Test
+  void aSmallQuotaForStorageAndADefaultLimitOnDiskNeedNoSetting() throws Exception {
+    Rig.namespace("frugal");
+    Rig.kubectl("create", "quota", "small", "-n", "frugal", "--hard=requests.storage=5Gi");
+    Rig.apply(
+        "{apiVersion: v1, kind: LimitRange, metadata: {name: disk, namespace: frugal}, spec:"
+            + " {limits: [{type: Container, default: {ephemeral-storage: 1Gi}}]}}");
+    try (KatibClient katib = KatibClient.connect(Rig.as("admin").namespace("frugal").build())) {
+      awaitQuota("frugal");
+      Experiment experiment = katib.tune(Rig.spec("frugal", 1).build(), BackendContract::reportX);
+
+      assertThat(Rig.kubectl("get", "pvc", "-n", "frugal", "-ojsonpath={..spec..storage}"))
+          .isEqualTo("4Gi");
+      assertThat(
+              Rig.kubectl(
+                  "get", "experiments", "-n", "frugal", "-ojsonpath={..limits.ephemeral-storage}"))
+          .matches("2\\d{3}Mi");
+      assertThat(experiment.await().best().objective()).isFinite();
+    } finally {
+      Rig.kubectl("delete", "namespace", "frugal", "--wait=false");
+    }
+  }
+
+  private static void awaitQuota(String namespace) {
+    Waits.until(
+        () ->
+            assertThat(Rig.kubectl("get", "quota", "-n", namespace, "-ojsonpath={..used}"))
+                .isNotEmpty());
   }
 
   @Tag("slow")

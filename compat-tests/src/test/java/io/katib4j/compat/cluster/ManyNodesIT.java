@@ -82,6 +82,7 @@ class ManyNodesIT {
     ClusterOptions options =
         Rig.editor()
             .gpus(1)
+            .baseImage(Rig.REGISTRY + "/jre:17")
             .nodeSelector("nvidia.com/gpu.present", "true")
             .podPatch(impatient)
             .build();

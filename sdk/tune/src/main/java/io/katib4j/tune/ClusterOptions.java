@@ -43,7 +43,7 @@ public final class ClusterOptions {
     private boolean insecureRegistry;
     private @Nullable String claim;
     private @Nullable String storageClass;
-    private String claimSize = "10Gi";
+    private @Nullable String claimSize;
     private boolean readWriteMany;
     private @Nullable String architecture;
     private boolean retain = true;
@@ -140,7 +140,10 @@ public final class ClusterOptions {
       return this;
     }
 
-    /** Sets the size of the claim that Katib4j makes. Default: {@code "10Gi"}. */
+    /**
+     * Sets the size of the claim that Katib4j makes. Default: {@code "10Gi"}, or less under a
+     * quota.
+     */
     public Builder claimSize(String quantity) {
       Resources.bytes("claimSize", quantity);
       claimSize = quantity.strip();
@@ -202,8 +205,9 @@ public final class ClusterOptions {
     }
 
     /**
-     * Mounts a PersistentVolumeClaim in each trial. Kubernetes may give its files to the group
-     * 1000, which {@link #mountClaimReadOnly} avoids.
+     * Mounts a PersistentVolumeClaim in each trial. Its files keep their group and mode, so user
+     * 1000 can do what they allow. A {@link #podPatch} that sets {@code fsGroup} has Kubernetes
+     * change them, for good.
      */
     public Builder mountClaim(String claim, String path) {
       pod.mount("persistentVolumeClaim", "claimName", claim, path);

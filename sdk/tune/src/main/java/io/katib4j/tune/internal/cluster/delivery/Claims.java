@@ -18,6 +18,11 @@ final class Claims {
   private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
   private static final Duration BINDING = Duration.ofSeconds(5);
 
+  /**
+   * The default is the first that the namespace allows. Kubeflow's sample Profile has 5Gi in all.
+   */
+  private static final List<String> SIZES = List.of("10Gi", "4Gi", "2Gi", "1Gi");
+
   private Claims() {}
 
   /** Returns whether the claim can be mounted on one node only. */
@@ -32,7 +37,7 @@ final class Claims {
               + " has none of that name. Create it, or leave claim(...) unset.");
     }
     if (claim == null) {
-      claim = create(kube, storage);
+      claim = create(kube, storage, storage.size() == null ? SIZES : List.of(storage.size()));
     }
     if (claim.isDeleted()) {
       List<String> holders =
@@ -76,7 +81,8 @@ final class Claims {
     return claim.accessModes().stream().noneMatch(mode -> mode.endsWith("Many"));
   }
 
-  private static Claim create(Kube kube, DeliverySettings.Storage storage) {
+  private static Claim create(Kube kube, DeliverySettings.Storage storage, List<String> sizes) {
+    String size = sizes.get(0);
     ObjectNode claim = Kind.CLAIM.blank();
     claim
         .putObject("metadata")
@@ -86,20 +92,27 @@ final class Claims {
     claim
         .withArray("/spec/accessModes")
         .add(storage.readWriteMany() ? "ReadWriteMany" : "ReadWriteOnce");
-    claim.withObject("/spec/resources/requests").put("storage", storage.size());
+    claim.withObject("/spec/resources/requests").put("storage", size);
     if (storage.storageClass() != null) {
       claim.withObject("/spec").put("storageClassName", storage.storageClass());
     }
     try {
       Claim created = kube.create(Kind.CLAIM, claim);
-      Notices.say(
-          "Created the claim "
-              + storage.claim()
-              + " ("
-              + storage.size()
-              + ") for code and outputs.");
+      Notices.say("Created the claim " + storage.claim() + " (" + size + ") for code and outputs.");
       return created;
     } catch (KubeException e) {
+      if (e.code == 403 && e.reason.matches("(?s).*(requests\\.storage=|maximum storage).*")) {
+        if (sizes.size() > 1) {
+          return create(kube, storage, sizes.subList(1, sizes.size()));
+        }
+        throw new Unavailable(
+            "Cannot create a claim of "
+                + size
+                + ": "
+                + e.reason
+                + ". Set a smaller claimSize(...), name a claim(...) that exists, or have the limit"
+                + " raised.");
+      }
       Claim raced = e.code == 409 ? kube.get(Kind.CLAIM, storage.claim()) : null;
       if (raced == null) {
         throw e.code == 403 ? new Unavailable(String.valueOf(e.getMessage())) : e;

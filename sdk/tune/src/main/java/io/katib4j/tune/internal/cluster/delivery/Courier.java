@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.cluster.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
@@ -9,6 +10,7 @@ import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.kube.Claim;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.run.Outputs;
 import java.io.IOException;
@@ -33,7 +35,9 @@ public final class Courier {
 
   /** Delivers a bundle, and keeps {@link #clean} away from it until {@code use} returns. */
   public <T> T deliver(Bundle bundle, Function<Placement, T> use) throws IOException {
-    Placement planned = Placement.planned(bundle, settings);
+    Fit.checkGpu(bundle, settings);
+    Placement planned =
+        Placement.planned(bundle, settings).withDisk(Fit.disk(kube, settings, bundle.size()));
     Placement placement =
         planned.inImage()
             ? planned.withImage(ImagePush.push(bundle, planned, settings.images()))
@@ -46,7 +50,7 @@ public final class Courier {
         if (Claims.ensure(kube, settings.storage())) {
           oneNode.add(claim);
         }
-        helper = startHelper(placement.image(), oneNode.contains(claim));
+        helper = startWriter(onClaim(placement.image(), oneNode.contains(claim)));
       } catch (Claims.Unavailable e) {
         if (!planned.inImage() || settings.storage().given() != null) {
           throw e;
@@ -148,7 +152,10 @@ public final class Courier {
       return;
     }
     try (HelperPod helper =
-        startHelper(settings.images().baseFor(17), Claims.ensure(kube, settings.storage()))) {
+        HelperPod.start(
+            kube,
+            onClaim(settings.images().baseFor(17), Claims.ensure(kube, settings.storage())),
+            settings.startTimeout())) {
       String other = otherHelper(claim, helper);
       if (other != null) {
         throw new KatibException(
@@ -224,13 +231,36 @@ public final class Courier {
     return oneNode;
   }
 
-  private HelperPod startHelper(String image, boolean oneNode) {
-    return HelperPod.start(
-        kube,
-        PodTemplate.placed(image, settings)
-            .apart()
-            .onClaim(settings.storage().claim(), true, oneNode),
-        settings.startTimeout());
+  private PodTemplate onClaim(String image, boolean oneNode) {
+    return PodTemplate.placed(image, settings)
+        .apart()
+        .onClaim(settings.storage().claim(), true, oneNode);
+  }
+
+  /** A claim of the user's that we cannot write on is regrouped only while it has no files. */
+  private HelperPod startWriter(PodTemplate template) {
+    HelperPod helper = HelperPod.start(kube, template, settings.startTimeout());
+    String access = "unknown";
+    try {
+      access =
+          settings.storage().given() == null
+              ? ""
+              : helper.shell().run("look at the claim", Volume.ACCESS).strip();
+    } finally {
+      if (!access.isEmpty()) {
+        helper.close();
+      }
+    }
+    if (access.isEmpty()) {
+      return helper;
+    }
+    if (!access.equals("empty")) {
+      throw new KatibException(
+          "Cannot write on the claim " + template.claim() + ". " + Misfit.OPEN_CLAIM);
+    }
+    ObjectNode pod = HelperPod.describe(template);
+    PodTemplate.regroup(pod);
+    return HelperPod.start(kube, pod, settings.startTimeout());
   }
 
   /** The ids of bundles and the keys of outputs that experiments refer to. */

@@ -33,7 +33,9 @@ public record DeliverySettings(
       return java != null ? java : temurin(Math.max(bytecode, Runtime.version().feature()), exact);
     }
 
-    /** CRI-O refuses short names, and the coreutils of later bases need a newer kernel. */
+    /**
+     * CRI-O refuses short names. Bases after noble need a newer kernel, but it ends with Java 26.
+     */
     static String temurin(int java, boolean exact) {
       int release =
           IntStream.of(17, 21, 25)
@@ -42,15 +44,22 @@ public record DeliverySettings(
               .orElse(java);
       return "docker.io/library/eclipse-temurin:"
           + release
-          + (release > 17 && release < 23 && release != 21 ? "-jre" : "-jre-noble");
+          + ((release > 17 && release < 23 && release != 21) || release > 26
+              ? "-jre"
+              : "-jre-noble");
     }
   }
 
   /** The claim that the user gave, or else how to make ours. */
   public record Storage(
-      @Nullable String given, @Nullable String storageClass, String size, boolean readWriteMany) {
+      @Nullable String given,
+      @Nullable String storageClass,
+      @Nullable String size,
+      boolean readWriteMany) {
+    static final String OURS = "katib4j";
+
     public String claim() {
-      return requireNonNullElse(given, "katib4j");
+      return requireNonNullElse(given, OURS);
     }
   }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param claim null if what the host keeps ends with its pod
  * @param oneNode those of that claim and the trials' own that can be mounted on one node only
  * @param javaImage the image that lends its Java, if the trials' has none
+ * @param diskMebibytes the ephemeral storage that a trial asks for, or 0 for none
  */
 public record Placement(
     String image,
@@ -19,9 +20,21 @@ public record Placement(
     @Nullable String claim,
     Set<String> oneNode,
     boolean offHeap,
-    @Nullable String javaImage) {
+    @Nullable String javaImage,
+    long diskMebibytes) {
   /** Where the volume is mounted, and the image's layers are put. */
   public static final String ROOT = "/katib4j";
+
+  public Placement(
+      String image,
+      String bundleId,
+      boolean inImage,
+      @Nullable String claim,
+      Set<String> oneNode,
+      boolean offHeap,
+      @Nullable String javaImage) {
+    this(image, bundleId, inImage, claim, oneNode, offHeap, javaImage, 0);
+  }
 
   /** Returns the placement as it is before anything is uploaded. */
   public static Placement planned(Bundle bundle, DeliverySettings settings) {
@@ -38,15 +51,21 @@ public record Placement(
   }
 
   Placement withImage(String other) {
-    return new Placement(other, bundleId, inImage, claim, oneNode, offHeap, javaImage);
+    return new Placement(
+        other, bundleId, inImage, claim, oneNode, offHeap, javaImage, diskMebibytes);
+  }
+
+  Placement withDisk(long mebibytes) {
+    return new Placement(image, bundleId, inImage, claim, oneNode, offHeap, javaImage, mebibytes);
   }
 
   Placement withJava(@Nullable String lender) {
-    return new Placement(image, bundleId, inImage, claim, oneNode, offHeap, lender);
+    return new Placement(image, bundleId, inImage, claim, oneNode, offHeap, lender, diskMebibytes);
   }
 
   Placement withClaims(@Nullable String ours, Set<String> forOneNode) {
-    return new Placement(image, bundleId, inImage, ours, forOneNode, offHeap, javaImage);
+    return new Placement(
+        image, bundleId, inImage, ours, forOneNode, offHeap, javaImage, diskMebibytes);
   }
 
   /** Returns whether the pods that mount our claim must share a node. */

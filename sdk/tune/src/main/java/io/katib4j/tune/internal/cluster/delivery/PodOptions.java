@@ -132,6 +132,16 @@ public final class PodOptions {
     }
   }
 
+  /** Returns the claims that are mounted to write, by an option or by a patch. */
+  List<String> writableClaims() {
+    ObjectNode pod = Json.object();
+    applyTo(pod);
+    return pod.at("/spec/volumes").findValues("persistentVolumeClaim").stream()
+        .filter(source -> !source.path("readOnly").asBoolean())
+        .map(source -> source.path("claimName").asText())
+        .toList();
+  }
+
   public void serviceAccount(String name) {
     template
         .withObject("/spec")

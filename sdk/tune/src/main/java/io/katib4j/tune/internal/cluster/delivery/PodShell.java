@@ -10,6 +10,7 @@ import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.run.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -90,7 +91,9 @@ public record PodShell(Kube kube, String name, String container, Duration limit)
             + ". The base image needs sh, tar and coreutils, and the volume must"
             + " have room (clean() frees some) and be writable by user "
             + PodTemplate.USER
-            + ". What has arrived is kept for the next try.");
+            + "."
+            + Misfit.oldKernel(problem)
+            + " What has arrived is kept for the next try.");
   }
 
   /** Writes a command's standard input. */

@@ -28,8 +28,14 @@ public record PodTemplate(JsonNode json) {
   /** Keeps Karpenter from evicting a pod to empty its node. */
   public static final String UNDISTURBED = "karpenter.sh/do-not-disrupt";
 
+  /** Tells the cluster autoscaler whether it may. An emptyDir stops it only on some clouds. */
+  public static final String EVICTABLE = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
   /** Starts the labels by which Kueue queues a workload. */
   public static final String KUEUE = "kueue.x-k8s.io/";
+
+  /** Lets Kueue end a pod whose node is unreachable, where its failure recovery is on. */
+  public static final String ABANDONABLE = KUEUE + "safe-to-forcefully-delete";
 
   private static final String BUNDLES = Placement.ROOT + "/bundles";
   private static final String OUTPUTS = Placement.ROOT + "/outputs";
@@ -42,7 +48,9 @@ public record PodTemplate(JsonNode json) {
     // An Istio sidecar would keep the Job from completing. Old Istio reads the annotation, new the
     // label.
     pod.withObject("/metadata/annotations").put("sidecar.istio.io/inject", "false");
-    pod.withObject("/metadata/labels").put("sidecar.istio.io/inject", "false");
+    pod.withObject("/metadata/labels")
+        .put("sidecar.istio.io/inject", "false")
+        .put("istio.io/dataplane-mode", "none");
     ObjectNode spec =
         pod.putObject("spec")
             .put("restartPolicy", "Never")
@@ -53,10 +61,13 @@ public record PodTemplate(JsonNode json) {
         .put("runAsNonRoot", true)
         .put("runAsUser", USER)
         .put("runAsGroup", USER)
-        .put("fsGroup", USER)
         .put("fsGroupChangePolicy", "OnRootMismatch")
         .putObject("seccompProfile")
         .put("type", "RuntimeDefault");
+    // It would change the group and mode of the user's files, for good.
+    if (settings.storage().given() == null && settings.pod().writableClaims().isEmpty()) {
+      regroup(pod);
+    }
     ObjectNode container =
         spec.putArray("containers")
             .addObject()
@@ -73,6 +84,16 @@ public record PodTemplate(JsonNode json) {
     mounts.addObject().put("name", "tmp").put("mountPath", "/tmp");
     volumes.addObject().put("name", "tmp").putObject("emptyDir");
     return pod;
+  }
+
+  /**
+   * Has the kubelet give a pod's volumes to its group, unless the cluster is left to choose one.
+   */
+  static void regroup(ObjectNode pod) {
+    ObjectNode context = pod.withObject("/spec/securityContext");
+    if (context.has("runAsGroup")) {
+      context.putIfAbsent("fsGroup", context.get("runAsGroup"));
+    }
   }
 
   /** Returns {@link #base} with the user's options. */
@@ -112,7 +133,7 @@ public record PodTemplate(JsonNode json) {
    */
   public PodTemplate apart() {
     ObjectNode pod = json.deepCopy();
-    pod.withObject("/metadata/annotations").remove(UNDISTURBED);
+    pod.withObject("/metadata/annotations").remove(List.of(UNDISTURBED, EVICTABLE, ABANDONABLE));
     pod.withObject("/metadata/labels")
         .properties()
         .removeIf(
@@ -155,6 +176,9 @@ public record PodTemplate(JsonNode json) {
         .put("name", VOLUME)
         .put("mountPath", OUTPUTS)
         .put("subPath", Volume.FOLDER + "/outputs");
+    if (claim.equals(DeliverySettings.Storage.OURS)) {
+      regroup(pod);
+    }
     if (oneNode) {
       tie(pod, CLAIM_LABEL, claimLabel(claim));
     }
@@ -228,7 +252,7 @@ public record PodTemplate(JsonNode json) {
   }
 
   /** Returns a Kubernetes quantity as a number. */
-  private static double amount(String quantity) {
+  static double amount(String quantity) {
     return io.fabric8.kubernetes.api.model.Quantity.parse(quantity)
         .getNumericalAmount()
         .doubleValue();

@@ -64,7 +64,9 @@ public record PorterPod(
    */
   public ObjectNode template(DeliverySettings settings, Consumer<ObjectNode> completion) {
     ObjectNode pod = PodTemplate.base(placement.image(), settings);
-    pod.withObject("/metadata/annotations").put(PodTemplate.UNDISTURBED, "true");
+    pod.withObject("/metadata/annotations")
+        .put(PodTemplate.UNDISTURBED, "true")
+        .put(PodTemplate.EVICTABLE, "false");
     pod.withObject("/spec").put("terminationGracePeriodSeconds", GRACE_SECONDS);
     PodTemplate.mount(pod, "katib4j-work", Porter.WORK).putObject("emptyDir");
     mountHostSecret(pod, hostSecret, false);
@@ -118,6 +120,7 @@ public record PorterPod(
         variable.put("name", Porter.HELD_BACK + name);
       }
     }
+    Fit.askForDisk(pod, placement.diskMebibytes());
     if (new PodTemplate(pod).hasGpu()) {
       PodTemplate.setVariable(pod, Porter.GPU_VARIABLE, "true");
       // NCCL needs more than the 64 MiB that a container has there.

@@ -45,6 +45,12 @@ final class Volume {
   private static final String ENTER =
       "mkdir -p " + FOLDER + "; cd " + FOLDER + "; mkdir -p blobs bundles outputs incoming; ";
 
+  /** Prints nothing if we can write on the volume, or else whether it has any files. */
+  static final String ACCESS =
+      "[ -w . ] || [ -w "
+          + FOLDER
+          + " ] || case $(ls -A . 2>&1) in ''|lost+found) echo empty ;; *) echo used ;; esac\n";
+
   private static final String REMOVE = "rm -rf \"$each\"";
   private static final String HEX = "[0-9a-f]";
   private static final String UUID_GLOB =
@@ -269,7 +275,7 @@ final class Volume {
             + "; head -c "
             + length
             + " | tar -xmf -; for each in *; do echo \"$each  $each\"; done | sha256sum -c - >&2;"
-            + " sync .; mv -f * ../../blobs; rmdir \"$PWD\"",
+            + " sync -d -- *; mv -f * ../../blobs; rmdir \"$PWD\"",
         in -> {
           BufferedOutputStream buffered = new BufferedOutputStream(in, 1 << 16);
           TarArchiveOutputStream tar = new TarArchiveOutputStream(buffered, BLOCK);

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -77,8 +78,14 @@ final class Diagnosis {
     waiting.stream()
         .filter(name -> observed.podsOf(name).stream().noneMatch(Pod::isLive))
         .findFirst()
-        .map(this::queued)
+        .map(name -> queued(name, job -> job.queued("A trial")))
         .ifPresent(findings::add);
+    if (observed.experiment().hasHost() && host(observed) == null) {
+      Optional.ofNullable(
+              queued(
+                  ExperimentView.hostName(observed.experiment().name()), Job::queuedBehindTrials))
+          .ifPresent(findings::add);
+    }
     boolean idle = trials.stream().allMatch(trial -> trial.state().isFinished());
     if (idle || !waiting.isEmpty()) {
       findings.addAll(warnings(observed, waiting));
@@ -157,10 +164,17 @@ final class Diagnosis {
     }
   }
 
-  private @Nullable Finding queued(String trial) {
+  private static @Nullable Pod host(Observed observed) {
+    return observed.pods().stream()
+        .filter(pod -> pod.isLive() && !pod.label(Pod.HOST_LABEL).isEmpty())
+        .findFirst()
+        .orElse(null);
+  }
+
+  private @Nullable Finding queued(String name, Function<Job, @Nullable Finding> finding) {
     try {
-      Job job = kube.get(Kind.JOB, trial);
-      return job == null ? null : job.queued("A trial");
+      Job job = kube.get(Kind.JOB, name);
+      return job == null ? null : finding.apply(job);
     } catch (KubeException e) {
       // Not every user may read Jobs.
       return null;
@@ -183,7 +197,8 @@ final class Diagnosis {
           && !pods.containsKey(about)
           && (waiting.contains(about) || observed.trials().isEmpty())) {
         if (!event.subjectKind().equals("ReplicaSet")) {
-          findings.add(PodDiagnosis.cannotCreate(message));
+          findings.add(
+              PodDiagnosis.cannotCreate(message, waiting.contains(about) ? host(observed) : null));
         } else if (observed.pods().stream()
             .noneMatch(pod -> pod.isLive() && !pod.label(SuggestionView.LABEL).isEmpty())) {
           // Once the service has a pod, the refusal is a thing of the past.

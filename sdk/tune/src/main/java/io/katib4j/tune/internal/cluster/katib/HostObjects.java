@@ -116,9 +116,7 @@ final class HostObjects {
       labels.put(SuggestionView.LABEL, experiment.name());
     }
     selector(experiment).forEach(labels::put);
-    pod.withObject("/metadata/annotations")
-        .put(CONFIG, config)
-        .put("cluster-autoscaler.kubernetes.io/safe-to-evict", "true");
+    pod.withObject("/metadata/annotations").put(CONFIG, config).put(PodTemplate.EVICTABLE, "true");
     pod.withObject("/spec")
         .put("restartPolicy", "OnFailure")
         .put("terminationGracePeriodSeconds", 2);

@@ -238,12 +238,16 @@ final class HostPod {
     return fault;
   }
 
-  /** A Job that has lost its pod would wait for up to 10 minutes before the next. */
+  /**
+   * A Job that has lost its pod would wait for up to 10 minutes before the next. One in a queue
+   * stays, as a new one would wait behind the trials.
+   */
   private boolean isSpent(KubeObject found) {
     return found.isDeleted()
         || (found instanceof Pod pod && !pod.isLive())
         || (found instanceof Job job
-            && (job.hasEnded() || (job.hasLostPod() && livePod().isEmpty())));
+            && (job.hasEnded()
+                || (job.hasLostPod() && job.queue().isEmpty() && livePod().isEmpty())));
   }
 
   /** With no Service, trials read the pod's address from the Secret. */

@@ -12,7 +12,6 @@ import io.katib4j.tune.internal.bundle.Platform;
 import io.katib4j.tune.internal.bundle.Rehearsal;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
-import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -116,12 +115,6 @@ final class Launch {
         writer,
         bundle -> {
           Rehearsal.run(bundle, study.resources().filled(study.constants()));
-          if (PodTemplate.placed("", settings.delivery()).hasGpu()
-              && settings.delivery().images().base() == null) {
-            Log.warn(
-                "The trials ask for GPUs, and the default image has no CUDA. Unless the class path"
-                    + " brings it, choose a baseImage(...) that does.");
-          }
           ObjectNode sealed = sealed(bundle);
           return new Courier(kube, settings.delivery())
               .deliver(

@@ -48,6 +48,8 @@ final class TrialJob {
         job.putObject("spec")
             .put("backoffLimit", (int) Math.min(Integer.MAX_VALUE, (long) retries * workers));
     if (modern) {
+      // With a policy, a pod on a silent node is never replaced unless someone ends it.
+      pod.withObject("/metadata/annotations").put(PodTemplate.ABANDONABLE, "true");
       ArrayNode rules = spec.withArray("/podFailurePolicy/rules");
       ArrayNode interrupted =
           rules.addObject().put("action", "Ignore").withArray("/onPodConditions");

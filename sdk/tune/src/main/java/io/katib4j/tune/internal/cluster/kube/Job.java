@@ -57,6 +57,17 @@ public final class Job extends KubeObject {
         : null;
   }
 
+  /** Says so if it is an experiment's own, and waits in a queue. No Job can opt out of one. */
+  public @Nullable Finding queuedBehindTrials() {
+    Finding queued = queued("The experiment's pod");
+    return queued == null
+        ? null
+        : Finding.note(
+            queued.text()
+                + ". Its trials need it, and may hold the room that it waits for. Call stop() and"
+                + " resume(), or have that queue's quota raised.");
+  }
+
   public boolean hasEnded() {
     return Stream.of("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
         .anyMatch(this::is);

@@ -150,15 +150,18 @@ public final class Kube implements AutoCloseable {
     return kind.view().apply(json("create", kind, "POST", "", object));
   }
 
-  /** Throws what creating the object would, apart from a name that is in use. */
-  public void dryRun(Kind<?> kind, JsonNode object) {
+  /**
+   * Returns the object as it would be created, or throws what that would, but for a name in use.
+   */
+  public JsonNode dryRun(Kind<?> kind, JsonNode object) {
     try {
-      json("create", kind, "POST", "?dryRun=All", object);
+      return json("create", kind, "POST", "?dryRun=All", object);
     } catch (KubeException e) {
       // A name in use is found after the webhooks have agreed.
       if (e.code != 409 && !e.reason.contains("does not support dry run")) {
         throw e;
       }
+      return object;
     }
   }
 

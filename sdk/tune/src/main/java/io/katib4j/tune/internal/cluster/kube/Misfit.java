@@ -8,6 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Explains a pod that does not fit the namespace's rules, or the cluster's machines. */
 public final class Misfit {
+  /** How to let our pods into a claim of the user's. */
+  public static final String OPEN_CLAIM =
+      "Katib4j changes no owner or mode of your files. Open them to user 1000, or have Kubernetes"
+          + " give them all to its group, for good, with podPatch(\"spec: {securityContext:"
+          + " {fsGroup: 1000}}\").";
+
   private static final String ARCHITECTURE = "kubernetes.io/arch";
   private static final Pattern LIMIT_RANGE =
       Pattern.compile("(maximum|minimum) \\S+ usage per (Container|Pod)|limit to request ratio");
@@ -90,6 +96,21 @@ public final class Misfit {
         + other
         + "\")."
         + (unscheduled.contains("taint") ? " A tainted node needs toleration(...)." : "");
+  }
+
+  /** Returns what to add to a failure of Ubuntu 26.04's tar, which needs openat2, or nothing. */
+  public static String oldKernel(String failure) {
+    return failure.matches("(?s).*tar: .*Function not implemented.*")
+        ? " This image's tar needs Linux 5.6. Choose an older baseImage(...), such as"
+            + " docker.io/library/ubuntu:24.04, and pods take only their Java from this one."
+        : "";
+  }
+
+  /** Returns what to add to a failure that may come of a claim's owner and mode, or nothing. */
+  static String closedClaim(Pod pod, String failure) {
+    return pod.leavesClaimAlone() && failure.matches("(?s).*(AccessDenied|Permission denied).*")
+        ? " If that is on a mounted claim: " + OPEN_CLAIM
+        : "";
   }
 
   /** Returns what to add to a failure that tells of an image for other machines, or nothing. */

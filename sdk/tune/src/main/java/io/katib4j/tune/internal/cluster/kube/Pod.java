@@ -91,6 +91,20 @@ public final class Pod extends KubeObject {
         .has("requiredDuringSchedulingIgnoredDuringExecution");
   }
 
+  /** Returns whether it mounts a claim, and does not have its files regrouped. */
+  boolean leavesClaimAlone() {
+    return json.at("/spec/volumes").findValue("claimName") != null
+        && !json.at("/spec/securityContext").has("fsGroup");
+  }
+
+  /** Returns what its first container takes of a quota's entry, such as {@code limits.cpu}. */
+  String share(String entry) {
+    String field = entry.matches("(limits|requests)\\..*") ? entry : "requests." + entry;
+    return entry.matches("(count/)?pods")
+        ? "1"
+        : json.at("/spec/containers/0/resources/" + field.replaceFirst("\\.", "/")).asText("0");
+  }
+
   long deadlineSeconds() {
     return json.at("/spec/activeDeadlineSeconds").asLong();
   }

@@ -34,7 +34,11 @@ public final class PodDiagnosis {
               + " is on the node "
               + pod.node()
               + ", which does not answer. It starts again elsewhere once Kubernetes gives it up, by"
-              + " default after 5 minutes, or at once if you delete that Node.");
+              + " default after 5 minutes, or at once if you delete that Node."
+              + (pod.label("katib.kubeflow.org/trial").isEmpty()
+                  ? ""
+                  : " Keep waiting until then, since Katib's trial is replaced only for a client in"
+                      + " await. With katib(false), none is needed."));
     }
     KubeObject.Condition scheduling = pod.condition("PodScheduled", false);
     String unscheduled = scheduling == null ? "" : scheduling.message();
@@ -175,6 +179,7 @@ public final class PodDiagnosis {
                 : exit.message();
         return told
             + Misfit.foreignImage(told)
+            + Misfit.closedClaim(pod, told)
             + (told.contains("Could not store") ? NetworkLabel.hint(kube, told) : "");
       }
     }
@@ -185,13 +190,23 @@ public final class PodDiagnosis {
 
   /** Explains a controller's message that it may not create a pod. */
   public static Finding cannotCreate(String told) {
+    return cannotCreate(told, null);
+  }
+
+  /** Does the same for a pod that is of no use without the experiment's own, {@code host}. */
+  public static Finding cannotCreate(String told, @Nullable Pod host) {
     String message = withoutPodName(told);
     if (message.contains("exceeded quota")) {
+      boolean never = exceedsWholeQuota(message, host);
       return new Finding(
           "The namespace is over quota: "
               + message
-              + ". Ask for less, free some, or have the quota raised.",
-          exceedsWholeQuota(message),
+              + (never
+                  ? ". The whole quota cannot hold one trial and the experiment's own pod. Lower"
+                      + " the spec's memory(...), which is 2Gi by default, or its cpu(...), or"
+                      + " have the quota raised."
+                  : ". Ask for less, free some, or have the quota raised."),
+          never,
           true);
     }
     String bounds =
@@ -216,11 +231,15 @@ public final class PodDiagnosis {
   public static String evicted(String detail) {
     return "The trial's pod was evicted ("
         + detail
-        + "). Run on nodes that are not being drained, preempted or starved.";
+        + (detail.matches("(?is).*(ephemeral|emptydir).*")
+            ? "). It needs disk for its code and four copies of its output. Ask for more with"
+                + " podPatch(\"spec: {containers: [{name: trial, resources: {requests:"
+                + " {ephemeral-storage: 8Gi}, limits: {ephemeral-storage: 8Gi}}}]}\")."
+            : "). Run on nodes that are not being drained, preempted or starved.");
   }
 
   /** Returns whether one pod asks for more than the quota holds, so that no wait would help. */
-  private static boolean exceedsWholeQuota(String message) {
+  private static boolean exceedsWholeQuota(String message, @Nullable Pod host) {
     Matcher parts = QUOTA.matcher(message);
     if (!parts.find()) {
       return false;
@@ -228,7 +247,11 @@ public final class PodDiagnosis {
     String[] requested = parts.group(1).split(",", -1);
     String[] limited = parts.group(2).split(",", -1);
     return IntStream.range(0, Math.min(requested.length, limited.length))
-        .anyMatch(i -> amount(requested[i]).compareTo(amount(limited[i])) > 0);
+        .anyMatch(
+            i -> {
+              String beside = host == null ? "0" : host.share(requested[i].split("=", -1)[0]);
+              return amount(requested[i]).add(amount(beside)).compareTo(amount(limited[i])) > 0;
+            });
   }
 
   private static BigDecimal amount(String assignment) {

@@ -57,6 +57,35 @@ class CausesTest extends FakeKatib {
     assertThat(run.snapshot().obstacle()).contains("LimitRange", refusal);
   }
 
+  @ParameterizedTest
+  @CsvSource({"2Gi, true", "1920Mi, false"})
+  void aQuotaEndsAWaitIfTheTrialCannotFitBesideItsHost(String memory, boolean hopeless) {
+    ClusterRun run = run(Fixtures.study(1, 1, null), true);
+    startTrial(1);
+    refused(
+        "Job",
+        "e-t1",
+        "exceeded quota: q, requested: memory="
+            + memory
+            + ", used: memory=1Gi, limited: memory=2Gi");
+    assertThat(run.snapshot().obstacle() != null).isEqualTo(hopeless);
+  }
+
+  @Test
+  void anEvictionForDiskDoesNotBlameTheNodes() {
+    assertThat(PodDiagnosis.evicted("Pod ephemeral local storage usage exceeds the total limit"))
+        .contains("ephemeral-storage: ")
+        .doesNotContain("nodes");
+  }
+
+  @Test
+  void aFileThatIsClosedToATrialIsLaidToItsClaimIfItHasOne() {
+    String denied = "java.nio.file.AccessDeniedException: /data/a";
+    assertThat(failure(denied)).isEqualTo(denied);
+    api.apply("pods/p1", "spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]}");
+    assertThat(failure(denied)).contains("fsGroup: 1000");
+  }
+
   @Test
   void podSecurityAgainstKatibsServiceIsForAnAdministratorToMend() throws Exception {
     ClusterRun run = run(Fixtures.study(1, 1, null), false);

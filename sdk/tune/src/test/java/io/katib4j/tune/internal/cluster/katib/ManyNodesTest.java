@@ -37,10 +37,14 @@ class ManyNodesTest extends FakeKatib {
     ExperimentView experiment = written(options -> {});
 
     assertThat(experiment.trialPod().json().toString())
-        .contains("do-not-disrupt")
+        .contains("do-not-disrupt", "safe-to-evict\":\"false", "dataplane-mode\":\"none")
         .doesNotContain("claimName", "ffinity", "\"path\":\"key\"");
     assertThat(new HostObjects(experiment, STUDY).pod().toString())
-        .contains("\"claimName\":\"ours\"", "safe-to-evict", "\"path\":\"key\"")
+        .contains(
+            "\"claimName\":\"ours\"",
+            "safe-to-evict\":\"true",
+            "dataplane-mode",
+            "\"path\":\"key\"")
         .doesNotContain("do-not-disrupt");
   }
 
@@ -114,6 +118,43 @@ class ManyNodesTest extends FakeKatib {
   }
 
   @Test
+  void aQueuedHostKeepsItsPlaceAndIsNamedWhileItWaits() throws Exception {
+    ClusterRun run = run(STUDY, true);
+    startTrial(1);
+    api.remove("pods/host");
+    api.apply(
+        "jobs/e-katib4j",
+        "{metadata: {labels: {kueue.x-k8s.io/queue-name: default}}, spec: {suspend: true}, status:"
+            + " {failed: 1}}");
+
+    assertThat(later(run).notes())
+        .anyMatch(
+            note ->
+                note.matches(
+                    "The experiment's pod waits in Kueue's queue default.*trials need it.*"));
+    assertThat(api.requests).doesNotContain("DELETE jobs/e-katib4j");
+  }
+
+  @Test
+  void aTrialAsksForTheDiskThatItsPlacementHasUnlessTheUserDoes() {
+    ClusterSettings settings = Fixtures.settings(false);
+    Placement placement =
+        new Placement("image", "bundle", false, "ours", Set.of(), false, null, 2500);
+    assertThat(
+            TrialPod.of(STUDY, "k", "e", placement, settings).findValuesAsText("ephemeral-storage"))
+        .containsExactly("2500Mi", "2500Mi");
+
+    settings
+        .delivery()
+        .pod()
+        .patch(
+            "spec: {containers: [{name: trial, resources: {limits: {ephemeral-storage: 1Gi}}}]}");
+    assertThat(
+            TrialPod.of(STUDY, "k", "e", placement, settings).findValuesAsText("ephemeral-storage"))
+        .containsExactly("1Gi");
+  }
+
+  @Test
   void aSilentNodeIsNamedAndItsPodGivenUpOnlyOnceKubernetesHas() throws Exception {
     ClusterRun run = run(STUDY, true);
     startTrial(1);
@@ -123,7 +164,8 @@ class ManyNodesTest extends FakeKatib {
             + " status: 'False'}]}");
     api.apply("pods/p1", "spec: {nodeName: far}");
     assertThat(later(run).notes())
-        .anyMatch(note -> note.contains("node far, which does not answer"));
+        .anyMatch(note -> note.matches(".*node far, which does not answer.*client in await.*"));
+    assertThat(written(options -> {}).trialPod().json().toString()).contains("forcefully-delete");
 
     api.apply(
         "pods/p1",
