@@ -1,6 +1,7 @@
 package io.katib4j.compat.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.compat.support.HalfDone;
 import io.katib4j.compat.support.Released;
@@ -26,7 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class EarlierFormatsOnKatibIT {
   @ParameterizedTest
   @EnumSource
-  void anExperimentOpensWholeResumesAndIsDeleted(Released release, @TempDir Path folder)
+  void anExperimentOpensWholeGoesOnIfItCanAndIsDeleted(Released release, @TempDir Path folder)
       throws Exception {
     String name = "format-" + release.format();
     Rig.claim(name);
@@ -47,14 +48,22 @@ class EarlierFormatsOnKatibIT {
       HalfDone.assertHistories(half.trials().get(2), third.subList(0, 2));
       katib.clean();
 
-      assertThat(left.resume(katib.get(name)).state()).isEqualTo(ExperimentState.SUCCEEDED);
+      if (release == Released.FORMAT_2) {
+        assertThatThrownBy(katib.get(name)::resume)
+            .hasMessageContainingAll("format 2", "startFrom");
+
+      } else {
+        assertThat(left.resume(katib.get(name)).state()).isEqualTo(ExperimentState.SUCCEEDED);
+      }
     }
 
     try (KatibClient katib = connect(name)) {
-      left.assertFinished(katib.get(name).result(), third);
-
+      if (release == Released.FORMAT_2) {
+        left.assertLeft(katib.get(name).result(), TrialState.PENDING);
+      } else {
+        left.assertFinished(katib.get(name).result(), third);
+      }
       katib.delete(name);
-      katib.clean();
 
       assertThat(katib.list()).doesNotContain(name);
     }

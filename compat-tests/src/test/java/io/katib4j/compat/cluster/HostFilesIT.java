@@ -99,7 +99,10 @@ class HostFilesIT {
       assertThat(experiment.await().best().history("loss"))
           .extracting(MetricPoint::value)
           .containsExactly(1e9, (double) (300 << 20));
-      assertThat(outputs.toFile().list()).noneMatch(name -> name.endsWith(".store"));
+      assertThat(outputs.resolve("trials/1/output.store")).doesNotExist();
+      assertThat(outputs.resolve("trials/1/trial.json"))
+          .content()
+          .contains("SUCCEEDED", "This was attempt 2");
     }
   }
 

@@ -5,7 +5,7 @@ import java.util.List;
 
 /**
  * The metrics by which a trial tells how it went. Katib keeps nothing else of a trial, and gives it
- * to every client and to the suggestion service.
+ * to every client.
  */
 public final class TrialMarks {
   /** What the names of marks start with. */

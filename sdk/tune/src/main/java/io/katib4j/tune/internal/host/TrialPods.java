@@ -1,15 +1,18 @@
 package io.katib4j.tune.internal.host;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.trial.Exits;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.porter.Depot;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,23 +24,16 @@ public final class TrialPods {
   /** The exit code after SIGKILL, which may end an eviction too. */
   private static final int KILLED = 137;
 
+  public static final String FILE = "pods.json";
+
   private final Path folder;
-  private final String trial;
+  private final int workers;
   private List<Known> pods;
 
-  TrialPods(Path folder, String trial) throws IOException {
+  TrialPods(Path folder, int workers) throws IOException {
     this.folder = folder;
-    this.trial = trial;
-    this.pods = read(folder.resolve(recordName(trial)));
-  }
-
-  public static String recordName(String trial) {
-    return trial + ".pods";
-  }
-
-  /** Returns the name of the file with the logs of all of a rank's pods. */
-  public static String logName(String trial, int rank) {
-    return trial + "." + rank + ".txt";
+    this.workers = workers;
+    this.pods = read(folder.resolve(FILE));
   }
 
   /** Returns a record's pods, oldest first. One that is missing or empty has none. */
@@ -64,20 +60,30 @@ public final class TrialPods {
         .orElse(null);
   }
 
-  /** Does as {@link Depot#tell}. */
-  synchronized long tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+  @Nullable Known culprit() {
+    return culprit(pods, workers);
+  }
+
+  /** Does as {@link Depot#tell}, where the logs of all of the rank's pods go to one file. */
+  long tell(Depot.Pass pass, Path printed, long offset, byte[] bytes, Depot.@Nullable Ending ending)
       throws IOException {
-    Bytes log = Bytes.open(folder.resolve(logName(trial, pass.rank())));
+    if (ending != null
+        && ending.exit() == 0
+        && pass.attempt().isEmpty()
+        && !hasSucceeded(pass.rank())) {
+      throw new Wire.Refusal(
+          "the workers had finished, but the pod of rank "
+              + pass.rank()
+              + " was lost before its output was stored. Run the trial again");
+    }
+    Bytes log = Bytes.open(printed);
     Known pod = pods.stream().filter(each -> each.id.equals(pass.pod())).findFirst().orElse(null);
     if (pod == null) {
       pod = new Known(pass.pod(), pass.rank(), log.size(), null);
       save(Stream.concat(pods.stream(), Stream.of(pod)).toList());
     }
     long held = log.size() - pod.logStart;
-    boolean latest =
-        pods.subList(pods.indexOf(pod) + 1, pods.size()).stream()
-            .noneMatch(each -> each.rank == pass.rank());
-    if (!latest || offset + bytes.length > Depot.LOG_BYTES) {
+    if (!pod.equals(latest(pass.rank())) || offset + bytes.length > Depot.LOG_BYTES) {
       held = offset + bytes.length;
     } else if (held >= offset && held < offset + bytes.length) {
       log.append(bytes, (int) (held - offset), (int) (offset + bytes.length - held));
@@ -93,7 +99,7 @@ public final class TrialPods {
   }
 
   /** Returns whether the last of a rank's pods to tell of its end had succeeded. */
-  synchronized boolean hasSucceeded(int rank) {
+  boolean hasSucceeded(int rank) {
     return pods.stream()
         .filter(each -> each.rank == rank && each.ending != null)
         .reduce((one, later) -> later)
@@ -101,19 +107,33 @@ public final class TrialPods {
         .isPresent();
   }
 
-  /** Returns whether the latest pod has ended so that Kubernetes starts no other. */
-  synchronized boolean hasFailed(boolean retryLeft) {
-    Depot.Ending last = pods.isEmpty() ? null : pods.get(pods.size() - 1).ending;
-    return last != null
-        && (Set.of(Exits.NO_RETRY_LEFT, Exits.NO_RESTART_LEFT, Exits.NOT_STORED)
-                .contains(last.exit())
-            || (!retryLeft
-                && !Set.of(0, Exits.FOLLOWED, Exits.TERMINATED, KILLED).contains(last.exit())));
+  boolean hasSucceeded() {
+    return IntStream.range(0, workers)
+        .allMatch(rank -> hasSucceeded(rank) && latest(rank).ending != null);
+  }
+
+  /** Returns whether a worker has failed by itself, and rank 0 has sent its last points. */
+  boolean hasFailed() {
+    return latest(0).ending != null
+        && IntStream.range(0, workers)
+            .mapToObj(rank -> latest(rank).ending)
+            .anyMatch(
+                each ->
+                    each != null
+                        && !Set.of(0, Exits.FOLLOWED, Exits.TERMINATED, KILLED)
+                            .contains(each.exit()));
+  }
+
+  private Known latest(int rank) {
+    return pods.stream()
+        .filter(each -> each.rank == rank)
+        .reduce(new Known("", rank, 0, null), (one, later) -> later);
   }
 
   private void save(List<Known> all) throws IOException {
     Disk.writeAtomically(
-        folder.resolve(recordName(trial)), out -> out.write(Json.MAPPER.writeValueAsBytes(all)));
+        Files.createDirectories(folder).resolve(FILE),
+        out -> out.write(Json.MAPPER.writeValueAsBytes(all)));
     pods = all;
   }
 
@@ -124,6 +144,13 @@ public final class TrialPods {
    * @param ending null if it runs, or was killed with no last word
    */
   public record Known(String id, int rank, long logStart, Depot.@Nullable Ending ending) {
+    public String cause() {
+      return ending != null
+          ? ending.reason()
+          : "The trial's pod was killed with no last word, as it is when it passes its memory"
+              + " limit. Give it more with memory(...), or use less.";
+    }
+
     public boolean exited(int code) {
       return ending != null && ending.exit() == code;
     }

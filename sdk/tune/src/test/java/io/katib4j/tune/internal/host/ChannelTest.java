@@ -12,6 +12,7 @@ import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
+import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.History;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
@@ -66,7 +67,13 @@ class ChannelTest {
       network.deliverStrays();
       for (Ended trial : List.of(good, bad)) {
         List<MetricPoint> points =
-            History.of(Bytes.open(folder.resolve(PodHost.logName(trial.name))))
+            History.of(
+                    Bytes.open(
+                        folder.resolve(
+                            "trials/"
+                                + PodHost.number(
+                                    PodHost.names(folder.resolve(PodHost.NAMES)), trial.name)
+                                + "/points.bin")))
                 .metrics(name -> true)
                 .get("loss");
         assertThat(points)
@@ -126,6 +133,7 @@ class ChannelTest {
     Network(Random random, Path folder) throws IOException {
       this.random = random;
       this.folder = folder;
+      DiskArchive.onClaim(folder, STUDY);
       restart();
     }
 
@@ -188,7 +196,7 @@ class ChannelTest {
 
     private void restart() throws IOException {
       referee = new Referee(STUDY);
-      host = new PodHost(STUDY, referee, folder, true);
+      host = new PodHost(STUDY, referee, folder, name -> 0, true);
     }
 
     private void loseSometimes() throws IOException {

@@ -12,6 +12,7 @@ import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
+import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -48,6 +49,7 @@ final class Harbour implements AutoCloseable {
     this.root = root;
     this.workers = workers;
     claim = root.resolve("claim/outputs");
+    DiskArchive.onClaim(claim, STUDY);
     bundle = Files.createDirectories(root.resolve("claim/bundle"));
     trialsSecret = Files.createDirectories(root.resolve("trials"));
     Path own = Files.createDirectories(root.resolve("hosts"));
@@ -68,7 +70,13 @@ final class Harbour implements AutoCloseable {
 
   /** Has a new host serve the connections that are made from now on. */
   void restart() throws IOException {
-    host = new PodHost(Studies.with(STUDY, 1, workers), new Referee(STUDY), claim, true);
+    host =
+        new PodHost(
+            Studies.with(STUDY, 1, workers),
+            new Referee(STUDY),
+            claim,
+            name -> name.equals("t") ? 1 : 2,
+            true);
     depot = new PodDepot(host, bundle, () -> {});
     lives.set(Long.MAX_VALUE);
   }

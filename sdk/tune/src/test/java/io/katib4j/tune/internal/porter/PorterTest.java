@@ -63,11 +63,9 @@ class PorterTest {
       assertThat(new String(process.getInputStream().readAllBytes(), UTF_8))
           .endsWith("first\nlast\n");
       assertThat(process.waitFor()).isEqualTo(134);
-      assertThat(harbour.claim.resolve(TrialPods.logName("t", 0)))
-          .content()
-          .endsWith("first\nlast\n");
+      assertThat(harbour.claim.resolve("trials/1/log.txt")).content().endsWith("first\nlast\n");
       assertThat(
-              TrialPods.culprit(TrialPods.read(harbour.claim.resolve(TrialPods.recordName("t"))), 1)
+              TrialPods.culprit(TrialPods.read(harbour.claim.resolve("trials/1/pods.json")), 1)
                   .ending()
                   .reason())
           .contains("crashed in native code")
@@ -87,7 +85,7 @@ class PorterTest {
       log.close();
       log.send(new Depot.Pass("t", 0, "p", ""), new Depot.Ending(1, "why"));
 
-      String kept = Files.readString(harbour.claim.resolve(TrialPods.logName("t", 0)));
+      String kept = Files.readString(harbour.claim.resolve("trials/1/log.txt"));
       assertThat(kept.length()).isLessThan(Depot.LOG_BYTES);
       assertThat(kept.replace("\0", ""))
           .matches("(?s).*start\n.*Only its start and its end are kept.*end\n");

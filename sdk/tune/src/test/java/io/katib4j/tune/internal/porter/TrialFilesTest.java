@@ -64,7 +64,7 @@ class TrialFilesTest {
     assertThat(next.resolve("empty")).isEmptyDirectory();
     assertThat(Files.getLastModifiedTime(next.resolve("epoch 3/model")).toMillis())
         .isEqualTo(5_000);
-    assertThat(harbour.claim.resolve("t/latest/model")).hasContent("weights");
+    assertThat(harbour.claim.resolve("trials/1/output/latest/model")).hasContent("weights");
     try (Stream<Path> all = Files.walk(harbour.claim)) {
       assertThat(all).noneMatch(Files::isSymbolicLink);
     }
@@ -91,8 +91,8 @@ class TrialFilesTest {
     assertThat(harbour.received.toString(UTF_8))
         .containsOnlyOnce("large")
         .doesNotContain("later ones");
-    assertThat(harbour.claim.resolve("t").toFile().list()).containsExactly("data");
-    assertThat(harbour.claim.resolve("t.store")).doesNotExist();
+    assertThat(harbour.claim.resolve("trials/1/output").toFile().list()).containsExactly("data");
+    assertThat(harbour.claim.resolve("trials/1/output.store")).doesNotExist();
     assertThat(harbour.host.settled()).isOne();
   }
 
@@ -142,7 +142,8 @@ class TrialFilesTest {
       }
     }
 
-    assertThat(harbour.claim.resolve("t").toFile().list()).containsOnly("a0", "b0", "b1");
+    assertThat(harbour.claim.resolve("trials/1/output").toFile().list())
+        .containsOnly("a0", "b0", "b1");
   }
 
   @Test
@@ -167,7 +168,8 @@ class TrialFilesTest {
             () ->
                 worker.wire().offer(worker.pass(), true, Entry.write(List.of(Entry.folder(path)))))
         .isInstanceOf(Wire.Refusal.class);
-    assertThat(harbour.claim.toFile().list()).containsOnly("t.attempts", "t.store");
+    assertThat(harbour.claim.resolve("trials/1").toFile().list())
+        .containsOnly("trial.json", "starts.json", "output.store");
   }
 
   @Test
@@ -183,9 +185,9 @@ class TrialFilesTest {
     for (String name :
         List.of(
             digest,
-            "../../t.attempts",
-            "../../t.store/blobs/" + digest,
-            harbour.claim.resolve("t/model").toString())) {
+            "../../../1/starts.json",
+            "../../../1/output.store/blobs/" + digest,
+            harbour.claim.resolve("trials/1/output/model").toString())) {
       for (Depot.Shelf shelf : List.of(Depot.Shelf.BUNDLE, Depot.Shelf.STATE)) {
         assertThat(wire.fetch(new Depot.Pass("u", 0, "p", "b"), shelf, name, target)).isNull();
       }
@@ -227,7 +229,7 @@ class TrialFilesTest {
     assertThatThrownBy(
             () -> harbour.wire().tell(new Depot.Pass("t", 0, "p", ""), 0, new byte[1], null))
         .isInstanceOf(IOException.class);
-    assertThat(harbour.claim).isEmptyDirectory();
+    assertThat(harbour.claim.resolve("trials")).doesNotExist();
   }
 
   @Test

@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.cluster.katib;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
@@ -9,10 +11,14 @@ import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.kube.Job;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.Pod;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +30,9 @@ final class Brake {
   private static final Duration LIMIT = Duration.ofMinutes(3);
   private static final Duration QUIET = Duration.ofSeconds(10);
 
+  /** Longer than an evicted host's pod keeps its share of the quota from its own successor. */
+  private static final Duration STARVED = Duration.ofSeconds(20);
+
   /**
    * A held Job's annotation, with the parallelism that it had. Kueue would undo a mere suspension.
    */
@@ -31,10 +40,13 @@ final class Brake {
 
   private final Kube kube;
   private final Observer observer;
-  private final DbManagerAccess dbManager;
 
-  Brake(Kube kube, Observer observer, DbManagerAccess dbManager) {
-    this.dbManager = dbManager;
+  /** Since when the host has been seen with no pod. */
+  private @Nullable Long awayNanos;
+
+  private boolean mayHold = true;
+
+  Brake(Kube kube, Observer observer) {
     this.kube = kube;
     this.observer = observer;
   }
@@ -45,6 +57,7 @@ final class Brake {
     if (standing.hasEnded()) {
       return;
     }
+    experiment.requireSteerable("stop");
     if (!experiment.workloadKind().matches("(Job)?")) {
       throw new KatibException(
           "Cannot stop the experiment "
@@ -62,8 +75,6 @@ final class Brake {
     HostPod host = new HostPod(kube, experiment, standing.study());
     if (experiment.hasHost()) {
       awaitStill(experiment, () -> holdTrials(observer.look(false).observed()), 1);
-    }
-    if (experiment.isOurs()) {
       host.rest();
     }
     // Twice in a row, since a trial that ends this very moment frees a place.
@@ -100,36 +111,81 @@ final class Brake {
     if (experiment.stoppedMillis() == 0) {
       return;
     }
+    experiment.requireSteerable("resume");
     List<Job> held =
-        standing.observed().underWay().stream()
-            .map(trial -> kube.get(Kind.JOB, trial.name()))
-            .filter(
-                job ->
-                    job != null
-                        && !job.hasEnded()
-                        && (isHeld(job) || (job.isSuspended() && job.queue().isEmpty())))
+        jobs(standing.observed())
+            .filter(job -> isHeld(job) || (job.isSuspended() && job.queue().isEmpty()))
             .toList();
-    if (experiment.isOurs() && experiment.format() < 2) {
-      // Katib would merge both runs. From format 2 on, a trial clears its own rows.
-
-      dbManager.remove(experiment, held.stream().map(Job::name).toList());
+    long paused =
+        held.isEmpty() ? 0 : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
+    Map<String, String> marks =
+        Map.of(Marks.STOPPED, "", Marks.PAUSED, Long.toString(experiment.pausedMillis() + paused));
+    if (experiment.hasHost() && !standing.hasEnded()) {
+      // Before the trials, which could take all the quota and then wait for it.
+      ObjectNode resumed = experiment.edit();
+      marks.forEach(resumed.withObject("/metadata/annotations")::put);
+      HostPod host = new HostPod(kube, new ExperimentView(resumed), standing.study());
+      try {
+        host.wake(startTimeout);
+      } catch (KatibException e) {
+        host.rest();
+        throw e;
+      }
     }
     held.forEach(this::release);
     // The mark goes last, so that a client that dies here leaves something to resume.
-    long paused =
-        held.isEmpty() ? 0 : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
-    ExperimentView resumed =
-        kube.annotate(
-            ExperimentView.KIND,
-            experiment.name(),
-            Map.of(
-                Marks.STOPPED,
-                "",
-                Marks.PAUSED,
-                Long.toString(experiment.pausedMillis() + paused)));
-    if (resumed.hasPod() && !standing.hasEnded() && (resumed.hasHost() || resumed.end() == null)) {
-      new HostPod(kube, resumed, standing.study()).wake(startTimeout);
+    kube.annotate(ExperimentView.KIND, experiment.name(), marks);
+  }
+
+  /**
+   * Has trials give way to a host whose share of the quota one of them has taken, as after its
+   * eviction: those that wait for a pod, and the one that got the last. Returns whether they are
+   * held.
+   */
+  boolean giveWay(Observed observed, HostPod host) {
+
+    if (host.hasPod()) {
+      // An earlier client may have held them.
+      if (mayHold && observer.requireKept().stoppedMillis() == 0) {
+        jobs(observed).filter(Brake::isHeld).forEach(this::release);
+      }
+      mayHold = false;
+      awayNanos = null;
+      return false;
     }
+    mayHold = true;
+    awayNanos = requireNonNullElse(awayNanos, kube.clock().nanos());
+    if (!kube.clock().passed(awayNanos, STARVED) || !host.lacksQuota()) {
+      return false;
+    }
+    Map<String, Long> since = new HashMap<>();
+    observed.pods().stream()
+        .filter(Pod::isLive)
+        .forEach(pod -> since.merge(pod.label(TrialView.LABEL), pod.createdMillis(), Math::max));
+    List<Job> jobs = jobs(observed).toList();
+    Job youngest =
+        jobs.stream()
+            .filter(job -> since.containsKey(job.name()))
+            .max(Comparator.comparing(job -> since.get(job.name())))
+            .orElse(null);
+    boolean given = jobs.stream().anyMatch(Brake::isHeld);
+    jobs.stream()
+        .filter(
+            job ->
+                !isHeld(job)
+                    && (!since.containsKey(job.name()) || (!given && job.equals(youngest))))
+        .forEach(this::hold);
+    return !jobs.isEmpty();
+  }
+
+  private Stream<Job> jobs(Observed observed) {
+    return observed.underWay().stream()
+        .map(trial -> kube.get(Kind.JOB, trial.name()))
+        .filter(job -> job != null && !job.hasEnded());
+  }
+
+  private void hold(Job job) {
+    change(job, Integer.toString(job.parallelism()), 0, true);
   }
 
   /** Suspends what runs, and returns why a trial may still be running or start, or null. */
@@ -147,7 +203,7 @@ final class Brake {
     for (TrialView trial : observed.underWay()) {
       Job job = kube.get(Kind.JOB, trial.name());
       if (job != null && !isHeld(job) && !job.hasEnded()) {
-        change(job, Integer.toString(job.parallelism()), 0, true);
+        hold(job);
       }
       if (job == null
           || !isHeld(job)

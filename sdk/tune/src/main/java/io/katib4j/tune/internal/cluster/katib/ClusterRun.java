@@ -7,11 +7,13 @@ import io.katib4j.internal.Settings;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Outputs;
@@ -23,7 +25,6 @@ import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -52,11 +53,12 @@ final class ClusterRun implements Run {
   private final Clock clock;
   private final ClusterSettings settings;
   private final ExperimentView created;
+  private final HostFiles files;
   private final Observer observer;
   private final Upkeep upkeep;
   private final Brake brake;
   private final TrialLogs logs;
-  private final DbManagerAccess dbManager;
+
   private final Histories histories;
   private final LiveMetrics live;
   private final Object budgetChange = new Object();
@@ -71,27 +73,23 @@ final class ClusterRun implements Run {
     this.clock = kube.clock();
     this.settings = settings;
     this.created = experiment;
-    HostFiles files = new HostFiles(kube, experiment, settings.delivery());
+    this.files = new HostFiles(kube, experiment, settings.delivery());
     this.observer = new Observer(files);
-    this.upkeep = new Upkeep(kube, observer.reader());
+    this.brake = new Brake(kube, observer);
+    this.upkeep = new Upkeep(kube, observer.reader(), brake);
 
     this.logs = new TrialLogs(files);
     String pushedTo =
         experiment.isOurs() ? experiment.trialPod().variable(Settings.DB_MANAGER_ADDRESS) : null;
-    this.dbManager =
+    DbManagerAccess dbManager =
         new DbManagerAccess(
             kube,
             pushedTo == null ? settings.dbManager() : Address.parse(pushedTo),
             links,
             new RelayPod(kube, experiment, settings.delivery()));
     this.histories = new Histories(files, dbManager, observer);
-    this.live =
-        new LiveMetrics(
-            dbManager,
-            experiment.hasLogsOnClaim() ? histories::latest : null,
-            observer::isOverQuota,
-            clock);
-    this.brake = new Brake(kube, observer, dbManager);
+    this.live = new LiveMetrics(histories, dbManager::freePod, observer::isOverQuota, clock);
+
     this.listedNanos = clock.nanos();
     this.answeredNanos = clock.nanos();
     this.unrefusedNanos = clock.nanos() - REFUSAL.toNanos();
@@ -131,6 +129,7 @@ final class ClusterRun implements Run {
   }
 
   private void changeBudget(Function<Study, Budget> change) {
+    created.requireSteerable("change the budget of");
     Standing now = observer.look(false);
     Budget wanted = change.apply(now.study());
     ExperimentView experiment = now.experiment();
@@ -198,18 +197,25 @@ final class ClusterRun implements Run {
   @Override
   public void delete() {
     observer.close();
-    List<String> rows = ownRows();
+
     kube.delete(ExperimentView.KIND, name());
     Seals.remove(kube, created);
     // Its names stay taken until Katib has removed its finalizer, and Kubernetes what it owned.
     for (int i = 0; i < 50 && isLeft(); i++) {
       kube.pause(Duration.ofMillis(200));
     }
-    // A trial that is told to stop still sends what it has.
-    for (int i = 0; i < 100 && !rows.isEmpty() && hasRunningTrial(); i++) {
-      kube.pause(Duration.ofMillis(500));
+    if (created.isOurs() && created.ownPod().claim() != null) {
+      // The host, or before format 3 a trial, writes to the claim until it has ended.
+      for (int i = 0; i < 250 && writesToClaim(); i++) {
+        kube.pause(Duration.ofMillis(200));
+      }
+      new Courier(kube, settings.delivery())
+          .free(
+              created.ownPod(),
+              created.key(),
+              created.annotation(Marks.BUNDLE),
+              () -> Usage.of(kube));
     }
-    dbManager.remove(created, rows);
   }
 
   @Override
@@ -236,12 +242,14 @@ final class ClusterRun implements Run {
 
   @Override
   public Path output(TrialRecord trial) {
-    return courierFor(trial).fetch(created.ownPod(), created.key(), trial.name());
+    return courierFor(trial).fetch(created.ownPod(), created.key(), files.output(trial.name()));
   }
 
   @Override
   public void copyOutput(TrialRecord trial, Path folder) {
-    Outputs.fill(folder, courierFor(trial).output(created.ownPod(), created.key(), trial.name()));
+    Outputs.fill(
+        folder,
+        courierFor(trial).output(created.ownPod(), created.key(), files.output(trial.name())));
   }
 
   private Courier courierFor(TrialRecord trial) {
@@ -317,7 +325,7 @@ final class ClusterRun implements Run {
   private void send(ExperimentView experiment, Study study, Budget budget) {
     // Katib has removed the service, and would make its own on a restart.
     HostPod removed =
-        experiment.hasPod()
+        experiment.hasHost()
                 && experiment.end() != null
                 && experiment.resumesFromVolume()
                 && budget.maxTrials() > experiment.trialCount()
@@ -343,40 +351,25 @@ final class ClusterRun implements Run {
               e)
           : e;
     }
-    if (changed.hasPod() && changed.end() == null && observer.look(false).isRunning()) {
+    if (changed.hasHost() && changed.end() == null && observer.look(false).isRunning()) {
       new HostPod(kube, changed, study).ensure();
     }
   }
 
-  /** Returns the names in Katib's database that Katib does not know of, and so would not delete. */
-  private List<String> ownRows() {
-    if (!created.isOurs() || created.hasHost()) {
-      return List.of();
-    }
-    Observed observed = observer.look(false).observed();
-    boolean anyRan =
-        observed.experiment().stoppedMillis() != 0
-            || observed.trials().stream().anyMatch(TrialView::hasEnded)
-            || observed.pods().stream()
-                .anyMatch(pod -> !pod.isPending() && !pod.label(TrialView.LABEL).isEmpty());
-    List<String> names = new ArrayList<>();
-    if (anyRan && created.format() == 2) {
-      observed.trials().forEach(trial -> names.add(Histories.aside(trial.name())));
-    }
-    if (anyRan && (created.format() == 2 || observer.reader().first().stopping() != null)) {
-      names.add(created.key());
-    }
-    return names;
-  }
-
-  private boolean hasRunningTrial() {
-    return kube.list(Kind.POD, Map.of(ExperimentView.LABEL, name())).stream()
-        .anyMatch(pod -> pod.isRunning() && !pod.label(TrialView.LABEL).isEmpty());
+  private boolean writesToClaim() {
+    return kube
+        .list(
+            Kind.POD,
+            created.hasHost()
+                ? HostObjects.selector(created)
+                : Map.of(ExperimentView.LABEL, name()))
+        .stream()
+        .anyMatch(Pod::isRunning);
   }
 
   private boolean isLeft() {
     return Stream.<Kind<?>>of(ExperimentView.KIND, SuggestionView.KIND)
             .anyMatch(kind -> kube.get(kind, name()) != null)
-        || (created.hasPod() && new HostPod(kube, created, observer.reader().first()).isLeft());
+        || (created.hasHost() && new HostPod(kube, created, observer.reader().first()).isLeft());
   }
 }

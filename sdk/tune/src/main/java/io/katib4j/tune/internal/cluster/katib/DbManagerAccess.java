@@ -2,8 +2,6 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
-import io.katib4j.internal.Log;
-import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.DbManagerException;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -26,57 +24,14 @@ final class DbManagerAccess {
     this.relay = relay;
   }
 
-  List<Observation> read(String trial, String storedAs, String metric) {
-    return with(
-        "read the history of " + trial, true, client -> client.get(storedAs, metric, TIMEOUT));
-  }
-
-  /** Removes the rows of these trial names, through a pod if need be, or says that they stay. */
-  void remove(ExperimentView experiment, List<String> names) {
-    if (names.isEmpty()) {
-      return;
-    }
-    try {
-      try {
-        // The sweeper needs fewer rights than a relay, but runs from a bundle that has it.
-        with(
-            "remove them",
-            experiment.format() < 2,
-            client -> {
-              delete(client, names);
-              return names;
-            });
-      } catch (KatibException e) {
-        if (experiment.format() < 2) {
-          throw e;
-        }
-        RowSweeper.run(kube, experiment, address, names);
-      }
-    } catch (KatibException e) {
-      Log.warn(
-          "Some rows of "
-              + experiment.name()
-              + " stay in Katib's database, under trial names such as "
-              + names.get(0)
-              + ". "
-              + e.getMessage());
-    }
-  }
-
-  static void delete(DbManagerClient client, List<String> names) throws DbManagerException {
-    for (String name : names) {
-      client.delete(name, TIMEOUT);
-    }
-  }
-
   /** Removes the relay pod, if there is one. */
   void freePod() {
     link.freePod();
   }
 
-  <T> T with(String action, boolean mayStartPod, DbLink.Call<T> call) {
+  List<Observation> read(String action, boolean mayStartPod, String trial, String metric) {
     try {
-      return link.call(mayStartPod ? relay : null, call);
+      return link.call(mayStartPod ? relay : null, client -> client.get(trial, metric, TIMEOUT));
     } catch (DbManagerException e) {
       throw new KatibException(
           "Cannot "

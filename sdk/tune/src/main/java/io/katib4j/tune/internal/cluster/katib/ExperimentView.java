@@ -3,7 +3,6 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.MetricStrategy;
-import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -49,9 +48,23 @@ final class ExperimentView extends KubeObject {
     return format() >= 4;
   }
 
-  /** Returns whether it has a pod of ours, as its host or its suggestion service. */
-  boolean hasPod() {
-    return hasHost() || hasOwnService();
+  /** Throws if it is of format 1 or 2, whose pods and rows only their own releases look after. */
+  void requireSteerable(String action) {
+    if (isOurs() && !hasHost()) {
+      throw outdated(action);
+    }
+  }
+
+  KatibException outdated(String action) {
+    return new KatibException(
+        "Cannot "
+            + action
+            + " the experiment "
+            + name()
+            + ": it runs the jars of an earlier release (format "
+            + format()
+            + "). Do that with that release, or tune again with startFrom(its result) and delete"
+            + " it.");
   }
 
   /** Returns whether its trials' point logs are on a claim. */
@@ -183,19 +196,6 @@ final class ExperimentView extends KubeObject {
   /** Returns where those pods have the bundle. */
   String bundleFolder() {
     return Placement.bundleFolder(ownPod().hasBundleOnClaim(), annotation(Marks.BUNDLE));
-  }
-
-  /** Returns a command that runs a program of Katib4j's from the bundle. */
-  List<String> toolCommand(Class<?> main, int heapMebibytes) {
-
-    return List.of(
-        "java",
-        "-Xmx" + heapMebibytes + "m",
-        "-XX:+UseSerialGC",
-        "-XX:+ExitOnOutOfMemoryError",
-        "-cp",
-        bundleFolder() + "/" + Bundle.TOOLS,
-        main.getName());
   }
 
   /** Returns how many trials Katib has counted. */

@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.internal.Names;
+import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
@@ -60,9 +61,14 @@ record ExperimentWriter(
     return "katib4j-" + UUID.randomUUID();
   }
 
-  /** Returns the metrics that Katib keeps in a trial's status. */
+  /**
+   * Returns the metrics that Katib keeps in a trial's status. The marks are among them so that a
+   * result can be read with no pod, no claim and no right to exec.
+   */
   static List<String> declared(Study study) {
-    return Stream.concat(study.goal().tracked().stream(), study.goal().marks().stream()).toList();
+    return Stream.concat(study.goal().tracked().stream(), study.goal().marks().stream())
+        .filter(name -> study.stopping() != null || !name.equals(TrialMarks.MISSED))
+        .toList();
   }
 
   ExperimentWriter forOldKatib() {

@@ -1,17 +1,15 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.type.TypeReference;
+import static java.util.Objects.requireNonNull;
+
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cluster.delivery.PodShell;
+import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.local.History;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,7 +33,7 @@ final class Histories {
   private final Map<String, Bytes> finished = new HashMap<>();
 
   Histories(HostFiles files, DbManagerAccess dbManager, Observer observer) {
-    this.experiment = files.experiment();
+    this.experiment = files.experiment;
     this.files = files;
     this.dbManager = dbManager;
     this.observer = observer;
@@ -80,37 +78,49 @@ final class Histories {
     }
   }
 
-  /** Returns each running trial's latest values from the host, or none if it has no pod now. */
-  Map<String, Map<String, Double>> latest() {
-    PodShell host = files.host();
-    try {
-      return host == null
-          ? Map.of()
-          : Json.MAPPER.readValue(
-              host.run(
-                  "read the latest metrics",
-                  "cat " + SuggestionMain.LATEST + " 2>/dev/null || echo {}\n"),
-              new TypeReference<Map<String, Map<String, Double>>>() {});
-    } catch (JsonProcessingException e) {
-      throw new KatibException("Cannot read the latest metrics: " + e.getOriginalMessage(), e);
+  /**
+   * Returns running trials' latest values by trial and metric, from where their histories are.
+   *
+   * @param mayStartPod whether Katib's rows are worth a relay pod
+   */
+  Map<String, Map<String, Double>> latest(
+      List<TrialRecord> running, List<String> metrics, boolean mayStartPod) {
+    if (experiment.hasLogsOnClaim()) {
+      return files.latest();
     }
+    Map<String, Map<String, Double>> latest = new HashMap<>();
+    for (TrialRecord trial : running) {
+      Map<String, Double> values = new HashMap<>();
+      for (String metric : metrics) {
+        for (Observation row :
+            dbManager.read("read its latest metrics", mayStartPod, trial.name(), metric)) {
+          double value = MetricSummary.parse(row.value());
+          // MySQL also returns the metric's namesakes in other cases.
+          if (row.name().equals(metric) && !Double.isNaN(value)) {
+            values.put(metric, value);
+          }
+        }
+      }
+      latest.put(trial.name(), values);
+    }
+    return latest;
   }
 
-  /** Returns the trial name under which format 2 keeps the rows that Katib's UI must not see. */
-  static String aside(String trial) {
-    return trial + "/undeclared";
+  boolean readsRows() {
+    return !experiment.hasLogsOnClaim();
   }
 
   private List<Observation> rows(String trial, String metric) {
     // Format 2 keeps the metrics that the Experiment does not declare under a second name.
     boolean split = experiment.format() == 2;
     boolean declared = experiment.goal().tracked().contains(metric);
+    String action = "read the history of " + trial;
     List<Observation> rows = new ArrayList<>();
     if (!split || declared || metric.isEmpty()) {
-      rows.addAll(dbManager.read(trial, trial, metric));
+      rows.addAll(dbManager.read(action, true, trial, metric));
     }
     if (split && !declared) {
-      rows.addAll(dbManager.read(trial, aside(trial), metric));
+      rows.addAll(dbManager.read(action, true, trial + "/undeclared", metric));
     }
     return rows;
   }
@@ -131,25 +141,20 @@ final class Histories {
           .limit(HostFiles.BATCH - 1)
           .forEach(batch::add);
     }
-    Path folder =
-        files.fetch(
-            "points/" + (trial.state().isFinished() ? key(trial) : ""),
-            batch.stream().map(each -> PodHost.logName(each.name())).toList());
-    Bytes own = log(folder, trial);
+    Map<String, Path> logs =
+        files.points(
+            trial.state().isFinished() ? key(trial) : "",
+            batch.stream().map(TrialRecord::name).toList());
+    Bytes own = Bytes.open(requireNonNull(logs.get(trial.name())));
     if (trial.state().isFinished()) {
-      for (TrialRecord each : batch) {
-        finished.put(key(each), log(folder, each));
-      }
+      batch.forEach(
+          each -> finished.put(key(each), Bytes.open(requireNonNull(logs.get(each.name())))));
       return own;
     }
     // The next running trial's log takes the place of this one's file.
     Bytes copy = new Bytes();
     copy.appendAll(own);
     return copy;
-  }
-
-  private static Bytes log(Path folder, TrialRecord trial) {
-    return Bytes.open(folder.resolve(PodHost.logName(trial.name())));
   }
 
   /** A Trial that is deleted comes back under its name, and ends at another time. */

@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cluster.delivery.PodSize;
+import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  *
  * <p>The pod is a Job's, so that it can outlast Katib's end of the experiment, and end by itself.
  * If it also suggests the trials, it has a front: a Service and a Deployment with the names that
- * Katib would give its own. That Deployment has no pod, except in format 2, which has no host.
+ * Katib would give its own. That Deployment has no pod.
  */
 final class HostObjects {
   static final String CONFIG = "katib4j.io/config";
@@ -48,17 +48,21 @@ final class HostObjects {
 
   /** Returns the host's own, with what runs it last. */
   List<Wanted> own() {
-    if (!experiment.hasHost()) {
-      return List.of();
-    }
+
     Wanted secret = new Wanted(Kind.SECRET, name, this::secret);
     return experiment.hasBarePod()
-        ? List.of(secret, new Wanted(Kind.POD, name, this::barePod))
+        ? List.of(secret, runner())
         : List.of(
             secret,
             new Wanted(
                 Kind.SERVICE, name, () -> service(name, "tcp-trials", SuggestionMain.CHANNEL_PORT)),
-            new Wanted(Kind.JOB, name, this::job));
+            runner());
+  }
+
+  Wanted runner() {
+    return experiment.hasBarePod()
+        ? new Wanted(Kind.POD, name, this::barePod)
+        : new Wanted(Kind.JOB, name, this::job);
   }
 
   List<Wanted> front() {
@@ -67,22 +71,20 @@ final class HostObjects {
         : List.of(
             new Wanted(Kind.SERVICE, experiment.serviceName(), this::frontService),
             new Wanted(
-                Kind.DEPLOYMENT,
-                experiment.serviceName(),
-                () -> deployment(selector(experiment), experiment.hasHost() ? 0 : 1)));
+                Kind.DEPLOYMENT, experiment.serviceName(), () -> deployment(selector(experiment))));
   }
 
   List<Wanted> all() {
     return Stream.concat(front().stream(), own().stream()).toList();
   }
 
-  ObjectNode deployment(Map<String, String> labels, int pods) {
+  ObjectNode deployment(Map<String, String> labels) {
     ObjectNode pod = pod();
     pod.withObject("/spec").put("restartPolicy", "Always");
     labels.forEach(pod.withObject("/metadata/labels")::put);
     ObjectNode deployment = named(Kind.DEPLOYMENT, experiment.serviceName());
     ObjectNode spec =
-        deployment.putObject("spec").put("replicas", pods).put("revisionHistoryLimit", 0);
+        deployment.putObject("spec").put("replicas", 0).put("revisionHistoryLimit", 0);
     // So it counts as available with no pod, and Katib keeps dialling while one restarts. Were it
     // ever unavailable, Katib would wait for a change that it does not watch for.
     spec.withObject("/strategy/rollingUpdate").put("maxUnavailable", 1).put("maxSurge", 0);
@@ -105,11 +107,19 @@ final class HostObjects {
   }
 
   ObjectNode pod() {
-    PodTemplate model = experiment.ownPod();
-    List<String> command = new ArrayList<>(experiment.toolCommand(SuggestionMain.class, 192));
+
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "java",
+                "-Xmx192m",
+                "-XX:+UseSerialGC",
+                "-XX:+ExitOnOutOfMemoryError",
+                "-cp",
+                experiment.bundleFolder() + "/" + Bundle.TOOLS,
+                SuggestionMain.class.getName()));
     command.addAll(1, SecretLine.JVM_OPTIONS);
-    ObjectNode pod =
-        experiment.hasHost() ? model.host(command) : model.companion(command, PodSize.SERVICE);
+    ObjectNode pod = experiment.ownPod().host(command);
     ObjectNode labels =
         pod.withObject("/metadata/labels").put(ExperimentView.LABEL, experiment.name());
     if (!front().isEmpty()) {
@@ -127,18 +137,16 @@ final class HostObjects {
         .put("fieldPath", "metadata.annotations['" + CONFIG + "']");
     ObjectNode container = PodTemplate.containerOf(pod).put("name", CONTAINER);
     container.withArray("/command").add(CONFIG_FOLDER + "/config.json");
-    if (experiment.hasHost()) {
-      PorterPod.mountHostSecret(pod, name, true);
-      container
-          .withArray("/command")
-          .add(
-              experiment.hasLogsOnClaim()
-                  ? PodTemplate.outputFolder(experiment.key(), "")
-                  : SuggestionMain.NO_CLAIM)
-          .add(experiment.bundleFolder())
-          .add(experiment.serviceName())
-          .add(Integer.toString(experiment.budget().maxTrials()));
-    }
+    PorterPod.mountHostSecret(pod, name, true);
+    container
+        .withArray("/command")
+        .add(
+            experiment.hasLogsOnClaim()
+                ? PodTemplate.outputFolder(experiment.key(), "")
+                : SuggestionMain.NO_CLAIM)
+        .add(experiment.bundleFolder())
+        .add(experiment.serviceName())
+        .add(Integer.toString(experiment.budget().maxTrials()));
     container
         .putObject("startupProbe")
         .put("periodSeconds", 1)
@@ -160,6 +168,10 @@ final class HostObjects {
   }
 
   private ObjectNode secret() {
+    if (experiment.format() < Marks.FORMAT_VERSION) {
+      // It would have today's porter, which cannot talk to that bundle's host.
+      throw experiment.outdated("start another pod for");
+    }
     ObjectNode secret = named(Kind.SECRET, name);
     HostSecret.files(experiment.hasBarePod() ? "" : name + ":" + SuggestionMain.CHANNEL_PORT)
         .forEach(

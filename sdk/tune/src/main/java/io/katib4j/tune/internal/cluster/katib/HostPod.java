@@ -108,7 +108,7 @@ final class HostPod {
     if (loss != null && !hasJustEnded()) {
       throw new KatibException(loss);
     }
-    String front = experiment.end() == null ? ensureFront(true) : null;
+    String front = experiment.end() == null ? ensureFront() : null;
     String own = ensureOwn();
     return front != null ? front : own;
   }
@@ -119,8 +119,8 @@ final class HostPod {
    */
   void rest() {
     if (experiment.end() == null) {
-      ensureFront(false);
-      objects.own().stream().filter(HostPod::runs).forEach(this::discard);
+      ensureFront();
+      discard(objects.runner());
     } else {
       objects.own().forEach(this::discard);
     }
@@ -131,7 +131,7 @@ final class HostPod {
     rest();
     // Else Katib would yet remove the front, as part of that end.
     objects.front().forEach(this::awaitGone);
-    ensureFront(true);
+    ensureFront();
     wake(timeout);
   }
 
@@ -158,6 +158,15 @@ final class HostPod {
         || kube.list(Kind.POD, selector).stream().anyMatch(Pod::isRunning);
   }
 
+  /** Returns whether the quota keeps it from having a pod. */
+  boolean lacksQuota() {
+    return whyNoPod().overQuota();
+  }
+
+  boolean hasPod() {
+    return livePod().isPresent();
+  }
+
   boolean isReady() {
     return livePod().filter(pod -> pod.is("Ready")).isPresent();
   }
@@ -171,18 +180,18 @@ final class HostPod {
   }
 
   /** Katib's objects are changed in place, since it would make a deleted one anew at once. */
-  private @Nullable String ensureFront(boolean running) {
+  private @Nullable String ensureFront() {
     if (objects.front().isEmpty()) {
       return null;
     }
     String name = experiment.serviceName();
-    int pods = running && !experiment.hasHost() ? 1 : 0;
+
     Deployment deployment = kube.get(Kind.DEPLOYMENT, name);
     Service service = kube.get(Kind.SERVICE, name);
     boolean deploymentFits =
         deployment != null
             && deployment.podAnnotation(HostObjects.CONFIG).equals(objects.config)
-            && deployment.replicas() == pods;
+            && deployment.replicas() == 0;
     boolean serviceFits = service != null && service.selector().equals(selector);
     if ((deploymentFits && serviceFits) || hasJustEnded()) {
       return null;
@@ -195,13 +204,11 @@ final class HostPod {
       kube.replace(Kind.SERVICE, name, edited);
     }
     if (deployment == null) {
-      kube.create(Kind.DEPLOYMENT, owned(objects.deployment(selector, pods)));
+      kube.create(Kind.DEPLOYMENT, owned(objects.deployment(selector)));
     } else if (!deploymentFits) {
       // With no version, since its controller writes the status all the time.
       ObjectNode edited =
-          deployment
-              .edit()
-              .set("spec", objects.deployment(deployment.selector(), pods).get("spec"));
+          deployment.edit().set("spec", objects.deployment(deployment.selector()).get("spec"));
       edited.withObject("/metadata").remove("resourceVersion");
       kube.replace(Kind.DEPLOYMENT, name, edited);
     }
@@ -209,9 +216,7 @@ final class HostPod {
         || (service != null && !serviceFits)) {
       return "Katib had put its own suggestion service in the place of Katib4j's";
     }
-    return deployment == null || service == null || deployment.replicas() < pods
-        ? "The suggestion service was gone"
-        : null;
+    return deployment == null || service == null ? "The suggestion service was gone" : null;
   }
 
   private @Nullable String ensureOwn() {
@@ -222,7 +227,7 @@ final class HostPod {
       boolean gone = found == null || isSpent(found);
       boolean old =
           found != null
-              && runs(each)
+              && each.kind().equals(objects.runner().kind())
               && (newSecret || !found.annotation(HostObjects.CONFIG).equals(objects.config));
       if ((gone || old) && !hasJustEnded()) {
         if (found != null) {
@@ -288,7 +293,7 @@ final class HostPod {
   }
 
   private Finding whyNoPod() {
-    HostObjects.Wanted runner = objects.all().get(objects.all().size() - 1);
+    HostObjects.Wanted runner = objects.runner();
     KubeObject found = kube.get(runner.kind(), runner.name());
     if (found == null) {
       return new Finding(SUBJECT + " was deleted as it started. Try again.", true);
@@ -300,10 +305,6 @@ final class HostPod {
             .filter(event -> event.reason().equals("FailedCreate"))
             .map(Event::message)
             .findFirst()
-            .or(
-                () ->
-                    Optional.of(found.message("ReplicaFailure"))
-                        .filter(message -> !message.isEmpty()))
             .map(PodDiagnosis::cannotCreate)
             .orElse(Finding.note(SUBJECT + " has not been made yet."));
   }
@@ -313,10 +314,6 @@ final class HostPod {
     return kube.list(Kind.POD, selector).stream()
         .filter(pod -> pod.isLive() && pod.annotation(HostObjects.CONFIG).equals(objects.config))
         .max(Comparator.comparingLong(Pod::createdMillis));
-  }
-
-  private static boolean runs(HostObjects.Wanted each) {
-    return each.kind().equals(Kind.JOB) || each.kind().equals(Kind.POD);
   }
 
   private void discard(HostObjects.Wanted each) {

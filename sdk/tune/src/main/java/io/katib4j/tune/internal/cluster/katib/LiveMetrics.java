@@ -5,27 +5,16 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
-import io.katib4j.proto.DbManagerClient;
-import io.katib4j.proto.DbManagerException;
-import io.katib4j.proto.Observation;
-import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.local.History;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Goal;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,27 +29,19 @@ final class LiveMetrics {
   private static final Duration STALE = Duration.ofSeconds(30);
   private static final Duration FIRST_RETRY = Duration.ofSeconds(30);
   private static final Duration LAST_RETRY = Duration.ofMinutes(15);
-  private static final String ACTION = "read its latest metrics";
-  private final DbManagerAccess dbManager;
-  private final @Nullable Supplier<Map<String, Map<String, Double>>> host;
+
+  private final Histories histories;
+  private final Runnable freePod;
   private final BooleanSupplier lacksQuota;
   private final Clock clock;
   private volatile Reading reading;
   private volatile boolean overQuota;
   private @Nullable Thread reader;
 
-  /**
-   * Reads from the {@code host}, by trial and metric, if it can be asked, and otherwise from
-   * Katib's database.
-   */
-  LiveMetrics(
-      DbManagerAccess dbManager,
-      @Nullable Supplier<Map<String, Map<String, Double>>> host,
-      BooleanSupplier lacksQuota,
-      Clock clock) {
-    this.host = host;
+  LiveMetrics(Histories histories, Runnable freePod, BooleanSupplier lacksQuota, Clock clock) {
+    this.histories = histories;
+    this.freePod = freePod;
     this.lacksQuota = lacksQuota;
-    this.dbManager = dbManager;
     this.clock = clock;
     this.reading = new Reading(Map.of(), "", clock.nanos(), Duration.ZERO);
   }
@@ -87,7 +68,7 @@ final class LiveMetrics {
         snapshot.study(),
         snapshot.state(),
         snapshot.message(),
-        snapshot.trials().stream().map(known::addTo).toList(),
+        known.addTo(snapshot),
         snapshot.notes(),
         snapshot.obstacle());
   }
@@ -96,7 +77,7 @@ final class LiveMetrics {
     if (!overQuota && lacksQuota.getAsBoolean()) {
       // Trials come first.
       overQuota = true;
-      Threads.daemon("katib4j-live-metrics", dbManager::freePod);
+      Threads.daemon("katib4j-live-metrics", freePod);
       return null;
     }
     List<TrialRecord> running =
@@ -115,18 +96,20 @@ final class LiveMetrics {
   private Reading read(List<TrialRecord> running, Goal goal) {
     boolean isLong =
         running.stream().anyMatch(trial -> trial.duration(clock).compareTo(POD_AFTER) >= 0);
+    long start = clock.nanos();
     try {
-      if (host != null) {
-        return fromHost(host.get());
-      }
-      return dbManager.with(ACTION, isLong && !overQuota, client -> read(client, running, goal));
+      Map<String, Map<String, Double>> values =
+          histories.latest(running, goal.tracked(), isLong && !overQuota);
+      // Katib's table has no index and serves everyone, so this takes at most a tenth of its time.
+      Duration pause = histories.readsRows() ? clock.since(start).multipliedBy(9) : INTERVAL;
+      return new Reading(values, "", clock.nanos(), Collections.max(List.of(INTERVAL, pause)));
     } catch (RuntimeException e) {
       if (!isLong) {
         return new Reading(Map.of(), "", clock.nanos(), INTERVAL);
       }
       String problem =
           e.getMessage()
-              + (overQuota && host == null
+              + (overQuota && histories.readsRows()
                   ? " No relay pod is started for it, since trials need the quota."
                   : "");
       Log.info(problem);
@@ -136,75 +119,28 @@ final class LiveMetrics {
     }
   }
 
-  private Reading fromHost(Map<String, Map<String, Double>> latest) {
-    Map<String, Map<String, MetricPoint>> points = new HashMap<>();
-    latest.forEach(
-        (trial, values) ->
-            new TreeMap<>(values)
-                .forEach(
-                    (metric, value) ->
-                        points
-                            .computeIfAbsent(trial, name -> new LinkedHashMap<>())
-                            .put(metric, new MetricPoint(Instant.EPOCH, value, 0))));
-    return new Reading(points, "", clock.nanos(), INTERVAL);
-  }
-
-  private Reading read(DbManagerClient client, List<TrialRecord> running, Goal goal)
-      throws DbManagerException {
-    long start = clock.nanos();
-    Map<String, Map<String, MetricPoint>> points = new HashMap<>();
-    for (TrialRecord trial : running) {
-      Map<String, MetricPoint> latest = new LinkedHashMap<>();
-      for (String metric : goal.tracked()) {
-        MetricPoint before = reading.points().getOrDefault(trial.name(), Map.of()).get(metric);
-        MetricPoint point =
-            before == null ? null : last(client, trial, metric, before.time().toString());
-        // The bound is inclusive, so no row means that a new attempt has removed it.
-        point = point != null ? point : last(client, trial, metric, "");
-        if (point != null) {
-          latest.put(metric, point);
-        }
-      }
-      points.put(trial.name(), latest);
-    }
-    // Katib's table has no index and serves everyone, so this takes at most a tenth of its time.
-    Duration pause = Collections.max(List.of(INTERVAL, clock.since(start).multipliedBy(9)));
-    return new Reading(points, "", clock.nanos(), pause);
-  }
-
-  private static @Nullable MetricPoint last(
-      DbManagerClient client, TrialRecord trial, String metric, String from)
-      throws DbManagerException {
-    List<Observation> rows = client.get(trial.name(), metric, from, "", DbManagerAccess.TIMEOUT);
-    // MySQL also returns the metric's namesakes in other cases.
-    return rows.stream()
-        .filter(row -> row.name().equals(metric))
-        .map(History::point)
-        .filter(Objects::nonNull)
-        .reduce((first, second) -> second)
-        .map(point -> new MetricPoint(point.time(), point.value(), 0))
-        .orElse(null);
-  }
-
   /**
    * What one round found.
    *
-   * @param points by trial and metric
+   * @param values by trial and metric
    * @param pause how long after {@code nanos} the next is due
    */
   private record Reading(
-      Map<String, Map<String, MetricPoint>> points, String problem, long nanos, Duration pause) {
-    TrialRecord addTo(TrialRecord trial) {
-      if (trial.state() != TrialState.RUNNING) {
-        return trial;
-      }
-      Map<String, Double> values = new LinkedHashMap<>();
-      points
-          .getOrDefault(trial.name(), Map.of())
-          .forEach((name, point) -> values.put(name, point.value()));
+      Map<String, Map<String, Double>> values, String problem, long nanos, Duration pause) {
+
+    List<TrialRecord> addTo(Snapshot snapshot) {
       return problem.isEmpty()
-          ? Latest.add(trial, values)
-          : trial.withMessage((trial.message() + " " + problem).strip());
+          ? Latest.add(
+              snapshot.trials(),
+              snapshot.study().goal().tracked(),
+              (trial, metric) -> values.getOrDefault(trial.name(), Map.of()).get(metric))
+          : snapshot.trials().stream()
+              .map(
+                  trial ->
+                      trial.state() == TrialState.RUNNING
+                          ? trial.withMessage((trial.message() + " " + problem).strip())
+                          : trial)
+              .toList();
     }
   }
 }

@@ -30,11 +30,11 @@ final class Observer implements AutoCloseable {
   private long examinedNanos;
 
   Observer(HostFiles files) {
-    ExperimentView experiment = files.experiment();
-    this.kube = files.kube();
+    ExperimentView experiment = files.experiment;
+    this.kube = files.kube;
     this.created = experiment;
     this.reader =
-        new ExperimentReader(experiment, study -> Seals.opened(files.kube(), experiment, study));
+        new ExperimentReader(experiment, study -> Seals.opened(files.kube, experiment, study));
     this.trialReader = new TrialReader(files, reader);
     this.diagnosis = new Diagnosis(kube);
     Map<String, String> labels = Map.of(ExperimentView.LABEL, experiment.name());

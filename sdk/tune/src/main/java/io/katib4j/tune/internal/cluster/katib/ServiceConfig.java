@@ -26,8 +26,7 @@ record ServiceConfig(
         experiment.budget().maxFailedTrials() != null,
         // Any change restarts the pod.
         study.budget().timeMillis() == null ? 0 : experiment.pausedMillis(),
-        // An earlier release wrote none, and its pod would not heed one.
-        experiment.hasHost() ? study.budget().timeMillis() : null);
+        study.budget().timeMillis());
   }
 
   /** Katib's database knows no namespaces, so a trial's name has part of the experiment's key. */
@@ -35,10 +34,15 @@ record ServiceConfig(
     return name + "-t" + number + "-" + key.substring(key.length() - 8);
   }
 
-  /** Returns the number in a name from {@link #trialName}, or 0 for any other. */
   int numberOf(String trial) {
-    Matcher parts = Pattern.compile(".*-t(\\d{1,9})-\\w{8}").matcher(trial);
-    int number = parts.matches() ? Integer.parseInt(parts.group(1)) : 0;
-    return trialName(number).equals(trial) ? number : 0;
+    return numberOf(name, key, trial);
+  }
+
+  /** Returns the number in a name from {@link #trialName}, or 0 for any other. */
+  static int numberOf(String name, String key, String trial) {
+    Matcher parts =
+        Pattern.compile(name + "-t([1-9]\\d{0,8})-" + key.substring(key.length() - 8))
+            .matcher(trial);
+    return parts.matches() ? Integer.parseInt(parts.group(1)) : 0;
   }
 }

@@ -8,7 +8,6 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,16 +15,17 @@ import org.jspecify.annotations.Nullable;
 /** Creates Experiments, after their pod if they have one. Null means a name in use. */
 record Submission(Kube kube, ClusterSettings settings) {
 
-  /** Creates one of ours, given the data of its {@link Seals Secret} if its format has that. */
+  /** Creates one of ours, given the data of its {@link Seals Secret} . */
   @Nullable ExperimentView create(ObjectNode experiment, @Nullable JsonNode sealed) {
     ExperimentView wanted = new ExperimentView(experiment);
     Supplier<@Nullable ExperimentView> creator =
         () -> Creation.once(kube, ExperimentView.KIND, experiment);
-    if (!wanted.hasPod()) {
-      return creator.get();
+    if (wanted.format() < Marks.FORMAT_VERSION) {
+      throw new IllegalArgumentException(
+          "Cannot create the manifest: an earlier release rendered it. Render it again.");
     }
     Study study = new ExperimentReader(wanted).first();
-    if (wanted.isSealed() && sealed == null) {
+    if (sealed == null) {
       throw new IllegalArgumentException(
           "Cannot create the manifest: it lacks the Secret "
               + Seals.name(wanted.name())
@@ -35,11 +35,8 @@ record Submission(Kube kube, ClusterSettings settings) {
     if (new HostPod(kube, wanted, study).refusal(HostObjects::own) != null) {
       experiment.withObject("/metadata/annotations").put(Marks.BARE, "true");
     }
-    HostPod host = new HostPod(kube, wanted, study);
-    Duration timeout = settings.delivery().startTimeout();
-    return sealed == null
-        ? host.startWith(creator, timeout)
-        : host.startWith(creator, timeout, Seals.secret(wanted, sealed));
+    return new HostPod(kube, wanted, study)
+        .startWith(creator, settings.delivery().startTimeout(), Seals.secret(wanted, sealed));
   }
 
   /**

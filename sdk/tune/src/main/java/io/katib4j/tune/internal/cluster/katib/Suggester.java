@@ -2,28 +2,22 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.proto.SuggestionReply;
 import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Study;
-import io.katib4j.tune.internal.stored.StoredSpec;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -34,18 +28,12 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * Answers Katib's controller from the engine. Each request holds the whole history, so a new pod
- * goes on where the last one was.
+ * Answers Katib's controller from the engine. Katib says which trials there are and which have
+ * failed, and the host has their results.
  */
 final class Suggester {
   /** How a refusal starts that is no fault. */
   static final String OVER = "The search is over.";
-
-  /**
-   * The setting that holds the points of unfinished trials. Katib stores it together with a reply,
-   * so it covers those that are suggested and not yet created, and those that Katib leaves out.
-   */
-  static final String OPEN = "katib4j-open-trials";
 
   /**
    * The setting that has the experiment's key. Katib shows no other proof, and a stranger lacks
@@ -57,26 +45,14 @@ final class Suggester {
   private final Clock clock;
   private final Study first;
   private final Codecs codecs;
-  private final Referee referee;
+  private final PodHost host;
 
-  /** The points of the last reply, which Katib may not have got. */
-  private Map<Integer, Map<String, String>> offered = Map.of();
-
-  Suggester(ServiceConfig config, Clock clock) throws IOException {
+  Suggester(ServiceConfig config, PodHost host, Clock clock) {
     this.config = config;
     this.clock = clock;
-    this.first = StoredSpec.fromJson(config.spec());
+    this.host = host;
+    this.first = host.study;
     this.codecs = new Codecs(first, Encoding.REAL::codec);
-    this.referee = new Referee(first);
-  }
-
-  Study study() {
-    return first;
-  }
-
-  /** Returns the half of its engines that lasts from one request to the next. */
-  Referee referee() {
-    return referee;
   }
 
   synchronized SuggestionReply answer(SuggestionRequest request) {
@@ -89,18 +65,24 @@ final class Suggester {
                 request.parallelTrials(),
                 config.limitsFailures() ? Integer.MAX_VALUE : null,
                 config.timeMillis()));
-    NavigableMap<Integer, TrialRecord> trials = history(request);
+    Map<Integer, TrialRecord> stored = new TreeMap<>();
+    host.suggested().forEach(trial -> stored.put(trial.number(), trial));
+    NavigableMap<Integer, TrialRecord> trials = history(request, stored);
     TimeSpent spent = new TimeSpent(clock.millis());
     request.trials().forEach(trial -> spent.add(trial.startedMillis(), trial.finishedMillis()));
     Engine engine =
         new Engine(
-            study, List.copyOf(trials.values()), spent.less(config.pausedMillis()), referee, clock);
+            study,
+            List.copyOf(trials.values()),
+            spent.less(config.pausedMillis()),
+            host.referee,
+            clock);
     Ending ending = engine.ending();
     if (ending != null) {
       return SuggestionReply.refuse(OVER + " " + ending.message().lines().findFirst().orElse(""));
     }
 
-    Map<Integer, Map<String, String>> points = new LinkedHashMap<>();
+    Map<String, Map<String, String>> points = new LinkedHashMap<>();
     int next = Math.max(request.given() + 1, engine.nextNumber());
     for (int number = next; number < next + request.wanted(); number++) {
       if (engine.isExhausted()) {
@@ -113,73 +95,61 @@ final class Suggester {
                 + Engine.capacity(study)
                 + ".");
       }
-      Map<String, String> again = offered.get(number);
+      // Katib may not have got the last reply.
+      TrialRecord again = stored.get(number);
       boolean isNew =
           again != null
-              && trials.values().stream().noneMatch(trial -> trial.parameters().equals(again));
-      TrialRecord trial = open(number, isNew ? requireNonNull(again) : engine.propose());
+              && trials.values().stream()
+                  .noneMatch(trial -> trial.parameters().equals(again.parameters()));
+      TrialRecord trial =
+          open(number, isNew ? requireNonNull(again).parameters() : engine.propose());
       engine.put(trial);
       trials.put(number, trial);
-      points.put(number, trial.parameters());
+      host.note(trial);
+      points.put(trial.name(), carried(trial, engine));
     }
-    offered = points;
-    return reply(points, trials, engine);
+    return SuggestionReply.of(points, Map.of());
   }
 
-  private SuggestionReply reply(
-      Map<Integer, Map<String, String>> points, Map<Integer, TrialRecord> all, Engine engine) {
-    Map<String, Map<String, String>> named = new LinkedHashMap<>();
-    points.forEach(
-        (number, values) -> {
-          Map<String, String> carried = new LinkedHashMap<>();
-          first
-              .dimensions()
-              .forEach(
-                  each ->
-                      carried.put(
-                          each.name(),
-                          ParameterCodec.escape(
-                              values.getOrDefault(each.name(), Conditions.INACTIVE))));
-          if (first.protocol().repeats() > 1) {
-            carried.put(
-                Protocol.REPEAT_PARAMETER,
-                Integer.toString(engine.repeatOf(requireNonNull(all.get(number)))));
-          }
-          named.put(config.trialName(number), carried);
-        });
-    ObjectNode open = Json.object();
-    all.values().stream()
-        .filter(trial -> !trial.state().isFinished() && config.numberOf(trial.name()) != 0)
-        .forEach(
-            trial ->
-                trial
-                    .parameters()
-                    .forEach(
-                        (name, value) ->
-                            open.withObjectProperty(Integer.toString(trial.number()))
-                                .put(name, ParameterCodec.escape(value))));
-    return SuggestionReply.of(named, Map.of(OPEN, open.toString()));
+  private Map<String, String> carried(TrialRecord trial, Engine engine) {
+    Map<String, String> carried = new LinkedHashMap<>();
+    for (Dimension each : first.dimensions()) {
+      carried.put(
+          each.name(),
+          ParameterCodec.escape(trial.parameters().getOrDefault(each.name(), Conditions.INACTIVE)));
+    }
+    if (first.protocol().repeats() > 1) {
+      carried.put(Protocol.REPEAT_PARAMETER, Integer.toString(engine.repeatOf(trial)));
+    }
+    return carried;
   }
 
-  private NavigableMap<Integer, TrialRecord> history(SuggestionRequest request) {
+  private NavigableMap<Integer, TrialRecord> history(
+      SuggestionRequest request, Map<Integer, TrialRecord> stored) {
     NavigableMap<Integer, TrialRecord> trials = new TreeMap<>();
     List<SuggestionRequest.PastTrial> foreign = new ArrayList<>();
     for (SuggestionRequest.PastTrial trial : request.trials()) {
       int number = config.numberOf(trial.name());
+      TrialRecord own = stored.get(number);
       if (number == 0) {
         foreign.add(trial);
+      } else if (own != null && !own.metrics().isEmpty() && !trial.hasFailed()) {
+        trials.put(number, own);
       } else {
-        trials.put(number, record(number, trial));
+        // It runs, has failed, or was known to a host with no claim. Kubernetes has the last word
+        // on a failure.
+        TrialRecord told = record(number, trial);
+        host.note(told);
+        trials.put(number, told);
       }
     }
-    // Beyond the number that Katib has been given, it has deleted them.
-    stillOpen(request)
-        .forEach(
-            (number, values) -> {
-              if (trials.size() + foreign.size() < request.given()) {
-                trials.putIfAbsent(number, open(number, codecs.decode(values)));
-              }
-            });
+    // Katib leaves out those that it has yet to create. Beyond the number that it has been given,
+    // it has none.
+    for (TrialRecord own : stored.values()) {
+      if (trials.size() + foreign.size() < request.given()) {
+        trials.putIfAbsent(own.number(), open(own.number(), own.parameters()));
+      }
+    }
     // Trials of Katib's own service, from a time when it stood in, take the numbers that are free.
     foreign.sort(
         Comparator.comparingLong(SuggestionRequest.PastTrial::startedMillis)
@@ -192,16 +162,6 @@ final class Suggester {
       trials.put(free, record(free, trial));
     }
     return trials;
-  }
-
-  private static Map<Integer, Map<String, String>> stillOpen(SuggestionRequest request) {
-    try {
-      return Json.MAPPER.readValue(
-          request.settings().getOrDefault(OPEN, "{}"),
-          new TypeReference<TreeMap<Integer, Map<String, String>>>() {});
-    } catch (JsonProcessingException e) {
-      throw new KatibException("The Suggestion's setting " + OPEN + " is damaged.", e);
-    }
   }
 
   private TrialRecord open(int number, Map<String, String> values) {

@@ -11,21 +11,21 @@ import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.host.Closing;
 import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
+import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredSpec;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.security.Security;
-import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -48,44 +48,27 @@ public final class SuggestionMain {
     Security.setProperty("networkaddress.cache.ttl", "0");
     Security.setProperty("networkaddress.cache.negative.ttl", "0");
     ServiceConfig config = Json.MAPPER.readValue(new File(args[0]), ServiceConfig.class);
-    Suggester suggester = new Suggester(config, Clock.SYSTEM);
+    Study study = StoredSpec.fromJson(config.spec());
+    Path store = Path.of(args[1]);
+    DiskArchive.onClaim(store, study);
+    PodHost host =
+        new PodHost(study, new Referee(study), store, config::numberOf, !args[1].equals(NO_CLAIM));
+    Suggester suggester = new Suggester(config, host, Clock.SYSTEM);
     Closing closing = new Closing(Clock.SYSTEM, Integer.parseInt(args[4]));
-    try (FileChannel lock =
-        FileChannel.open(
-            Files.createDirectories(Path.of(args[1])).resolve("lock"),
-            StandardOpenOption.CREATE,
-            StandardOpenOption.WRITE)) {
-      awaitTurn(lock);
-      PodHost host =
-          new PodHost(
-              suggester.study(), suggester.referee(), Path.of(args[1]), !args[1].equals(NO_CLAIM));
-      PodDepot depot = new PodDepot(host, Path.of(args[2]), closing::heard);
-      SecretLine line = new SecretLine(Path.of(SecretLine.FOLDER));
-      HostServer server =
-          new HostServer(
-              new InetSocketAddress(CHANNEL_PORT),
-              socket -> line.serve(socket, config.key(), host, depot));
-      Threads.daemon("katib4j-latest", () -> show(host, suggester.study().goal().tracked()));
-      Threads.daemon("katib4j-closing", () -> endWhenDone(host, closing, args[3]));
-      System.out.println("Serving " + config.name() + " on port " + server.port() + ".");
-      SuggestionServer.serve(
-          request ->
-              config.key().equals(request.settings().get(Suggester.KEY))
-                  ? answer(suggester, request, closing)
-                  : SuggestionReply.refuse("The request is not of this experiment."));
-    }
-  }
-
-  /** The pod before this one may still be ending. */
-  private static void awaitTurn(FileChannel lock) {
-    try {
-      if (lock.tryLock() == null) {
-        System.out.println("Waiting for an earlier pod to leave the claim.");
-        lock.lock();
-      }
-    } catch (IOException e) {
-      System.out.println("The claim takes no locks: " + e);
-    }
+    PodDepot depot = new PodDepot(host, Path.of(args[2]), closing::heard);
+    SecretLine line = new SecretLine(Path.of(SecretLine.FOLDER));
+    HostServer server =
+        new HostServer(
+            new InetSocketAddress(CHANNEL_PORT),
+            socket -> line.serve(socket, config.key(), host, depot));
+    Threads.daemon("katib4j-latest", () -> show(host));
+    Threads.daemon("katib4j-closing", () -> endWhenDone(host, closing, args[3]));
+    System.out.println("Serving " + config.name() + " on port " + server.port() + ".");
+    SuggestionServer.serve(
+        request ->
+            config.key().equals(request.settings().get(Suggester.KEY))
+                ? answer(suggester, request, closing)
+                : SuggestionReply.refuse("The request is not of this experiment."));
   }
 
   private static SuggestionReply answer(
@@ -114,14 +97,11 @@ public final class SuggestionMain {
    */
   private static void endWhenDone(PodHost host, Closing closing, String service) {
     while (true) {
-      try {
-        if (closing.isDue(!resolves(service) && resolves("kubernetes.default"), host.settled())) {
-          System.out.println("The experiment has ended, and no trial is left to serve.");
-          System.exit(0);
-        }
-      } catch (IOException e) {
-        System.out.println("Cannot tell whether trials are left: " + e);
+      if (closing.isDue(!resolves(service) && resolves("kubernetes.default"), host.settled())) {
+        System.out.println("The experiment has ended, and no trial is left to serve.");
+        System.exit(0);
       }
+
       LockSupport.parkNanos(MILLISECONDS.toNanos(2_000));
     }
   }
@@ -134,9 +114,9 @@ public final class SuggestionMain {
     }
   }
 
-  private static void show(PodHost host, List<String> metrics) {
+  private static void show(PodHost host) {
     for (Object shown = null; true; LockSupport.parkNanos(MILLISECONDS.toNanos(500))) {
-      Object latest = host.latest(metrics);
+      Object latest = host.latest();
       try {
         if (!latest.equals(shown)) {
           Disk.writeAtomically(

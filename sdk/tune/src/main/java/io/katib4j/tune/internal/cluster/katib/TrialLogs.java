@@ -26,8 +26,8 @@ final class TrialLogs {
   private final HostFiles files;
 
   TrialLogs(HostFiles files) {
-    this.kube = files.kube();
-    this.experiment = files.experiment();
+    this.kube = files.kube;
+    this.experiment = files.experiment;
     this.files = files;
   }
 

@@ -15,7 +15,6 @@ import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.host.TrialPods;
-import io.katib4j.tune.internal.porter.Depot;
 import io.katib4j.tune.internal.porter.GpuWatch;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Study;
@@ -38,7 +37,7 @@ final class TrialReader {
   private boolean warnedOfGpu;
 
   TrialReader(HostFiles files, ExperimentReader reader) {
-    this.kube = files.kube();
+    this.kube = files.kube;
     this.files = files;
     this.reader = reader;
   }
@@ -160,17 +159,14 @@ final class TrialReader {
       return null;
     }
     Long timeout = reader.first().limits().trialTimeoutMillis();
-    Depot.Ending ending = pod.ending();
+
     // Kubernetes keeps both times to the second.
     boolean late =
         timeout != null && trial.finishedMillis() - trial.startedMillis() + 1_000 >= timeout;
     String cause =
         timeout != null && late && pod.exited(Exits.TERMINATED)
-            ? Deaths.withLaggards(Deaths.timedOut(timeout), requireNonNull(ending).reason())
-            : ending != null
-                ? ending.reason()
-                : "The trial's pod was killed with no last word, as it is when it passes its memory"
-                    + " limit. Give it more with memory(...), or use less.";
+            ? Deaths.withLaggards(Deaths.timedOut(timeout), pod.cause())
+            : pod.cause();
     return workers > 1 ? Deaths.ofRank(pod.rank(), cause) : cause;
   }
 

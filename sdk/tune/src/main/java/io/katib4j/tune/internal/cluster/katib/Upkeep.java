@@ -25,12 +25,14 @@ final class Upkeep {
 
   private final Kube kube;
   private final ExperimentReader reader;
+  private final Brake brake;
   private long checkedNanos;
   private int unansweredAt = -1;
   private int mended;
   private final Set<String> abandoned = new HashSet<>();
 
-  Upkeep(Kube kube, ExperimentReader reader) {
+  Upkeep(Kube kube, ExperimentReader reader, Brake brake) {
+    this.brake = brake;
     this.kube = kube;
     this.reader = reader;
     this.checkedNanos = kube.clock().nanos() - INTERVAL.toNanos();
@@ -47,7 +49,7 @@ final class Upkeep {
         lowerBudget(standing);
       }
       if (standing.hasEnded()) {
-        if (experiment.end() == null || !experiment.isLongRunning()) {
+        if (experiment.hasHost() && (experiment.end() == null || !experiment.isLongRunning())) {
           new HostPod(kube, experiment, standing.study()).rest();
         }
       } else if (standing.isRunning() && kube.clock().passed(checkedNanos, INTERVAL)) {
@@ -66,8 +68,18 @@ final class Upkeep {
   }
 
   private List<Finding> mend(Standing standing) {
+    if (!standing.experiment().hasHost()) {
+      return List.of();
+    }
     HostPod service = new HostPod(kube, standing.experiment(), standing.study());
     String fault = service.ensure();
+    if (brake.giveWay(standing.observed(), service)) {
+      return List.of(
+          Finding.note(
+              HostPod.SUBJECT
+                  + " is over the namespace's quota, so some trials are held until it has started."
+                  + " If it does not, free some quota or have it raised."));
+    }
     SuggestionView suggestion = standing.observed().suggestion();
     boolean waits = suggestion.isUnanswered() && standing.ending() == null;
     if (waits && unansweredAt == suggestion.given() && service.isReady()) {

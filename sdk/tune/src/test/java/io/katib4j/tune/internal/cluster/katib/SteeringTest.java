@@ -162,15 +162,87 @@ class SteeringTest extends FakeKatib {
         .containsExactly(TrialState.SUCCEEDED, TrialState.PENDING);
 
     api.clock.advance(Duration.ofDays(1));
-    api.refuse(
-        (request, body) ->
-            request.equals("POST pods") ? new FakeApi.Refusal(403, "no sweeper") : null);
+    api.requests.clear();
     run.resume();
+    assertThat(api.requests)
+        .as("the host comes first")
+        .containsSubsequence("POST jobs", "PATCH jobs/e-t2", "PATCH experiments/e");
     assertThat(api.get("jobs/e-t2").at("/spec/suspend").asBoolean()).isFalse();
     assertThat(api.get("deployments/e-random").toString())
         .containsPattern("pausedMillis.{3}864\\d{5}");
     endTrial(2, "Succeeded");
     assertThat(run.snapshot().state()).isEqualTo(ExperimentState.RUNNING);
+  }
+
+  @Test
+  void aResumeWhoseHostCannotStartLeavesItStopped() {
+    ClusterRun run = run(Fixtures.study(9, 1, null), true);
+    startTrial(1);
+    api.apply("jobs/e-t1", "spec: {}");
+    api.remove("pods/host");
+    run.stop();
+
+    assertThatThrownBy(run::resume).isInstanceOf(KatibTimeoutException.class);
+    assertThat(api.get("jobs/e-t1").at("/spec/suspend").asBoolean()).isTrue();
+    assertThat(api.get("jobs/e-katib4j")).isNull();
+    assertThat(run.snapshot().state()).isEqualTo(ExperimentState.INTERRUPTED);
+  }
+
+  @Test
+  void trialsGiveWayToAHostThatTheQuotaKeepsOut() throws Exception {
+    ClusterRun run = run(Fixtures.study(9, 3, null), true);
+    for (int number = 1; number <= 3; number++) {
+      startTrial(number);
+      api.apply("jobs/e-t" + number, "spec: {}");
+      if (number < 3) {
+        pod(number, "{phase: Pending}");
+        api.apply(
+            "pods/p" + number,
+            "metadata: {creationTimestamp: '2030-01-0" + number + "T00:00:00Z'}");
+      }
+    }
+    api.remove("pods/host");
+    api.apply(
+        "events/a",
+        "{reason: FailedCreate, involvedObject: {kind: Job, name: e-katib4j, uid: '"
+            + kube.get(Kind.JOB, "e-katib4j").uid()
+            + "'}, message: exceeded quota}");
+    later(run);
+    assertThat(suspended()).as("its last pod may still be ending").isEmpty();
+
+    assertThat(later(run).notes()).anyMatch(note -> note.contains("some trials are held"));
+    api.remove("pods/p2");
+    later(run);
+    assertThat(suspended()).containsExactlyInAnyOrder("e-t2", "e-t3");
+
+    playControllers();
+    later(
+        new ClusterRun(kube, Fixtures.settings(false), links, kube.get(ExperimentView.KIND, "e")));
+    assertThat(suspended()).as("by another client").isEmpty();
+  }
+
+  private List<String> suspended() {
+    return kube.list(Kind.JOB, Map.of()).stream()
+        .filter(job -> job.isSuspended())
+        .map(job -> job.name())
+        .toList();
+  }
+
+  @Test
+  void anEarlierFormatIsSteeredOnlyWhileItsOwnJarsCanServeIt() {
+    ClusterRun run = run(Fixtures.study(9, 1, null), true);
+    keepPlayingControllers(request -> {});
+    api.apply("experiments/e", "metadata: {annotations: {katib4j.io/format: '3'}}");
+    run.stop();
+    run.resume();
+    run.stop();
+    api.remove("secrets/e-katib4j");
+    assertThatThrownBy(run::resume).hasMessageContainingAll("format 3", "startFrom");
+
+    api.apply("experiments/e", "metadata: {annotations: {katib4j.io/format: '2'}}");
+    assertThatThrownBy(run::resume)
+        .hasMessageContainingAll("Cannot resume", "format 2", "startFrom");
+    assertThatThrownBy(run::stop).hasMessageContaining("Cannot stop");
   }
 
   @Test

@@ -2,6 +2,10 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
+import io.katib4j.internal.channel.Host;
+import io.katib4j.internal.log.Journal;
+import io.katib4j.internal.log.Points;
 import io.katib4j.proto.SuggestionReply;
 import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.tune.Algorithm;
@@ -10,20 +14,31 @@ import io.katib4j.tune.Experiment;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.Manifests;
 import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialState;
 import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
+import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.Studies;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.host.PodHost;
+import io.katib4j.tune.internal.local.DiskArchive;
+import io.katib4j.tune.internal.porter.Depot;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
+import io.katib4j.tune.internal.stored.StoredSpec;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -33,7 +48,9 @@ class SuggesterTest {
 
   private final FakeClock clock = new FakeClock();
   private final List<SuggestionRequest.PastTrial> trials = new ArrayList<>();
-  private final Map<String, String> settings = new HashMap<>();
+
+  @TempDir Path store;
+  private PodHost host;
   private ServiceConfig config;
   private Budget budget;
   private int given;
@@ -82,12 +99,17 @@ class SuggesterTest {
     ExperimentReader reader = serve(rendered);
     List<Map<String, String>> tried = new ArrayList<>();
     while (tried.size() < 25) {
-      accept(pod().answer(request(1)))
-          .forEach(
-              (trial, carried) -> {
-                tried.add(reader.parameters(carried));
-                end(trial, carried, score(reader.parameters(carried)));
-              });
+      Map.Entry<String, Map<String, String>> trial =
+          Iterables.getOnlyElement(accept(pod().answer(request(1))).entrySet());
+      Map<String, String> values = reader.parameters(trial.getValue());
+      tried.add(values);
+      if (tried.size() % 2 == 0) {
+        end(trial.getKey(), trial.getValue(), score(values));
+      } else {
+        // Only the host has this result.
+        run(trial.getKey(), score(values));
+        trials.add(new Past(trial.getKey(), trial.getValue(), true, false, Map.of(), 1, 2));
+      }
     }
     assertThat(tried).isEqualTo(expected);
     assertThat(trials.get(0).parameters())
@@ -108,8 +130,40 @@ class SuggesterTest {
     SuggestionReply lost = pod.answer(request(1));
     assertThat(pod().answer(request(1)).trials()).isEqualTo(lost.trials());
     running.forEach((name, values) -> end(name, values, -9));
-    assertThat(pod().answer(request(1)).trials()).isNotEqualTo(lost.trials());
-    assertThat(pod.answer(request(2)).trials()).hasSize(2).containsAllEntriesOf(lost.trials());
+
+    assertThat(pod().answer(request(2)).trials()).hasSize(2).containsAllEntriesOf(lost.trials());
+  }
+
+  @Test
+  void aResultCountsBeforeKatibHasItUnlessKatibThenFailsTheTrial() throws IOException {
+    serve(
+        Studies.with(
+            Fixtures.study(9, 2, null),
+            new Goal("loss", false, 1.0, List.of(), Map.of()),
+            null,
+            List.of()));
+    Map<String, String> values = accept(pod().answer(request(1))).get(config.trialName(1));
+    run(config.trialName(1), 0.5);
+    trials.add(new Past(config.trialName(1), values, false, false, Map.of(), 1, 0));
+    assertThat(pod().answer(request(1)).refusal()).contains("reached its goal");
+
+    trials.set(0, new Past(config.trialName(1), values, true, true, Map.of(), 1, 2));
+    assertThat(pod().answer(request(1)).trials()).hasSize(1);
+    assertThat(new DiskArchive(store).read(true).trials())
+        .extracting(TrialRecord::state)
+        .containsExactly(TrialState.FAILED, TrialState.PENDING);
+  }
+
+  @Test
+  void aHostThatHasLostItsStoreGoesOnFromKatibsWord(@TempDir Path other) throws IOException {
+    serve(Fixtures.study(9, 1, null, Dimension.choice("x", List.of("a", "b", "c"), false)));
+    Map<String, Map<String, String>> all = new HashMap<>(accept(pod().answer(request(2))));
+    all.forEach((name, values) -> end(name, values, 1));
+    store = other;
+    host = null;
+    all.putAll(accept(pod().answer(request(1))));
+
+    assertThat(all.values()).hasSize(3).doesNotHaveDuplicates();
   }
 
   @Test
@@ -185,18 +239,33 @@ class SuggesterTest {
   }
 
   private Suggester pod() throws IOException {
-    return new Suggester(config, clock);
+    Study study = StoredSpec.fromJson(config.spec());
+    if (host == null) {
+      DiskArchive.onClaim(store, study);
+    }
+    host = new PodHost(study, new Referee(study), store, config::numberOf, true);
+    return new Suggester(config, host, clock);
+  }
+
+  /** Has a trial's pod tell the host of its result. */
+  private void run(String trial, double loss) throws IOException {
+    Journal journal = new Journal("loss", null);
+    journal.add("loss", 1, 1, Points.DOUBLE, Double.doubleToLongBits(loss));
+    host.study.goal().scoring().conclude(journal, false, 0);
+    host.begin(trial, "a", 0);
+    host.send(new Host.Parcel(trial, "a", 0, 0, journal.log().read(0, 999), -1, -1));
+    host.tell(new Depot.Pass(trial, 0, "p", "a"), 0, new byte[0], new Depot.Ending(0, ""));
   }
 
   private SuggestionRequest request(int wanted) {
     return new Request(
-        wanted, given, budget.maxTrials(), budget.parallelTrials(), settings, trials);
+        wanted, given, budget.maxTrials(), budget.parallelTrials(), Map.of(), trials);
   }
 
   private Map<String, Map<String, String>> accept(SuggestionReply reply) {
     assertThat(reply.refusal()).isNull();
     given += reply.trials().size();
-    settings.putAll(reply.settings());
+
     return reply.trials();
   }
 
