@@ -32,7 +32,7 @@ public record HalfDone(Path shared) {
             folder.resolve("LeaveHalfDone.java"),
             Checkout.resource("outside/LeaveHalfDone.java.txt")
                 .lines()
-                .filter(line -> release.format() >= 2 || !line.endsWith("// format 2"))
+                .filter(line -> !line.matches(".*// format [" + (release.format() + 1) + "-9]"))
                 .toList());
     Path classes = folder.resolve("classes");
     Command.compile(source, release.tunePath(), classes);

@@ -40,8 +40,7 @@ public final class Output {
   public static void discardProgress(Path output) throws IOException {
     remove(States.checkpoints(output), output);
     Files.deleteIfExists(States.spool(output));
-    // The spool of a trial of format 2.
-    Files.deleteIfExists(output.resolveSibling(output.getFileName() + ".points"));
+    Files.deleteIfExists(FormatTwoPoints.beside(output));
   }
 
   /** Removes all that attempts have left, as after a failure. */
@@ -91,7 +90,11 @@ public final class Output {
     Predicate<Point> users = point -> !TrialMarks.isMark(point.name);
     try {
       Path state = States.latest(output);
-      if (state != null) {
+      if (state == null && Files.exists(FormatTwoPoints.beside(output))) {
+        journal.inherit(FormatTwoPoints.read(output, journal.objective), Long.MAX_VALUE, users);
+        journal.goOn();
+        Files.delete(FormatTwoPoints.beside(output));
+      } else if (state != null) {
         Trees.delete(output);
         copy(state.resolve(States.FILES), output, null);
         journal.inherit(

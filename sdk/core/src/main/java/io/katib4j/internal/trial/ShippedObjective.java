@@ -4,6 +4,7 @@ import io.katib4j.Objective;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.TimeZone;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,9 @@ public final class ShippedObjective implements Serializable {
   private final Object[] holders;
 
   private final Objective objective;
-  private final ShippedStatics statics;
+
+  /** The steps to take; or, as formats 1 and 2 stored it, a map of the values to set. */
+  private final Object statics;
 
   /**
    * Wraps an objective.
@@ -37,8 +40,13 @@ public final class ShippedObjective implements Serializable {
   }
 
   /** Sets the static fields in this JVM, and returns the objective. */
+  @SuppressWarnings("unchecked")
   public Objective install() throws ReflectiveOperationException {
-    statics.install();
+    if (statics instanceof ShippedStatics) {
+      ((ShippedStatics) statics).install();
+    } else {
+      ShippedStatics.set((Map<String, @Nullable Object>) statics);
+    }
     return objective;
   }
 

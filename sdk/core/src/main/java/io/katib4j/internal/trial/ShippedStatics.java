@@ -48,8 +48,7 @@ public final class ShippedStatics implements Serializable {
     return field(path).get(owner(path));
   }
 
-  private static void set(Map<String, @Nullable Object> values)
-      throws ReflectiveOperationException {
+  static void set(Map<String, @Nullable Object> values) throws ReflectiveOperationException {
     for (Map.Entry<String, @Nullable Object> each : values.entrySet()) {
       field(each.getKey()).set(owner(each.getKey()), each.getValue());
     }

@@ -21,6 +21,7 @@ import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -98,7 +99,8 @@ public final class Bundler {
           plan = plan.onKatib(cluster.declared());
           files.add(toolLauncher(staging, libraries.files()));
         }
-        files.add(launcher(staging, libraries.files(), plan, bundled));
+        String paths = libraries.files().stream().map(BundleFile::path).collect(joining(" "));
+        files.add(launcher(staging, paths, plan, bundled, Map.of()));
         return new Bundle(
             List.copyOf(files),
             folders,
@@ -111,23 +113,22 @@ public final class Bundler {
     }
   }
 
-  private static BundleFile launcher(
-      Path staging, List<BundleFile> libraries, TrialPlan plan, byte[] objective)
+  /** Writes the launcher, with classes that take the place of any on its class path. */
+  static BundleFile launcher(
+      Path staging,
+      String classPath,
+      TrialPlan plan,
+      byte[] objective,
+      Map<String, Jars.Content> classes)
       throws IOException {
-    Map<String, String> manifest =
-        Map.of(
-            "Main-Class",
-            TrialMain.class.getName(),
-            "Class-Path",
-            libraries.stream().map(BundleFile::path).collect(joining(" ")));
-    Path jar =
-        Jars.write(
-            staging.resolve(TrialPlan.LAUNCHER),
-            Map.of(
-                JarFile.MANIFEST_NAME, Jars.manifest(manifest),
-                TrialPlan.PLAN_RESOURCE, Jars.bytes(new Serializer().serialize(plan)),
-                Decoder.RESOURCE, Jars.bytes(new Serializer().serialize(plan.decoder)),
-                TrialPlan.OBJECTIVE_RESOURCE, Jars.bytes(objective)));
+    Map<String, Jars.Content> entries = new HashMap<>(classes);
+    entries.put(
+        JarFile.MANIFEST_NAME,
+        Jars.manifest(Map.of("Main-Class", TrialMain.class.getName(), "Class-Path", classPath)));
+    entries.put(TrialPlan.PLAN_RESOURCE, Jars.bytes(new Serializer().serialize(plan)));
+    entries.put(Decoder.RESOURCE, Jars.bytes(new Serializer().serialize(plan.decoder)));
+    entries.put(TrialPlan.OBJECTIVE_RESOURCE, Jars.bytes(objective));
+    Path jar = Jars.write(staging.resolve(TrialPlan.LAUNCHER), entries);
     return BundleFile.of(TrialPlan.LAUNCHER, BundleFile.Layer.OBJECTIVE, jar);
   }
 

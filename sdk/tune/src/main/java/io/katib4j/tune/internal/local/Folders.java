@@ -80,8 +80,11 @@ final class Folders {
   }
 
   static void identify(Path directory) throws IOException {
-    Disk.writeAtomically(
-        directory.resolve(ID), out -> out.write(UUID.randomUUID().toString().getBytes(UTF_8)));
+    identify(directory, UUID.randomUUID().toString());
+  }
+
+  static void identify(Path directory, String identity) throws IOException {
+    Disk.writeAtomically(directory.resolve(ID), out -> out.write(identity.getBytes(UTF_8)));
   }
 
   /** Removes what a driver that died left of a copy, a run or a deletion. */

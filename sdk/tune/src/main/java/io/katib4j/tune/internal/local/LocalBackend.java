@@ -8,9 +8,12 @@ import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
+import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Advice;
+import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Bundler;
+import io.katib4j.tune.internal.bundle.Migration;
 import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -23,6 +26,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -35,6 +39,9 @@ public final class LocalBackend implements Backend {
   private final Path experiments;
   private final BlobStore blobs;
   private final Map<String, LocalRun> runs = new ConcurrentHashMap<>();
+
+  /** The launchers that are known to have this JVM's Katib4j. */
+  private final Set<String> current = ConcurrentHashMap.newKeySet();
 
   /** Shared by those who store an experiment, so that closing can wait for them to tidy up. */
   private final ReadWriteLock storing = new ReentrantReadWriteLock();
@@ -93,6 +100,7 @@ public final class LocalBackend implements Backend {
       } else {
         archive.create(
             study.withName(name), blobs.materialize(bundle, archive.bundle(), this::requireOpen));
+        current.add(launcherStamp(archive));
       }
     } catch (IOException | RuntimeException | Error e) {
       Folders.remove(directory, held);
@@ -215,7 +223,10 @@ public final class LocalBackend implements Backend {
               archive,
               archive.isInProcess()
                   ? new OwnCode(archive)
-                  : (study, host, referee) -> new ProcessLauncher(study, archive, host, referee),
+                  : (study, host, referee) -> {
+                    migrate(archive, study);
+                    return new ProcessLauncher(study, archive, host, referee);
+                  },
               () -> forget(name),
               Clock.SYSTEM);
       runs.put(name, run);
@@ -223,6 +234,35 @@ public final class LocalBackend implements Backend {
     } catch (IOException e) {
       throw failure("open the experiment " + name, e);
     }
+  }
+
+  /** Brings a locked experiment's bundle to the Katib4j that will drive its trials. */
+  private void migrate(DiskArchive archive, Study study) throws IOException {
+    Path bundle = archive.bundle();
+    if (!Files.exists(bundle.resolve(TrialPlan.LAUNCHER))
+        || current.contains(launcherStamp(archive))) {
+      return;
+    }
+    // A folder with no id is known by its bundle's time, which is about to change.
+    Path directory = experiments.resolve(study.name());
+    Folders.identify(directory, Folders.identity(directory));
+    try {
+      Migration.apply(bundle, study, ProcessLauncher.codecs(study));
+    } catch (IOException e) {
+      throw new Archive.Broken(
+          "its code in "
+              + bundle
+              + " cannot be moved to this release of Katib4j ("
+              + e
+              + "). Nothing was changed. Restore or add what is missing, or start a new"
+              + " experiment.");
+    }
+    current.add(launcherStamp(archive));
+  }
+
+  private static String launcherStamp(DiskArchive archive) throws IOException {
+    Path launcher = archive.bundle().resolve(TrialPlan.LAUNCHER);
+    return launcher + " " + Disk.stamp(launcher);
   }
 
   private void forget(String name) {

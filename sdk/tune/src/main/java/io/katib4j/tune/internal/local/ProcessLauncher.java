@@ -87,7 +87,7 @@ final class ProcessLauncher implements Launcher {
             archive.scratch(),
             SharedClasses.LEAST_ROOM);
     this.orders = new StopOrders(host);
-    this.guests = new Guests(study, archive, referee);
+    this.guests = new Guests(archive);
     this.server = EmbeddedDbManager.start(0, guests);
     try {
       this.channel =
@@ -225,7 +225,7 @@ final class ProcessLauncher implements Launcher {
     env.keySet()
         .removeAll(
             List.of(Settings.TRIAL_NAME, TrialPlan.OUTCOME_VARIABLE, TrialPlan.REUSE_VARIABLE));
-    env.putAll(Guests.environment(server.address()));
+    env.put(Settings.DB_MANAGER_ADDRESS, server.address());
     env.put(TrialPlan.CHANNEL_VARIABLE, Address.LOOPBACK + ":" + channel.port());
     env.put(TrialPlan.KEY_VARIABLE, key);
     env.put(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Points;
 import io.katib4j.proto.Observation;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
@@ -32,7 +31,7 @@ class GuestsTest {
     archive = new DiskArchive(home.resolve("e"));
     archive.create(study, Map.of());
     Files.createDirectories(archive.folder(trial));
-    guests = new Guests(study, archive, new Referee(study));
+    guests = new Guests(archive);
   }
 
   private void send(String... names) throws IOException {
@@ -52,14 +51,5 @@ class GuestsTest {
     guests.dismiss(trial);
 
     assertThat(archive.history(trial).summaries()).containsOnlyKeys("loss", "f1");
-  }
-
-  @Test
-  void aTrialOfAnEarlierFormatSetsItsOwn() throws IOException {
-    send("loss", "katib4j-stopped");
-
-    guests.dismiss(trial);
-
-    assertThat(archive.history(trial).summaries()).containsOnlyKeys("loss", "katib4j-stopped");
   }
 }
