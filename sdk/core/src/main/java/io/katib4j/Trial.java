@@ -76,6 +76,9 @@ public interface Trial extends Parameters {
    * first call there is none, and the next attempt finds the folder as it was left, so call it once
    * before training too.
    *
+   * <p>Reports without a step follow the checkpoint's points, and with no checkpoint start a new
+   * history. A report with a step replaces earlier attempts' points from that step on.
+   *
    * <p>It copies the files that have changed, and returns when they are on disk. Nothing may write
    * to the folder meanwhile. With several workers, only rank 0's call has an effect.
    *
@@ -87,9 +90,6 @@ public interface Trial extends Parameters {
    * Returns how many times this trial has been started, from 1. After a preemption, a {@code
    * stop()} or the death of its driver, it goes on from its last {@link #checkpoint}. After a
    * failure that is retried, it starts with nothing.
-   *
-   * <p>A trial that has neither checkpoints nor steps keeps its earlier points by calling this
-   * before it reports the objective. Otherwise it starts a new history.
    */
   int attempt();
 

@@ -112,7 +112,7 @@ class StopAndResumeIT {
                   .maxTrials(1)
                   .build(),
               trial -> {
-                trial.reportMetric("loss", trial.attempt());
+                trial.reportMetric("loss", trial.attempt(), trial.attempt());
                 if (trial.attempt() == 1) {
                   Files.createFile(trial.outputDirectory().resolve("checkpoint"));
                   System.out.println("saved");

@@ -36,6 +36,7 @@ class AttemptsTest {
               int from = trial.attempt() == 1 ? 1 : 4;
               for (int epoch = from; epoch <= 9 && !trial.shouldStop(); epoch++) {
                 trial.reportMetric("loss", later ? 7.5 : 10 - epoch);
+                trial.checkpoint();
                 if (later && epoch == 3 && !trial.shouldStop()) {
                   saveAndHang(trial);
                 }
@@ -48,12 +49,15 @@ class AttemptsTest {
   }
 
   @Test
-  void anAttemptThatDoesNotAskFindsItsOutputAndStartsANewHistory() throws InterruptedException {
+  void withNeitherStepsNorACheckpointAnAttemptFindsItsOutputAndStartsANewHistory()
+      throws InterruptedException {
     TrialResult again =
         interrupt(
             spec(1).build(),
             trial -> {
-              boolean first = !Files.exists(trial.outputDirectory().resolve("checkpoint"));
+              boolean first = trial.attempt() == 1;
+              assertThat(Files.exists(trial.outputDirectory().resolve("checkpoint")))
+                  .isEqualTo(!first);
               trial.reportMetric("loss", first ? 1 : 5);
               if (first) {
                 saveAndHang(trial);
@@ -89,21 +93,21 @@ class AttemptsTest {
   }
 
   @Test
-  void aProgramWithNeitherStepsNorCheckpointsLosesNoPointHoweverEarlyItSaves()
-      throws InterruptedException {
+  void stepsKeepWhatAProgramsOwnFilesCoverHoweverEarlyItSaves() throws InterruptedException {
     TrialResult again =
         interrupt(
             spec(1).build(),
             trial -> {
               if (trial.attempt() > 1) {
-                trial.reportMetric("loss", 3);
+                trial.reportMetric("loss", 3, 3);
                 return;
               }
               Files.setLastModifiedTime(
                   Files.createFile(trial.outputDirectory().resolve("saved")),
                   FileTime.fromMillis(0));
-              trial.reportMetric("loss", 1);
-              trial.reportMetric("loss", 2);
+              trial.reportMetric("loss", 1, 1);
+              trial.reportMetric("loss", 2, 2);
+              trial.reportMetric("loss", 9, 3);
               cut.release();
               new CountDownLatch(1).await();
             });

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.Log;
+import io.katib4j.internal.Names;
 import io.katib4j.internal.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,7 +40,6 @@ public final class Journal {
 
   private boolean goesOn;
   private boolean hasSteps;
-  private boolean startedAnew;
   private boolean lasting;
   private boolean warned;
   private boolean closed;
@@ -62,13 +62,9 @@ public final class Journal {
     rewrite(earlier, length, Long.MAX_VALUE, wanted);
   }
 
-  /**
-   * Has reports without a step follow the inherited ones. Returns false, once, if it is too late.
-   */
-  public synchronized boolean goOn() {
-    boolean first = !goesOn;
+  /** Notes that the inherited points are a checkpoint's, so reports without a step follow them. */
+  public synchronized void goOn() {
     goesOn = true;
-    return !(first && startedAnew);
   }
 
   /** Adds a report, whose {@code step} is its own or is {@link #counted}. */
@@ -77,7 +73,15 @@ public final class Journal {
     hasSteps |= step >= 0;
     goesOn |= step >= 0 && name.equals(objective);
     if (isInDoubt() && name.equals(objective)) {
-      startedAnew = true;
+      // Nothing tells which of the earlier epochs this attempt trains again.
+      goesOn = true;
+      if (track(name).highest >= 0) {
+        Log.warn(
+            "This attempt has no checkpoint() to go on from, and reports "
+                + Names.quote(name)
+                + " without a step, so its history starts anew. To go on from files of your own,"
+                + " give each report its step, or call checkpoint().");
+      }
       rewrite(log, Long.MAX_VALUE, inherited, point -> hasSteps && !point.counted);
     } else if (step >= 0 && step <= track(name).lastInherited) {
       rewrite(log, Long.MAX_VALUE, inherited, new Before(name, step));
@@ -135,7 +139,7 @@ public final class Journal {
 
   /** Returns a metric's last step, or 0. Points that may yet be dropped do not count. */
   public synchronized long lastStep(String name) {
-    return isInDoubt() && !hasSteps ? 0 : track(name).step;
+    return isInDoubt() && track(name).lastInherited >= 0 ? 0 : track(name).step;
   }
 
   /** Returns the objective's highest step, or -1. Points that may yet be dropped do not count. */
@@ -155,7 +159,7 @@ public final class Journal {
 
   /** Returns whether the attempt has yet to show that it goes on from the earlier points. */
   private boolean isInDoubt() {
-    return inherited > 0 && !goesOn && !startedAnew;
+    return inherited > 0 && !goesOn;
   }
 
   private void store() throws IOException {

@@ -7,7 +7,6 @@ import io.katib4j.ScoredObjective;
 import io.katib4j.Trial;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
-import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.crew.Crew;
@@ -277,14 +276,6 @@ public final class RunningTrial extends Forwarding implements Trial {
 
   @Override
   public int attempt() {
-    TrialReporter own = history;
-    if (attempt > 1 && own != null && !own.journal().goOn()) {
-      Log.warn(
-          "This attempt reported "
-              + Names.quote(objectiveMetric())
-              + " before it asked for the earlier one, so its history starts anew. Give each report"
-              + " its step, or call attempt() first.");
-    }
     return attempt;
   }
 

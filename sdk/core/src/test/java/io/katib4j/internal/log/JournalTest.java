@@ -44,11 +44,11 @@ class JournalTest {
           steps on another metric alone | false | f1@1=1 loss=1 | f1@1=2 loss=2 loss=3 | f1@1=2 loss@1=2 loss@2=3
           a score after steps that go on | false | f1@1=1 | f1@2=2 loss=2 | f1@1=1 f1@2=2 loss@1=2
           its own steps may repeat | false | loss@1=1 | loss@1=2 loss@2=2 loss@1=3 | loss@1=2 loss@2=2 loss@1=3
-          no steps, and it asked | true | loss=1 loss=1 | loss=2 | loss@1=1 loss@2=1 loss@3=2
-          no steps, and it did not ask | false | n=1 loss=1 loss=1 | n=2 loss=2 | n@1=2 loss@1=2
+          no steps, after a checkpoint | true | loss=1 loss=1 | loss=2 | loss@1=1 loss@2=1 loss@3=2
+          no steps, and no checkpoint | false | n=1 loss=1 loss=1 | n=2 loss=2 | n@1=2 loss@1=2
           a score after steps | false | f1@1=1 f1@2=1 | f1@3=2 loss=2 | f1@1=1 f1@2=1 f1@3=2 loss@1=2
           """)
-  void aLaterAttempt(String name, boolean asks, String earlier, String later, String expected)
+  void aLaterAttempt(String name, boolean checkpoint, String earlier, String later, String expected)
       throws IOException {
     Path spool = folder.resolve("spool");
     Journal first = new Journal("loss", () -> spool);
@@ -56,13 +56,26 @@ class JournalTest {
 
     Journal second = new Journal("loss", () -> spool);
     second.inherit(Bytes.open(spool), Long.MAX_VALUE, point -> true);
-    if (asks) {
+    if (checkpoint) {
       second.goOn();
     }
     Logs.report(second, later).close();
 
     assertThat(Logs.text(Bytes.open(spool))).isEqualTo(expected);
     assertThat(Trees.list(folder)).containsExactly(spool);
+  }
+
+  @Test
+  void aListenerCountsOnOnlyFromPointsThatStand() throws IOException {
+    Journal second = new Journal("loss", null);
+    second.inherit(
+        Logs.report(new Journal("loss", null), "loss@1=1 loss@2=1").log(),
+        Long.MAX_VALUE,
+        point -> true);
+
+    assertThat(Logs.report(second, "size@0=2").lastStep("loss")).isZero();
+    second.goOn();
+    assertThat(second.lastStep("loss")).isEqualTo(2);
   }
 
   @Test
