@@ -99,15 +99,15 @@ class EarlierFormatsIT {
     Files.delete(folder.resolve("train.sh"));
     Path bundle = folder.resolve("home/experiments/command/bundle");
     byte[] launcher = Files.readAllBytes(bundle.resolve("trial.jar"));
-    Path core = bundle.resolve("lib").resolve(Released.FORMAT_3.tunePath().get(1).getFileName());
-    Path aside = Files.move(core, folder.resolve("aside"));
+    Path jar = bundle.resolve("lib").resolve(Released.FORMAT_3.tunePath().get(0).getFileName());
+    Path aside = Files.move(jar, folder.resolve("aside"));
 
     try (KatibClient katib = KatibClient.local(folder.resolve("home"))) {
       assertThatThrownBy(() -> katib.get("command").quiet().setMaxTrials(2).await())
           .isInstanceOf(KatibException.class)
-          .hasMessageContainingAll(core.toString(), "Restore");
+          .hasMessageContainingAll(jar.toString(), "Restore");
       assertThat(bundle.resolve("trial.jar")).hasBinaryContent(launcher);
-      Files.move(aside, core);
+      Files.move(aside, jar);
 
       assertThat(katib.get("command").quiet().setMaxTrials(2).await().trials())
           .map(trial -> trial.getString("kind") + trial.objective())

@@ -35,6 +35,7 @@ import java.util.zip.ZipFile;
  */
 public final class Migration {
   private static final String ROOT = Objective.class.getPackageName().replace('.', '/') + "/";
+  private static final String LISTENER = ROOT + "dl4j/KatibListener.class";
   private static final Pattern OURS =
       Pattern.compile(Pattern.quote(ROOT) + "((internal|testing|proto|tune|dl4j)/.*)?[^/]+");
 
@@ -68,11 +69,12 @@ public final class Migration {
           ours(Stream.of(classPath.split(" ")).map(launcher::resolveSibling), open);
       Map<String, Item> stored = new HashMap<>(libraries);
       stored.putAll(ours(Stream.of(launcher), open));
+      boolean listens = libraries.containsKey(LISTENER);
+      running.keySet().removeIf(name -> !listens && name.startsWith(ROOT + "dl4j/"));
       if (differing(running, stored).isEmpty()) {
         return false;
       }
-      String listener = ROOT + "dl4j/KatibListener.class";
-      if (stored.containsKey(listener) && !running.containsKey(listener)) {
+      if (listens && !running.containsKey(LISTENER)) {
         throw new IOException(
             "it has another release's katib4j-dl4j, and this program has none to take its place");
       }
