@@ -6,7 +6,6 @@ import io.katib4j.tune.internal.search.Forecast;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -82,20 +81,6 @@ public final class Referee {
       }
     }
     return false;
-  }
-
-  /** Returns the loss that each trial which has reached a rung shows the others there. */
-  public synchronized Map<String, Double> shown(long rung) {
-    Map<String, Double> losses = new HashMap<>();
-    runners.forEach(
-        (trial, runner) -> {
-          Curve.Knot knot = runner.curve.at(rung);
-          if (knot != null) {
-            losses.put(
-                trial, runner.failed || !runner.isFeasible() ? Double.MAX_VALUE : shown(knot));
-          }
-        });
-    return losses;
   }
 
   /** Returns by trial where stopped and running ones would end. Only a rule vouches for curves. */

@@ -8,7 +8,6 @@ import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.trial.Conditions;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Archive;
 import io.katib4j.tune.internal.local.DiskArchive;
@@ -69,7 +68,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
   }
 
   @Override
-  public Launcher create(Study same, Host points, Referee referee) {
+  public Launcher create(Study same, Host points) {
     host = points;
     return this;
   }

@@ -39,8 +39,7 @@ public final class InProcessBackend implements Backend {
         new LocalRun(
             name,
             archive,
-            (each, host, referee) ->
-                new ThreadLauncher(each, files, objective, archive, host, stragglers),
+            (each, host) -> new ThreadLauncher(each, files, objective, archive, host, stragglers),
             () -> runs.remove(name),
             clock);
     run.resume();

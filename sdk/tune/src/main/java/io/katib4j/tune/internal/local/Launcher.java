@@ -2,7 +2,6 @@ package io.katib4j.tune.internal.local;
 
 import io.katib4j.Objective;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.spec.Study;
@@ -99,7 +98,7 @@ public interface Launcher extends AutoCloseable {
 
   /** Makes the launcher for one stretch of running. */
   interface Factory {
-    Launcher create(Study study, Host host, Referee referee) throws IOException;
+    Launcher create(Study study, Host host) throws IOException;
 
     /** Returns whether its attempts outlive their driver. */
     default boolean isRemote() {

@@ -46,7 +46,7 @@ public final class Ledger {
         new LocalRun(
             study.name(),
             archive,
-            (each, host, referee) -> {
+            (each, host) -> {
               throw new IllegalStateException("The user runs the trials of " + each.name());
             },
             () -> {},

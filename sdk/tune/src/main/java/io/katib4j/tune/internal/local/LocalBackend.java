@@ -223,9 +223,9 @@ public final class LocalBackend implements Backend {
               archive,
               archive.isInProcess()
                   ? new OwnCode(archive)
-                  : (study, host, referee) -> {
+                  : (study, host) -> {
                     migrate(archive, study);
-                    return new ProcessLauncher(study, archive, host, referee);
+                    return new ProcessLauncher(study, archive, host);
                   },
               () -> forget(name),
               Clock.SYSTEM);

@@ -3,7 +3,6 @@ package io.katib4j.tune.internal.local;
 import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +26,7 @@ final class OwnCode implements Launcher.Factory {
   }
 
   @Override
-  public Launcher create(Study study, Host host, Referee referee) throws IOException {
+  public Launcher create(Study study, Host host) throws IOException {
     Objective known = objective;
     if (known == null) {
       throw new Archive.Broken(

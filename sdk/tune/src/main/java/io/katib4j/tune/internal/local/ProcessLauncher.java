@@ -19,7 +19,6 @@ import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.EmbeddedDbManager;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.TrialJvm;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -66,7 +65,7 @@ final class ProcessLauncher implements Launcher {
   private final EmbeddedDbManager server;
   private final Map<Integer, Children> children = new ConcurrentHashMap<>();
 
-  ProcessLauncher(Study study, DiskArchive archive, Host host, Referee referee) throws IOException {
+  ProcessLauncher(Study study, DiskArchive archive, Host host) throws IOException {
     this.study = study;
     this.archive = archive;
     this.offHeap = Files.exists(archive.bundle().resolve(Bundle.OFF_HEAP_MARK));

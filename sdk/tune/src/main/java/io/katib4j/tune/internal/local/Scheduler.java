@@ -95,7 +95,7 @@ public final class Scheduler {
         roster.replay(trial);
       }
     }
-    this.launcher = launchers.create(study, roster.host, engine.referee());
+    this.launcher = launchers.create(study, roster.host);
     for (TrialRecord trial : launchers.isRemote() ? stored : List.<TrialRecord>of()) {
       if (!trial.state().isFinished()) {
         adopt(trial);

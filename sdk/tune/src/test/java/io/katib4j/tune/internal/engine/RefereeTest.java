@@ -57,7 +57,6 @@ class RefereeTest {
     run(referee, "a", 5, 9, 3, 1);
     run(referee, "b", 5, 1, 4, 0);
 
-    assertThat(referee.shown(7)).isEqualTo(Map.of("a", 3.0, "b", 4.0));
     assertThat(referee.stops("b", -1, 5)).isFalse();
     assertThat(referee.stops("b", 5, 10)).isTrue();
   }
@@ -71,18 +70,17 @@ class RefereeTest {
 
     run(referee, "b", 1, Double.NaN, 5.5);
 
-    assertThat(referee.shown(2)).containsEntry("a", 4.0).containsEntry("b", 5.5);
     assertThat(referee.stops("own", -1, 2)).isTrue();
   }
 
   @Test
   void aLongCurveIsExactAtEveryRung() {
     Stopping rule = new Stopping(Stopping.Rule.MEDIAN, 4, 3);
-    Referee referee = referee(rule, MetricStrategy.MIN);
-    run(referee, "long", 1, IntStream.rangeClosed(1, 100_000).asDoubleStream().toArray());
+    Curve curve = new Curve(rule.rungs());
+    IntStream.rangeClosed(1, 100_000).forEach(step -> curve.add(step, step));
 
     assertThat(Arrays.stream(rule.rungs()).filter(rung -> rung <= 100_000))
         .hasSize(25)
-        .allMatch(rung -> referee.shown(rung).get("long") == (rung + 1) / 2.0);
+        .allMatch(rung -> curve.at(rung).mean() == (rung + 1) / 2.0);
   }
 }

@@ -80,7 +80,8 @@ class ChannelTest {
             .extracting(MetricPoint::step)
             .isEqualTo(LongStream.rangeClosed(1, trial.steps).boxed().toList());
       }
-      assertThat(network.referee.shown(8)).isEqualTo(Map.of("good", 1.0, "bad", 2.0));
+      assertThat(network.referee.stops("good", -1, 8)).isFalse();
+      assertThat(network.referee.stops("bad", -1, 8)).isTrue();
     } finally {
       Trees.delete(folder);
     }

@@ -70,7 +70,7 @@ class LocalStoreTest {
     return new LocalRun(
         "e",
         archive,
-        (study, host, referee) ->
+        (study, host) ->
             new ThreadLauncher(
                 study, Map.of(), objective, archive, host, new Stragglers(Clock.SYSTEM)),
         () -> {},

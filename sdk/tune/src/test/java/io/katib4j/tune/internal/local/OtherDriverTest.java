@@ -12,7 +12,6 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.display.ProgressTracker;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Latest;
@@ -72,7 +71,7 @@ class OtherDriverTest {
     scheduler.start();
   }
 
-  private Launcher launcher(Study study, Host host, Referee referee) {
+  private Launcher launcher(Study study, Host host) {
     return new ThreadLauncher(
         study,
         Map.of(),

@@ -48,12 +48,7 @@ class SchedulerTest {
           public void close() {}
         };
     return new Scheduler(
-        study,
-        archive.load().trials(),
-        archive,
-        (each, host, referee) -> launcher,
-        () -> {},
-        clock);
+        study, archive.load().trials(), archive, (each, host) -> launcher, () -> {}, clock);
   }
 
   private static Study limited(Limits limits, Budget budget) {
@@ -146,12 +141,7 @@ class SchedulerTest {
         };
     scheduler.set(
         new Scheduler(
-            study,
-            List.of(),
-            archive,
-            (each, host, referee) -> launcher,
-            () -> {},
-            new FakeClock()));
+            study, List.of(), archive, (each, host) -> launcher, () -> {}, new FakeClock()));
     scheduler.get().start();
     scheduler.get().awaitEnd(Duration.ofMinutes(1));
     assertThat(archive.load().trials())
