@@ -20,7 +20,7 @@ public final class Trees {
   /** Deletes a file or a folder, if it exists. Links are deleted, not followed. */
   public static void delete(Path root) throws IOException {
     if (Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
-      root.toFile().setWritable(true);
+      open(root);
       try {
         for (Path child : list(root)) {
           delete(child);
@@ -39,6 +39,16 @@ public final class Trees {
         throw e;
       }
       Files.deleteIfExists(root);
+    }
+  }
+
+  /** Gives the owner of a folder the rights that a trial may have taken from it. */
+  public static void open(Path folder) {
+    File file = folder.toFile();
+    if (!(file.canRead() && file.canWrite() && file.canExecute())) {
+      file.setReadable(true);
+      file.setWritable(true);
+      file.setExecutable(true);
     }
   }
 

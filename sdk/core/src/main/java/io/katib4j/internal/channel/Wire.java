@@ -11,10 +11,13 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.security.MessageDigest;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of a {@link Host} over TCP, one at a time. Each starts with the experiment's key. */
-public final class Wire implements Host, AutoCloseable {
+/**
+ * The calls of a {@link Host} or {@link Parent} over TCP, one at a time. Each starts with a key.
+ */
+public final class Wire implements Host, Parent, AutoCloseable {
   /** How long a host may take to answer. */
   public static final int ANSWER_MILLIS = 10_000;
 
@@ -26,17 +29,17 @@ public final class Wire implements Host, AutoCloseable {
   private enum Call {
     BEGIN,
     SEND,
-    MEET
+    MEET,
+    NEXT,
+    STOP,
+    ENDED
   }
 
   private final Dialer dialer;
   private final String key;
   private volatile @Nullable Connection connection;
 
-  /**
-   * Connects when it is first used. The {/** Connects when it is first used, and again after each
-   * failure.
-   */
+  /** Connects when it is first used, and again after each failure. */
   public Wire(Dialer dialer, String key) {
     this.dialer = dialer;
     this.key = key;
@@ -59,14 +62,15 @@ public final class Wire implements Host, AutoCloseable {
   /**
    * Answers the calls on a connection until it ends, or proves to be no trial's of this experiment.
    */
-  public static void serve(Socket socket, String key, Host host) throws IOException {
+  public static void serve(Socket socket, String key, Host host, @Nullable Parent parent)
+      throws IOException {
     Connection peer = new Connection(socket);
     DataInputStream in = peer.in;
     DataOutputStream out = peer.out;
     while (in.readInt() == VERSION
         && MessageDigest.isEqual(in.readUTF().getBytes(UTF_8), key.getBytes(UTF_8))) {
       try {
-        answer(constant(Call.class, in), in, out, host);
+        answer(constant(Call.class, in), in, out, host, parent);
       } catch (Refusal e) {
         e.writeTo(out);
       }
@@ -74,7 +78,8 @@ public final class Wire implements Host, AutoCloseable {
     }
   }
 
-  private static void answer(Call call, DataInputStream in, DataOutputStream out, Host host)
+  private static void answer(
+      Call call, DataInputStream in, DataOutputStream out, Host host, @Nullable Parent parent)
       throws IOException {
     if (call == Call.BEGIN) {
       Welcome welcome = host.begin(in.readUTF(), in.readUTF(), in.readInt());
@@ -97,10 +102,25 @@ public final class Wire implements Host, AutoCloseable {
       out.writeUTF("");
       out.writeLong(receipt.held);
       out.writeUTF(receipt.word.name());
-    } else {
+    } else if (call == Call.MEET) {
       String notice = host.meet(in.readUTF(), in.readUTF());
       out.writeUTF("");
       out.writeUTF(notice);
+    } else if (parent == null) {
+      throw new IOException("Only the parent of a JVM answers " + call);
+    } else if (call == Call.NEXT) {
+      Assignment next = parent.next(in.readInt());
+      out.writeUTF("");
+      out.writeBoolean(next != null);
+      if (next != null) {
+        next.write(out);
+      }
+    } else {
+      if (call == Call.ENDED) {
+        parent.ended(in.readInt(), in.readUTF(), in.readLong());
+      }
+      out.writeUTF("");
+      out.writeBoolean(parent.isToStop());
     }
   }
 
@@ -142,6 +162,32 @@ public final class Wire implements Host, AutoCloseable {
           out.writeUTF(notice);
         },
         in -> in.readUTF());
+  }
+
+  @Override
+  public @Nullable Assignment next(int done) throws IOException {
+    return call(
+            Call.NEXT,
+            out -> out.writeInt(done),
+            in -> Optional.ofNullable(in.readBoolean() ? Assignment.read(in) : null))
+        .orElse(null);
+  }
+
+  @Override
+  public boolean isToStop() throws IOException {
+    return call(Call.STOP, out -> {}, in -> in.readBoolean());
+  }
+
+  @Override
+  public void ended(int exit, String reason, long objectiveMillis) throws IOException {
+    call(
+        Call.ENDED,
+        out -> {
+          out.writeInt(exit);
+          out.writeUTF(reason);
+          out.writeLong(objectiveMillis);
+        },
+        in -> in.readBoolean());
   }
 
   /** Fails a call in flight. A thread that waits on a socket would delay exit by 300 ms. */

@@ -1,6 +1,6 @@
 package io.katib4j.internal.trial;
 
-/** The exit codes by which a trial's process tells its Job, or its driver, what to do. */
+/** The kinds of an attempt's ending. They are exit codes, since a pod tells its Job by those. */
 public final class Exits {
   public static final int FAILED = 1;
 

@@ -16,13 +16,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the processes that a local trial started, even those whose parent has died. */
+/** Finds the processes that a trial started, even those whose parent has died. */
 public final class Offspring {
-  /** Has a value for each JVM, which all its processes inherit. */
+  /** Has a value for each JVM, which all its processes inherit. It is the key of its calls. */
   public static final String MARK_VARIABLE = "KATIB4J_ATTEMPT";
-
-  /** Added to the outcome file's name, it names the list of the ids of the trial's processes. */
-  public static final String LIST_SUFFIX = ".pids";
 
   private static final int ROUNDS = 20;
 

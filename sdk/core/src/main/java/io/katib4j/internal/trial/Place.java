@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Clock;
-import io.katib4j.internal.Settings;
+import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.crew.Crew;
@@ -17,7 +17,6 @@ import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +35,10 @@ final class Place implements AutoCloseable {
 
   private final Output output;
   private final String ownHost;
-  private final int rank;
+
+  /** Whether Katib has started it, so that the host has yet to hear of it. */
   private final boolean onKatib;
+
   private final Wire host;
 
   private Recorder reporter = Reporters.silent();
@@ -48,26 +49,23 @@ final class Place implements AutoCloseable {
     this.plan = plan;
     this.given = given;
     this.process = process;
-    this.trial = given.required(Settings.TRIAL_NAME);
-    Path folder = Path.of(given.required(TrialPlan.OUTPUT_VARIABLE));
-    this.output = new Output(() -> folder);
-    this.ownHost = given.get(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
-    this.rank = Integer.parseInt(given.get(TrialPlan.RANK_VARIABLE, "0"));
-    this.attempt = Integer.parseInt(given.get(TrialPlan.ATTEMPT_VARIABLE, "1"));
-    this.onKatib = !plan.declared.isEmpty();
-    this.host = given.wire(Wire.ANSWER_MILLIS);
+    this.trial = given.trial;
+    this.output = new Output(() -> given.output);
+    this.ownHost = System.getenv().getOrDefault(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
+    this.attempt = given.attempt;
+    this.onKatib = given.attempt == 0;
+    this.host = TrialProcess.line(Wire.ANSWER_MILLIS);
     this.crew = Crew.alone(ownHost);
   }
 
   /** Waits for the other workers, if there are any. Returns false if the trial is over already. */
   boolean take() throws InterruptedException {
-    String counted = given.get(TrialPlan.FAILURES_VARIABLE, "0");
-    int failures = counted.isEmpty() ? Host.UNKNOWN : Integer.parseInt(counted);
+
     try {
       if (plan.workers > 1) {
-        return meet(failures);
+        return meet(given.failures);
       }
-      begin(failures);
+      begin(given.failures);
       return true;
     } catch (KatibException e) {
       throw new NotTaken(Exits.FAILED, String.valueOf(e.getMessage()), e);
@@ -81,19 +79,17 @@ final class Place implements AutoCloseable {
     return reporter;
   }
 
-  RunningTrial trial(Path bundle) {
+  RunningTrial trial() {
     RunningTrial running =
         new RunningTrial(
             trial,
             plan.values(given.arguments),
             reporter,
-            plan.files(bundle),
+            plan.files(given.bundle),
             output,
             attempt,
             crew,
-            Draw.of(
-                Long.parseLong(given.get(Draw.SEED_VARIABLE, "0")),
-                Integer.parseInt(given.get(Draw.REPEAT_VARIABLE, "0"))),
+            Draw.of(given.seed, given.repeat),
             process.stopTasks());
     running.join(plan);
     return running;
@@ -109,7 +105,7 @@ final class Place implements AutoCloseable {
 
   /** The pod's porter answers once it has fetched the checkpoint, and bounds that wait itself. */
   private Ticket ticket(String id, int failures) {
-    try (Wire patient = given.wire(0)) {
+    try (Wire patient = TrialProcess.line(0)) {
       return Ticket.take(patient, trial, id, failures);
     }
   }
@@ -125,7 +121,7 @@ final class Place implements AutoCloseable {
       System.err.println("[katib4j] This is attempt " + attempt + " of the trial.");
     }
     KatibCopy copy =
-        onKatib
+        !plan.declared.isEmpty()
             ? new KatibCopy(trial, Address.configured(), plan.declared, !ticket.surelyFirst)
             : null;
     TrialReporter own = plan.reporter(host, ticket, output, copy);
@@ -140,11 +136,9 @@ final class Place implements AutoCloseable {
   }
 
   private boolean meet(int failures) throws IOException, InterruptedException {
-    Meeting meeting =
-        new Meeting(
-            plan.workers, ownHost, host, given.required(TrialPlan.MEETING_VARIABLE), Clock.SYSTEM);
-    if (rank > 0) {
-      Follower follower = new Follower(meeting, rank, process::abort);
+    Meeting meeting = new Meeting(plan.workers, ownHost, host, given.meeting, Clock.SYSTEM);
+    if (given.rank > 0) {
+      Follower follower = new Follower(meeting, given.rank, process::abort);
       enlist(follower);
       attempt = follower.join(failures);
       if (onKatib && attempt > 0) {

@@ -2,11 +2,10 @@ package io.katib4j.internal.trial;
 
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
-import java.io.DataInputStream;
 import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.InputStream;
 import java.io.PrintStream;
 import org.jspecify.annotations.Nullable;
@@ -19,23 +18,20 @@ final class Shifts {
   private Shifts() {}
 
   /** Returns why the last trial failed, or null. */
-  static @Nullable String work(TrialProcess process, Runner runner) throws Exception {
-    DataInputStream assignments = new DataInputStream(System.in);
+  static @Nullable String work(TrialProcess process, Assignment first, Runner runner)
+      throws Exception {
     PrintStream out = new LastingStream(System.out, "stdout");
     PrintStream err = new LastingStream(System.err, "stderr");
     System.setOut(out);
     System.setErr(err);
-    FileOutputStream pipe = new FileOutputStream(FileDescriptor.out);
+
     // Between trials, a report is refused and goes to no one else.
     Recorder nobody = Reporters.silent();
     nobody.close();
     Current.bindProcess(nobody, null);
-    for (Assignment next = Assignment.read(assignments);
-        next != null;
-        next = Assignment.read(assignments)) {
+    for (Assignment next = first; next != null; next = process.next()) {
       System.setIn(InputStream.nullInputStream());
-      System.setProperty(Settings.TRIAL_NAME, next.required(Settings.TRIAL_NAME));
-      process.takeOn(next.required(TrialPlan.OUTCOME_VARIABLE));
+      System.setProperty(Settings.TRIAL_NAME, next.trial);
       long start = System.nanoTime();
       String failure = runner.run(next);
       Thread.interrupted();
@@ -52,13 +48,12 @@ final class Shifts {
       }
       String left = Leftovers.find(System.nanoTime() - start);
       if (left != null) {
-        err.println(TrialPlan.LEFT_RUNNING + left + " running, so its JVM is not used again.");
+        process.remark("The trial left " + left + " running, so its JVM is not used again.");
         return null;
       }
-      process.takeOn(null);
+
       out.flush();
       err.flush();
-      pipe.write(Assignment.readySignal(next.required(Offspring.MARK_VARIABLE)));
     }
     return null;
   }

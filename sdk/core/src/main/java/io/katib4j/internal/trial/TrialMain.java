@@ -4,23 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.Objective;
 import io.katib4j.internal.Current;
+import io.katib4j.internal.channel.Assignment;
 import java.io.ByteArrayInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.ObjectInputStream;
-import java.net.JarURLConnection;
-import java.net.URISyntaxException;
-import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The main class of a trial's JVM, on a laptop and in a pod. Its arguments are the parameters'
- * values; the rest comes from the bundle and the environment.
- */
+/** The main class of a trial's JVM, on a laptop and in a pod. It asks its parent what to run. */
 public final class TrialMain {
   private static final Current.Family FAMILY = new Current.Family(true);
 
@@ -32,13 +26,14 @@ public final class TrialMain {
     try {
       TrialPlan plan = (TrialPlan) read(resource(TrialPlan.PLAN_RESOURCE));
       if (Boolean.getBoolean(TrialPlan.CHECK_PROPERTY)) {
-        loadObjective(plan);
+        loadObjective();
         failure = null;
       } else {
+        Assignment first = requireNonNull(process.next());
         failure =
-            System.getenv(TrialPlan.REUSE_VARIABLE) == null
-                ? run(plan, new Assignment(System.getenv(), List.of(args)), process, false)
-                : Shifts.work(process, next -> run(plan, next, process, true));
+            first.reused
+                ? Shifts.work(process, first, next -> run(plan, next, process))
+                : run(plan, first, process);
       }
     } catch (Place.NotTaken e) {
       failure = String.valueOf(e.getMessage());
@@ -49,18 +44,16 @@ public final class TrialMain {
     process.exit(failure);
   }
 
-  private static @Nullable String run(
-      TrialPlan plan, Assignment given, TrialProcess process, boolean reused)
-      throws IOException, ReflectiveOperationException, URISyntaxException, InterruptedException {
+  private static @Nullable String run(TrialPlan plan, Assignment given, TrialProcess process)
+      throws IOException, ReflectiveOperationException, InterruptedException {
     Place place = new Place(plan, given, process);
     if (!place.take()) {
       return null;
     }
     process.flushBeforeHalt(place.reporter());
-    RunningTrial trial =
-        place.trial(reused ? Path.of(given.required(TrialPlan.BUNDLE_VARIABLE)) : bundle());
+    RunningTrial trial = place.trial();
     // Bound before the objective is loaded, since static initializers may report.
-    if (!reused) {
+    if (!given.reused) {
       Current.bindProcess(place.reporter(), trial);
       return train(trial, plan, process);
     }
@@ -74,7 +67,7 @@ public final class TrialMain {
 
   private static @Nullable String train(RunningTrial trial, TrialPlan plan, TrialProcess process)
       throws IOException, ReflectiveOperationException {
-    Objective objective = loadObjective(plan);
+    Objective objective = loadObjective();
     Objective logged =
         each -> {
           long start = System.nanoTime();
@@ -92,22 +85,14 @@ public final class TrialMain {
     return trial.run(logged, plan);
   }
 
-  private static Objective loadObjective(TrialPlan plan)
-      throws IOException, ReflectiveOperationException {
+  private static Objective loadObjective() throws IOException, ReflectiveOperationException {
     byte[] bytes = resource(TrialPlan.OBJECTIVE_RESOURCE);
-    if (!plan.declared.isEmpty()) {
-      // On Katib, the bundle has only what anybody may read.
-      String seal = requireNonNull(System.getenv(Seal.VARIABLE), Seal.VARIABLE);
+    String seal = System.getenv(Seal.VARIABLE);
+    if (seal != null) {
+      // On a cluster, the bundle has only what anybody may read.
       bytes = Seal.open(Files.readAllBytes(Path.of(seal)), bytes);
     }
     return ((ShippedObjective) read(bytes)).install();
-  }
-
-  /** Returns the folder of the launcher jar, which is the whole class path of this JVM. */
-  private static Path bundle() throws URISyntaxException, IOException {
-    URL plan = requireNonNull(ClassLoader.getSystemResource(TrialPlan.PLAN_RESOURCE));
-    URL launcher = ((JarURLConnection) plan.openConnection()).getJarFileURL();
-    return requireNonNull(Path.of(launcher.toURI()).getParent());
   }
 
   private static byte[] resource(String name) throws IOException {

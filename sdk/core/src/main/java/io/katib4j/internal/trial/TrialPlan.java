@@ -28,23 +28,20 @@ public final class TrialPlan implements Serializable {
   public static final String PLAN_RESOURCE = "katib4j-trial/plan.ser";
   public static final String OBJECTIVE_RESOURCE = "katib4j-trial/objective.ser";
 
-  /** The file that a trial writes its failure to. An empty one means that it ended well. */
+  /** The file in which a pod leaves its last words for Kubernetes. */
   public static final String OUTCOME_VARIABLE = "KATIB4J_OUTCOME_FILE";
 
   /** The folder for a trial's output. */
   public static final String OUTPUT_VARIABLE = "KATIB4J_OUTPUT";
 
-  /** The process whose death ends a local trial. */
+  /** The process whose death ends a trial's JVM. */
   public static final String PARENT_VARIABLE = "KATIB4J_PARENT_PID";
 
   /** The experiment's random key, by which its host knows its trials. */
   public static final String KEY_VARIABLE = "KATIB4J_KEY";
 
-  /** Where the experiment's host listens, or in a pod the porter that speaks for it. */
+  /** Where that one listens. It speaks for the experiment's host too. */
   public static final String CHANNEL_VARIABLE = "KATIB4J_CHANNEL";
-
-  /** The attempt's number, where a driver counts them. */
-  public static final String ATTEMPT_VARIABLE = "KATIB4J_ATTEMPT_NUMBER";
 
   /** How many pods of this rank have failed; empty if the Job does not say. Unset means none. */
   public static final String FAILURES_VARIABLE = "KATIB4J_FAILURES";
@@ -58,17 +55,11 @@ public final class TrialPlan implements Serializable {
   /** What the workers that run together have in common. */
   public static final String MEETING_VARIABLE = "KATIB4J_MEETING";
 
-  /** Set if the JVM reads its trials from standard input. */
+  /** Set if a pool's worker may run many trials in one JVM. */
   public static final String REUSE_VARIABLE = "KATIB4J_REUSED";
 
-  /** The folder of the shipped files' bundle, where that is not the one on the class path. */
-  public static final String BUNDLE_VARIABLE = "KATIB4J_BUNDLE";
-
-  /** Added to a local outcome file's name, it names the file of the objective's milliseconds. */
-  public static final String MILLIS_SUFFIX = ".millis";
-
-  /** How a reused JVM starts the line that says why it ends after a success. */
-  public static final String LEFT_RUNNING = "[katib4j] The trial left ";
+  /** Starts the line in which a trial's JVM tells why it failed. */
+  public static final String FAILED_LINE = "[katib4j] The trial failed: ";
 
   /** The system property that makes a trial's JVM load the objective and exit. */
   public static final String CHECK_PROPERTY = "katib4j.rehearsal";
@@ -121,7 +112,7 @@ public final class TrialPlan implements Serializable {
     return this;
   }
 
-  /** Makes it a plan for Katib, whose Experiment declares these metrics, and returns it. */
+  /** Sets the metrics that go to Katib's DB manager too, and returns this plan. */
   public TrialPlan onKatib(List<String> metrics) {
     declared.addAll(metrics);
     return this;

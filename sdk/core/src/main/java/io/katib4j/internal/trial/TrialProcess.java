@@ -1,36 +1,38 @@
 package io.katib4j.internal.trial;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.channel.StopOrder;
+import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.net.Proxy;
+import java.net.Socket;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** How a trial's JVM ends: with its outcome written down, and never as an orphan. */
+/** A trial's JVM as its parent knows it. It tells how it ends, and is never an orphan. */
 final class TrialProcess {
-  /** Kubernetes keeps the last 4,096 bytes of a termination message, and we want the first. */
-  private static final int OUTCOME_BYTES = 4_000;
+  private static final int REASON_CHARACTERS = 4_000;
+  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(200);
+
+  /** A parent that drops a call is out of threads or heap for the moment. */
+  private static final int MOST_CALLS = 150;
 
   /** Less than a driver waits before it kills the JVM. */
   private static final Duration STOP_TASKS = Duration.ofSeconds(2);
@@ -39,7 +41,16 @@ final class TrialProcess {
   private volatile @Nullable Recorder reporter;
   private final List<Runnable> whenCut = new CopyOnWriteArrayList<>();
 
-  private volatile @Nullable String outcomeFile = System.getenv(TrialPlan.OUTCOME_VARIABLE);
+  /** Its calls wait for good, as the parent may be paused, and they fail once that is dead. */
+  private final Wire parent = line(0);
+
+  /** For the one call that blocks. */
+  private final Wire asking = line(0);
+
+  private final boolean rehearsal = Boolean.getBoolean(TrialPlan.CHECK_PROPERTY);
+  private int done;
+  private volatile boolean idle;
+  private volatile String remark = "";
   private volatile long objectiveMillis = -1;
   private volatile Runnable whenTerminated = () -> {};
 
@@ -55,23 +66,38 @@ final class TrialProcess {
     if (!Threads.atExit(new Thread(process::onShutdown, "katib4j-trial-exit"))) {
       System.exit(Exits.TERMINATED);
     }
-    String parent = System.getenv(TrialPlan.PARENT_VARIABLE);
-    if (parent != null) {
-      Threads.daemon("katib4j-parent-watch", () -> process.dieWith(Long.parseLong(parent)));
-    }
-    String mark = System.getenv(Offspring.MARK_VARIABLE);
-    if (parent != null && mark != null) {
-      Threads.daemon("katib4j-stop-watch", () -> process.exitOnOrder(mark));
-    }
+    long parent = Long.parseLong(variable(TrialPlan.PARENT_VARIABLE));
+    Threads.daemon("katib4j-parent-watch", () -> process.watch(parent));
     return process;
   }
 
-  /** Forgets the last trial of a JVM that is reused, and names the next one's outcome file. */
-  void takeOn(@Nullable String file) {
-    outcomeFile = file;
+  /** Returns a line to the parent, whose calls wait that long for an answer, or with 0 for good. */
+  static Wire line(int answerMillis) {
+    return new Wire(
+        () -> {
+          Address door = Address.parse(variable(TrialPlan.CHANNEL_VARIABLE));
+          return Wire.connect(new Socket(Proxy.NO_PROXY), door.host(), door.port(), answerMillis);
+        },
+        variable(Offspring.MARK_VARIABLE));
+  }
+
+  /** Tells that the last trial has succeeded, and waits for another. Null means that none comes. */
+  @Nullable Assignment next() throws IOException {
     reporter = null;
     whenCut.clear();
     stopTasks = new StopTasks();
+    idle = done > 0;
+    Assignment[] next = new Assignment[1];
+    insist(() -> next[0] = asking.next(done));
+    done++;
+    idle = next[0] == null;
+    return next[0];
+  }
+
+  /** Says why this JVM ends after a success. */
+  void remark(String sentence) {
+    remark = sentence;
+    System.err.println("[katib4j] " + sentence);
   }
 
   StopTasks stopTasks() {
@@ -105,7 +131,7 @@ final class TrialProcess {
   /** Starts to exit, and returns, since the caller may hold what the exit needs. */
   void abort(int status, String reason) {
     if (decided.compareAndSet(false, true)) {
-      record(reason);
+      record(status, reason);
       Threads.daemon(
           "katib4j-exit",
           () -> {
@@ -118,8 +144,9 @@ final class TrialProcess {
   /** Exits, even if the objective left threads running. */
   void exit(@Nullable String failure) {
     if (decided.compareAndSet(false, true)) {
-      record(failure);
-      leave(failure == null ? 0 : Exits.FAILED);
+      int status = failure == null ? 0 : Exits.FAILED;
+      record(status, requireNonNullElse(failure, remark));
+      leave(status);
     }
     // The JVM is ending for another reason, and with that one's status.
     while (true) {
@@ -142,7 +169,7 @@ final class TrialProcess {
     try {
       Thread.sleep(Reporters.configuredFlushTimeout().toMillis());
     } catch (InterruptedException | IllegalArgumentException e) {
-      // The outcome is written, so ending now loses nothing.
+      // The ending is told, so ending now loses nothing.
     }
     Log.alert(
         "A shutdown hook has not returned, so the trial's JVM is halted. Its result is kept.");
@@ -157,6 +184,7 @@ final class TrialProcess {
     String caller = ordered ? null : exitCaller();
     if (caller == null) {
       record(
+          Exits.TERMINATED,
           "The trial was told to stop"
               + (ordered ? "" : " (SIGTERM)")
               + " before the objective returned."
@@ -166,7 +194,9 @@ final class TrialProcess {
       return;
     }
     cut();
-    record("The objective called System.exit at " + caller + ". Return from it or throw instead.");
+    record(
+        Exits.FAILED,
+        "The objective called System.exit at " + caller + ". Return from it or throw instead.");
     try {
       Recorder open = reporter;
       if (open != null) {
@@ -192,62 +222,76 @@ final class TrialProcess {
     return null;
   }
 
-  private void record(@Nullable String failure) {
-    if (failure != null) {
-      System.err.println("[katib4j] The trial failed: " + failure.lines().findFirst().orElse(""));
-    }
-    String file = outcomeFile;
-    if (file == null) {
+  private void record(int status, String reason) {
+    if (idle) {
       return;
     }
-    byte[] bytes = requireNonNullElse(failure, "").getBytes(UTF_8);
+    if (status != 0) {
+      System.err.println(
+          TrialPlan.FAILED_LINE + (rehearsal ? reason : reason.lines().findFirst().orElse("")));
+    }
+    String start = reason.substring(0, Math.min(reason.length(), REASON_CHARACTERS));
     try {
-      Files.write(Path.of(file), Arrays.copyOf(bytes, Math.min(bytes.length, OUTCOME_BYTES)));
-      if (System.getenv(Offspring.MARK_VARIABLE) != null) {
-        // The driver ends them, after the shutdown hooks that may need them.
-        List<String> ids =
-            ProcessHandle.current()
-                .descendants()
-                .map(each -> Long.toString(each.pid()))
-                .collect(Collectors.toList());
-        Files.write(Path.of(file + Offspring.LIST_SUFFIX), ids);
-        Files.writeString(Path.of(file + TrialPlan.MILLIS_SUFFIX), Long.toString(objectiveMillis));
+      if (!rehearsal) {
+        insist(() -> parent.ended(status, start, objectiveMillis));
       }
     } catch (IOException e) {
-      Log.alert("Cannot write the trial's outcome to " + file + ": " + e);
+      Log.alert("Cannot tell the process that started this trial how it ended: " + e);
     }
   }
 
-  private void exitOnOrder(String mark) {
-    try (Wire driver = new Assignment(System.getenv(), List.of()).wire(Wire.ANSWER_MILLIS)) {
-      StopOrder.await(driver, mark);
+  private static void insist(Call call) throws IOException {
+    for (int calls = 1; true; calls++) {
+      try {
+        call.make();
+        return;
+      } catch (IOException e) {
+        if (calls == MOST_CALLS) {
+          throw e;
+        }
+      }
+      // The first failure is mostly of a connection that was dropped for its silence.
+      Thread.interrupted();
+      LockSupport.parkNanos(calls == 1 ? 0 : PAUSE_NANOS);
     }
-    ordered = true;
-    System.exit(Exits.TERMINATED);
   }
 
-  /** Polls, because a thread blocked on a pipe would delay every exit by 300 ms. */
-  private void dieWith(long parentPid) {
+  /** Polls, because a thread that waits on a socket would delay every exit by 300 ms. */
+  private void watch(long parentPid) {
     while (true) {
+      LockSupport.parkNanos(PAUSE_NANOS);
       try {
         if (ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(-1L) != parentPid) {
-          // Nobody takes its points any more, and a driver that resumes must not meet it.
-          Recorder open = reporter;
-          if (open instanceof TrialReporter) {
-            ((TrialReporter) open).keepOnDisk();
-          }
-          Threads.await(stopTasks.start(), STOP_TASKS);
-          ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
-          String mark = System.getenv(Offspring.MARK_VARIABLE);
-          if (mark != null) {
-            Offspring.killMarked(mark, Offspring.start(ProcessHandle.current()));
-          }
-          Runtime.getRuntime().halt(1);
+          dieAsOrphan();
         }
-      } catch (OutOfMemoryError e) {
-        // The objective has filled the heap. Look again when there is room.
+        if (!rehearsal && !ordered && !decided.get() && parent.isToStop() && !decided.get()) {
+          ordered = true;
+          Threads.daemon("katib4j-exit", () -> System.exit(Exits.TERMINATED));
+        }
+      } catch (IOException | OutOfMemoryError e) {
+        // The parent is busy, or the objective has filled the heap. The parent kills it if need be.
       }
-      LockSupport.parkNanos(MILLISECONDS.toNanos(200));
     }
+  }
+
+  /** Nobody takes its points any more, and a driver that resumes must not meet it. */
+  private void dieAsOrphan() {
+    Recorder open = reporter;
+    if (open instanceof TrialReporter) {
+      ((TrialReporter) open).keepOnDisk();
+    }
+    Threads.await(stopTasks.start(), STOP_TASKS);
+    ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+    Offspring.killMarked(
+        variable(Offspring.MARK_VARIABLE), Offspring.start(ProcessHandle.current()));
+    Runtime.getRuntime().halt(1);
+  }
+
+  private static String variable(String name) {
+    return requireNonNull(System.getenv(name), name);
+  }
+
+  private interface Call {
+    void make() throws IOException;
   }
 }

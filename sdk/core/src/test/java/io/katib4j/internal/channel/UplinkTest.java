@@ -97,7 +97,7 @@ class UplinkTest {
           () -> {
             while (!door.isClosed()) {
               try (Socket socket = door.accept()) {
-                Wire.serve(socket, "key", host);
+                Wire.serve(socket, "key", host, null);
               } catch (IOException e) {
                 // The client has left.
               }

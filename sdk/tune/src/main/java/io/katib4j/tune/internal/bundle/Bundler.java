@@ -44,7 +44,7 @@ public final class Bundler {
    * Bundles an objective with the state that it relies on.
    *
    * @param codecs how the trial reads each of its arguments
-   * @param cluster what trials on Katib need, or null if they run on this machine
+   * @param cluster what trials on a cluster need, or null if they run on this machine
    * @throws IllegalArgumentException if the objective cannot travel
    */
   public static Bundle build(
@@ -201,9 +201,9 @@ public final class Bundler {
   }
 
   /**
-   * What differs when trials run on Katib.
+   * What differs when trials run on a cluster.
    *
-   * @param declared the metrics that the Experiment names
+   * @param declared the metrics that Katib's Experiment names; none in a pool
    */
   public record Cluster(Platform platform, List<String> declared) {}
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
+import io.katib4j.internal.trial.Offspring;
 import io.katib4j.internal.trial.Seal;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.spec.Resources;
@@ -15,6 +16,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
 
 /** Loads a bundle's objective in a clean JVM on this machine, before anything is uploaded. */
 public final class Rehearsal {
@@ -31,7 +34,7 @@ public final class Rehearsal {
         Files.copy(file.source(), folder.resolve(file.path()));
       }
     }
-    Path outcome = folder.resolve("outcome");
+
     Path log = folder.resolve("log");
     // The user's JVM options are for the pod, whose agents and memory this machine may not have.
     List<String> command =
@@ -55,8 +58,8 @@ public final class Rehearsal {
                 "off",
                 Seal.VARIABLE,
                 bundle.seal().toString(),
-                TrialPlan.OUTCOME_VARIABLE,
-                outcome.toString(),
+                Offspring.MARK_VARIABLE,
+                UUID.randomUUID().toString(),
                 TrialPlan.PARENT_VARIABLE,
                 Long.toString(ProcessHandle.current().pid())));
     Process process = builder.start();
@@ -65,7 +68,9 @@ public final class Rehearsal {
       throw refusal("it had not loaded after " + LIMIT.toSeconds() + " s");
     }
     if (process.exitValue() != 0) {
-      String why = new String(Files.readAllBytes(Files.exists(outcome) ? outcome : log), UTF_8);
+      String printed = new String(Files.readAllBytes(log), UTF_8);
+      String why =
+          printed.replaceFirst("(?s).*?" + Pattern.quote(TrialPlan.FAILED_LINE), "").strip();
       // The bundle holds the pods' natives, which a laptop of another kind cannot load.
       if (!why.contains("UnsatisfiedLinkError")) {
         throw refusal(why);

@@ -1,12 +1,21 @@
 package io.katib4j.tune.internal.local;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Threads;
+import io.katib4j.internal.trial.Exits;
+import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.Supervisor;
+import io.katib4j.tune.internal.porter.TrialLog;
 import io.katib4j.tune.internal.run.Deaths;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -18,39 +27,46 @@ final class Children {
   /** Workers that have met end by themselves when one does. This is for those that have not. */
   private static final long FOLLOW_SECONDS = 10;
 
-  private final List<ChildProcess> ranks = new CopyOnWriteArrayList<>();
+  private static final Set<Integer> SIGNALLED = Set.of(130, Exits.TERMINATED);
 
-  void add(ChildProcess child) {
-    ranks.add(child);
+  private final List<Child> ranks = new CopyOnWriteArrayList<>();
+  private final long startNanos = System.nanoTime();
+  private final JvmAdvice advice;
+  private final Path folder;
+
+  /** Makes those of the trial that has this folder. */
+  Children(JvmAdvice advice, Path folder) {
+    this.advice = advice;
+    this.folder = folder;
   }
 
-  /** Returns whether any of them ran other trials before. */
-  boolean wereUsed() {
-    return ranks.stream().anyMatch(ChildProcess::wasUsed);
+  void add(KeptJvms.Jvm jvm, TrialLog log) {
+    ranks.add(new Child(jvm, log));
+  }
+
+  boolean mayHaveInherited(String failure) {
+    return ranks.stream().anyMatch(child -> child.process().mayHaveInherited(failure));
   }
 
   /** Hands them over, after which nothing that is meant for this attempt reaches them. */
   synchronized void release(KeptJvms kept) {
-    ranks.forEach(kept::giveBack);
+    ranks.forEach(child -> kept.giveBack(child.jvm));
     ranks.clear();
   }
 
   synchronized void terminate(String reason) {
-    ranks.forEach(child -> child.terminate(reason));
+    ranks.forEach(child -> child.process().terminate(reason));
   }
 
-  /** Kills those that have not exited by that time of {@link System#nanoTime}. */
-  void killAt(long nanos) {
-    for (ChildProcess child : ranks) {
-      child.awaitExit(nanos);
-      child.kill();
-    }
+  /** Waits until they are gone. */
+  void close() {
+    ranks.forEach(child -> child.process().close());
   }
 
   /** Waits until all have ended, and returns the failure that caused the others, or null. */
   @Nullable String await() throws IOException, InterruptedException {
     if (ranks.size() == 1) {
-      return ranks.get(0).await();
+      return await(ranks.get(0)).failure;
     }
     BlockingQueue<End> ends = new LinkedBlockingQueue<>();
     IntStream.range(0, ranks.size())
@@ -72,12 +88,43 @@ final class Children {
   }
 
   private End await(int rank) {
-    ChildProcess child = ranks.get(rank);
     try {
-      String failure = child.await();
-      return new End(failure == null ? null : Deaths.ofRank(rank, failure), child.followed());
+      End end = await(ranks.get(rank));
+      return end.failure == null ? end : new End(Deaths.ofRank(rank, end.failure), end.followed);
     } catch (Throwable e) {
       return new End("Cannot tell how rank " + rank + " ended: " + e, false);
+    }
+  }
+
+  private End await(Child child) throws IOException, InterruptedException {
+    Depot.Ending ending;
+    try (TrialLog log = child.log) {
+      ending = child.process().await();
+    }
+    if (ending.exit() == 0) {
+      if (!child.jvm.resources().reuseJvms()) {
+        advice.timed(
+            NANOSECONDS.toMillis(System.nanoTime() - startNanos),
+            child.process().objectiveMillis());
+      } else if (!ending.reason().isEmpty()) {
+        advice.notReused(ending.reason());
+      }
+      return new End(null, false);
+    }
+    if (Files.exists(child.jvm.crashFile())) {
+      Files.move(
+          child.jvm.crashFile(), folder.resolve("crash.log"), StandardCopyOption.REPLACE_EXISTING);
+    }
+    if (SIGNALLED.contains(ending.exit())) {
+      // Ctrl-C reaches the driver too. Let it stop first, so that this trial runs again on resume.
+      Thread.sleep(Supervisor.GRACE.toMillis());
+    }
+    return new End(ending.reason(), ending.exit() == Exits.FOLLOWED);
+  }
+
+  private record Child(KeptJvms.Jvm jvm, TrialLog log) {
+    Supervisor process() {
+      return jvm.process();
     }
   }
 

@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.local;
 
-import io.katib4j.internal.trial.TrialPlan;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +25,10 @@ final class JvmAdvice {
     }
   }
 
-  /** Takes the end of the log of a trial that has succeeded in a JVM that was to be reused. */
-  synchronized void notReused(String logTail) {
-    int at = logTail.lastIndexOf(TrialPlan.LEFT_RUNNING);
-    if (at >= 0 && ++replaced == 2) {
-      note =
-          logTail.substring(logTail.indexOf("The", at)).lines().findFirst().orElse("")
-              + " End it before the objective returns, or reuseJvms saves nothing.";
+  /** Takes why a JVM that was to be reused has ended after a success. */
+  synchronized void notReused(String why) {
+    if (++replaced == 2) {
+      note = why + " End it before the objective returns, or reuseJvms saves nothing.";
     }
   }
 

@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.local;
 
+import io.katib4j.tune.internal.porter.Supervisor;
+import io.katib4j.tune.internal.spec.Resources;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -8,43 +11,47 @@ import org.jspecify.annotations.Nullable;
 
 /** The children that wait for another trial. */
 final class KeptJvms {
-  private final Deque<ChildProcess> idle = new ArrayDeque<>();
-
+  private final Deque<Jvm> idle = new ArrayDeque<>();
   private boolean closed;
 
-  /**
-   * Returns one of that shape, or null if a new one must start. Those of another share are ended.
-   */
-  synchronized @Nullable ChildProcess take(ChildProcess.Shape shape) {
-    for (ChildProcess child : List.copyOf(idle)) {
-      if (!child.isReady() || child.shape.share() != shape.share()) {
-        idle.remove(child);
-        child.dismiss();
-      } else if (child.shape.equals(shape)) {
-        idle.remove(child);
-        return child;
+  /** Returns one that fits, or null if a new one must start. Those of another share are ended. */
+  synchronized @Nullable Jvm take(int share, Resources resources) {
+    for (Jvm jvm : List.copyOf(idle)) {
+      if (!jvm.process.isReady() || jvm.share != share) {
+        idle.remove(jvm);
+        jvm.process.close();
+      } else if (jvm.resources.equals(resources)) {
+        idle.remove(jvm);
+        return jvm;
       }
     }
     return null;
   }
 
-  synchronized void giveBack(ChildProcess child) {
-    if (!closed && child.isReady()) {
-      idle.push(child);
+  synchronized void giveBack(Jvm jvm) {
+    if (!closed && jvm.process.isReady()) {
+      idle.push(jvm);
     } else {
-      child.dismiss();
+      jvm.process.close();
     }
   }
 
   /** Ends one that waits, to make room for a new one. */
   synchronized void makeRoom() {
-    Optional.ofNullable(idle.pollLast()).ifPresent(ChildProcess::dismiss);
+    Optional.ofNullable(idle.pollLast()).ifPresent(jvm -> jvm.process.close());
   }
 
   synchronized void close() {
     closed = true;
-    idle.forEach(ChildProcess::endInput);
-    idle.forEach(ChildProcess::dismiss);
+    idle.forEach(jvm -> jvm.process.dismiss());
+    idle.forEach(jvm -> jvm.process.close());
     idle.clear();
   }
+
+  /**
+   * A JVM, and all that it was started with that can differ from trial to trial.
+   *
+   * @param share how many JVMs it was sized to share the machine with
+   */
+  record Jvm(Supervisor process, int share, Resources resources, Path crashFile) {}
 }

@@ -1,41 +1,39 @@
 package io.katib4j.tune.internal.local;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.katib4j.internal.Address;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.Trees;
+import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.internal.channel.HostServer;
-import io.katib4j.internal.channel.Wire;
-import io.katib4j.internal.trial.Assignment;
 import io.katib4j.internal.trial.Conditions;
-import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.ParameterCodec;
+import io.katib4j.internal.trial.Seal;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.EmbeddedDbManager;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.run.Deaths;
+import io.katib4j.tune.internal.porter.SharedClasses;
+import io.katib4j.tune.internal.porter.Supervisor;
+import io.katib4j.tune.internal.porter.TrialLog;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -49,15 +47,18 @@ final class ProcessLauncher implements Launcher {
   /** The part of the machine's memory that trials share. */
   private static final double MEMORY_SHARE = 0.75;
 
+  private static final int LOG_HEAD_BYTES = 4 << 20;
+  private static final PrintStream NO_CONSOLE =
+      new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8);
+
   private final Study study;
   private final DiskArchive archive;
   private final boolean offHeap;
   private final long outputLimit =
       (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
-  private final String key = UUID.randomUUID().toString();
+
   private final Guests guests;
-  private final StopOrders orders;
-  private final HostServer channel;
+  private final Host host;
   private final KeptJvms kept = new KeptJvms();
   private final JvmAdvice advice = new JvmAdvice();
   private final Workspaces workspaces;
@@ -85,18 +86,9 @@ final class ProcessLauncher implements Launcher {
             archive.bundle().resolve(TrialPlan.LAUNCHER),
             archive.scratch(),
             SharedClasses.LEAST_ROOM);
-    this.orders = new StopOrders(host);
+    this.host = host;
     this.guests = new Guests(archive);
     this.server = EmbeddedDbManager.start(0, guests);
-    try {
-      this.channel =
-          new HostServer(
-              new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
-              socket -> Wire.serve(socket, key, orders));
-    } catch (IOException e) {
-      server.close();
-      throw e;
-    }
   }
 
   /** A choice travels as its index, since a command line cannot carry every string. */
@@ -117,40 +109,52 @@ final class ProcessLauncher implements Launcher {
     Trees.createFolder(archive.scratch());
     guests.admit(trial);
     Workspaces.View view = workspaces.take();
-    Children child = new Children();
+    Children child = new Children(advice, archive.folder(trial));
     children.put(trial.number(), child);
     int workers = study.resources().workers();
     Resources resources = study.resources().filled(study.withConstants(trial.parameters()));
-    ChildProcess.Shape shape = new ChildProcess.Shape(parallel * workers, resources);
+    int share = parallel * workers;
     for (int rank = 0; rank < workers; rank++) {
-      Path outcome = archive.folder(trial).resolve("outcome-" + rank + ".tmp");
-      ChildProcess.Turn turn =
-          ChildProcess.Turn.of(
-              assignment(trial, repeat, attempt, rank, view.root(), outcome),
-              archive.printed(trial, rank),
-              outcome);
+      Assignment given =
+          new Assignment(trial.name(), arguments(study, trial), archive.output(trial), view.root());
+      given.seed = study.seed();
+      given.repeat = repeat;
+      given.rank = rank;
+      given.attempt = attempt;
+      given.meeting = trial.number() + "-" + attempt;
+      given.reused = resources.reuseJvms();
+      TrialLog log =
+          new TrialLog(archive.printed(trial, rank), LOG_HEAD_BYTES, NO_CONSOLE, Log::warn);
+      Supervisor.Turn turn = new Supervisor.Turn(given, host, log);
       // A later attempt gets a new JVM, so that what earlier trials leaked cannot fail it again.
-      ChildProcess jvm = attempt == 1 ? kept.take(shape) : null;
+      KeptJvms.Jvm jvm = attempt == 1 ? kept.take(share, resources) : null;
       if (jvm != null) {
-        jvm.assign(turn);
+        jvm.process().assign(turn);
       } else {
         kept.makeRoom();
         Path crash =
             archive.scratch().resolve("crash-" + trial.number() + "-" + attempt + "-" + rank);
-        ProcessBuilder command = command(shape, view.root(), crash);
+        ProcessBuilder command = command(share, resources, view.root(), crash);
         // An archive of classes suits one set of options, and would favour its trials.
         if (!resources.reuseJvms() && !study.resources().hasPlaceholders()) {
           sharedClasses.addTo(command, trial.number(), study.budget().maxTrials() - trial.number());
         }
-        jvm = new ChildProcess(command, shape, crash, outputLimit, advice, orders, turn);
+        try {
+          jvm =
+              new KeptJvms.Jvm(new Supervisor(command, outputLimit, turn), share, resources, crash);
+        } catch (IOException e) {
+          log.close();
+          child.terminate("Another worker could not start.");
+          throw e;
+        }
       }
-      child.add(jvm);
+      child.add(jvm, log);
     }
     Handover handover = new Handover(done);
     Callable<Outcome> watch =
         () -> {
           String failure = child.await();
-          boolean inherited = failure != null && child.wereUsed() && Deaths.isLackOfMemory(failure);
+          boolean inherited = failure != null && child.mayHaveInherited(failure);
           child.release(kept);
           children.remove(trial.number());
           sharedClasses.ended(trial.number(), failure == null);
@@ -182,12 +186,11 @@ final class ProcessLauncher implements Launcher {
     List<Children> open = List.copyOf(children.values());
     // Their shutdown hooks store their last points, which the next attempt goes on from.
     open.forEach(each -> each.terminate("The experiment was stopped."));
-    long until = System.nanoTime() + SECONDS.toNanos(ChildProcess.GRACE_SECONDS);
-    open.forEach(each -> each.killAt(until));
+    open.forEach(Children::close);
     kept.close();
     sharedClasses.close();
     server.close();
-    channel.close();
+
     try {
       archive.verify();
       archive.removeScratch();
@@ -196,9 +199,7 @@ final class ProcessLauncher implements Launcher {
     }
   }
 
-  private ProcessBuilder command(ChildProcess.Shape shape, Path bundle, Path crash) {
-    Resources resources = shape.resources();
-    int parallel = shape.share();
+  private ProcessBuilder command(int parallel, Resources resources, Path bundle, Path crash) {
     double cpu =
         requireNonNullElse(
             resources.cpu(),
@@ -212,7 +213,7 @@ final class ProcessLauncher implements Launcher {
         new ArrayList<>(
             List.of(TrialJvm.localJava(), "-XX:ErrorFile=" + crash.toString().replace("%", "%%")));
     command.addAll(jvm.arguments(bundle.resolve(TrialPlan.LAUNCHER).toString()));
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    ProcessBuilder builder = new ProcessBuilder(command);
     Map<String, String> env = builder.environment();
     if (study.command() != null) {
       builder.directory(new File(study.command().directory()));
@@ -221,22 +222,14 @@ final class ProcessLauncher implements Launcher {
     // A variable that is left out for this trial must not show through from the driver.
     env.keySet().removeAll(study.resources().env().keySet());
     env.putAll(jvm.environment());
-    env.keySet()
-        .removeAll(
-            List.of(Settings.TRIAL_NAME, TrialPlan.OUTCOME_VARIABLE, TrialPlan.REUSE_VARIABLE));
+    // This JVM may itself be a trial in a pod.
+    env.keySet().removeAll(List.of(Seal.VARIABLE, TrialPlan.HOST_VARIABLE));
     env.put(Settings.DB_MANAGER_ADDRESS, server.address());
-    env.put(TrialPlan.CHANNEL_VARIABLE, Address.LOOPBACK + ":" + channel.port());
-    env.put(TrialPlan.KEY_VARIABLE, key);
-    env.put(TrialPlan.HOST_VARIABLE, Address.LOOPBACK);
-    env.put(TrialPlan.PARENT_VARIABLE, Long.toString(ProcessHandle.current().pid()));
-    if (resources.reuseJvms()) {
-      env.put(TrialPlan.REUSE_VARIABLE, "true");
-    }
     return builder;
   }
 
-  private Assignment assignment(
-      TrialRecord trial, int repeat, int attempt, int rank, Path bundle, Path outcome) {
+  /** Returns a trial's values as those codecs read them. */
+  public static List<String> arguments(Study study, TrialRecord trial) {
     List<String> arguments = new ArrayList<>();
     for (Dimension each : study.carried()) {
       String value = trial.parameters().get(each.name());
@@ -245,18 +238,7 @@ final class ProcessLauncher implements Launcher {
               ? Conditions.INACTIVE
               : each.isChoice() ? Integer.toString(each.choices().indexOf(value)) : value);
     }
-    return new Assignment(
-        Map.of(
-            Settings.TRIAL_NAME, trial.name(),
-            TrialPlan.OUTCOME_VARIABLE, outcome.toString(),
-            TrialPlan.OUTPUT_VARIABLE, archive.output(trial).toString(),
-            TrialPlan.BUNDLE_VARIABLE, bundle.toString(),
-            TrialPlan.ATTEMPT_VARIABLE, Integer.toString(attempt),
-            Draw.SEED_VARIABLE, Long.toString(study.seed()),
-            Draw.REPEAT_VARIABLE, Integer.toString(repeat),
-            TrialPlan.RANK_VARIABLE, Integer.toString(rank),
-            TrialPlan.MEETING_VARIABLE, trial.number() + "-" + attempt),
-        arguments);
+    return arguments;
   }
 
   private static long machineMemory() {

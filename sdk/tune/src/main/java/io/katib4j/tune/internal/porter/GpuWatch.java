@@ -1,11 +1,15 @@
 package io.katib4j.tune.internal.porter;
 
+import io.katib4j.internal.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Finds out whether a trial that holds a GPU ever opens it. */
@@ -22,7 +26,24 @@ public final class GpuWatch {
   /** Where GKE mounts the driver, which only NVIDIA's own images look in. */
   private static final String DRIVER = "/usr/local/nvidia/lib64";
 
-  private GpuWatch() {}
+  private static final Duration LOOK = Duration.ofSeconds(1);
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  private boolean used;
+
+  /** Watches while that JVM lives, and warns once it has not used the GPU for long. */
+  GpuWatch(Supervisor jvm, Consumer<String> say) {
+    Threads.daemon(
+        "katib4j-gpu",
+        () -> {
+          for (long looks = 0; !jvm.isGone() && !wasUsed(); looks++) {
+            if (looks == PATIENCE.dividedBy(LOOK)) {
+              say.accept(WARNING);
+            }
+            LockSupport.parkNanos(LOOK.toNanos());
+          }
+        });
+  }
 
   static void addDriver(Map<String, String> environment) {
     if (Files.isDirectory(Path.of(DRIVER))) {
@@ -30,11 +51,14 @@ public final class GpuWatch {
     }
   }
 
-  /** Returns whether a process of the trial has a device mapped. */
-  static boolean isInUse() {
-    return ProcessHandle.current()
-        .descendants()
-        .anyMatch(each -> mapsDevice(Path.of("/proc", Long.toString(each.pid()), "maps")));
+  /** Returns whether a process of the trial has a device mapped, or has been seen to. */
+  synchronized boolean wasUsed() {
+    used =
+        used
+            || ProcessHandle.current()
+                .descendants()
+                .anyMatch(each -> mapsDevice(Path.of("/proc", Long.toString(each.pid()), "maps")));
+    return used;
   }
 
   static boolean mapsDevice(Path maps) {

@@ -4,15 +4,20 @@ import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.States;
 import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -30,7 +35,11 @@ final class Inbound {
   private final DepotWire depot;
   private final Path work;
   private final Path cache;
-  private final Set<Path> arrived = new HashSet<>();
+
+  /** How each of the bundle's files looked when it was last known to be whole. */
+  private final Map<Path, String> arrived = new HashMap<>();
+
+  private final Map<Path, Entry> shipped = new LinkedHashMap<>();
   private long fetched;
 
   /**
@@ -46,35 +55,64 @@ final class Inbound {
     return fetched;
   }
 
-  /** Fetches the bundle of that id. A call after a failure goes on where that one was. */
+  /** Makes a folder hold the bundle of that id and no more. It fetches only what is not there. */
   void bundle(Depot.Pass pass, String id, Path target) throws IOException {
-    Path listing = work.resolve("listing");
-    String digest = depot.fetch(pass, Depot.Shelf.BUNDLE, "", listing);
-    if (digest == null || !digest.startsWith(id)) {
-      throw new Wire.Refusal(
-          "the claim does not have the bundle "
-              + id
-              + " as it was uploaded. Start a new experiment");
+    if (shipped.isEmpty()) {
+      Path listing = work.resolve("listing");
+      String digest = depot.fetch(pass, Depot.Shelf.BUNDLE, "", listing);
+      if (digest == null || !digest.startsWith(id)) {
+        throw new Wire.Refusal(
+            "the claim does not have the bundle "
+                + id
+                + " as it was uploaded. Start a new experiment");
+      }
+      shipped.put(target, Entry.folder(""));
+      Entry.read(listing).forEach(entry -> shipped.put(target.resolve(entry.path()), entry));
     }
-    Files.createDirectories(target);
-    for (Entry entry : Entry.read(listing)) {
-      Path file = target.resolve(entry.path());
+    Set<Path> whole = new HashSet<>();
+    removeChanged(target, whole);
+    for (Map.Entry<Path, Entry> each : shipped.entrySet()) {
+      Path file = each.getKey();
+      Entry entry = each.getValue();
+      if (whole.contains(file)) {
+        continue;
+      }
       if (!entry.isFile()) {
         Files.createDirectories(file);
-      } else if (!arrived.contains(file)) {
-        boolean kept =
-            entry.size() >= KEPT_BYTES
-                && !entry.path().equals(TrialPlan.LAUNCHER)
-                && Files.isWritable(cache);
-        if (kept) {
-          Files.createSymbolicLink(file, keep(pass, entry));
-        } else {
-          fetch(pass, Depot.Shelf.BUNDLE, entry, file);
-          file.toFile().setReadOnly();
-        }
-        arrived.add(file);
+        continue;
+      }
+      if (entry.size() >= KEPT_BYTES
+          && !entry.path().equals(TrialPlan.LAUNCHER)
+          && Files.isWritable(cache)) {
+        Files.createSymbolicLink(file, keep(pass, entry));
+      } else {
+        fetch(pass, Depot.Shelf.BUNDLE, entry, file);
+        file.toFile().setReadOnly();
+      }
+      arrived.put(file, Disk.stamp(file.toRealPath()));
+    }
+  }
+
+  /** Removes what is not as it was shipped, and notes the rest. */
+  private void removeChanged(Path path, Set<Path> whole) throws IOException {
+    Entry entry = shipped.get(path);
+    if (entry != null && !entry.isFile() && Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+      Trees.open(path);
+      for (Path child : Trees.list(path)) {
+        removeChanged(child, whole);
+      }
+      whole.add(path);
+      return;
+    }
+    if (entry != null && entry.isFile() && Files.isRegularFile(path) && Files.isReadable(path)) {
+      String stamp = Disk.stamp(path.toRealPath());
+      if (stamp.equals(arrived.get(path)) || Digests.of(path).equals(entry.digest())) {
+        arrived.put(path, stamp);
+        whole.add(path);
+        return;
       }
     }
+    Trees.delete(path);
   }
 
   /**

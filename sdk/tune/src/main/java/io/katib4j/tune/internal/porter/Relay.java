@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.porter;
 
+import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.PointLog;
@@ -12,43 +13,57 @@ final class Relay implements Host {
   /** Later than any edition that a trial's journal reaches. */
   private static final int LAST_EDITION = Integer.MAX_VALUE;
 
+  static final String RESTORE = "fetch what the trial goes on from";
+
   private final Host host;
+  private final Assignment given;
   private final Patience patience;
-  private final Start start;
+  private final Patience.Task restore;
   private final Runnable superseded;
-  private volatile String id = "";
+  private volatile String id;
+  private volatile boolean begun;
   private volatile int failures;
   private volatile long held;
 
-  Relay(Host host, Patience patience, Start start, Runnable superseded) {
+  Relay(
+      Host host, Assignment given, Patience patience, Patience.Task restore, Runnable superseded) {
     this.host = host;
+    this.given = given;
     this.patience = patience;
-    this.start = start;
+    this.restore = restore;
     this.superseded = superseded;
+    this.begun = given.attempt > 0;
+    this.id = begun ? Integer.toString(given.attempt) : "";
   }
 
-  /** Returns the attempt's id, or nothing until it has begun. */
+  /** Returns the attempt's id, or nothing until the host knows of it. */
   String attempt() {
     return id;
   }
 
+  /** Returns whether the host has let the attempt start, and its state has arrived. */
+  boolean hasBegun() {
+    return begun;
+  }
+
   @Override
   public Welcome begin(String trial, String id, int failures) throws IOException {
-    if (id.equals(this.id)) {
+    if (begun) {
       return host.begin(trial, id, failures);
     }
+    this.failures = failures;
     Welcome[] welcome = new Welcome[1];
     patience.until(
-        "fetch what the trial goes on from",
+        RESTORE,
         Patience.LONG,
         () -> {
           welcome[0] = host.begin(trial, id, failures);
+          this.id = welcome[0].exit == 0 ? id : "";
           if (welcome[0].exit == 0 && welcome[0].attempt > 1) {
-            start.restore(id);
+            restore.run();
           }
         });
-    this.failures = failures;
-    this.id = welcome[0].exit == 0 ? id : "";
+    begun = welcome[0].exit == 0;
     return welcome[0];
   }
 
@@ -68,25 +83,23 @@ final class Relay implements Host {
   }
 
   /** Tells a host with no claim, which may have started anew, of the attempt. */
-  void remind(String trial) throws IOException {
-    host.begin(trial, id, failures);
+  void remind() throws IOException {
+    if (given.attempt == 0) {
+      host.begin(given.trial, id, failures);
+    }
   }
 
   /** Sends the point log of a JVM that has ended, unless that got it there. */
-  void deliver(String trial, Bytes spool) throws IOException {
-    remind(trial);
+  void deliver(Bytes spool) throws IOException {
+    remind();
     if (held != spool.size()) {
       for (long at = 0; at < spool.size(); ) {
         Receipt receipt =
             host.send(
-                new Parcel(trial, id, LAST_EDITION, at, spool.read(at, PointLog.BLOCK), 0, 0));
+                new Parcel(
+                    given.trial, id, LAST_EDITION, at, spool.read(at, PointLog.BLOCK), 0, 0));
         at = receipt.word == Word.NONE ? receipt.held : spool.size();
       }
     }
-  }
-
-  /** Readies the pod for an attempt that is not the first. */
-  interface Start {
-    void restore(String attempt) throws IOException;
   }
 }

@@ -115,7 +115,7 @@ public final class SecretLine {
       int use = socket.getInputStream().read();
       socket.setSoTimeout(patience);
       if (use == 1) {
-        Wire.serve(socket, key, host);
+        Wire.serve(socket, key, host, null);
       } else {
         DepotWire.serve(socket, depot);
       }

@@ -14,24 +14,20 @@ import java.util.zip.ZipFile;
 final class Templates {
   private Templates() {}
 
-  /** Fills the options and variables of a {@code java ... -jar LAUNCHER VALUES...} command. */
-  static void fill(ProcessBuilder builder) throws IOException {
+  /** Fills the options and variables of a command that ends in its launcher, if any has one. */
+  static boolean fill(ProcessBuilder builder, List<String> arguments) throws IOException {
     List<String> words = builder.command();
-    int jar = words.indexOf("-jar");
     Map<String, String> variables = new HashMap<>(builder.environment());
     variables.values().removeIf(text -> !Placeholders.OF_JVM.areIn(text));
-    if (jar < 0
-        || (variables.isEmpty()
-            && words.subList(0, jar).stream().noneMatch(Placeholders.OF_JVM::areIn))) {
-      return;
+    if (variables.isEmpty() && words.stream().noneMatch(Placeholders.OF_JVM::areIn)) {
+      return false;
     }
     Map<String, String> values =
-        Placeholders.of(decoder(words.get(jar + 1)).decode(words.subList(jar + 2, words.size())));
-    List<String> filled = new ArrayList<>(Placeholders.OF_JVM.fill(words.subList(0, jar), values));
-    filled.addAll(words.subList(jar, words.size()));
-    builder.command(filled);
+        Placeholders.of(decoder(words.get(words.size() - 1)).decode(arguments));
+    builder.command(new ArrayList<>(Placeholders.OF_JVM.fill(words, values)));
     variables.keySet().forEach(builder.environment()::remove);
     builder.environment().putAll(Placeholders.OF_JVM.fill(variables, values));
+    return true;
   }
 
   private static Decoder decoder(String launcher) throws IOException {

@@ -2,7 +2,6 @@ package io.katib4j.tune.internal.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.katib4j.internal.trial.TrialPlan;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -26,10 +25,7 @@ class JvmAdviceTest {
 
   @Test
   void whatKeepsJvmsFromBeingReusedIsNamed() {
-    IntStream.range(0, 2)
-        .forEach(
-            i ->
-                advice.notReused("epoch 9\n" + TrialPlan.LEFT_RUNNING + "a process running.\nbye"));
+    IntStream.range(0, 2).forEach(i -> advice.notReused("The trial left a process running."));
 
     assertThat(advice.notes())
         .singleElement()

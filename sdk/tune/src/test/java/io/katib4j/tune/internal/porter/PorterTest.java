@@ -5,14 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
 import io.katib4j.tune.internal.host.TrialPods;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +41,9 @@ class PorterTest {
                   harbour.trialsSecret.resolve(HostSecret.PORTER).toString(),
                   Porter.class.getName(),
                   "sh",
-                  folder + "/bundle/run")
+                  folder + "/bundle/run",
+                  "-jar",
+                  folder + "/bundle/trial.jar")
               .redirectErrorStream(true);
       porter
           .environment()
@@ -48,6 +51,8 @@ class PorterTest {
               Map.of(
                   Settings.TRIAL_NAME,
                   "t",
+                  Draw.SEED_VARIABLE,
+                  "1",
                   TrialPlan.KEY_VARIABLE,
                   "key",
                   TrialPlan.OUTPUT_VARIABLE,
@@ -76,20 +81,17 @@ class PorterTest {
 
   @Test
   void aLogPastTheLimitKeepsItsStartAndItsEnd() throws IOException {
-    try (Harbour harbour = new Harbour(folder, 1)) {
-      Transcript log =
-          new Transcript(harbour.wire(), OutputStream.nullOutputStream(), folder.resolve("log"));
+    Path file = folder.resolve("log");
+    try (TrialLog log =
+        new TrialLog(file, 100, new PrintStream(OutputStream.nullOutputStream()), line -> {})) {
       log.say("start");
-      log.follow(new ByteArrayInputStream(new byte[Depot.LOG_BYTES]));
+      log.append(new byte[1 << 20], 1 << 20);
       log.say("end");
-      log.close();
-      log.send(new Depot.Pass("t", 0, "p", ""), new Depot.Ending(1, "why"));
-
-      String kept = Files.readString(harbour.claim.resolve("trials/1/log.txt"));
-      assertThat(kept.length()).isLessThan(Depot.LOG_BYTES);
-      assertThat(kept.replace("\0", ""))
-          .matches("(?s).*start\n.*Only its start and its end are kept.*end\n");
     }
+
+    assertThat(Files.size(file)).isLessThan(1 << 19);
+    assertThat(Files.readString(file).replace("\0", ""))
+        .matches("(?s).*start\n.*bytes of output are left out here.*end\n");
   }
 
   @Test

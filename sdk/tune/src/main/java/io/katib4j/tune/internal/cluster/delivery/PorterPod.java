@@ -13,6 +13,7 @@ import io.katib4j.tune.internal.porter.Porter;
 import io.katib4j.tune.internal.porter.SecretLine;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -130,6 +131,7 @@ public record PorterPod(
             .put("medium", "Memory");
       }
     }
+    PodTemplate.setVariable(pod, Porter.SCRATCH_VARIABLE, scratch(pod));
     PodTemplate.tieToMounts(pod, placement);
     LentJava.addTo(pod, placement.javaImage());
     return pod;
@@ -166,6 +168,21 @@ public record PorterPod(
     env.putAll(jvm.environment());
     study.resources().env().keySet().forEach(name -> env.put(name, ""));
     return env;
+  }
+
+  /** Returns the temporary folders that are the pod's alone, and no volume of the user's. */
+  private static String scratch(ObjectNode pod) {
+    List<String> folders = new ArrayList<>(List.of("/tmp", "/var/tmp", "/dev/shm"));
+    folders.removeIf(folder -> folder.equals("/dev/shm") && pod.at("/spec/hostIPC").asBoolean());
+    for (JsonNode volume : pod.at("/spec/volumes")) {
+      for (JsonNode mount : PodTemplate.containerOf(pod).path("volumeMounts")) {
+        if (mount.path("name").equals(volume.path("name")) && !volume.has("emptyDir")) {
+          String path = mount.path("mountPath").asText().replaceAll("/+$", "") + "/";
+          folders.removeIf(folder -> (folder + "/").startsWith(path));
+        }
+      }
+    }
+    return String.join(":", folders);
   }
 
   private static double cpu(Resources resources, double limit) {

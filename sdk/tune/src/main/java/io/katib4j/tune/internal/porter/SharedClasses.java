@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.local;
+package io.katib4j.tune.internal.porter;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -24,14 +24,18 @@ import org.jspecify.annotations.Nullable;
  * <p>The archive is only a cache. No trial waits for it or writes it, and whatever goes wrong here
  * leaves trials to start without it.
  */
-final class SharedClasses implements AutoCloseable {
+public final class SharedClasses implements AutoCloseable {
   /** With fewer trials to come, the archive would cost more than it saves. */
   static final int LEAST_TRIALS = 8;
 
   /** An archive takes tens of megabytes, which must not be the last that results could have. */
-  static final long LEAST_ROOM = 1L << 30;
+  public static final long LEAST_ROOM = 1L << 30;
 
   private static final long LIMIT_SECONDS = 120;
+
+  /** The longest that making an archive takes. */
+  static final long MOST_SECONDS = 2 * (LIMIT_SECONDS + 10);
+
   private static final List<String> OPTION_VARIABLES =
       List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
@@ -54,7 +58,7 @@ final class SharedClasses implements AutoCloseable {
   private boolean closed;
 
   /** Keeps its files in a new folder in {@code scratch}, which the caller removes after closing. */
-  SharedClasses(Path launcher, Path scratch, long leastRoom) {
+  public SharedClasses(Path launcher, Path scratch, long leastRoom) {
     this.launcher = launcher.toAbsolutePath();
     this.scratch = scratch.toAbsolutePath();
     this.leastRoom = leastRoom;
@@ -65,7 +69,7 @@ final class SharedClasses implements AutoCloseable {
    *
    * @param trialsToCome how many more trials may start after this one
    */
-  synchronized void addTo(ProcessBuilder command, int trial, long trialsToCome) {
+  public synchronized void addTo(ProcessBuilder command, int trial, long trialsToCome) {
     List<String> words = command.command();
     int jar = words.indexOf("-jar");
     try {
@@ -95,7 +99,7 @@ final class SharedClasses implements AutoCloseable {
   }
 
   /** Starts to make the archive if this trial listed its classes. Returns at once. */
-  synchronized void ended(int trial, boolean succeeded) {
+  public synchronized void ended(int trial, boolean succeeded) {
     Recording listed = recording;
     if (closed || maker != null || listed == null || listed.trial != trial) {
       return;

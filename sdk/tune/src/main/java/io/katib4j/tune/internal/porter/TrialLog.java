@@ -1,46 +1,63 @@
-package io.katib4j.tune.internal.local;
+package io.katib4j.tune.internal.porter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.katib4j.internal.Log;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.Consumer;
 
 /** A trial's log file. Of a long output it keeps the start and the end. */
-final class TrialLog {
-  private static final int HEAD_BYTES = 4 << 20;
+public final class TrialLog implements AutoCloseable {
   private static final int TAIL_BYTES = 256 << 10;
 
   private final Path path;
+  private final int headBytes;
+  private final PrintStream console;
+  private final Consumer<String> warn;
   private final OutputStream file;
   private final byte[] ring = new byte[TAIL_BYTES];
   private long total;
   private boolean closed;
 
-  /** Opens the file to append, so that it holds every attempt. */
-  TrialLog(Path path) throws IOException {
+  /** Opens the file to append. The {@code console} gets all, also after that is closed. */
+  public TrialLog(Path path, int headBytes, PrintStream console, Consumer<String> warn)
+      throws IOException {
     this.path = path;
+    this.headBytes = headBytes;
+    this.console = console;
+    this.warn = warn;
     this.file = new FileOutputStream(path.toFile(), true);
   }
 
-  synchronized void append(byte[] bytes, int count) {
-    if (total < HEAD_BYTES) {
-      write(Arrays.copyOf(bytes, (int) Math.min(count, HEAD_BYTES - total)));
+  /** Adds a line of our own. */
+  void say(String line) {
+    byte[] bytes = ("[katib4j] " + line + "\n").getBytes(UTF_8);
+    append(bytes, bytes.length);
+  }
+
+  /** Returns how much has been added in all. */
+  synchronized long append(byte[] bytes, int count) {
+    console.write(bytes, 0, count);
+    if (total < headBytes) {
+      write(Arrays.copyOf(bytes, (int) Math.min(count, headBytes - total)));
     }
     for (int i = 0; i < count; i++) {
       ring[(int) (total++ % TAIL_BYTES)] = bytes[i];
     }
+    return total;
   }
 
   synchronized String tail() {
     return new String(last((int) Math.min(total, 16 << 10)), UTF_8);
   }
 
-  synchronized void close() throws IOException {
-    long beyond = total - HEAD_BYTES;
+  @Override
+  public synchronized void close() throws IOException {
+    long beyond = total - headBytes;
     if (beyond > TAIL_BYTES) {
       write(
           ("\n[katib4j] " + (beyond - TAIL_BYTES) + " bytes of output are left out here.\n")
@@ -69,7 +86,7 @@ final class TrialLog {
       }
     } catch (IOException e) {
       closed = true;
-      Log.warn("Cannot write " + path + ", so the rest of that log is lost: " + e);
+      warn.accept("Cannot write " + path + ", so the rest of that log is lost: " + e);
     }
   }
 }

@@ -1,4 +1,4 @@
-package io.katib4j.tune.internal.local;
+package io.katib4j.tune.internal.porter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
