@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.host;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.common.collect.Lists;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -103,10 +105,11 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
     synchronized (this) {
       Consumer<String> stop = adopt(trial, repeat, attempt, done);
       Lease lease = requireNonNull(byTrial.get(trial.name()));
-      Iterator<String> waiting = idle.keySet().iterator();
+      // The last to have come goes first, so that those whom a lower budget leaves over stay idle.
+      Iterator<String> waiting = Lists.reverse(List.copyOf(idle.keySet())).iterator();
       for (Lease.Holder holder : lease.ranks) {
         holder.worker = waiting.next();
-        waiting.remove();
+        idle.remove(holder.worker);
         byWorker.put(holder.worker, lease);
       }
       notifyAll();
@@ -187,7 +190,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
    */
   private boolean isSpare(String worker) {
     Asking asking = idle.get(worker);
-    return over
+    return (over || byTrial.size() >= study.budget().parallelTrials())
         && asking != null
         && byTrial.values().stream()
             .flatMap(lease -> lease.ranks.stream())

@@ -73,8 +73,12 @@ class PoolSimulationTest {
 
   @Example
   void aWorkerWithNothingLeftToDoLeavesWhileAnotherTrains() throws Exception {
-    study =
-        Studies.study("random random_state=1", range("x", 0, 1)).withBudget(new Budget(1, 2, 1));
+    assertSpareLeaves(new Budget(1, 2, 1));
+    assertSpareLeaves(new Budget(9, 1, 1));
+  }
+
+  private void assertSpareLeaves(Budget budget) throws Exception {
+    study = Studies.study("random random_state=1", range("x", 0, 1)).withBudget(budget);
     folder = TemporaryFolders.removeAtExit(Files.createTempDirectory("pool"));
     DiskArchive.onClaim(folder, study);
     restart();
