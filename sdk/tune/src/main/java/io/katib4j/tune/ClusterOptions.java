@@ -6,6 +6,7 @@ import io.katib4j.internal.Address;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
+import io.katib4j.tune.internal.cluster.ClusterBackend;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.katib.ClusterSettings;
@@ -13,6 +14,8 @@ import io.katib4j.tune.internal.cluster.kube.Login;
 import io.katib4j.tune.internal.spec.Resources;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClusterOptions {
   final ClusterSettings settings;
+  final ClusterBackend.Way way;
 
-  private ClusterOptions(ClusterSettings settings) {
+  private ClusterOptions(ClusterSettings settings, ClusterBackend.Way way) {
+    this.way = way;
     this.settings = settings;
   }
 
@@ -46,9 +51,10 @@ public final class ClusterOptions {
     private @Nullable String claimSize;
     private boolean readWriteMany;
     private @Nullable String architecture;
-    private boolean retain = true;
+    private @Nullable Boolean katib;
+    private @Nullable Boolean retain;
     private boolean katibSuggestions;
-    private ResumePolicy resumePolicy = ResumePolicy.NEVER;
+    private @Nullable ResumePolicy resumePolicy;
     private Duration startTimeout = Duration.ofMinutes(10);
 
     private Builder() {}
@@ -71,6 +77,17 @@ public final class ClusterOptions {
     /** Works in this namespace. Default: the context's, or this pod's. */
     public Builder namespace(String name) {
       namespace = PodOptions.objectName("namespace", name);
+      return this;
+    }
+
+    /**
+     * Sets whether new experiments run on Katib, or in a pool of worker pods that needs only
+     * Kubernetes. Default: on Katib where it is installed. A pool refuses {@link
+     * #dbManagerAddress}, {@link #katibSuggestions}, {@link #resumePolicy} and {@link #retain}, as
+     * it always keeps its logs and takes a larger budget.
+     */
+    public Builder katib(boolean use) {
+      katib = use;
       return this;
     }
 
@@ -327,9 +344,20 @@ public final class ClusterOptions {
                   storage,
                   pod.copy(),
                   startTimeout),
-              retain,
-              resumePolicy,
-              katibSuggestions));
+              requireNonNullElse(retain, true),
+              requireNonNullElse(resumePolicy, ResumePolicy.NEVER),
+              katibSuggestions),
+          new ClusterBackend.Way(katib, katibOnly()));
+    }
+
+    private List<String> katibOnly() {
+      return Stream.of(
+              dbManager != null ? "dbManagerAddress" : "",
+              katibSuggestions ? "katibSuggestions" : "",
+              resumePolicy != null ? "resumePolicy" : "",
+              retain != null ? "retain" : "")
+          .filter(name -> !name.isEmpty())
+          .toList();
     }
   }
 }

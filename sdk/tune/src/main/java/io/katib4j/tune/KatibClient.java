@@ -14,7 +14,7 @@ import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.CommandRecord;
-import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
+import io.katib4j.tune.internal.cluster.ClusterBackend;
 import io.katib4j.tune.internal.local.InProcessBackend;
 import io.katib4j.tune.internal.local.LocalBackend;
 import io.katib4j.tune.internal.manifest.Manifest;
@@ -70,8 +70,8 @@ public final class KatibClient implements AutoCloseable {
   }
 
   /**
-   * Runs trials as Jobs on Katib, in the cluster and namespace of the current kubeconfig context,
-   * or in this pod's.
+   * Runs trials in the cluster and namespace of the current kubeconfig context, or in this pod's:
+   * as Jobs on Katib where that is installed, and otherwise in a pool of worker pods.
    *
    * @throws KatibException if there is no cluster to log in to
    */
@@ -81,8 +81,8 @@ public final class KatibClient implements AutoCloseable {
 
   /** Like {@link #connect()}, with options for the login, the delivery of code and the pods. */
   public static KatibClient connect(ClusterOptions options) {
-    return new KatibClient(
-        new ClusterBackend(Checks.notNull("options", options).settings, Clock.SYSTEM));
+    Checks.notNull("options", options);
+    return new KatibClient(new ClusterBackend(options.settings, options.way, Clock.SYSTEM));
   }
 
   /**

@@ -3,7 +3,7 @@ package io.katib4j.tune;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Checks;
-import io.katib4j.tune.internal.cluster.katib.ClusterBackend;
+import io.katib4j.tune.internal.cluster.katib.KatibBackend;
 import io.katib4j.tune.internal.manifest.Manifest;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,10 +34,14 @@ public final class Manifests {
    * text private.
    */
   public static String render(TuneSpec spec, Objective objective, ClusterOptions options) {
-    return ClusterBackend.render(
+    if (Checks.notNull("options", options).way.isPool()) {
+      throw new IllegalArgumentException(
+          "Cannot render an Experiment with katib(false): a pool has none. Call tune().");
+    }
+    return KatibBackend.render(
         Checks.notNull("spec", spec).study,
         spec.files,
         Checks.notNull("objective", objective),
-        Checks.notNull("options", options).settings);
+        options.settings);
   }
 }

@@ -8,8 +8,11 @@ import io.katib4j.tune.internal.cluster.delivery.PodSize;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import io.katib4j.tune.internal.porter.Porter;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What options make of a trial's pod. */
 class ClusterOptionsTest {
@@ -55,6 +58,30 @@ class ClusterOptionsTest {
         .hasMessageContaining("outputs go to it");
     assertThatThrownBy(image().mountClaimReadOnly("b", "/b").mountClaim("b", "/c")::build)
         .hasMessageContaining("mounts it too");
+  }
+
+  @Test
+  void aPoolRefusesWhatOnlyKatibHas(@TempDir Path folder) throws IOException {
+    try (FakeApi api = new FakeApi(folder)) {
+      ClusterOptions.Builder pool = image().kubeconfig(folder.resolve("kubeconfig")).katib(false);
+      try (KatibClient plain = KatibClient.connect(pool.build());
+          KatibClient odd =
+              KatibClient.connect(
+                  pool.retain(true)
+                      .resumePolicy(ResumePolicy.NEVER)
+                      .katibSuggestions(true)
+                      .dbManagerAddress("127.0.0.1:1")
+                      .build())) {
+        assertThatThrownBy(() -> odd.tune(spec().build(), trial -> {}))
+            .hasMessageContainingAll(
+                "katib(false)", "dbManagerAddress, katibSuggestions, resumePolicy, retain");
+        assertThatThrownBy(
+                () -> plain.tune(spec().algorithm(Algorithm.named("theirs")).build(), trial -> {}))
+            .hasMessageContainingAll("in a pool", "theirs");
+      }
+      assertThatThrownBy(() -> pod(spec(), pool)).hasMessageContaining("a pool has none");
+      assertThat(api.requests).isEmpty();
+    }
   }
 
   private static List<String> cpus(JsonNode pod) {

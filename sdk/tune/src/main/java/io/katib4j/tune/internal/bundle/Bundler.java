@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.bundle;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
@@ -111,6 +112,15 @@ public final class Bundler {
       Trees.delete(staging);
       throw e;
     }
+  }
+
+  /** Explains why a bundle could not be built or sent. */
+  public static KatibException failure(IOException e) {
+    return new KatibException(
+        "Cannot bundle the objective: "
+            + e
+            + ". Check that its files can be read, and the room in java.io.tmpdir.",
+        e);
   }
 
   /** Writes the launcher, with classes that take the place of any on its class path. */

@@ -26,6 +26,12 @@ final class Flags {
   boolean cluster;
 
   @Option(
+      names = "--pool",
+      scope = INHERIT,
+      description = "Work on the cluster, and tune there without Katib.")
+  boolean pool;
+
+  @Option(
       names = "--context",
       paramLabel = "NAME",
       scope = INHERIT,
@@ -74,7 +80,7 @@ final class Flags {
   }
 
   boolean onCluster() {
-    return cluster || context != null || namespace != null || kubeconfig != null;
+    return cluster || pool || context != null || namespace != null || kubeconfig != null;
   }
 
   /** Opens it for a new experiment, whose folder need not exist yet. */
@@ -111,6 +117,9 @@ final class Flags {
       return home == null ? KatibClient.local() : KatibClient.local(home);
     }
     ClusterOptions.Builder options = ClusterOptions.builder();
+    if (pool) {
+      options.katib(false);
+    }
     if (image != null) {
       options.baseImage(image);
     }

@@ -23,10 +23,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -54,6 +56,9 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
 
   /** The workers with no task, the longest waiting first. */
   private final Map<String, Asking> idle = new LinkedHashMap<>();
+
+  /** The Job's indexes that have not been sent home. Kubernetes keeps a worker in each. */
+  private final Set<String> places = new HashSet<>();
 
   private Runnable wake = () -> {};
   private @Nullable Host host;
@@ -169,6 +174,13 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
   @Override
   public synchronized Depot.Turn next(String worker) throws IOException {
     if (!byWorker.containsKey(worker)) {
+      places.add(place(worker));
+      if (places.size() > (long) study.budget().parallelTrials() * study.resources().workers()) {
+        // The budget has been lowered. Shrinking the Job would have ended running trials.
+        places.remove(place(worker));
+        idle.remove(worker);
+        return new Depot.Turn(null, true);
+      }
       Asking before = idle.get(worker);
       idle.put(
           worker, new Asking(before == null ? clock.nanos() : before.firstNanos, clock.nanos()));
@@ -197,6 +209,11 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
             .allMatch(
                 each ->
                     each.worker != null && each.heardNanos - asking.firstNanos > OVERLAP.toNanos());
+  }
+
+  /** A pod's name is its Job's, its index, and a random end. */
+  private static String place(String worker) {
+    return worker.substring(0, worker.lastIndexOf('-') + 1);
   }
 
   private Depot.@Nullable Task task(String worker) {
@@ -306,6 +323,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
     if (holder.worker == null) {
       holder.worker = pass.pod();
       byWorker.put(pass.pod(), lease);
+      places.add(place(pass.pod()));
     }
     if (holder.ending == null) {
       holder.heardNanos = clock.nanos();

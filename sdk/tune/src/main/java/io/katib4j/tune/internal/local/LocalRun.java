@@ -20,9 +20,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -259,34 +256,6 @@ final class LocalRun implements Run {
         ? ""
         : "\nThe best output is kept in "
             + (kept.size() == 1 ? kept.get(0) : kept.get(0).getParent());
-  }
-
-  @Override
-  public List<Map<String, String>> suggestions() {
-    return snapshot().trials().stream()
-        .map(trial -> Collections.unmodifiableMap(trial.parameters()))
-        .toList();
-  }
-
-  @Override
-  public List<String> events() {
-    List<Map.Entry<Long, String>> events = new ArrayList<>();
-    for (TrialRecord trial : snapshot().trials()) {
-      events.add(Map.entry(trial.startedMillis(), trial.name() + " started"));
-      events.add(
-          Map.entry(
-              trial.finishedMillis(),
-              trial.name()
-                  + " "
-                  + trial.state()
-                  + " "
-                  + trial.message().lines().findFirst().orElse("")));
-    }
-    return events.stream()
-        .filter(event -> event.getKey() != 0)
-        .sorted(Map.Entry.comparingByKey())
-        .map(event -> (Instant.ofEpochMilli(event.getKey()) + " " + event.getValue()).strip())
-        .toList();
   }
 
   private void drive(@Nullable Function<Study, Budget> change) {

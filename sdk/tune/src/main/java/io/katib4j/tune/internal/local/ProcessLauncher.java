@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs each attempt in a child JVM for each worker. They reach their host, this JVM, on loopback.
  */
-final class ProcessLauncher implements Launcher {
+public final class ProcessLauncher implements Launcher {
 
   /** The part of the machine's memory that trials share. */
   private static final double MEMORY_SHARE = 0.75;
@@ -92,7 +92,7 @@ final class ProcessLauncher implements Launcher {
   }
 
   /** A choice travels as its index, since a command line cannot carry every string. */
-  static Map<String, ParameterCodec> codecs(Study study) {
+  public static Map<String, ParameterCodec> codecs(Study study) {
     Map<String, ParameterCodec> codecs = new LinkedHashMap<>();
     for (Dimension each : study.carried()) {
       codecs.put(

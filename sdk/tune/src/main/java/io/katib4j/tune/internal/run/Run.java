@@ -2,9 +2,13 @@ package io.katib4j.tune.internal.run;
 
 import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
+import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -55,7 +59,29 @@ public interface Run extends Artifacts {
 
   void delete();
 
-  List<Map<String, String>> suggestions();
+  default List<Map<String, String>> suggestions() {
+    return snapshot().trials().stream()
+        .map(trial -> Collections.unmodifiableMap(trial.parameters()))
+        .toList();
+  }
 
-  List<String> events();
+  default List<String> events() {
+    List<Map.Entry<Long, String>> events = new ArrayList<>();
+    for (TrialRecord trial : snapshot().trials()) {
+      events.add(Map.entry(trial.startedMillis(), trial.name() + " started"));
+      events.add(
+          Map.entry(
+              trial.finishedMillis(),
+              trial.name()
+                  + " "
+                  + trial.state()
+                  + " "
+                  + trial.message().lines().findFirst().orElse("")));
+    }
+    return events.stream()
+        .filter(event -> event.getKey() != 0)
+        .sorted(Map.Entry.comparingByKey())
+        .map(event -> (Instant.ofEpochMilli(event.getKey()) + " " + event.getValue()).strip())
+        .toList();
+  }
 }

@@ -96,6 +96,19 @@ class PoolSimulationTest {
     assertThat(seconds).isBetween(45, 60);
   }
 
+  @Example
+  void aWorkerBeyondTheBudgetLeavesAndAReplacementDoesNot() throws Exception {
+    study =
+        Studies.study("random random_state=1", range("x", 0, 1)).withBudget(new Budget(9, 1, 1));
+    folder = TemporaryFolders.removeAtExit(Files.createTempDirectory("pool"));
+    DiskArchive.onClaim(folder, study);
+    restart();
+
+    assertThat(List.of("w-0-first", "w-0-again", "w-1-other", "w-0-again"))
+        .map(worker -> leases.next(worker).over())
+        .containsExactly(false, false, true, false);
+  }
+
   private void run(long seed, boolean workersSuffer) throws Exception {
     random = new Random(seed);
     int parallel = 1 + random.nextInt(3);

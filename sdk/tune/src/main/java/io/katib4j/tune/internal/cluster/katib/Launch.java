@@ -2,7 +2,6 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
@@ -170,11 +169,7 @@ final class Launch {
         Bundler.build(study, writer.codecs().byName(), files, objective, cluster)) {
       return use.apply(bundle);
     } catch (IOException e) {
-      throw new KatibException(
-          "Cannot bundle the objective: "
-              + e
-              + ". Check that its files can be read, and the room in java.io.tmpdir.",
-          e);
+      throw Bundler.failure(e);
     }
   }
 

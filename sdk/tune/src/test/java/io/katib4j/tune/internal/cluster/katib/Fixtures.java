@@ -19,16 +19,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Studies and settings for tests of this package. */
-final class Fixtures {
+/** Studies and settings for tests of the cluster backends. */
+public final class Fixtures {
   static final Dimension X =
       new Dimension("x", Dimension.Kind.DOUBLE, 0, 1, null, false, List.of());
-  static final Placement PLACEMENT =
+  public static final Placement PLACEMENT =
       new Placement("image", "bundle", false, "claim", Set.of("claim"), false, null);
 
   private Fixtures() {}
 
-  static Study study(int trials, int parallel, Long timeBudget, Dimension... dimensions) {
+  public static Study study(int trials, int parallel, Long timeBudget, Dimension... dimensions) {
     return new Study(
         "e",
         dimensions.length == 0 ? List.of(X) : List.of(dimensions),
@@ -42,7 +42,7 @@ final class Fixtures {
         new Resources(null, null, Map.of(), List.of()));
   }
 
-  static ClusterSettings settings(boolean katibSuggestions) {
+  public static ClusterSettings settings(boolean katibSuggestions) {
     return new ClusterSettings(
         new Login(null, null, null),
         Address.parse("127.0.0.1:1"),

@@ -4,31 +4,29 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
-import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
-import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
-import io.katib4j.tune.internal.run.Backend;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Trials as Jobs on Katib, in one namespace. */
-public final class ClusterBackend implements Backend {
+public final class KatibBackend {
   private final ClusterSettings settings;
   private final Kube kube;
   private final DbLink.Pool links = new DbLink.Pool();
 
-  public ClusterBackend(ClusterSettings settings, Clock clock) {
+  public KatibBackend(Kube kube, ClusterSettings settings) {
     this.settings = settings;
-    this.kube = new Kube(settings.login(), clock);
+    this.kube = kube;
   }
 
   /** Returns the Experiment as YAML, as it would be for a current Katib. */
@@ -37,13 +35,13 @@ public final class ClusterBackend implements Backend {
     return new Launch(settings, study, files, objective).render();
   }
 
-  @Override
   public Run start(Study study, Map<String, Path> files, Objective objective) {
     return new Launch(settings, study, files, objective).start(kube, links);
   }
 
-  @Override
-  public Run create(ObjectNode experiment, List<JsonNode> beside) {
+  /** Submits a manifest's Experiment, unless {@code inPool} says that a pool has its name. */
+  public Run create(
+      ObjectNode experiment, List<JsonNode> beside, BiPredicate<Kube, String> inPool) {
     ExperimentView wanted = new ExperimentView(experiment);
     String named = wanted.namespace();
     String chosen = settings.login().namespace();
@@ -66,7 +64,10 @@ public final class ClusterBackend implements Backend {
               + named
               + "\").");
     }
-    ExperimentView created = new Submission(target, settings).submit(experiment, beside);
+    ExperimentView created =
+        inPool.test(target, wanted.name())
+            ? null
+            : new Submission(target, settings).submit(experiment, beside);
     if (created == null) {
       throw new KatibException(
           "Cannot create the experiment "
@@ -79,7 +80,6 @@ public final class ClusterBackend implements Backend {
     return new ClusterRun(target, settings, links, created);
   }
 
-  @Override
   public @Nullable Run find(String name) {
     ExperimentView experiment = kube.get(ExperimentView.KIND, name);
     return experiment == null || experiment.isDeleted()
@@ -87,27 +87,13 @@ public final class ClusterBackend implements Backend {
         : new ClusterRun(kube, settings, links, experiment);
   }
 
-  @Override
-  public List<String> list() {
+  public Stream<String> names() {
     return kube.list(ExperimentView.KIND, Map.of()).stream()
         .filter(each -> !each.isDeleted())
-        .map(KubeObject::name)
-        .toList();
+        .map(KubeObject::name);
   }
 
-  @Override
-  public void clean() {
-    new Courier(kube, settings.delivery()).clean(() -> Usage.of(kube));
-  }
-
-  @Override
-  public String location() {
-    return "in the namespace " + kube.namespace();
-  }
-
-  @Override
   public void close() {
     links.close();
-    kube.close();
   }
 }

@@ -1,0 +1,393 @@
+package io.katib4j.tune.internal.cluster.pool;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
+import io.katib4j.ExperimentNotFoundException;
+import io.katib4j.KatibException;
+import io.katib4j.internal.Clock;
+import io.katib4j.internal.Log;
+import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.internal.Advice;
+import io.katib4j.tune.internal.Notices;
+import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
+import io.katib4j.tune.internal.cluster.delivery.PodShell;
+import io.katib4j.tune.internal.cluster.delivery.Usage;
+import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.kube.Event;
+import io.katib4j.tune.internal.cluster.kube.Finding;
+import io.katib4j.tune.internal.cluster.kube.Kind;
+import io.katib4j.tune.internal.cluster.kube.Kube;
+import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.Startup;
+import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Outputs;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Study;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An experiment in a pool. It runs for as long as it has a driver. */
+final class PoolRun implements Run {
+  private static final Duration REFRESH = Duration.ofMillis(600);
+
+  /** How long the cluster may be away before a wait gives up. */
+  private static final Duration OUTAGE = Duration.ofMinutes(10);
+
+  /** A server that has just started refuses everyone until it has read its roles. */
+  private static final Duration REFUSAL = Duration.ofSeconds(10);
+
+  /** Records beyond this stay out of the ConfigMap, which every list fetches. */
+  private static final int PACKED_CHARS = 300_000;
+
+  private final Kube kube;
+  private final Duration startTimeout;
+  private final Courier courier;
+  private final PoolView created;
+  private final PoolDiagnosis diagnosis;
+  private final Supplier<Study> opened;
+  private final StoreCopy copy;
+
+  /** How it has ended or was stopped. A new driver changes the ConfigMap's version. */
+  private @Nullable Snapshot rested;
+
+  private String restedAt = "";
+  private volatile boolean deleted;
+  private @Nullable Snapshot last;
+  private long polledNanos;
+  private long answeredNanos;
+  private long unrefusedNanos;
+
+  PoolRun(Kube kube, DeliverySettings settings, PoolView view) {
+    this.kube = kube;
+    this.startTimeout = settings.startTimeout();
+    this.courier = new Courier(kube, settings);
+    this.created = view;
+    this.diagnosis = new PoolDiagnosis(kube);
+    this.opened = Suppliers.memoize(() -> Seals.opened(kube, name(), view.key(), view.study()));
+    this.copy = new StoreCopy(courier, view);
+  }
+
+  @Override
+  public String name() {
+    return created.experiment();
+  }
+
+  @Override
+  public Clock clock() {
+    return kube.clock();
+  }
+
+  /** Starts a new one, or else removes it. */
+  void begin() {
+    try {
+      drive(Study::budget);
+    } catch (KatibException e) {
+      kube.discard(PoolView.KIND, created.name());
+      throw e;
+    }
+  }
+
+  @Override
+  public Snapshot snapshot() {
+    return look(false);
+  }
+
+  @Override
+  public Snapshot poll(Duration wait) throws InterruptedException {
+    clock().sleep(wait);
+    return refresh(wait.isZero());
+  }
+
+  private synchronized Snapshot refresh(boolean newWait) {
+    long now = clock().nanos();
+    if (newWait || last == null) {
+      answeredNanos = now;
+      unrefusedNanos = now - REFUSAL.toNanos();
+    } else if (!clock().passed(polledNanos, REFRESH)) {
+      return last;
+    }
+    try {
+      last = look(true);
+      answeredNanos = clock().nanos();
+      unrefusedNanos = answeredNanos;
+    } catch (KubeException e) {
+      unrefusedNanos = e.mayHeal() ? clock().nanos() : unrefusedNanos;
+      if (now - unrefusedNanos >= REFUSAL.toNanos() || now - answeredNanos > OUTAGE.toNanos()) {
+        throw e;
+      }
+      last =
+          running(
+              last == null ? created.study() : last.study(),
+              List.of(Finding.note(e.getMessage() + " Trying again.")));
+    }
+    polledNanos = clock().nanos();
+    return last;
+  }
+
+  /** A wait says what holds the pool up, and does not wait for a helper while there is a driver. */
+  private synchronized Snapshot look(boolean waiting) {
+    PoolView view = view();
+    if (rested != null && view.version().equals(restedAt)) {
+      return rested;
+    }
+    if (!view.records().isEmpty()) {
+      return rest(view, copy.unpack(view.records()));
+    }
+    PoolPods pods = new PoolPods(kube, view);
+    PoolPods.Driver driver = pods.driver();
+    if (!driver.exists()) {
+      return rest(view, copy.update(null, false));
+    }
+    String unread = "";
+    try {
+      // Until the new driver has opened the store, that may tell of the last one's end.
+      Snapshot stored = driver.shell() == null ? null : copy.update(driver.shell(), true);
+      if (stored != null && stored.state() != ExperimentState.RUNNING) {
+        return rest(view, stored);
+      }
+    } catch (KatibException e) {
+      if (e instanceof KubeException refused && refused.code == 403) {
+        throw e;
+      }
+      // Its pod may just have ended.
+      unread = String.valueOf(e.getMessage());
+    }
+    if (!waiting && (driver.shell() == null || !unread.isEmpty())) {
+      copy.update(null, true);
+    }
+    Snapshot now = running(study(view), List.of());
+    return waiting ? running(now.study(), diagnosis.examine(pods, driver, now, unread)) : now;
+  }
+
+  /** Keeps the last records in the ConfigMap too, so that the next client needs no pod for them. */
+  private Snapshot rest(PoolView view, @Nullable Snapshot stored) {
+    if (stored == null) {
+      String message = "Its claim has none of its files: it never started, or they were removed.";
+      return new Snapshot(
+          study(view), ExperimentState.INTERRUPTED, message, List.of(), List.of(), null);
+    }
+    rested =
+        new Snapshot(
+            study(view), stored.state(), stored.message(), stored.trials(), List.of(), null);
+    restedAt = view.version();
+    String packed = view.records().isEmpty() ? copy.pack() : "";
+    try {
+      if (!packed.isEmpty() && packed.length() <= PACKED_CHARS) {
+        ObjectNode patch = view.patch();
+        patch.putObject("binaryData").put("records", packed);
+        restedAt = kube.patch(PoolView.KIND, view.name(), patch).version();
+      }
+    } catch (KubeException e) {
+      Log.info("The next client reads the claim. " + e.getMessage());
+    }
+    return rested;
+  }
+
+  private Study study(PoolView view) {
+    return opened.get().withBudget(view.study().budget());
+  }
+
+  private Snapshot running(Study study, List<Finding> findings) {
+    String way =
+        " Its pods stay until it is stopped, or deleted with " + Advice.DELETE.of(name()) + ".";
+    return new Snapshot(
+        study,
+        ExperimentState.RUNNING,
+        "",
+        copy.trials(),
+        findings.stream().filter(each -> !each.fatal()).map(Finding::text).distinct().toList(),
+        findings.stream()
+            .filter(Finding::fatal)
+            .map(each -> "The experiment " + name() + " cannot go on. " + each.text() + way)
+            .findFirst()
+            .orElse(null));
+  }
+
+  @Override
+  public void setBudget(Function<Study, Budget> change) {
+    drive(change);
+  }
+
+  @Override
+  public void resume() {
+    ExperimentState state = snapshot().state();
+    PoolPods pods = new PoolPods(kube, view());
+    if (state == ExperimentState.INTERRUPTED
+        || (state == ExperimentState.RUNNING && pods.workers() == null)) {
+      drive(Study::budget);
+    }
+  }
+
+  /** Gives it a new driver, and once that has its place in the quota and on a node, workers. */
+  private void drive(Function<Study, Budget> change) {
+    Startup startup = new Startup(kube, "start " + name(), "", startTimeout);
+    while (!replaceDriver(change)) {
+      startup.pause(Finding.note("Another client keeps changing " + name() + "."));
+    }
+    PoolPods pods = new PoolPods(kube, view());
+    PoolPods.Driver driver = pods.driver();
+    for (; driver.job() != null && driver.shell() == null; driver = pods.driver()) {
+      List<Finding> findings =
+          diagnosis.examine(pods, driver, running(created.study(), List.of()), "");
+      startup.pause(Iterables.getFirst(findings, Finding.note("The driver's pod is starting.")));
+    }
+    Snapshot now = look(true);
+    if (driver.job() != null
+        && !driver.job().hasDeadline()
+        && now.state() == ExperimentState.RUNNING) {
+      pods.staff(driver.job(), PoolDiagnosis.workersFor(now));
+    }
+  }
+
+  private boolean replaceDriver(Function<Study, Budget> change) {
+    PoolView view = view();
+    Study study = view.study().withBudget(change.apply(view.study()));
+    PoolPods pods = new PoolPods(kube, view);
+    String loss = Seals.loss(kube, name(), view.key());
+    if (loss != null) {
+      throw new KatibException(loss);
+    }
+    if (!pods.connect()) {
+      throw new KatibException(
+          "Cannot start %s: a Secret or Service called %s is not its own. Delete that."
+              .formatted(name(), view.name()));
+    }
+    return pods.replaceDriver(study);
+  }
+
+  @Override
+  public void stop() {
+    new PoolPods(kube, view()).halt();
+  }
+
+  @Override
+  public void delete() {
+    PoolView view = view();
+    new PoolPods(kube, view).halt();
+    kube.delete(PoolView.KIND, view.name());
+    // Kubernetes would remove them too, and until then the name would be taken.
+    kube.discard(Kind.SECRET, Seals.name(name()));
+    kube.discard(Kind.SECRET, view.name());
+    kube.discard(Kind.SERVICE, view.name());
+    deleted = true;
+    close();
+    courier.free(view.onClaim(), view.key(), view.annotation(Usage.BUNDLE), () -> Usage.of(kube));
+  }
+
+  boolean isDeleted() {
+    return deleted;
+  }
+
+  void close() {
+    copy.close();
+  }
+
+  @Override
+  public List<MetricPoint> history(TrialRecord trial, String metric) {
+    return points(trial, metric::equals).getOrDefault(metric, List.of());
+  }
+
+  @Override
+  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
+    return points(trial, metric -> true);
+  }
+
+  private Map<String, List<MetricPoint>> points(TrialRecord trial, Predicate<String> metrics) {
+    return !deleted && copy.hasAllPoints(trial)
+        ? copy.points(trial, metrics, null)
+        : onClaim(shell -> copy.points(trial, metrics, shell));
+  }
+
+  @Override
+  public String log(TrialRecord trial, int rank) {
+    return onClaim(shell -> copy.log(trial, rank, 1, shell));
+  }
+
+  @Override
+  public void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException {
+    long told = 0;
+    Set<String> notes = new HashSet<>();
+    for (Duration wait = Duration.ZERO; ; wait = REFRESH) {
+      Snapshot now = poll(wait);
+      boolean goesOn =
+          now.state() == ExperimentState.RUNNING
+              && now.trials().stream()
+                  .noneMatch(each -> each.number() == trial.number() && each.state().isFinished());
+      long from = told + 1;
+      String text = onClaim(shell -> copy.log(trial, 0, from, shell));
+      text = goesOn ? text.substring(0, text.lastIndexOf('\n') + 1) : text;
+      text.lines().forEach(lines);
+      told += text.chars().filter(each -> each == '\n').count();
+      if (!goesOn) {
+        return;
+      }
+      if (now.obstacle() != null) {
+        throw new KatibException(now.obstacle());
+      }
+      now.notes().stream().filter(notes::add).forEach(Notices::say);
+    }
+  }
+
+  @Override
+  public Path output(TrialRecord trial) {
+    return courier.fetch(view().onClaim(), created.key(), StoreCopy.file(trial, "output"));
+  }
+
+  @Override
+  public void copyOutput(TrialRecord trial, Path folder) {
+    Outputs.fill(
+        folder, courier.output(view().onClaim(), created.key(), StoreCopy.file(trial, "output")));
+  }
+
+  @Override
+  public List<String> events() {
+    Pattern ours =
+        Pattern.compile(Pattern.quote(created.name()) + "-(workers|\\w{5})(-\\d+)?(-\\w{5})?");
+    return Stream.concat(
+            Run.super.events().stream(),
+            kube.list(Kind.EVENT, Map.of()).stream()
+                .filter(each -> each.lastMillis() >= created.createdMillis())
+                .filter(each -> ours.matcher(each.subject()).matches())
+                .map(Event::toString))
+        .sorted()
+        .toList();
+  }
+
+  /** Returns the ConfigMap as it is now. */
+  private PoolView view() {
+    PoolView view = PoolView.find(kube, name());
+    if (view == null || !view.key().equals(created.key())) {
+      throw new ExperimentNotFoundException("The experiment " + name() + " has been deleted.");
+    }
+    return view.checked();
+  }
+
+  /** Reads through the driver's pod, or through a helper if that is gone or goes meanwhile. */
+  private <T> T onClaim(Function<@Nullable PodShell, T> reading) {
+    PodShell shell = new PoolPods(kube, view()).driver().shell();
+    try {
+      return reading.apply(shell);
+    } catch (KatibException e) {
+      if (shell == null) {
+        throw e;
+      }
+      return reading.apply(null);
+    }
+  }
+}
