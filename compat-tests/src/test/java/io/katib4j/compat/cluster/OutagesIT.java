@@ -47,7 +47,7 @@ class OutagesIT {
   @Test
   void stuckAtCreatedAndThenKatibNotInstalled() throws Exception {
     String served = "[{\"op\": \"replace\", \"path\": \"/spec/versions/0/served\", \"value\": %s}]";
-    try (KatibClient katib = KatibClient.connect(Rig.editor().build())) {
+    try (KatibClient katib = KatibClient.connect(Rig.editor().katib(true).build())) {
       Experiment experiment = katib.tune(Rig.spec("stuck", 1).build(), BackendContract::reportX);
       Rig.control("stop", "controller");
       try {
@@ -60,8 +60,7 @@ class OutagesIT {
             "--type=json",
             "-p",
             served.formatted(false));
-        Waits.until(
-            () -> assertThatThrownBy(katib::list).hasMessageContaining("Katib is not installed"));
+        Waits.until(() -> assertThat(katib.list()).doesNotContain("stuck"));
         assertThatThrownBy(
                 () -> katib.tune(Rig.spec("absent", 1).build(), BackendContract::reportX))
             .hasMessageContaining("Katib is not installed");

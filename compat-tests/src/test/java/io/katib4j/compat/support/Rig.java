@@ -75,12 +75,31 @@ public final class Rig {
 
   /** Waits until a claim is bound, and returns the folder that holds its files. */
   public static Path hostPath(String claim) throws Exception {
-    Waits.until(
-        () -> assertThat(get("pvc", claim).at("/status/phase").asText()).isEqualTo("Bound"));
+    return hostPath("team", claim);
+  }
+
+  public static Path hostPath(String namespace, String claim) throws Exception {
+    List<String> get = List.of("get", "pvc", claim, "-n", namespace);
+    Waits.until(() -> assertThat(kubectl(get, "-ojsonpath={.status.phase}")).isEqualTo("Bound"));
     return Path.of(
-        get("pv", get("pvc", claim).at("/spec/volumeName").asText())
+        get("pv", kubectl(get, "-ojsonpath={.spec.volumeName}"))
             .at("/spec/hostPath/path")
             .asText());
+  }
+
+  /** Returns the names of a pool's pods that run, and that match the rest of a label selector. */
+  public static List<String> poolPods(String namespace, String experiment, String more)
+      throws Exception {
+    return kubectl(
+            "get",
+            "pods",
+            "-n",
+            namespace,
+            "-lkatib4j.io/pool=" + experiment + more,
+            "--field-selector=status.phase=Running",
+            "-oname")
+        .lines()
+        .toList();
   }
 
   /** Makes a namespace in which Katib runs experiments. */
