@@ -85,12 +85,12 @@ class AdmissionTest extends FakeKatib {
   void aRenderedExperimentHasASeedAndSaysWhatItNeeds() {
     Study study = Fixtures.study(9, 1, null).withAlgorithm(new AlgorithmSpec("tpe", Map.of()));
     Objective objective = trial -> {};
-    String ours = ClusterBackend.render(study, Map.of(), objective, Fixtures.settings(false));
+    String ours = KatibBackend.render(study, Map.of(), objective, Fixtures.settings(false));
     assertThat(ours)
         .startsWith("# Nothing has been uploaded")
         .contains("the claim katib4j", "Deployment and Service e-tpe");
     assertThat(Manifests.check(ours)).isEmpty();
-    String katibs = ClusterBackend.render(study, Map.of(), objective, Fixtures.settings(true));
+    String katibs = KatibBackend.render(study, Map.of(), objective, Fixtures.settings(true));
     assertThat(katibs)
         .contains("name: \"random_state\"", "kind: \"Secret\"", "name: \"e-katib4j\"")
         .doesNotContain("create()");

@@ -24,7 +24,7 @@ class SealTest extends FakeKatib {
   void aRenderingRunsWithItsValuesInOneSecretThatLastsUntilItIsDeleted() throws Exception {
     String captured = "hunter".concat("3");
     String yaml =
-        ClusterBackend.render(
+        KatibBackend.render(
             STUDY, Map.of(), trial -> System.out.println(captured), Fixtures.settings(false));
     assertThat(yaml).doesNotContain("hunter");
     Manifest manifest = Manifest.read(yaml);
