@@ -114,6 +114,24 @@ class BaselinesIT {
     }
   }
 
+  @Test
+  void anExperimentInFormatFourOpensWhole(@TempDir Path folder) throws Exception {
+    Path sample = copy("format-4", folder);
+    try (KatibClient katib = KatibClient.local(folder)) {
+      ExperimentResult result = katib.get("sample").result();
+
+      assertHolds(result, sample);
+      assertThat(result.toHistoryCsv().lines())
+          .containsExactlyElementsOf(Files.readAllLines(sample.resolve("history.csv")));
+      assertThat(result.best().history("loss"))
+          .extracting(MetricPoint::value)
+          .containsExactly(13.0, 12.0, 11.0);
+      assertThat(result.best().message()).contains("attempt 2");
+      assertThat(result.best().log()).contains("once", "loss=11");
+      assertThat(result.best().outputDirectory().resolve("model.txt")).hasContent("weights");
+    }
+  }
+
   private static Path copy(String format, Path folder) throws IOException {
     Path sample = BASELINES.resolve(format);
     try (Stream<Path> files = Files.walk(sample.resolve("experiments"))) {

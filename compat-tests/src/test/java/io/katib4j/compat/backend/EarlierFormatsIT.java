@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.katib4j.KatibException;
+import io.katib4j.compat.support.Checkout;
 import io.katib4j.compat.support.Command;
 import io.katib4j.compat.support.HalfDone;
 import io.katib4j.compat.support.Released;
@@ -68,6 +69,48 @@ class EarlierFormatsIT {
 
       assertThat(sixth.state()).isEqualTo(TrialState.EARLY_STOPPED);
       left.assertTrial(sixth, List.of(59.5, 58.5, 57.5));
+    }
+  }
+
+  /** Before format 3, the only static fields that travel are those of JShell's package. */
+  @ParameterizedTest
+  @EnumSource(names = {"FORMAT_1", "FORMAT_2"})
+  void aNotebooksVariablesStillReachItsTrials(Released release, @TempDir Path folder)
+      throws Exception {
+    Path source =
+        Files.writeString(
+            folder.resolve("Cell.java"),
+            """
+            package REPL;
+
+            import io.katib4j.tune.*;
+            import java.nio.file.Path;
+
+            public class Cell {
+              public static int level;
+
+              public static void main(String[] args) {
+                level = 7;
+                try (KatibClient katib = KatibClient.local(Path.of("home"))) {
+                  katib.tune(
+                      TuneSpec.builder("cell").parameter("x", Search.uniform(0, 1))
+                          .minimize("loss").maxTrials(1).build(),
+                      trial -> trial.reportMetric("loss", level)).await();
+                }
+              }
+            }
+            """);
+    Path classes = folder.resolve("classes");
+    Command.compile(source, release.tunePath(), classes);
+    Command.java(
+            "-cp", Command.join(Checkout.concat(List.of(classes), release.tunePath())), "REPL.Cell")
+        .in(folder)
+        .succeed();
+
+    try (KatibClient katib = KatibClient.local(folder.resolve("home"))) {
+      assertThat(katib.get("cell").quiet().setMaxTrials(2).await().trials())
+          .map(TrialResult::objective)
+          .containsExactly(7.0, 7.0);
     }
   }
 
