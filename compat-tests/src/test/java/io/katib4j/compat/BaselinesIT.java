@@ -105,9 +105,7 @@ class BaselinesIT {
     Path sample = copy("format-3", folder);
     try (KatibClient katib = KatibClient.local(folder)) {
       ExperimentResult result = katib.get("sample").result();
-      assertHolds(result, sample);
-      assertThat(result.toHistoryCsv().lines())
-          .containsExactlyElementsOf(Files.readAllLines(sample.resolve("history.csv")));
+      assertHoldsWithHistory(result, sample);
       assertThat(result.best().history("loss"))
           .extracting(MetricPoint::step)
           .containsExactly(5L, 10L, 20L);
@@ -120,9 +118,7 @@ class BaselinesIT {
     try (KatibClient katib = KatibClient.local(folder)) {
       ExperimentResult result = katib.get("sample").result();
 
-      assertHolds(result, sample);
-      assertThat(result.toHistoryCsv().lines())
-          .containsExactlyElementsOf(Files.readAllLines(sample.resolve("history.csv")));
+      assertHoldsWithHistory(result, sample);
       assertThat(result.best().history("loss"))
           .extracting(MetricPoint::value)
           .containsExactly(13.0, 12.0, 11.0);
@@ -140,6 +136,13 @@ class BaselinesIT {
       }
     }
     return sample;
+  }
+
+  private static void assertHoldsWithHistory(ExperimentResult result, Path sample)
+      throws IOException {
+    assertHolds(result, sample);
+    assertThat(result.toHistoryCsv().lines())
+        .containsExactlyElementsOf(Files.readAllLines(sample.resolve("history.csv")));
   }
 
   private static void assertHolds(ExperimentResult result, Path sample) throws IOException {
