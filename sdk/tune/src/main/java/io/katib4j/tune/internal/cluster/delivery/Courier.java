@@ -8,10 +8,12 @@ import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.kube.Claim;
+import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.cluster.kube.Startup;
 import io.katib4j.tune.internal.run.Outputs;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -239,13 +241,16 @@ public final class Courier {
 
   /** A claim of the user's that we cannot write on is regrouped only while it has no files. */
   private HelperPod startWriter(PodTemplate template) {
-    HelperPod helper = HelperPod.start(kube, template, settings.startTimeout());
+    ObjectNode pod = HelperPod.describe(template);
+    if (settings.storage().given() == null) {
+      return HelperPod.start(kube, pod, settings.startTimeout());
+    }
+    // With a grace period, a deleted pod stays until its node has unmounted the volume.
+    pod.withObject("/spec").put("terminationGracePeriodSeconds", 1);
+    HelperPod helper = HelperPod.start(kube, pod.deepCopy(), settings.startTimeout());
     String access = "unknown";
     try {
-      access =
-          settings.storage().given() == null
-              ? ""
-              : helper.shell().run("look at the claim", Volume.ACCESS).strip();
+      access = helper.shell().run("look at the claim", Volume.ACCESS).strip();
     } finally {
       if (!access.isEmpty()) {
         helper.close();
@@ -258,7 +263,11 @@ public final class Courier {
       throw new KatibException(
           "Cannot write on the claim " + template.claim() + ". " + Misfit.OPEN_CLAIM);
     }
-    ObjectNode pod = HelperPod.describe(template);
+    // A local volume is regrouped only for the first pod that mounts it.
+    Startup wait = new Startup(kube, "prepare the claim", helper.name(), settings.startTimeout());
+    while (kube.get(Kind.POD, helper.name()) != null) {
+      wait.pause(Finding.note("The pod " + helper.name() + " has yet to let go of the claim."));
+    }
     PodTemplate.regroup(pod);
     return HelperPod.start(kube, pod, settings.startTimeout());
   }
