@@ -1,67 +1,115 @@
 package io.katib4j.benchmarks;
 
-import java.io.File;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.Stream;
+import static io.katib4j.benchmarks.Measure.digits;
+
+import io.katib4j.Objective;
+import io.katib4j.examples.Digits;
+import io.katib4j.tune.Algorithm;
+import io.katib4j.tune.ClusterOptions;
+import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Search;
+import io.katib4j.tune.TrialResult;
+import io.katib4j.tune.TuneSpec;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /**
- * Searches on a rig of many nodes, beside the released jars. The arguments are the released class
- * path, the number of nodes, and of rounds.
+ * The pool beside Katib, {@code local()} and Optuna's workers, on a rig of several nodes. The
+ * arguments are a folder to work in, the number of nodes, and the address of a PostgreSQL database.
  */
 public final class ClusterBenchmarks {
+  private static final int WAIT_SECONDS = Integer.getInteger("wait", 20);
+  private static final Objective EMPTY = trial -> trial.reportMetric("loss", now());
+
   private ClusterBenchmarks() {}
 
   public static void main(String[] args) throws Exception {
     int nodes = Integer.parseInt(args[1]);
-    List<String> current = Measure.tuneJars(Measure.classPath());
-    List<List<String>> sides = List.of(current, List.of(args[0].split(File.pathSeparator, -1)));
-    List<String> dl4j =
-        Measure.classPath().stream()
-            .skip(1)
-            .filter(jar -> !current.contains(jar) && !jar.matches(".*(jmh|xgboost).*"))
-            .toList();
-    List<List<double[]>> reports = List.of(new ArrayList<>(), new ArrayList<>());
-    for (int run = 0; run < 2 * Integer.parseInt(args[2]); run++) {
-      List<String> path = Stream.concat(sides.get(run % 2).stream(), dl4j.stream()).toList();
-      reports.get(run % 2).add(search(path, "reports", run, nodes));
-    }
-    Measure.row("Figure", "Measured", "Released", "Ratio");
+    Measure.row("Figure", "The pool", "Beside", "Ratio");
     Measure.row("---", "---", "---", "---");
-    row("From `tune` to the first report", reports, 0);
-    row("From one trial's report to the next one's", reports, 1);
-    row(
-        2 * nodes + " waiting trials on " + nodes + " nodes",
-        List.of(
-            List.of(search(sides.get(0), "spread", 0, nodes)),
-            List.of(search(sides.get(1), "spread", 1, nodes))),
-        0);
+    try (KatibClient pool = connect(false);
+        KatibClient katib = connect(true);
+        KatibClient local = KatibClient.local(Files.createTempDirectory(Path.of(args[0]), "h"))) {
+      double onKatib = pace(katib, spec("katib", 12, 2), EMPTY);
+      double reused = pace(pool, spec("reused", 2_000, 2).reuseJvms(true), EMPTY);
+      row("One more empty trial with `reuseJvms`, beside Katib", reused, onKatib);
+      row(
+          "The same beside Optuna's workers on PostgreSQL",
+          reused,
+          Double.parseDouble(Measure.python("workers.py", args[2], 2, 200)));
+      row("In a fresh JVM, beside Katib", pace(pool, spec("fresh", 60, 2), EMPTY), onKatib);
+      Objective epoch =
+          trial -> {
+            Digits.network(0.01, 16, "relu").fit(Digits.training());
+            trial.reportMetric("loss", now());
+          };
+      row(
+          "From one DL4J trial's report to the next one's, beside `local()`",
+          pace(pool, spec("dl4j", 6, 1).cpu(2).memory("2Gi"), epoch),
+          pace(local, spec("dl4j", 6, 1).cpu(2).memory("2Gi"), epoch));
+      row(
+          2 * nodes + " waiting trials on " + nodes + " nodes, beside one node",
+          waiting(pool, nodes, nodes),
+          waiting(pool, nodes, 1));
+    }
   }
 
-  private static double[] search(List<String> jars, String kind, int run, int nodes)
-      throws IOException, InterruptedException {
-    return Arrays.stream(
-            Measure.run(
-                    Measure.javaCommand(List.of(), jars, OnCluster.class),
-                    kind,
-                    kind + "-" + run,
-                    nodes)
-                .split(" ", -1))
-        .mapToDouble(Double::parseDouble)
-        .toArray();
+  private static KatibClient connect(boolean katib) {
+    return KatibClient.connect(ClusterOptions.builder().context("editor").katib(katib).build());
   }
 
-  private static void row(String name, List<List<double[]>> sides, int figure) {
-    double[] medians =
-        sides.stream()
-            .mapToDouble(runs -> Measure.median(runs.stream().map(run -> run[figure]).toList()))
+  private static TuneSpec.Builder spec(String name, int trials, int parallel) {
+    return TuneSpec.builder(name)
+        .parameter("x", Search.uniform(0, 1))
+        .minimize("loss")
+        .algorithm(Algorithm.random().seed(1))
+        .cpu(0.25)
+        .memory("512Mi")
+        .maxTrials(trials)
+        .parallelTrials(parallel);
+  }
+
+  /** All nodes have this machine's clock. */
+  private static double now() {
+    return (double) System.currentTimeMillis() / 1e3;
+  }
+
+  /** Returns the seconds from one trial's report to the next, once every worker has had a trial. */
+  private static double pace(KatibClient client, TuneSpec.Builder builder, Objective objective) {
+    double[] times = times(client, builder, objective);
+    int first = Math.max(1, times.length / 6);
+    return (times[times.length - 1] - times[first]) / (times.length - 1 - first);
+  }
+
+  /**
+   * Each trial asks for most of a node. Returns the seconds from the first's start to the last's
+   * end.
+   */
+  private static double waiting(KatibClient pool, int nodes, int parallel) {
+    double[] starts =
+        times(
+            pool,
+            spec("waiting", 2 * nodes, parallel)
+                .cpu(Runtime.getRuntime().availableProcessors() * 0.55),
+            trial -> {
+              trial.reportMetric("loss", now());
+              Thread.sleep(WAIT_SECONDS * 1000L);
+            });
+    return starts[starts.length - 1] - starts[0] + WAIT_SECONDS;
+  }
+
+  private static double[] times(KatibClient client, TuneSpec.Builder builder, Objective objective) {
+    TuneSpec spec = builder.build();
+    double[] times =
+        client.tune(spec, objective).quiet().await().trials().stream()
+            .mapToDouble(TrialResult::objective)
+            .sorted()
             .toArray();
-    Measure.row(
-        name,
-        Measure.digits(medians[0]) + " s",
-        Measure.digits(medians[1]) + " s",
-        Measure.digits(medians[0] / medians[1]));
+    client.delete(spec.name());
+    return times;
+  }
+
+  private static void row(String figure, double ours, double peer) {
+    Measure.row(figure, digits(ours) + " s", digits(peer) + " s", digits(ours / peer));
   }
 }

@@ -160,7 +160,8 @@ class HostFilesIT {
         DbManagerClient database = DbManagerClient.connect("katib-db-manager.kubeflow", 6789)) {
       Experiment experiment =
           katib.tune(
-              Rig.spec("deleted", 1).build(),
+              // A bundle that another experiment has too would stay.
+              Rig.spec("deleted", 1).additionalMetrics("deleted").build(),
               trial -> {
                 System.out.println("training");
                 while (true) {
