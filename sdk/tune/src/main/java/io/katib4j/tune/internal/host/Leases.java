@@ -3,19 +3,17 @@ package io.katib4j.tune.internal.host;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import com.google.common.collect.Lists;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
-import io.katib4j.internal.trial.Conditions;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Archive;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Launcher;
+import io.katib4j.tune.internal.local.ProcessLauncher;
 import io.katib4j.tune.internal.local.Roster;
 import io.katib4j.tune.internal.porter.Depot;
-import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -26,7 +24,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -110,11 +107,10 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
     synchronized (this) {
       Consumer<String> stop = adopt(trial, repeat, attempt, done);
       Lease lease = requireNonNull(byTrial.get(trial.name()));
-      // The last to have come goes first, so that those whom a lower budget leaves over stay idle.
-      Iterator<String> waiting = Lists.reverse(List.copyOf(idle.keySet())).iterator();
+      Iterator<String> waiting = idle.keySet().iterator();
       for (Lease.Holder holder : lease.ranks) {
         holder.worker = waiting.next();
-        idle.remove(holder.worker);
+        waiting.remove();
         byWorker.put(holder.worker, lease);
       }
       notifyAll();
@@ -202,7 +198,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
    */
   private boolean isSpare(String worker) {
     Asking asking = idle.get(worker);
-    return (over || byTrial.size() >= study.budget().parallelTrials())
+    return over
         && asking != null
         && byTrial.values().stream()
             .flatMap(lease -> lease.ranks.stream())
@@ -226,17 +222,10 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
             rank,
             lease.attempt,
             lease.repeat,
-            study.carried().stream().map(each -> coded(each, lease.trial)).toList());
+            ProcessLauncher.arguments(study, lease.trial));
       }
     }
     return null;
-  }
-
-  private static String coded(Dimension dimension, TrialRecord trial) {
-    String value = trial.parameters().get(dimension.name());
-    return value == null
-        ? Conditions.INACTIVE
-        : dimension.isChoice() ? Integer.toString(dimension.choices().indexOf(value)) : value;
   }
 
   @Override

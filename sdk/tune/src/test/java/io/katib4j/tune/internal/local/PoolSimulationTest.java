@@ -73,27 +73,27 @@ class PoolSimulationTest {
 
   @Example
   void aWorkerWithNothingLeftToDoLeavesWhileAnotherTrains() throws Exception {
-    assertSpareLeaves(new Budget(1, 2, 1));
-    assertSpareLeaves(new Budget(9, 1, 1));
+    assertThat(secondsUntilSpareLeaves(new Budget(1, 2, 1))).isBetween(45, 60);
+    assertThat(secondsUntilSpareLeaves(new Budget(9, 1, 1))).as("after a lower budget").isZero();
   }
 
-  private void assertSpareLeaves(Budget budget) throws Exception {
+  private int secondsUntilSpareLeaves(Budget budget) throws Exception {
     study = Studies.study("random random_state=1", range("x", 0, 1)).withBudget(budget);
     folder = TemporaryFolders.removeAtExit(Files.createTempDirectory("pool"));
     DiskArchive.onClaim(folder, study);
     restart();
-    leases.next("busy");
+    leases.next("pod-0-a");
     driver.advance();
-    Depot.Pass pass = new Depot.Pass(leases.next("busy").task().trial(), 0, "busy", "1");
+    Depot.Pass pass = new Depot.Pass(leases.next("pod-0-a").task().trial(), 0, "pod-0-a", "1");
 
     int seconds = 0;
-    for (; seconds < 600 && !leases.next("spare").over(); seconds++) {
+    for (; seconds < 600 && !leases.next("pod-1-a").over(); seconds++) {
       clock.sleep(Duration.ofSeconds(1));
       leases.tell(pass, 0, new byte[0], null);
       driver.advance();
     }
 
-    assertThat(seconds).isBetween(45, 60);
+    return seconds;
   }
 
   @Example
