@@ -149,7 +149,8 @@ class DeliveryIT {
           CompletableFuture.supplyAsync(() -> katib.tune(spec, objective));
       for (Experiment experiment : List.of(katib.tune(spec, objective), other.join())) {
         assertThat(experiment.await().best().objective()).isEqualTo(100 << 20);
-        katib.delete(experiment.name());
+        // Unlike delete(), this leaves the bundle.
+        Rig.kubectl("delete", "experiment", experiment.name());
       }
 
       Files.writeString(

@@ -158,6 +158,44 @@ class HostIT {
     }
   }
 
+  @Tag("slow")
+  @Test
+  void aQuotaGoesToTheHostBeforeTheTrialsOnResumeAndAfterItsLoss() throws Exception {
+    Rig.namespace("two-pods");
+    Rig.kubectl("create", "quota", "pods", "-n", "two-pods", "--hard=pods=2");
+    Waits.until(() -> assertThat(inTwoPods("get", "quota", "-ojsonpath={..used}")).isNotEmpty());
+    try (KatibClient katib = KatibClient.connect(Rig.as("admin").namespace("two-pods").build())) {
+      Experiment experiment =
+          katib.tune(
+              Rig.spec("room", 2).parallelTrials(2).build(),
+              trial -> {
+                // Longer than it takes to stop it.
+                Thread.sleep(20_000);
+                trial.reportMetric("loss", 1);
+              });
+      Waits.until(
+          () -> assertThat(inTwoPods("get", "pods", "-oname")).contains("room-t", "room-katib4j"));
+      experiment.stop();
+      experiment.resume();
+      assertThat(inTwoPods("get", "pods", "-oname")).contains("room-katib4j");
+
+      inTwoPods("patch", "job/room-katib4j", "-p", "{\"spec\": {\"suspend\": true}}");
+      Waits.until(
+          () -> assertThat(inTwoPods("get", "pods", "-oname")).contains("room-t1", "room-t2"));
+      inTwoPods("patch", "job/room-katib4j", "-p", "{\"spec\": {\"suspend\": false}}");
+
+      assertThat(experiment.await().trials())
+          .extracting(TrialResult::state)
+          .containsExactly(TrialState.SUCCEEDED, TrialState.SUCCEEDED);
+    } finally {
+      Rig.kubectl("delete", "namespace", "two-pods", "--wait=false");
+    }
+  }
+
+  private static String inTwoPods(String... arguments) throws Exception {
+    return Rig.kubectl("-n", "two-pods", List.of(arguments));
+  }
+
   private static TuneSpec halving(String name, int trials) {
     return Rig.spec(name, trials).earlyStopping(EarlyStopping.successiveHalving(2, 2)).build();
   }

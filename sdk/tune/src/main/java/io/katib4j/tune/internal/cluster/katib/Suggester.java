@@ -139,7 +139,9 @@ final class Suggester {
         // It runs, has failed, or was known to a host with no claim. Kubernetes has the last word
         // on a failure.
         TrialRecord told = record(number, trial);
-        host.note(told);
+        if (told.metrics().isEmpty()) {
+          host.note(told);
+        }
         trials.put(number, told);
       }
     }
