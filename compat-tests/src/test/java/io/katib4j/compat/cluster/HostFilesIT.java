@@ -133,7 +133,7 @@ class HostFilesIT {
 
   @Tag("slow")
   @Test
-  void aFullClaimIsNamed() throws Exception {
+  void aFullClaimIsNamedAndCostsNoScore() throws Exception {
     Rig.claim("small");
     Path volume = Rig.hostPath("small");
     Command.of("mount", "-t", "tmpfs", "-o", "size=8m,mode=777", "small", volume).succeed();
@@ -148,8 +148,11 @@ class HostFilesIT {
                 trial.reportMetric("loss", 1);
               });
 
-      assertThat(experiment.await().trials().get(0).message())
-          .contains("Cannot store the trial's output", "the claim is full", "clean()");
+      TrialResult best = experiment.await().best();
+      assertThat(best.objective()).isOne();
+      assertThat(best.message()).contains("the claim is full", "clean()");
+      assertThat(best.outputDirectory().resolve("katib4j-output-lost.txt"))
+          .hasContent(best.message());
     }
   }
 

@@ -13,9 +13,6 @@ public final class Exits {
   /** It has been interrupted too often. */
   public static final int NO_RESTART_LEFT = 77;
 
-  /** Its output did not reach the host, which another attempt would not mend. */
-  public static final int NOT_STORED = 78;
-
   /** It was told to stop. */
   public static final int TERMINATED = 143;
 

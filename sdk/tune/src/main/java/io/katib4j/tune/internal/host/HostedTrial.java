@@ -14,6 +14,7 @@ import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Launcher;
 import io.katib4j.tune.internal.local.Roster;
 import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.Porter;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredAttempts;
 import java.io.IOException;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class HostedTrial {
 
   private static final String STARTS = "starts.json";
+  private static final String LOST = "katib4j-output-lost.txt";
   private static final String NO_RETRY = "The trial failed, and has no retry left.";
 
   final TrialFiles files;
@@ -156,14 +158,25 @@ final class HostedTrial {
       settled = true;
       try {
         if (pods.hasSucceeded()) {
-          files.release();
+          succeed();
+        } else {
+          end(new Launcher.Outcome(cause(), false));
         }
-        end(new Launcher.Outcome(pods.hasSucceeded() ? null : cause(), false));
       } catch (IOException e) {
         Log.warn("The sampler has only Katib's word on " + record.name() + ": " + e);
       }
     }
     return held;
+  }
+
+  private void succeed() throws IOException {
+    files.release();
+    String remark = pods.remark();
+    if (remark.contains(Porter.OUTPUT_LOST)) {
+      // Once the pods are gone, Katib has no word of it.
+      Files.writeString(Files.createDirectories(archive.output(record)).resolve(LOST), remark);
+    }
+    end(new Launcher.Outcome(null, false, false, remark));
   }
 
   private boolean isOver() throws IOException {

@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.host;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
@@ -122,6 +124,15 @@ public final class TrialPods {
                     each != null
                         && !Set.of(0, Exits.FOLLOWED, Exits.TERMINATED, KILLED)
                             .contains(each.exit()));
+  }
+
+  /** Returns what the workers' last pods have said at their end. */
+  String remark() {
+    return IntStream.range(0, workers)
+        .mapToObj(rank -> latest(rank).cause())
+        .distinct()
+        .collect(joining(" "))
+        .strip();
   }
 
   private Known latest(int rank) {

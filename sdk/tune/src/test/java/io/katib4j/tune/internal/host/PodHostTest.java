@@ -16,6 +16,7 @@ import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.Porter;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -88,6 +89,19 @@ class PodHostTest {
     assertThat(folder.resolve("trials/1/log-1.txt")).hasContent(".");
     assertThat(new DiskArchive(folder).history(stored()).metrics(name -> true).get("loss"))
         .hasSize(1);
+  }
+
+  @Test
+  void aTrialWhoseOutputWasRefusedKeepsItsScoreAndItsFolderSaysSo() throws IOException {
+    PodHost host = host(0);
+    host.begin("t", "a", 0);
+    report(host, "t", "a", 7);
+    end(host, "a", 0, 0, Porter.OUTPUT_LOST);
+
+    assertThat(stored().objective(STUDY.goal())).isEqualTo(7);
+    assertThat(stored().message()).isEqualTo(Porter.OUTPUT_LOST);
+    assertThat(folder.resolve("trials/1/output/katib4j-output-lost.txt"))
+        .hasContent(Porter.OUTPUT_LOST);
   }
 
   @Test

@@ -56,10 +56,7 @@ final class TrialJob {
       // The second is how Kueue marks a pod that it preempts.
       Stream.of("DisruptionTarget", "TerminationTarget")
           .forEach(type -> interrupted.addObject().put("type", type).put("status", "True"));
-      onExit(rules, "FailJob")
-          .add(Exits.NO_RETRY_LEFT)
-          .add(Exits.NO_RESTART_LEFT)
-          .add(Exits.NOT_STORED);
+      onExit(rules, "FailJob").add(Exits.NO_RETRY_LEFT).add(Exits.NO_RESTART_LEFT);
       if (workers > 1) {
         onExit(rules, "Ignore").add(Exits.FOLLOWED);
       }

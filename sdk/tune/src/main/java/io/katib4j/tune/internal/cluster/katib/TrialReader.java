@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.cluster.katib;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
@@ -75,12 +76,16 @@ final class TrialReader {
         TrialRecord.open(number, trial.name(), TrialState.RUNNING, "", parameters, started);
     Map<String, MetricSummary> metrics = trial.metrics();
     if (trial.hasFailed() || (trial.is("Succeeded") && !trial.is("EarlyStopped"))) {
-      return Judge.finish(
-          running,
-          reader.first().goal(),
-          trial.hasFailed() ? failure(trial, pod, observed) : null,
-          metrics,
-          ended);
+      TrialRecord done =
+          Judge.finish(
+              running,
+              reader.first().goal(),
+              trial.hasFailed() ? failure(trial, pod, observed) : null,
+              metrics,
+              ended);
+      return trial.hasFailed() || experiment.format() < 4
+          ? done
+          : done.withMessage((done.message() + " " + remark(trial, observed)).strip());
     }
     // Katib reads the metrics of a trial that it has stopped only while the Job exists.
     boolean metricsMayCome =
@@ -99,6 +104,16 @@ final class TrialReader {
     return pod == null || pod.isPending() || pod.isDeleted()
         ? TrialRecord.open(number, trial.name(), TrialState.PENDING, "", parameters, 0)
         : running;
+  }
+
+  /** Returns what the pods of a trial that has succeeded had to add, such as a lost output. */
+  private String remark(TrialView trial, Observed observed) {
+    List<Pod> pods = observed.podsOf(trial.name());
+    // The watch of pods may lag behind that of trials.
+    return (pods.stream().anyMatch(Pod::isLive)
+            ? kube.list(Kind.POD, Map.of(TrialView.LABEL, trial.name()))
+            : pods)
+        .stream().filter(Pod::hasSucceeded).map(Pod::lastWords).distinct().collect(joining(" "));
   }
 
   private String failure(TrialView trial, @Nullable Pod watched, Observed observed) {

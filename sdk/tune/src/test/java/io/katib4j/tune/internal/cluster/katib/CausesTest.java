@@ -121,6 +121,16 @@ class CausesTest extends FakeKatib {
   }
 
   @Test
+  void whatASuccessfulPodHasToAddIsInItsTrialsMessage() {
+    ClusterRun run = run(Fixtures.study(1, 1, null), true);
+    startTrial(1);
+    pod(1, "{phase: Succeeded, containerStatuses: [{state: {terminated: {message: No room.}}}]}");
+    endTrial(1, "Succeeded");
+
+    assertThat(run.snapshot().best().message()).isEqualTo("No room.");
+  }
+
+  @Test
   void anImageForOtherMachinesIsNamed() {
     assertThat(failure("exec /bin/java: exec format error")).contains("another architecture");
   }
