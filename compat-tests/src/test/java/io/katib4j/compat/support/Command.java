@@ -33,7 +33,11 @@ public final class Command implements AutoCloseable {
   public static Command of(Object... words) {
     return new Command(
         Arrays.stream(words)
-            .flatMap(word -> word instanceof List<?> list ? list.stream() : Stream.of(word))
+            .flatMap(
+                word ->
+                    word instanceof List<?> list
+                        ? of(list.toArray()).words.stream()
+                        : Stream.of(word))
             .map(Object::toString)
             .toList());
   }
