@@ -36,7 +36,7 @@ public final class Command implements AutoCloseable {
             .flatMap(
                 word ->
                     word instanceof List<?> list
-                        ? of(list.toArray()).words.stream()
+                        ? of(list.toArray()).builder.command().stream()
                         : Stream.of(word))
             .map(Object::toString)
             .toList());
