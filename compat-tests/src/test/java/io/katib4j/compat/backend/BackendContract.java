@@ -531,11 +531,11 @@ public abstract class BackendContract {
             spec("paused", 2).build(),
             trial -> {
               if (trial.attempt() == 1) {
-                trial.reportMetric("loss", trial.getDouble("x"));
+                trial.reportMetric("loss", trial.getDouble("x"), 1);
                 Files.createFile(trial.outputDirectory().resolve("checkpoint"));
-                trial.reportMetric("saved", 1);
+                trial.reportMetric("saved", 1, 1);
               } else if (Files.exists(trial.outputDirectory().resolve("checkpoint"))) {
-                trial.reportMetric("loss", 1 + trial.attempt());
+                trial.reportMetric("loss", 1 + trial.attempt(), 2);
               }
               Katib.flush();
               while (!Files.exists(Path.of(waitFor))) {
