@@ -1,6 +1,7 @@
 package io.katib4j.tune.internal.cluster.pool;
 
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.katib.Seals;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
@@ -141,9 +142,16 @@ final class PoolDiagnosis {
                   + " has not started after 20 s. "
                   + (unready.isEmpty()
                       ? "After losing a pod, Kubernetes pauses for up to some minutes."
-                      : lastEvent(unready.get(0)).map(Event::message).orElse(""))));
+                      : lastWords(unready.get(0)))));
     }
     return findings;
+  }
+
+  /** The events of a pod that runs would only tell that its port is not open yet. */
+  private String lastWords(Pod pod) {
+    return pod.isRunning()
+        ? kube.logTail(pod.name(), PodOptions.CONTAINER).strip()
+        : lastEvent(pod).map(Event::message).orElse("");
   }
 
   private Optional<Event> lastEvent(KubeObject subject) {

@@ -2,11 +2,14 @@ package io.katib4j.tune.internal.cluster.pool;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.Creation;
+import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Job;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -14,10 +17,14 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.Startup;
+import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +45,17 @@ record PoolPods(Kube kube, PoolView view) {
   }
 
   /** Starts a driver in place of any other. Returns false if another client has got in between. */
-  boolean replaceDriver(Study study) {
-    String spec = PoolView.spec(study);
+  boolean replaceDriver(Function<Study, Budget> budget) {
+    String spec = PoolView.spec(view.study().withBudget(budget.apply(view.study())));
+    String loss = Seals.loss(kube, view.experiment(), view.key());
+    if (loss != null) {
+      throw new KatibException(loss);
+    }
+    if (!connect()) {
+      throw new KatibException(
+          "Cannot start %s: a Secret or Service called %s is not its own. Delete that."
+              .formatted(view.experiment(), view.name()));
+    }
     List<Job> old = kube.list(Kind.JOB, drivers());
     Job job = kube.create(Kind.JOB, view.driverJob(spec));
     ObjectNode change = view.patch();
@@ -97,6 +113,23 @@ record PoolPods(Kube kube, PoolView view) {
     awaitEnd(Map.of(PoolView.WORKER_LABEL, view.key()));
     drivers.forEach(each -> kube.delete(Kind.JOB, each.name()));
     awaitEnd(drivers());
+  }
+
+  /** Deletes all its objects. Kubernetes would be slower, and until then the name is taken. */
+  void remove() {
+    halt();
+    kube.delete(Kind.SECRET, Seals.name(view.experiment()));
+    kube.delete(Kind.SECRET, view.name());
+    kube.delete(Kind.SERVICE, view.name());
+    kube.delete(PoolView.KIND, view.name());
+  }
+
+  /** Returns what has happened to its Jobs and pods, also those that are gone. */
+  Stream<String> events() {
+    String ours = Pattern.quote(view.name()) + "-(workers|\\w{5})(-\\d+)?(-\\w{5})?";
+    return kube.list(Kind.EVENT, Map.of()).stream()
+        .filter(each -> each.lastMillis() >= view.createdMillis() && each.subject().matches(ours))
+        .map(Event::toString);
   }
 
   Driver driver() {

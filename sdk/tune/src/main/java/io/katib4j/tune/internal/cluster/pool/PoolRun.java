@@ -16,9 +16,7 @@ import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.Seals;
-import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
-import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.Startup;
@@ -38,7 +36,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -237,7 +234,7 @@ final class PoolRun implements Run {
   /** Gives it a new driver, and once that has its place in the quota and on a node, workers. */
   private void drive(Function<Study, Budget> change) {
     Startup startup = new Startup(kube, "start " + name(), "", startTimeout);
-    while (!replaceDriver(change)) {
+    while (!new PoolPods(kube, view()).replaceDriver(change)) {
       startup.pause(Finding.note("Another client keeps changing " + name() + "."));
     }
     PoolPods pods = new PoolPods(kube, view());
@@ -255,22 +252,6 @@ final class PoolRun implements Run {
     }
   }
 
-  private boolean replaceDriver(Function<Study, Budget> change) {
-    PoolView view = view();
-    Study study = view.study().withBudget(change.apply(view.study()));
-    PoolPods pods = new PoolPods(kube, view);
-    String loss = Seals.loss(kube, name(), view.key());
-    if (loss != null) {
-      throw new KatibException(loss);
-    }
-    if (!pods.connect()) {
-      throw new KatibException(
-          "Cannot start %s: a Secret or Service called %s is not its own. Delete that."
-              .formatted(name(), view.name()));
-    }
-    return pods.replaceDriver(study);
-  }
-
   @Override
   public void stop() {
     new PoolPods(kube, view()).halt();
@@ -279,12 +260,7 @@ final class PoolRun implements Run {
   @Override
   public void delete() {
     PoolView view = view();
-    new PoolPods(kube, view).halt();
-    kube.delete(PoolView.KIND, view.name());
-    // Kubernetes would remove them too, and until then the name would be taken.
-    kube.discard(Kind.SECRET, Seals.name(name()));
-    kube.discard(Kind.SECRET, view.name());
-    kube.discard(Kind.SERVICE, view.name());
+    new PoolPods(kube, view).remove();
     deleted = true;
     close();
     courier.free(view.onClaim(), view.key(), view.annotation(Usage.BUNDLE), () -> Usage.of(kube));
@@ -357,14 +333,7 @@ final class PoolRun implements Run {
 
   @Override
   public List<String> events() {
-    Pattern ours =
-        Pattern.compile(Pattern.quote(created.name()) + "-(workers|\\w{5})(-\\d+)?(-\\w{5})?");
-    return Stream.concat(
-            Run.super.events().stream(),
-            kube.list(Kind.EVENT, Map.of()).stream()
-                .filter(each -> each.lastMillis() >= created.createdMillis())
-                .filter(each -> ours.matcher(each.subject()).matches())
-                .map(Event::toString))
+    return Stream.concat(Run.super.events().stream(), new PoolPods(kube, created).events())
         .sorted()
         .toList();
   }

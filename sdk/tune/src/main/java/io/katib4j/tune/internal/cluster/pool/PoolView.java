@@ -58,7 +58,7 @@ final class PoolView extends KubeObject {
   }
 
   /** Returns the name of the ConfigMap, and of the driver's Secret and Service. */
-  static String objectName(String experiment) {
+  private static String objectName(String experiment) {
     return experiment + "-katib4j";
   }
 

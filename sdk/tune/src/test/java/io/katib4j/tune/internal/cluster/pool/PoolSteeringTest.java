@@ -3,6 +3,7 @@ package io.katib4j.tune.internal.cluster.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.tune.ExperimentState;
+import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.katib.Fixtures;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
 import io.katib4j.tune.internal.cluster.kube.Finding;
@@ -37,7 +38,8 @@ class PoolSteeringTest {
     kube.create(
         PoolView.KIND,
         PoolView.of(study, "key", Fixtures.PLACEMENT, Fixtures.settings(false).delivery()).edit());
-    pods().replaceDriver(study);
+    kube.create(Kind.SECRET, pods().view().seal(Json.object()));
+    pods().replaceDriver(Study::budget);
   }
 
   @AfterEach
@@ -52,7 +54,7 @@ class PoolSteeringTest {
     String workers = pods().workers().uid();
     api.requests.clear();
 
-    assertThat(pods().replaceDriver(study)).isTrue();
+    assertThat(pods().replaceDriver(Study::budget)).isTrue();
 
     assertThat(api.requests).containsSubsequence("PATCH " + WORKERS, "DELETE jobs/" + old.name());
     assertThat(pods().workers().uid()).isEqualTo(workers);
@@ -66,7 +68,7 @@ class PoolSteeringTest {
         (request, body) ->
             request.startsWith("PATCH configmaps") ? new FakeApi.Refusal(409, "modified") : null);
 
-    assertThat(pods().replaceDriver(study)).isFalse();
+    assertThat(pods().replaceDriver(Study::budget)).isFalse();
 
     assertThat(kube.list(Kind.JOB, Map.of())).map(Job::uid).containsExactly(old.uid());
   }
