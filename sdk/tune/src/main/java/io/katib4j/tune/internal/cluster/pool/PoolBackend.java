@@ -130,7 +130,7 @@ public final class PoolBackend {
           view != null
               && Creation.once(kube, Kind.SECRET, view.seal(sealed)) != null
               && new PoolPods(kube, view).connect();
-      return claimed ? Optional.of(view) : Optional.empty();
+      return claimed ? Optional.ofNullable(view) : Optional.empty();
     } finally {
       if (view != null && !claimed) {
         kube.discard(PoolView.KIND, view.name());

@@ -2,7 +2,6 @@ package io.katib4j.tune.internal.cluster.pool;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Suppliers;
-import com.google.common.collect.Iterables;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Clock;
@@ -242,7 +241,8 @@ final class PoolRun implements Run {
     for (; driver.job() != null && driver.shell() == null; driver = pods.driver()) {
       List<Finding> findings =
           diagnosis.examine(pods, driver, running(created.study(), List.of()), "");
-      startup.pause(Iterables.getFirst(findings, Finding.note("The driver's pod is starting.")));
+      startup.pause(
+          findings.isEmpty() ? Finding.note("The driver's pod is starting.") : findings.get(0));
     }
     Snapshot now = look(true);
     if (driver.job() != null

@@ -1,7 +1,6 @@
 package io.katib4j.tune.internal.cluster.pool;
 
 import static com.google.common.collect.Iterables.concat;
-import static com.google.common.collect.Iterables.getLast;
 import static com.google.common.collect.Iterables.transform;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
@@ -89,7 +88,11 @@ final class StoreCopy {
           while [ -f trials/$n/%5$s ]; do echo trials/$n/%5$s; n=$((n+1)); done; } | xargs -r %1$s
         """
             .formatted(
-                PRINT, HEAD, open, trials.isEmpty() ? 1 : getLast(trials).number() + 1, TRIAL);
+                PRINT,
+                HEAD,
+                open,
+                trials.isEmpty() ? 1 : trials.get(trials.size() - 1).number() + 1,
+                TRIAL);
     String printed = courier.read(view.onClaim(), view.key(), shell, script);
     return printed.isEmpty() ? null : io(() -> keep(printed, driven));
   }
