@@ -25,6 +25,16 @@ class ClusterOptionsTest {
   }
 
   @Test
+  void aWorkerEmptiesNoFolderThatIsOnAClaim() {
+    assertThat(pod(spec(), image()).variable(Porter.SCRATCH_VARIABLE))
+        .isEqualTo("/tmp:/var/tmp:/dev/shm");
+    assertThat(
+            pod(spec(), image().mountClaim("a", "/var").mountClaim("b", "/dev/shm"))
+                .variable(Porter.SCRATCH_VARIABLE))
+        .isEqualTo("/tmp");
+  }
+
+  @Test
   void aCpuLimitBoundsTrialsAndTheirCompanions() {
     assertThat(cpus(pod(spec(), image()).json())).containsExactly("1000m", "");
     assertThat(cpus(pod(spec().cpu(2), image().cpuLimit(2.5)).json()))

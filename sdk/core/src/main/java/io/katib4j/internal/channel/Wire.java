@@ -275,12 +275,13 @@ public final class Wire implements Host, Parent, AutoCloseable {
     Socket dial() throws IOException;
   }
 
-  private static final class Connection {
-    final Socket socket;
-    final DataInputStream in;
-    final DataOutputStream out;
+  /** A socket with its buffers. */
+  public static final class Connection {
+    public final Socket socket;
+    public final DataInputStream in;
+    public final DataOutputStream out;
 
-    Connection(Socket socket) throws IOException {
+    public Connection(Socket socket) throws IOException {
       this.socket = socket;
       this.in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
       this.out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));

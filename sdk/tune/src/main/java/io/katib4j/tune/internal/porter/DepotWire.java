@@ -1,10 +1,9 @@
 package io.katib4j.tune.internal.porter;
 
 import io.katib4j.internal.channel.Wire;
+import io.katib4j.internal.channel.Wire.Connection;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
@@ -43,7 +42,7 @@ public final class DepotWire {
 
   /** Answers the calls on a connection until it ends. */
   public static void serve(Socket socket, Depot depot) throws IOException {
-    Connection peer = Connection.of(socket);
+    Connection peer = new Connection(socket);
     while (true) {
       try {
         answer(peer.in, peer.out, depot);
@@ -236,7 +235,7 @@ public final class DepotWire {
 
   private synchronized <T> T call(
       Call call, Depot.Pass pass, Wire.Request request, Wire.Reply<T> reply) throws IOException {
-    Connection open = connection != null ? connection : Connection.of(dialer.dial());
+    Connection open = connection != null ? connection : new Connection(dialer.dial());
     connection = null;
     try {
       open.out.writeUTF(call.name());
@@ -254,15 +253,6 @@ public final class DepotWire {
       if (connection == null) {
         open.socket.close();
       }
-    }
-  }
-
-  private record Connection(Socket socket, DataInputStream in, DataOutputStream out) {
-    static Connection of(Socket socket) throws IOException {
-      return new Connection(
-          socket,
-          new DataInputStream(new BufferedInputStream(socket.getInputStream())),
-          new DataOutputStream(new BufferedOutputStream(socket.getOutputStream())));
     }
   }
 

@@ -65,12 +65,14 @@ final class Errand {
     threads.add(Threads.daemon("katib4j-log", this::sendLogMeanwhile));
   }
 
+  /** Fetches what earlier attempts have left. */
+  void restore() throws IOException {
+    outbound.startFrom(given.rank, pod.inbound.state(pass(), given.output));
+  }
+
   /** Runs the trial, in a JVM that is ready for it or else in a new one. */
   Depot.Ending run(@Nullable Supervisor ready, ProcessBuilder command)
       throws IOException, InterruptedException {
-    if (given.attempt > 1) {
-      pod.patience.until(Relay.RESTORE, Patience.LONG, this::restore);
-    }
     Supervisor.Turn turn = new Supervisor.Turn(given, relay, log);
     Supervisor process;
     synchronized (this) {
@@ -118,7 +120,9 @@ final class Errand {
     try {
       if (given.rank == 0) {
         pod.patience.until(
-            "store the trial's points", patience(), () -> relay.deliver(Bytes.open(spool())));
+            "store the trial's points",
+            patience(),
+            () -> relay.deliver(Bytes.open(States.spool(given.output))));
       }
     } catch (IOException e) {
       log.say(String.valueOf(e.getMessage()));
@@ -182,14 +186,6 @@ final class Errand {
 
   private Duration patience() {
     return driven ? Patience.LONG : Patience.SHORT;
-  }
-
-  private Path spool() {
-    return States.spool(given.output);
-  }
-
-  private void restore() throws IOException {
-    outbound.startFrom(given.rank, pod.inbound.state(pass(), given.output));
   }
 
   private void sendFiles(int exit) throws IOException {

@@ -144,8 +144,10 @@ final class Inbound {
     if (pass.rank() == 0 && Files.exists(state.resolve(States.POINTS))) {
       Files.move(state, Files.createDirectories(States.checkpoints(output)).resolve("1"));
     } else {
-      if (pass.rank() == 0) {
-        depot.fetch(pass, Depot.Shelf.POINTS, "", States.spool(output));
+      // Half a spool would be sent back as the whole.
+      Path points = state.resolve(States.POINTS);
+      if (pass.rank() == 0 && depot.fetch(pass, Depot.Shelf.POINTS, "", points) != null) {
+        Files.move(points, States.spool(output), StandardCopyOption.REPLACE_EXISTING);
       }
       Files.move(state.resolve(States.FILES), output);
     }

@@ -110,16 +110,17 @@ final class Worker {
     }
     Errand errand = pod.take(given);
     if (ending == null) {
+      String kills = oomKills();
       try {
         ending = run(errand, given, note);
       } catch (IOException e) {
         ending = pod.failure(e);
       }
       if (ending.exit() != 0 && ending.exit() != Exits.FOLLOWED) {
+        String reason = (kills.equals(oomKills()) ? "" : KILLED + "\n") + ending.reason();
         boolean blameless =
-            pod.patience.isHurried()
-                || (pod.jvm != null && pod.jvm.mayHaveInherited(ending.reason()));
-        ending = new Depot.Ending(blameless ? Exits.TERMINATED : Exits.FAILED, ending.reason());
+            pod.patience.isHurried() || (pod.jvm != null && pod.jvm.mayHaveInherited(reason));
+        ending = new Depot.Ending(blameless ? Exits.TERMINATED : Exits.FAILED, reason);
       }
       keep(note, "", ending);
     }
@@ -129,6 +130,9 @@ final class Worker {
   private Depot.Ending run(Errand errand, Assignment given, Path note)
       throws IOException, InterruptedException {
     pod.fetchBundle();
+    if (given.attempt > 1) {
+      pod.patience.until(Relay.RESTORE, Patience.LONG, errand::restore);
+    }
     ProcessBuilder command = pod.command();
     boolean tuned = Templates.fill(command, given.arguments);
     List<Object> wanted =
@@ -175,6 +179,20 @@ final class Worker {
     return last >= 0 && (parts[last + 1].isEmpty() || parts[last + 1].equals(boot))
         ? new Depot.Ending(Integer.parseInt(parts[last]), parts[last + 2])
         : new Depot.Ending(Exits.TERMINATED, "The trial's node was restarted.");
+  }
+
+  /** Returns the count of processes that the kernel has killed here for memory, as it words it. */
+  private static String oomKills() throws IOException {
+    for (String file : List.of("memory.events", "memory/memory.oom_control")) {
+      Path counts = Path.of("/sys/fs/cgroup", file);
+      if (Files.isReadable(counts)) {
+        return Files.readAllLines(counts).stream()
+            .filter(line -> line.startsWith("oom_kill "))
+            .findAny()
+            .orElse("");
+      }
+    }
+    return "";
   }
 
   private boolean isHaunted() {

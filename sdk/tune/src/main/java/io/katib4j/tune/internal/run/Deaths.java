@@ -4,6 +4,7 @@ import io.katib4j.internal.crew.Laggards;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Explains a trial's JVM that ended without saying why, in the same words on every backend. */
 public final class Deaths {
@@ -24,7 +25,8 @@ public final class Deaths {
 
   /** Returns whether a failure, in the words of this class or the JVM's, is a lack of memory. */
   public static boolean isLackOfMemory(String failure) {
-    return failure.contains("OutOfMemoryError") || failure.contains("killed by SIGKILL");
+    return Stream.of("OutOfMemoryError", "killed by SIGKILL", "OOMKilled")
+        .anyMatch(failure::contains);
   }
 
   /** Adds to a timeout which workers had not returned, if the last words of one tell. */
