@@ -101,7 +101,8 @@ class PoolDiagnosisIT {
       Files.writeString(folder.resolve("trials/1/trial.json"), "{");
 
       assertThatThrownBy(() -> experiment.setMaxTrials(2))
-          .hasMessageContainingAll("The driver's pod keeps failing", "trial.json is damaged");
+          .hasMessageContainingAll("The driver's pod keeps failing", "trial.json is damaged")
+          .hasMessageNotContaining("\tat ");
 
       katib.delete("damaged");
       assertThat(folder).doesNotExist();

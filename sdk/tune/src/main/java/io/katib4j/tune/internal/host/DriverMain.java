@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.host;
 
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.channel.HostServer;
+import io.katib4j.tune.internal.local.Archive;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Scheduler;
 import io.katib4j.tune.internal.porter.SecretLine;
@@ -28,14 +29,26 @@ public final class DriverMain {
 
   private DriverMain() {}
 
-  public static void main(String[] args) throws IOException, InterruptedException {
+  public static void main(String[] args) throws InterruptedException {
+    int status = 1;
+    try {
+      status = drive(args) ? 0 : 1;
+    } catch (IOException e) {
+      // A client shows the end of this log, where a stack trace would hide the cause.
+      System.out.println(
+          "Cannot drive the pool: " + (e instanceof Archive.Broken ? e.getMessage() : e));
+    }
+    System.exit(status);
+  }
+
+  /** Returns whether the search has ended. */
+  private static boolean drive(String[] args) throws IOException, InterruptedException {
     Study study = StoredSpec.fromJson(Files.readString(Path.of(args[0])));
     DiskArchive archive = DiskArchive.onClaim(Path.of(args[1]), study);
     Leases leases = new Leases(study, archive, Clock.SYSTEM, PATIENCE);
     PodDepot depot = new PodDepot(leases, Path.of(args[2]), () -> {});
     SecretLine line = new SecretLine(Path.of(SecretLine.FOLDER));
     Scheduler scheduler = Scheduler.inPod(study, archive, leases, Clock.SYSTEM);
-    int status = 1;
     try (HostServer server =
         new HostServer(
             new InetSocketAddress(PORT),
@@ -49,11 +62,8 @@ public final class DriverMain {
       if (end.obstacle() == null) {
         leases.dismiss();
         Clock.SYSTEM.sleep(LINGER);
-        status = 0;
       }
-    } catch (IOException e) {
-      System.out.println("Cannot serve the workers: " + e);
+      return end.obstacle() == null;
     }
-    System.exit(status);
   }
 }
