@@ -240,8 +240,13 @@ public final class Kube implements AutoCloseable {
 
   /** Returns the end of a log for a diagnosis, which goes on without it if it cannot be had. */
   public String logTail(String pod, String container) {
+    return logTail(pod, container, false);
+  }
+
+  /** Does the same, if {@code previous} for the container's run before its last restart. */
+  String logTail(String pod, String container, boolean previous) {
     try {
-      return log(pod, container, 60);
+      return log(pod, container + (previous ? "&previous=true" : ""), 60);
     } catch (KubeException e) {
       return "";
     }

@@ -128,7 +128,8 @@ public final class PodDiagnosis {
                 + ". Create what is missing, or correct the option that names it.");
       }
       if (container.restarts() > 0 && !container.ready()) {
-        String log = kube.logTail(pod.name(), container.name()).strip();
+        // One that has just been started again has not said anything yet.
+        String log = kube.logTail(pod.name(), container.name(), container.running()).strip();
         return new Finding(
             subject
                 + " keeps failing, with exit code "
