@@ -19,6 +19,7 @@ import io.katib4j.tune.internal.porter.DepotWire;
 import io.katib4j.tune.internal.porter.SecretLine;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Resources;
@@ -176,7 +177,7 @@ public final class HostBenchmarks {
       Study study =
           new Study(
               "e",
-              List.of(),
+              List.of(new Dimension("x", Dimension.Kind.DOUBLE, 0, 1, null, false, List.of())),
               Map.of(),
               new Goal("loss", false, null, List.of(), Map.of()),
               new AlgorithmSpec("random", Map.of()),
@@ -186,7 +187,13 @@ public final class HostBenchmarks {
               List.of(),
               new Resources(null, null, Map.of(), List.of()));
       Path folder = Path.of(args[0]);
-      PodHost host = new PodHost(study, new Referee(study), folder.resolve("outputs"), true);
+      PodHost host =
+          new PodHost(
+              study,
+              new Referee(study),
+              folder.resolve("outputs"),
+              trial -> 1 + Integer.parseInt(trial.substring(1)),
+              true);
       PodDepot depot = new PodDepot(host, folder, () -> {});
       SecretLine line = new SecretLine(folder);
       try (HostServer server =
