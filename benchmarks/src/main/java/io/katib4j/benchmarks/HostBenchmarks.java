@@ -14,6 +14,7 @@ import io.katib4j.tune.internal.cluster.katib.HostSecret;
 import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
+import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.porter.Depot;
 import io.katib4j.tune.internal.porter.DepotWire;
 import io.katib4j.tune.internal.porter.SecretLine;
@@ -187,6 +188,7 @@ public final class HostBenchmarks {
               List.of(),
               new Resources(null, null, Map.of(), List.of()));
       Path folder = Path.of(args[0]);
+      DiskArchive.onClaim(folder.resolve("outputs"), study);
       PodHost host =
           new PodHost(
               study,
