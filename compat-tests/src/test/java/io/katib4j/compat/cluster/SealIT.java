@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.Objective;
 import io.katib4j.compat.support.Rig;
+import io.katib4j.compat.support.Waits;
 import io.katib4j.tune.ClusterOptions;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
@@ -47,13 +48,19 @@ class SealIT {
       assertThat(storedObjective()).isNotEmpty().doesNotContain(secret);
 
       String rendered = Manifests.render(result.spec(), objective, options);
-      katib.delete("sealed");
-      assertThat(Rig.kubectl("get", "secrets", "-oname")).doesNotContain("/sealed-");
+      // Which leaves the bundle, for the rendering to run on.
+      Rig.kubectl("delete", "experiment", "sealed");
+      Waits.until(
+          () ->
+              assertThat(
+                      Rig.kubectl("get", "secrets,services,deployments,jobs,suggestions", "-oname"))
+                  .doesNotContain("/sealed"));
 
       assertThat(katib.create(rendered).await().best().outputDirectory().resolve("seen"))
           .content()
           .startsWith("true");
       katib.delete("sealed");
+      assertThat(Rig.kubectl("get", "secrets", "-oname")).doesNotContain("/sealed-");
     }
   }
 

@@ -136,7 +136,11 @@ public final class PodDiagnosis {
                 + container.lastExitCode()
                 + ". Its log ends: "
                 + log.substring(Math.max(0, log.length() - 1000))
-                + Misfit.foreignImage(log),
+                + Misfit.foreignImage(log)
+                + (log.contains("load main class io.katib4j")
+                    ? " Its bundle is not on the claim: delete and clean() remove those that no"
+                        + " experiment uses. Upload it again with tune()."
+                    : ""),
             // A Job's failure ends that Job alone.
             container.restarts() >= HOPELESS_RESTARTS && !pod.belongsToJob());
       }
