@@ -18,7 +18,7 @@ import java.nio.file.Path;
  * arguments are a folder to work in, the number of nodes, and the address of a PostgreSQL database.
  */
 public final class ClusterBenchmarks {
-  private static final int WAIT_SECONDS = Integer.getInteger("wait", 20);
+  private static final int WAIT_SECONDS = 20;
   private static final Objective EMPTY = trial -> trial.reportMetric("loss", now());
 
   private ClusterBenchmarks() {}
