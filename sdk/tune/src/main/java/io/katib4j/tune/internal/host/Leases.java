@@ -222,6 +222,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
             rank,
             lease.attempt,
             lease.repeat,
+            (study.budget().maxTrials() - lease.trial.number()) / study.budget().parallelTrials(),
             ProcessLauncher.arguments(study, lease.trial));
       }
     }

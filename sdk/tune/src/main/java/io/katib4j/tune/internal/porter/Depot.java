@@ -50,8 +50,11 @@ public interface Depot {
 
   /**
    * One worker's part in one attempt. Its arguments are the trial's values, in their coded form.
+   *
+   * @param toCome how many more trials the budget has for each worker
    */
-  record Task(String trial, int rank, int attempt, int repeat, List<String> arguments) {}
+  record Task(
+      String trial, int rank, int attempt, int repeat, int toCome, List<String> arguments) {}
 
   /**
    * The answer to a piece of a log.

@@ -69,6 +69,7 @@ public final class DepotWire {
         out.writeInt(task.rank());
         out.writeInt(task.attempt());
         out.writeInt(task.repeat());
+        out.writeInt(task.toCome());
         out.writeInt(task.arguments().size());
         for (String argument : task.arguments()) {
           out.writeUTF(argument);
@@ -185,7 +186,13 @@ public final class DepotWire {
 
   private static Depot.Task task(DataInputStream in) throws IOException {
     Depot.Task task =
-        new Depot.Task(in.readUTF(), in.readInt(), in.readInt(), in.readInt(), new ArrayList<>());
+        new Depot.Task(
+            in.readUTF(),
+            in.readInt(),
+            in.readInt(),
+            in.readInt(),
+            in.readInt(),
+            new ArrayList<>());
     for (int left = in.readInt(); left > 0; left--) {
       task.arguments().add(in.readUTF());
     }

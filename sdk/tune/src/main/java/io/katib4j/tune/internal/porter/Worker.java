@@ -25,13 +25,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Worker {
   /** What outlasts a trial there. */
-  private static final Set<String> LASTING = Set.of("bundle", "classes", "found");
+  private static final Set<String> LASTING = Set.of("bundle", "classes", "found", "killed");
 
   /** JavaCPP's unpacked natives, which every trial would unpack again. */
   private static final String NATIVES = ".javacpp";
-
-  /** A worker that has come so far is taken to have enough to come for an archive of classes. */
-  private static final int SETTLED_IN = 2;
 
   /** Java cannot reap the orphans that it adopts. A new container is rid of them. */
   private static final int MOST_ZOMBIES = 500;
@@ -44,6 +41,7 @@ final class Worker {
   private final boolean reuse = System.getenv(TrialPlan.REUSE_VARIABLE) != null;
   private final String boot = Files.readString(Path.of("/proc/sys/kernel/random/boot_id"));
   private final SharedClasses sharedClasses;
+  private final Path deaths;
 
   /** What the temporary folders held before any trial, such as the user's mounts. */
   private final Set<String> found;
@@ -57,6 +55,7 @@ final class Worker {
     this.pod = pod;
     this.sharedClasses =
         new SharedClasses(pod.launcher, pod.work.resolve("classes"), SharedClasses.LEAST_ROOM);
+    this.deaths = Files.createDirectories(pod.work.resolve("killed"));
     Path list = pod.work.resolve("found");
     if (!Files.exists(list)) {
       byte[] names = String.join("\0", scratch()).getBytes(StandardCharsets.UTF_8);
@@ -107,12 +106,16 @@ final class Worker {
           Trees.delete(each);
         }
       }
+      // Kubernetes waits ever longer to restart a container, and at last longer than a lease. A
+      // death that came too late to tell must not be repeated until the trial is given up.
+      Depot.Ending untold = recall(death(given));
+      ending = untold != null && untold.exit() == Exits.FAILED ? untold : null;
     }
     Errand errand = pod.take(given);
     if (ending == null) {
       String kills = oomKills();
       try {
-        ending = run(errand, given, note);
+        ending = run(errand, given, note, task.toCome());
       } catch (IOException e) {
         ending = pod.failure(e);
       }
@@ -124,10 +127,11 @@ final class Worker {
       }
       keep(note, "", ending);
     }
+    Files.deleteIfExists(death(given));
     return errand.tell(errand.sendResults(ending));
   }
 
-  private Depot.Ending run(Errand errand, Assignment given, Path note)
+  private Depot.Ending run(Errand errand, Assignment given, Path note, int toCome)
       throws IOException, InterruptedException {
     pod.fetchBundle();
     if (given.attempt > 1) {
@@ -150,13 +154,22 @@ final class Worker {
         }
       }
       // An archive of classes suits one set of options, and would favour its trials.
-      if (!reuse && !tuned && tasks >= SETTLED_IN) {
-        sharedClasses.addTo(command, tasks, SharedClasses.LEAST_TRIALS);
+      if (!reuse && !tuned) {
+        sharedClasses.addTo(command, tasks, toCome);
       }
     }
     // For want of memory the kernel may kill the whole container, which then has no word.
-    keep(note, boot, new Depot.Ending(ready == null ? Exits.FAILED : Exits.TERMINATED, KILLED));
+    Depot.Ending killed = new Depot.Ending(ready == null ? Exits.FAILED : Exits.TERMINATED, KILLED);
+    keep(note, boot, killed);
+    if (ready == null) {
+      keep(death(given), boot, killed);
+    }
     return errand.run(ready, command);
+  }
+
+  /** Returns a note that is left only if the container dies, and outlasts other trials. */
+  private Path death(Assignment given) {
+    return deaths.resolve(given.trial);
   }
 
   /** Notes how the task has ended, or how it has if this container dies before the node does. */

@@ -69,6 +69,7 @@ final class SmallPool implements AutoCloseable {
   final AtomicInteger dropCalls = new AtomicInteger();
 
   volatile boolean full;
+  private volatile long skippedNanos;
   private final Path root;
   private final Map<String, String> names = new HashMap<>(Map.of("", ""));
   private final List<Process> workers = new ArrayList<>();
@@ -97,7 +98,7 @@ final class SmallPool implements AutoCloseable {
     Path bundle = root.resolve("bundle");
     bundleId = ship(bundle, objective);
     archive = DiskArchive.onClaim(root.resolve("store"), study);
-    leases = new Leases(study, archive, Clock.SYSTEM, Duration.ofSeconds(2));
+    leases = new Leases(study, archive, new Skipping(), Duration.ofSeconds(2));
     PodDepot real = new PodDepot(leases, bundle, () -> {});
     Depot depot =
         (Depot)
@@ -154,6 +155,12 @@ final class SmallPool implements AutoCloseable {
 
   void awaitCheckpoint() throws InterruptedException {
     checkpointed.await();
+  }
+
+  /** Has the driver give up the workers that hold a task. */
+  void lapse() {
+    skippedNanos = Duration.ofMinutes(1).toNanos();
+    leases.tend(true);
   }
 
   List<TrialRecord> finish() throws InterruptedException {
@@ -250,5 +257,22 @@ final class SmallPool implements AutoCloseable {
       out.writeObject(value);
     }
     return bytes.toByteArray();
+  }
+
+  private final class Skipping implements Clock {
+    @Override
+    public long millis() {
+      return SYSTEM.millis();
+    }
+
+    @Override
+    public long nanos() {
+      return SYSTEM.nanos() + skippedNanos;
+    }
+
+    @Override
+    public void sleep(Duration duration) throws InterruptedException {
+      SYSTEM.sleep(duration);
+    }
   }
 }

@@ -70,6 +70,39 @@ class WorkerTest {
   }
 
   @Test
+  void aContainerThatComesBackAfterItsLeaseStillGivesTheCause() throws Exception {
+    try (SmallPool pool = pool("hang", "look")) {
+      Process first = pool.worker("w", Map.of());
+      pool.awaitCheckpoint();
+      SmallPool.kill(first);
+      pool.lapse();
+      pool.worker("w", Map.of());
+
+      List<TrialRecord> trials = pool.finish();
+      assertThat(trials).map(TrialRecord::state).containsExactly(FAILED, SUCCEEDED);
+      assertThat(trials.get(0).message()).contains("OOMKilled", "attempt 2");
+    }
+  }
+
+  @Test
+  void classesAreArchivedOnlyForEnoughTrialsToCome() throws Exception {
+    try (SmallPool pool = pool("a", "b", "c", "d")) {
+      pool.worker("w", Map.of());
+
+      assertThat(pool.finish()).map(TrialRecord::state).containsOnly(SUCCEEDED);
+      assertThat(folder.resolve("w/work/classes")).doesNotExist();
+    }
+    Path longer = Files.createDirectory(folder.resolve("longer"));
+    String[] acts = "hang a b c d e f g h".split(" ", -1);
+    try (SmallPool pool = new SmallPool(longer, new Acts(), 1, null, acts)) {
+      pool.worker("w", Map.of());
+      pool.awaitCheckpoint();
+
+      assertThat(longer.resolve("w/work/classes")).isNotEmptyDirectory();
+    }
+  }
+
+  @Test
   void anEvictedTrialGoesOnFromItsCheckpointThoughTheDriverWasAway() throws Exception {
     try (SmallPool pool = pool("hang")) {
       Process first = pool.worker("w", Map.of());
