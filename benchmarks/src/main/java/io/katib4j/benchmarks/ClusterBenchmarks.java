@@ -28,30 +28,48 @@ public final class ClusterBenchmarks {
     Measure.row("Figure", "The pool", "Beside", "Ratio");
     Measure.row("---", "---", "---", "---");
     try (KatibClient pool = connect(false);
-        KatibClient katib = connect(true);
         KatibClient local = KatibClient.local(Files.createTempDirectory(Path.of(args[0]), "h"))) {
+      if (Measure.isWanted("empty")) {
+        emptyTrials(pool, args[2]);
+      }
+      if (Measure.isWanted("DL4J")) {
+        // Only the longer search makes an archive of its classes.
+        dl4jTrials(pool, local, 6);
+        dl4jTrials(pool, local, 24);
+      }
+      if (Measure.isWanted("waiting")) {
+        row(
+            2 * nodes + " waiting trials on " + nodes + " nodes, beside one node",
+            waiting(pool, nodes, nodes),
+            waiting(pool, nodes, 1));
+      }
+    }
+  }
+
+  private static void emptyTrials(KatibClient pool, String database) throws Exception {
+    try (KatibClient katib = connect(true)) {
       double onKatib = pace(katib, spec("katib", 12, 2), EMPTY);
       double reused = pace(pool, spec("reused", 2_000, 2).reuseJvms(true), EMPTY);
       row("One more empty trial with `reuseJvms`, beside Katib", reused, onKatib);
       row(
           "The same beside Optuna's workers on PostgreSQL",
           reused,
-          Double.parseDouble(Measure.python("workers.py", args[2], 2, 200)));
+          Double.parseDouble(Measure.python("workers.py", database, 2, 200)));
       row("In a fresh JVM, beside Katib", pace(pool, spec("fresh", 60, 2), EMPTY), onKatib);
-      Objective epoch =
-          trial -> {
-            Digits.network(0.01, 16, "relu").fit(Digits.training());
-            trial.reportMetric("loss", now());
-          };
-      row(
-          "From one DL4J trial's report to the next one's, beside `local()`",
-          pace(pool, spec("dl4j", 6, 1).cpu(2).memory("2Gi"), epoch),
-          pace(local, spec("dl4j", 6, 1).cpu(2).memory("2Gi"), epoch));
-      row(
-          2 * nodes + " waiting trials on " + nodes + " nodes, beside one node",
-          waiting(pool, nodes, nodes),
-          waiting(pool, nodes, 1));
     }
+  }
+
+  private static void dl4jTrials(KatibClient pool, KatibClient local, int trials) {
+    Objective epoch =
+        trial -> {
+          Digits.network(0.01, 16, "relu").fit(Digits.training());
+          trial.reportMetric("loss", now());
+        };
+    TuneSpec.Builder spec = spec("dl4j-" + trials, trials, 1).cpu(2).memory("2Gi");
+    row(
+        "From one of " + trials + " DL4J trials' reports to the next, beside `local()`",
+        pace(pool, spec, epoch),
+        pace(local, spec, epoch));
   }
 
   private static KatibClient connect(boolean katib) {

@@ -1,7 +1,5 @@
 package io.katib4j.benchmarks;
 
-import io.katib4j.internal.Address;
-import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.channel.Wire;
@@ -10,36 +8,23 @@ import io.katib4j.internal.log.PointLog;
 import io.katib4j.internal.log.Points;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
-import io.katib4j.tune.internal.cluster.katib.HostSecret;
 import io.katib4j.tune.internal.engine.Referee;
-import io.katib4j.tune.internal.host.PodDepot;
 import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.porter.Depot;
 import io.katib4j.tune.internal.porter.DepotWire;
 import io.katib4j.tune.internal.porter.SecretLine;
-import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
-import io.katib4j.tune.internal.spec.Dimension;
-import io.katib4j.tune.internal.spec.Goal;
-import io.katib4j.tune.internal.spec.Limits;
-import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /**
@@ -55,61 +40,38 @@ public final class HostBenchmarks {
     Measure.row("Load", "The host's peak memory", "A decision: median", "Slowest 1%", "Upload");
     Measure.row("---", "---", "---", "---", "---");
     for (int[] load : new int[][] {{20, 0}, {200, 0}, {20, 200}, {20, 2_000}}) {
-      measure(Files.createTempDirectory(Path.of(args[0]), "host"), load[0], load[1]);
+      measure(Path.of(args[0]), load[0], load[1]);
     }
   }
 
   private static void measure(Path folder, int trials, int megabytes) throws Exception {
-    for (Map.Entry<String, byte[]> file : HostSecret.files("").entrySet()) {
-      Files.write(folder.resolve(file.getKey()), file.getValue());
-    }
-    List<String> command =
-        Measure.javaCommand(
-            List.of("-Xmx192m", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
-            Measure.tuneJars(Measure.classPath()),
-            Served.class);
-    command.addAll(1, SecretLine.JVM_OPTIONS);
-    command.add(folder.toString());
-    Process host =
-        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-    ExecutorService threads = Executors.newCachedThreadPool();
-    try {
-      Files.writeString(
-          folder.resolve(SecretLine.ADDRESS),
-          Address.LOOPBACK + ":" + host.inputReader().readLine());
-      SecretLine line = new SecretLine(folder);
+    try (ServedPod host =
+        new ServedPod(folder, List.of("-Xmx192m", "-XX:+UseSerialGC"), Served.class)) {
       Callable<Double> upload =
           megabytes == 0
               ? () -> 0.0
-              : checkpoint(line, folder.resolve("model"), megabytes * 1_000_000L);
+              : checkpoint(host.line, host.folder.resolve("model"), megabytes * 1_000_000L);
       List<Callable<List<Double>>> connected = new ArrayList<>();
       for (int number = 0; number < trials; number++) {
-        connected.add(trial(line, number));
+        connected.add(trial(host.line, number));
       }
-      Future<Double> uploaded = threads.submit(upload);
+      Future<Double> uploaded = host.threads.submit(upload);
       List<Double> millis = new ArrayList<>();
-      for (Future<List<Double>> each : threads.invokeAll(connected)) {
+      for (Future<List<Double>> each : host.threads.invokeAll(connected)) {
         millis.addAll(each.get());
       }
       double seconds = uploaded.get();
       Collections.sort(millis);
-      String peak =
-          Files.readString(Path.of("/proc/" + host.pid() + "/status"))
-              .replaceAll("(?s).*VmHWM:\\s*(\\d+).*", "$1");
       Measure.row(
           trials
               + " trials"
               + (megabytes == 0
                   ? ""
                   : ", and a checkpoint of " + Measure.digits(megabytes) + " MB"),
-          Measure.digits(Double.parseDouble(peak) / 1024) + " MiB",
+          host.peakMemory(),
           Measure.digits(Measure.median(millis)) + " ms",
           Measure.digits(millis.get(millis.size() * 99 / 100)) + " ms",
           megabytes == 0 ? "" : Measure.digits(megabytes / seconds) + " MB/s");
-    } finally {
-      threads.shutdownNow();
-      host.destroyForcibly().waitFor();
-      Trees.delete(folder);
     }
   }
 
@@ -119,7 +81,8 @@ public final class HostBenchmarks {
    */
   private static Callable<List<Double>> trial(SecretLine line, int number) throws IOException {
     Depot.Pass pass = new Depot.Pass("t" + number, 0, "p", "a");
-    Wire channel = new Wire(() -> line.dial(SecretLine.Use.CHANNEL, Wire.ANSWER_MILLIS), "key");
+    Wire channel =
+        new Wire(() -> line.dial(SecretLine.Use.CHANNEL, Wire.ANSWER_MILLIS), ServedPod.KEY);
     DepotWire log = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
     DepotWire files = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
     channel.begin(pass.trial(), "a", 0);
@@ -176,17 +139,8 @@ public final class HostBenchmarks {
 
     public static void main(String[] args) throws IOException, InterruptedException {
       Study study =
-          new Study(
-              "e",
-              List.of(new Dimension("x", Dimension.Kind.DOUBLE, 0, 1, null, false, List.of())),
-              Map.of(),
-              new Goal("loss", false, null, List.of(), Map.of()),
-              new AlgorithmSpec("random", Map.of()),
-              new Budget(1_000, 200, null),
-              new Limits(0, null),
-              new Stopping(Stopping.Rule.MEDIAN, 1, 3),
-              List.of(),
-              new Resources(null, null, Map.of(), List.of()));
+          ServedPod.study(
+              List.of("x"), new Budget(1_000, 200, null), new Stopping(Stopping.Rule.MEDIAN, 1, 3));
       Path folder = Path.of(args[0]);
       DiskArchive.onClaim(folder.resolve("outputs"), study);
       PodHost host =
@@ -196,13 +150,7 @@ public final class HostBenchmarks {
               folder.resolve("outputs"),
               trial -> 1 + Integer.parseInt(trial.substring(1)),
               true);
-      PodDepot depot = new PodDepot(host, folder, () -> {});
-      SecretLine line = new SecretLine(folder);
-      try (HostServer server =
-          new HostServer(
-              new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
-              socket -> line.serve(socket, "key", host, depot))) {
-        System.out.println(server.port());
+      try (HostServer unused = ServedPod.serve(folder, host, host)) {
         Thread.sleep(Long.MAX_VALUE);
       }
     }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 
 /** Child processes, medians and table rows. */
 final class Measure {
@@ -101,6 +102,11 @@ final class Measure {
       }
     }
     return values.stream().mapToDouble(Measure::median).toArray();
+  }
+
+  /** Returns whether to measure a row. The variable ROWS may hold a pattern for their names. */
+  static boolean isWanted(String row) {
+    return Pattern.compile(System.getenv().getOrDefault("ROWS", "")).matcher(row).find();
   }
 
   static void header() {

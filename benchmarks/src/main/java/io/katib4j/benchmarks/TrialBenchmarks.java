@@ -2,6 +2,7 @@ package io.katib4j.benchmarks;
 
 import static io.katib4j.benchmarks.Measure.digits;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,7 +11,8 @@ import java.util.stream.Stream;
 
 /**
  * What whole experiments cost, beside the least that they could. The arguments are a folder to work
- * in, the number of rounds, and the numbers of empty trials and of XGBoost trials.
+ * in, the number of rounds, the numbers of empty trials and of XGBoost trials, and the released
+ * class path.
  */
 public final class TrialBenchmarks {
   /** Seconds of a process and all its descendants. */
@@ -58,8 +60,26 @@ public final class TrialBenchmarks {
     TrialBenchmarks benchmarks = new TrialBenchmarks(Path.of(args[0]), rounds);
     System.out.println("| Figure | Measured | Peer | The peer's | Ratio |");
     System.out.println("| --- ".repeat(5) + "|");
-    benchmarks.emptyTrials(empty);
-    benchmarks.xgboostTrials(xgboost);
+    if (Measure.isWanted("empty")) {
+      benchmarks.emptyTrials(empty);
+    }
+    if (Measure.isWanted("XGBoost")) {
+      benchmarks.xgboostTrials(xgboost);
+    }
+    List<String> released = List.of(args[4].split(File.pathSeparator, -1));
+    benchmarks.besideRelease(released, "fresh", 4 * empty);
+    benchmarks.besideRelease(released, "reused", 100 * empty);
+    benchmarks.besideRelease(released, "inProcess", 1_000 * empty);
+  }
+
+  private void besideRelease(List<String> released, String mode, int trials)
+      throws IOException, InterruptedException {
+    if (Measure.isWanted("release " + mode)) {
+      Timed ours = experiment(current, "empty", mode, trials);
+      Timed theirs = experiment(released, "empty", mode, trials);
+      takeTurns(rounds, ours, theirs);
+      row(digits(trials) + " empty trials, " + mode, ours.median(), "The release", theirs.median());
+    }
   }
 
   private void emptyTrials(int trials) throws IOException, InterruptedException {

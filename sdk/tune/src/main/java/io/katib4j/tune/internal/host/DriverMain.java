@@ -14,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * The main class of a pool's driver. Its arguments are the file of the spec, the folder of the
@@ -21,6 +22,9 @@ import java.time.Duration;
  */
 public final class DriverMain {
   public static final int PORT = 6790;
+
+  /** A small young generation leaves the pod room for each worker's three threads. */
+  public static final List<String> HEAP_OPTIONS = List.of("-Xmx192m", "-Xmn8m", "-XX:+UseSerialGC");
 
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 

@@ -74,7 +74,8 @@ final class PoolView extends KubeObject {
         new PorterPod(study, key, placement, name, Seals.name(study.name()))
             .template(settings, pod -> makeWorker(pod, study));
     String bundle = Placement.bundleFolder(!placement.inImage(), placement.bundleId());
-    List<String> command = new ArrayList<>(List.of("java", "-Xmx192m", "-XX:+UseSerialGC"));
+    List<String> command = new ArrayList<>(List.of("java"));
+    command.addAll(DriverMain.HEAP_OPTIONS);
     command.addAll(SecretLine.JVM_OPTIONS);
     command.addAll(
         List.of(
