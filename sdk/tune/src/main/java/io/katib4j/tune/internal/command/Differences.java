@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.katib4j.KatibException;
-import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.display.SpecText;
 import io.katib4j.tune.internal.local.NamedFiles;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -91,7 +90,7 @@ final class Differences {
 
   private static Map<String, Object> parts(Study study) {
     Map<String, Object> parts = new HashMap<>();
-    Json.tree(StoredSpec.of(study)).forEachEntry(parts::put);
+    StoredSpec.of(study).forEachEntry(parts::put);
     return parts;
   }
 

@@ -69,40 +69,27 @@ public record Study(
   }
 
   public Study withCommand(@Nullable Invocation other) {
-    return new Study(
-        name,
-        dimensions,
-        constants,
-        goal,
-        algorithm,
-        budget,
-        limits,
-        stopping,
-        queued,
-        resources,
-        priors,
-        protocol,
-        other);
+    return with(name, algorithm, budget, queued, resources, priors, protocol, other);
   }
 
   public Study withPriors(List<Prior> others) {
-    return with(name, algorithm, budget, queued, others, protocol);
+    return with(name, algorithm, budget, queued, resources, others, protocol, command);
   }
 
   public Study withQueued(List<Map<String, String>> others) {
-    return with(name, algorithm, budget, others, priors, protocol);
+    return with(name, algorithm, budget, others, resources, priors, protocol, command);
   }
 
   public Study withName(String other) {
-    return with(other, algorithm, budget, queued, priors, protocol);
+    return with(other, algorithm, budget, queued, resources, priors, protocol, command);
   }
 
   public Study withBudget(Budget other) {
-    return with(name, algorithm, other, queued, priors, protocol);
+    return with(name, algorithm, other, queued, resources, priors, protocol, command);
   }
 
   public Study withAlgorithm(AlgorithmSpec other) {
-    return with(name, other, budget, queued, priors, protocol);
+    return with(name, other, budget, queued, resources, priors, protocol, command);
   }
 
   public Study withEnv(Map<String, String> env) {
@@ -114,24 +101,11 @@ public record Study(
             resources.jvmOptions(),
             resources.workers(),
             resources.reuseJvms());
-    return new Study(
-        name,
-        dimensions,
-        constants,
-        goal,
-        algorithm,
-        budget,
-        limits,
-        stopping,
-        queued,
-        other,
-        priors,
-        protocol,
-        command);
+    return with(name, algorithm, budget, queued, other, priors, protocol, command);
   }
 
   public Study withProtocol(Protocol other) {
-    return with(name, algorithm, budget, queued, priors, other);
+    return with(name, algorithm, budget, queued, resources, priors, other, command);
   }
 
   private Study with(
@@ -139,8 +113,10 @@ public record Study(
       AlgorithmSpec algorithm,
       Budget budget,
       List<Map<String, String>> queued,
+      Resources resources,
       List<Prior> priors,
-      Protocol protocol) {
+      Protocol protocol,
+      @Nullable Invocation command) {
     return new Study(
         name,
         dimensions,

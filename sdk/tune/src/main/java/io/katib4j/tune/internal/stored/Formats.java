@@ -4,19 +4,44 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.spec.Protocol;
 import java.io.IOException;
+import java.lang.reflect.RecordComponent;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What all readers of stored records share. They pass over unknown fields. */
+/**
+ * How records are stored: by their components, so that renaming one changes the format. Readers
+ * pass over unknown fields, and need every known one that is not {@link #OPTIONAL}.
+ */
 public final class Formats {
   private static final ObjectMapper READER =
       Json.MAPPER
           .copy()
           .setDefaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
+          .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+  /**
+   * The value of each field that may be missing, and is left out when it has that. A field that is
+   * added to a stored record belongs here, or earlier formats no longer open.
+   */
+  private static final ObjectNode OPTIONAL = Json.object();
+
+  static {
+    Stream.of("step", "target", "maxFailedTrials", "timeMillis", "trialTimeoutMillis")
+        .forEach(OPTIONAL::putNull);
+    Stream.of("stopping", "cpu", "memoryBytes", "patience", "command").forEach(OPTIONAL::putNull);
+    Stream.of("further", "constraints", "priors", "metricPatterns").forEach(OPTIONAL::putArray);
+    OPTIONAL.put("workers", 1).put("reuseJvms", false).putObject("when");
+    OPTIONAL.set("protocol", Json.tree(Protocol.PLAIN));
+  }
 
   private Formats() {}
 
@@ -34,9 +59,24 @@ public final class Formats {
     }
   }
 
-  static <T> T read(String json, Class<T> type) throws IOException {
+  static ObjectNode write(Record value) {
+    ObjectNode json = (ObjectNode) Json.tree(value);
+    prune(json, READER.constructType(value.getClass()));
+    return json;
+  }
+
+  static JsonNode parse(String json) throws IOException {
     try {
-      return need("content", READER.readValue(json, type));
+      return READER.readValue(json, JsonNode.class);
+    } catch (JsonProcessingException e) {
+      throw new IOException(e.getOriginalMessage(), e);
+    }
+  }
+
+  static <T extends Record> T read(JsonNode json, Class<T> type) throws IOException {
+    complete("", json, READER.constructType(type));
+    try {
+      return need("content", READER.treeToValue(json, type));
     } catch (JsonProcessingException e) {
       throw new IOException(e.getOriginalMessage(), e);
     }
@@ -55,13 +95,39 @@ public final class Formats {
     }
   }
 
-  static <E extends Enum<E>> E constant(String field, @Nullable String name, Class<E> type)
-      throws IOException {
-    try {
-      return Enum.valueOf(type, need(field, name));
-    } catch (IllegalArgumentException e) {
+  private static void prune(JsonNode json, JavaType type) {
+    if (type.isContainerType()) {
+      json.forEach(each -> prune(each, type.getContentType()));
+    } else if (type.isRecordType() && json instanceof ObjectNode fields) {
+      for (RecordComponent each : type.getRawClass().getRecordComponents()) {
+        if (fields.path(each.getName()).equals(OPTIONAL.get(each.getName()))) {
+          fields.remove(each.getName());
+        }
+        prune(fields.path(each.getName()), READER.constructType(each.getGenericType()));
+      }
+    }
+  }
+
+  /** Puts the optional fields back. Jackson would take a missing number for 0. */
+  private static void complete(String path, JsonNode json, JavaType type) throws IOException {
+    if (type.isContainerType()) {
+      for (JsonNode each : json) {
+        complete(path, each, type.getContentType());
+      }
+    } else if (type.isRecordType() && json instanceof ObjectNode fields) {
+      for (RecordComponent each : type.getRawClass().getRecordComponents()) {
+        String name = each.getName();
+        String field = path.isEmpty() ? name : path + "." + name;
+        if (!fields.hasNonNull(name)) {
+          fields.set(name, need(field, OPTIONAL.get(name)).deepCopy());
+        }
+        complete(field, fields.path(name), READER.constructType(each.getGenericType()));
+      }
+    } else if (type.isEnumType()
+        && Stream.of(type.getRawClass().getEnumConstants())
+            .noneMatch(each -> each.toString().equals(json.asText()))) {
       throw new IOException(
-          "its " + field + " is " + name + ", which this Katib4j does not know", e);
+          "its " + path + " is " + json.asText() + ", which this Katib4j does not know");
     }
   }
 }

@@ -1,56 +1,33 @@
 package io.katib4j.tune.internal.stored;
 
-import static io.katib4j.tune.internal.stored.Formats.constant;
 import static io.katib4j.tune.internal.stored.Formats.need;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.MetricSummary;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
-/** A trial in any format. Any field of what is read may be missing. */
-public record StoredTrial(
-    @Nullable Integer number,
-    @Nullable String name,
-    @Nullable String state,
-    @Nullable String message,
-    @Nullable Map<String, String> parameters,
-    @Nullable Map<String, StoredMetric> metrics,
-    @Nullable Long startedMillis,
-    @Nullable Long finishedMillis) {
-
+/** A trial in any format. */
+public final class StoredTrial {
   private static final Pattern STOP = Pattern.compile("Stopped early at step (\\d+)");
 
-  public static StoredTrial of(TrialRecord trial) {
-    Map<String, StoredMetric> metrics = new LinkedHashMap<>();
-    trial
-        .metrics()
-        .forEach(
-            (name, each) ->
-                metrics.put(name, new StoredMetric(each.min(), each.max(), each.latest())));
-    return new StoredTrial(
-        trial.number(),
-        trial.name(),
-        trial.state().name(),
-        trial.message(),
-        trial.parameters(),
-        metrics,
-        trial.startedMillis(),
-        trial.finishedMillis());
+  private StoredTrial() {}
+
+  public static JsonNode of(TrialRecord trial) {
+    return Json.tree(trial);
   }
 
   /** Reads a trial of a study, and refuses one that is damaged or lacks what it needs. */
   public static TrialRecord fromJson(String json, Study study) throws IOException {
-    TrialRecord trial = Formats.read(json, StoredTrial.class).toTrial();
+    TrialRecord trial = withStop(Formats.read(Formats.parse(json), TrialRecord.class));
     Conditions conditions = study.conditions();
     for (Dimension each :
         study.carried().stream()
@@ -71,23 +48,6 @@ public record StoredTrial(
     return trial;
   }
 
-  private TrialRecord toTrial() throws IOException {
-    Map<String, MetricSummary> summaries = new LinkedHashMap<>();
-    for (Map.Entry<String, StoredMetric> each : need("metrics", metrics).entrySet()) {
-      summaries.put(each.getKey(), each.getValue().toSummary());
-    }
-    return withStop(
-        new TrialRecord(
-            need("number", number),
-            need("name", name),
-            constant("state", state, TrialState.class),
-            need("message", message),
-            need("parameters", parameters),
-            summaries,
-            need("startedMillis", startedMillis),
-            need("finishedMillis", finishedMillis)));
-  }
-
   /** Formats 1 and 2, and older exports, have the step of an early stop in the message alone. */
   public static TrialRecord withStop(TrialRecord trial) {
     Matcher stop = STOP.matcher(trial.message());
@@ -96,12 +56,5 @@ public record StoredTrial(
             && trial.stoppedAt() == null
         ? trial.withMetric(TrialMarks.STOPPED, Double.parseDouble(stop.group(1)))
         : trial;
-  }
-
-  record StoredMetric(@Nullable Double min, @Nullable Double max, @Nullable Double latest) {
-    MetricSummary toSummary() throws IOException {
-      return new MetricSummary(
-          need("metrics.min", min), need("metrics.max", max), need("metrics.latest", latest));
-    }
   }
 }

@@ -1,4 +1,4 @@
-/** What is stored, in types of its own, so that a change to a working type cannot change it. */
+/** What is stored. StoredTypesTest pins every field, so that no change to a record alters it. */
 @NullMarked
 package io.katib4j.tune.internal.stored;
 

@@ -46,6 +46,26 @@ class StoredTypesTest {
           "memoryBytes");
 
   @Test
+  void everyLaterFieldKeepsItsName() throws IOException {
+    String spec =
+        """
+        {"name":"s","dimensions":[{"name":"workers","kind":"CATEGORICAL","min":0.0,"max":0.0,"log":false,\
+        "choices":["1"]},{"name":"x","kind":"DOUBLE","min":1.0,"max":9.0,"log":false,"choices":[],\
+        "when":{"workers":["1"]}}],"constants":{"step":"1"},"goal":{"metric":"loss","maximize":true,\
+        "additional":["a"],"strategies":{},"further":[{"metric":"a","maximize":false}],\
+        "constraints":[{"metric":"a","atMost":true,"bound":2.0}]},"algorithm":{"name":"auto","settings":{}},\
+        "budget":{"maxTrials":9,"parallelTrials":2},"limits":{"retries":0},"queued":[],\
+        "resources":{"env":{},"jvmOptions":[],"workers":2,"reuseJvms":true},\
+        "priors":[{"parameters":{"x":"2.0"},"values":{"loss":0.5},"partial":true,"same":false}],\
+        "protocol":{"repeats":3,"baseline":{"x":"1.0"},"rules":["x > 1"],"patience":4,"startedFrom":["r"],\
+        "metricPatterns":["(a) (b)"]},"command":{"words":["w"],"directory":"d","digests":{"w":"0"},\
+        "files":{"f":"p"}}}\
+        """;
+
+    assertThat(StoredSpec.toJson(StoredSpec.fromJson(spec))).isEqualTo(spec);
+  }
+
+  @Test
   void formatOneIsReadWhole() throws IOException {
     Study study = StoredSpec.fromJson(SPEC);
     assertThat(study.budget()).isEqualTo(new Budget(9, 2, 3, 5L));
