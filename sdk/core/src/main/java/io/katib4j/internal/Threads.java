@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,21 @@ public final class Threads {
     thread.setDaemon(true);
     thread.start();
     return thread;
+  }
+
+  /** Has such a thread run a task after each pause, until {@code end} is counted down. */
+  public static void repeat(String name, Duration pause, CountDownLatch end, Runnable task) {
+    daemon(
+        name,
+        () -> {
+          try {
+            while (!end.await(pause.toNanos(), NANOSECONDS)) {
+              task.run();
+            }
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        });
   }
 
   /** Has a thread run when the JVM exits, and returns false if it is exiting already. */

@@ -74,7 +74,8 @@ public final class HostServer implements AutoCloseable {
     }
   }
 
-  private static void drop(Closeable socket) {
+  /** Closes a socket that is of no more use. */
+  public static void drop(Closeable socket) {
     try {
       socket.close();
     } catch (IOException e) {

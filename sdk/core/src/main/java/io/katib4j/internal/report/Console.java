@@ -31,12 +31,8 @@ final class Console {
       return false;
     }
     AtomicBoolean written = new AtomicBoolean();
-    Thread thread =
-        new Thread(null, () -> written.set(write.getAsBoolean()), "katib4j-console", 0, false);
-    thread.setDaemon(true);
-    writer = thread;
-    thread.start();
-    Threads.await(List.of(thread), Duration.ofNanos(patienceNanos));
+    writer = Threads.daemon("katib4j-console", () -> written.set(write.getAsBoolean()));
+    Threads.await(List.of(writer), Duration.ofNanos(patienceNanos));
     return written.get();
   }
 }

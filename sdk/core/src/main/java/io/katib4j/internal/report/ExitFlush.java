@@ -20,11 +20,7 @@ final class ExitFlush implements Runnable {
     OPEN.add(reporter);
     if (hook == null) {
       hook = new Thread(null, new ExitFlush(), "katib4j-exit-flush", 0, false);
-      try {
-        Runtime.getRuntime().addShutdownHook(hook);
-      } catch (IllegalStateException e) {
-        exiting = true;
-      }
+      exiting |= !Threads.atExit(hook);
     }
     reporter.ending = exiting;
   }
@@ -32,10 +28,9 @@ final class ExitFlush implements Runnable {
   static synchronized void unregister(AsyncReporter reporter) {
     OPEN.remove(reporter);
     if (OPEN.isEmpty() && hook != null) {
-      try {
-        Runtime.getRuntime().removeShutdownHook(hook);
+      if (Threads.notAtExit(hook)) {
         hook = null;
-      } catch (IllegalStateException e) {
+      } else {
         exiting = true;
       }
     }

@@ -33,10 +33,6 @@ final class Outbox {
   private long sent;
   private long givenUp;
 
-  Outbox(List<Series> series) {
-    this(series, Series::queued);
-  }
-
   /** With {@code sendable} to say how many of a metric's queued points may go now. */
   Outbox(List<Series> series, ToLongFunction<Series> sendable) {
     this.series = series;

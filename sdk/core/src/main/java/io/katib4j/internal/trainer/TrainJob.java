@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
+import io.katib4j.internal.Threads;
 import io.katib4j.internal.program.Given;
 import io.katib4j.proto.Observation;
 import java.util.ArrayList;
@@ -74,9 +75,7 @@ public final class TrainJob {
   public synchronized void follow(Source source) {
     sources.add(source);
     if (!running) {
-      Thread thread = new Thread(null, this::run, "katib4j-trainer", 0, false);
-      thread.setDaemon(true);
-      thread.start();
+      Threads.daemon("katib4j-trainer", this::run);
       running = true;
     }
   }

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** Keeps points on the heap, by the same rules as a reporter that sends them. It has no thread. */
 final class MemoryReporter extends Recorder {
-  private final Outbox outbox = new Outbox(allSeries());
+  private final Outbox outbox = new Outbox(allSeries(), Series::queued);
   private final List<Batch> batches = new ArrayList<>();
 
   MemoryReporter(boolean thinning) {

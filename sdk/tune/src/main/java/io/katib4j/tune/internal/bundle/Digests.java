@@ -1,8 +1,8 @@
 package io.katib4j.tune.internal.bundle;
 
+import io.katib4j.tune.internal.Disk;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -17,14 +17,7 @@ public final class Digests {
   }
 
   public static String of(Path file) throws IOException {
-    MessageDigest digest = sha256();
-    byte[] buffer = new byte[1 << 16];
-    try (InputStream in = Files.newInputStream(file)) {
-      for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-        digest.update(buffer, 0, count);
-      }
-    }
-    return HexFormat.of().formatHex(digest.digest());
+    return Disk.copy(file, OutputStream.nullOutputStream(), bytes -> {});
   }
 
   public static MessageDigest sha256() {

@@ -61,9 +61,7 @@ final class Comparison {
               .map(cell -> Text.line(cell.isEmpty() ? "-" : cell, 2 * WIDTH))
               .toList());
     }
-    StringBuilder text = new StringBuilder();
-    TextTable.align(rows, text);
-    return text.toString().stripTrailing();
+    return TextTable.align(rows);
   }
 
   private static void addOutcome(Snapshot snapshot, Map<String, String> facts) {

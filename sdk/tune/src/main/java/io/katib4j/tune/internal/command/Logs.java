@@ -1,7 +1,6 @@
 package io.katib4j.tune.internal.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.katib4j.KatibException;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialResult;
 import io.katib4j.tune.internal.Json;
@@ -33,7 +32,8 @@ record Logs(Run run, Insides insides, Terminal terminal, boolean json, int rank)
     if (follow && rank == 0) {
       trial.followLog(lines);
     } else if (follow) {
-      followWorker(trial, lines);
+      // Backends stream only the log of rank 0.
+      run.follow(record, () -> trial.log(rank), POLL, lines, terminal::say);
     } else if (json) {
       terminal.json(head.put("log", trial.log(rank)));
     } else {
@@ -46,39 +46,13 @@ record Logs(Run run, Insides insides, Terminal terminal, boolean json, int rank)
     Snapshot snapshot = run.glance();
     Set<String> told = new HashSet<>();
     while (snapshot.trials().isEmpty() && snapshot.state() == ExperimentState.RUNNING) {
-      if (snapshot.obstacle() != null) {
-        throw new KatibException(snapshot.obstacle());
-      }
+
       if (told.add("")) {
         terminal.say("Waiting for the first trial.");
       }
-      snapshot.notes().stream().filter(told::add).forEach(terminal::say);
+      snapshot.tell(told, terminal::say);
       snapshot = run.poll(POLL);
     }
     return snapshot;
-  }
-
-  /** Backends stream only the log of rank 0, so another's is read again and again. */
-  private void followWorker(TrialResult trial, Consumer<String> lines) throws InterruptedException {
-    String told = "";
-    Set<String> notes = new HashSet<>();
-    for (Snapshot now = run.glance(); ; now = run.poll(POLL)) {
-      boolean over =
-          now.state() != ExperimentState.RUNNING
-              || now.trials().stream()
-                  .anyMatch(each -> each.name().equals(trial.name()) && each.state().isFinished());
-      String log = trial.log(rank);
-      String whole = over ? log : log.substring(0, log.lastIndexOf('\n') + 1);
-      // A pod that replaces another starts a new log.
-      whole.substring(whole.startsWith(told) ? told.length() : 0).lines().forEach(lines);
-      told = whole;
-      if (over) {
-        return;
-      }
-      if (now.obstacle() != null) {
-        throw new KatibException(now.obstacle());
-      }
-      now.notes().stream().filter(notes::add).forEach(terminal::say);
-    }
   }
 }

@@ -55,10 +55,7 @@ final class OneTrial {
     rows.add(List.of("seed", Long.toString(trial.seed())));
     rows.add(List.of("time", Text.duration(trial.duration())));
     rows.replaceAll(row -> row.stream().map(Terminal::flat).toList());
-    StringBuilder text =
-        new StringBuilder(
-            "Trial " + trial.number() + ", " + trial.name() + ": " + trial.state() + "\n");
-    TextTable.align(rows, text);
-    return text.append(trial.message()).toString().stripTrailing();
+    String head = "Trial " + trial.number() + ", " + trial.name() + ": " + trial.state();
+    return String.join("\n", head, TextTable.align(rows), trial.message()).stripTrailing();
   }
 }

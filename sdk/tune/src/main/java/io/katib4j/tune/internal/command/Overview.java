@@ -81,9 +81,7 @@ public final class Overview {
   public static String table(List<ObjectNode> experiments) {
     List<List<String>> rows = new ArrayList<>(List.of(HEADER));
     experiments.forEach(each -> rows.add(row(each)));
-    StringBuilder text = new StringBuilder();
-    TextTable.align(rows, text);
-    return text.toString().stripTrailing();
+    return TextTable.align(rows);
   }
 
   private static List<String> row(ObjectNode each) {

@@ -59,11 +59,6 @@ final class Steering {
     return ended(result);
   }
 
-  /** Waits for one that this command has started. On a cluster, Ctrl-C leaves it running. */
-  int follow(Experiment experiment) {
-    return drive(experiment, List.of());
-  }
-
   /**
    * Starts an experiment; or with {@code goOn}, brings the one of its name to the spec's budget.
    */
@@ -72,7 +67,7 @@ final class Steering {
     if (run == null) {
       Experiment started = client.tune(spec, objective);
       if (!goOn || started.name().equals(spec.name())) {
-        return follow(started);
+        return drive(started, List.of());
       }
       // Another process has just taken the name.
       client.delete(started.name());
@@ -135,11 +130,7 @@ final class Steering {
         status = Exit.ERROR;
         continue;
       }
-      if (views.json()) {
-        terminal.json(Json.object().put("name", name).put("deleted", true));
-      } else {
-        terminal.text("Deleted " + name + ".");
-      }
+      views.print(Json.object().put("name", name).put("deleted", true), "Deleted " + name + ".");
     }
     return status;
   }
@@ -157,7 +148,10 @@ final class Steering {
     }
   }
 
-  /** Runs it here, and fails if all that it has added to {@code before} has failed. */
+  /**
+   * Waits for it, and fails if all that it has added to {@code before} has failed. On a cluster,
+   * Ctrl-C leaves it running.
+   */
   private int drive(Experiment experiment, List<TrialRecord> before) {
     // The client's own hook ends the trials.
     Thread hook = new Thread(() -> terminal.err().println(STOPPING));

@@ -126,11 +126,7 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
 
   void compare(List<String> names) {
     var facts = Comparison.of(names.stream().map(name -> find(name).glance()).toList());
-    if (json) {
-      terminal.json(Maps.transformValues(facts, Exports::typed));
-    } else {
-      terminal.text(Comparison.table(facts));
-    }
+    print(Maps.transformValues(facts, Exports::typed), Comparison.table(facts));
   }
 
   Backend backend() {
@@ -182,11 +178,7 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
           "Cannot write " + target + ": " + e + ". Check that its folder exists and is writable.",
           e);
     }
-    if (json) {
-      terminal.json(Map.of("file", target.toString()));
-    } else {
-      terminal.text(Terminal.flat(target.toString()));
-    }
+    print(Map.of("file", target.toString()), Terminal.flat(target.toString()));
   }
 
   void print(ExperimentResult result) {
@@ -199,10 +191,16 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
 
   /** Prints an experiment's row of the list. */
   void print(Snapshot snapshot) {
+    ObjectNode row = Overview.of(snapshot);
+    print(row, Overview.table(List.of(row)));
+  }
+
+  /** Prints one or the other, as the user has asked. */
+  void print(Object data, String text) {
     if (json) {
-      terminal.json(Overview.of(snapshot));
+      terminal.json(data);
     } else {
-      terminal.text(Overview.table(List.of(Overview.of(snapshot))));
+      terminal.text(text);
     }
   }
 

@@ -100,9 +100,7 @@ public final class SpecText {
   public static String of(Study study) {
     List<List<String>> rows = new ArrayList<>();
     facts(study).forEach((name, value) -> rows.add(List.of("  " + name, value)));
-    StringBuilder text = new StringBuilder();
-    TextTable.align(rows, text);
-    return text.toString().stripTrailing();
+    return TextTable.align(rows);
   }
 
   private static @Nullable Integer unless(int usual, int value) {

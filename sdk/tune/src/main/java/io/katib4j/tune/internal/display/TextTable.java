@@ -115,12 +115,12 @@ public final class TextTable {
     StringBuilder text = new StringBuilder("Experiment " + study.name() + ": " + snapshot.state());
     text.append(snapshot.message().isEmpty() ? "" : ". " + Text.firstLine(snapshot.message(), 300))
         .append('\n');
-    align(rows, text);
-    return text;
+    return text.append(align(rows)).append('\n');
   }
 
-  /** Appends rows of equally many cells, as columns. */
-  public static void align(List<List<String>> rows, StringBuilder text) {
+  /** Returns rows of equally many cells, as columns. */
+  public static String align(List<List<String>> rows) {
+    StringBuilder text = new StringBuilder();
     int[] widths = new int[rows.get(0).size()];
     rows.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
     for (List<String> row : rows) {
@@ -130,5 +130,6 @@ public final class TextTable {
       }
       text.append(line.toString().stripTrailing()).append('\n');
     }
+    return text.toString().stripTrailing();
   }
 }

@@ -71,12 +71,7 @@ public record Imported(
   }
 
   @Override
-  public List<MetricPoint> history(TrialRecord trial, String metric) {
-    throw absent("curves");
-  }
-
-  @Override
-  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
+  public Map<String, List<MetricPoint>> points(TrialRecord trial, String metric) {
     throw absent("curves");
   }
 

@@ -1,7 +1,5 @@
 package io.katib4j.tune.internal.local;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
@@ -14,6 +12,7 @@ import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -25,7 +24,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * It has its own thread, as the scheduler's may be busy with a proposal.
  */
 final class Attendant implements Closeable {
-  private static final long PAUSE_MILLIS = 100;
+  private static final Duration PAUSE = Duration.ofMillis(100);
 
   private final Archive archive;
   private final Mailbox mailbox;
@@ -45,17 +44,7 @@ final class Attendant implements Closeable {
   }
 
   void start(Scheduler scheduler) {
-    Threads.daemon(
-        "katib4j-attendant",
-        () -> {
-          try {
-            while (!closed.await(PAUSE_MILLIS, MILLISECONDS)) {
-              attend(scheduler);
-            }
-          } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-          }
-        });
+    Threads.repeat("katib4j-attendant", PAUSE, closed, () -> attend(scheduler));
   }
 
   /** Does one round. What fails is tried again in the next. */

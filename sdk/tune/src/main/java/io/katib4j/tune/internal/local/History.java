@@ -18,13 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A trial's points, which may be more than the heap holds. */
 @FunctionalInterface
 public interface History {
-  History NONE = points -> {};
 
   /** Passes on every point. Those of one metric come in order. */
   void each(Consumer<Point> points) throws IOException;
@@ -121,12 +119,12 @@ public interface History {
     return summaries;
   }
 
-  /** Returns the finite points of those of the user's metrics that are wanted, in order of name. */
-  default Map<String, List<MetricPoint>> metrics(Predicate<String> wanted) throws IOException {
+  /** Returns the finite points of one of the user's metrics, or of all if its name is empty. */
+  default Map<String, List<MetricPoint>> metrics(String metric) throws IOException {
     Map<String, List<MetricPoint>> metrics = new TreeMap<>();
     each(
         point -> {
-          if (wanted.test(point.name)
+          if ((metric.isEmpty() || metric.equals(point.name))
               && !TrialMarks.isMark(point.name)
               && Double.isFinite(point.value())) {
             metrics

@@ -8,7 +8,6 @@ import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -25,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment on this machine: an archive, and a scheduler while it runs in this JVM. */
@@ -187,16 +185,7 @@ final class LocalRun implements Run {
   }
 
   @Override
-  public List<MetricPoint> history(TrialRecord trial, String metric) {
-    return points(trial, metric::equals).getOrDefault(metric, List.of());
-  }
-
-  @Override
-  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
-    return points(trial, metric -> true);
-  }
-
-  private Map<String, List<MetricPoint>> points(TrialRecord trial, Predicate<String> metrics) {
+  public Map<String, List<MetricPoint>> points(TrialRecord trial, String metric) {
     Scheduler current = scheduler;
     return io(
         "read",
@@ -205,7 +194,7 @@ final class LocalRun implements Run {
           if (current != null) {
             current.catchUp(trial);
           }
-          return archive.history(trial).metrics(metrics);
+          return archive.history(trial).metrics(metric);
         });
   }
 
@@ -224,19 +213,7 @@ final class LocalRun implements Run {
 
   @Override
   public void followLog(TrialRecord trial, Consumer<String> lines) throws InterruptedException {
-    int told = 0;
-    for (boolean running = true; running; ) {
-      running =
-          poll(LOG_POLL).trials().stream()
-              .anyMatch(
-                  each -> each.number() == trial.number() && each.state() == TrialState.RUNNING);
-      String text = log(trial, 0);
-      int end = running ? text.lastIndexOf('\n') + 1 : text.length();
-      if (end > told) {
-        text.substring(told, end).lines().forEach(lines);
-        told = end;
-      }
-    }
+    follow(trial, () -> log(trial, 0), LOG_POLL, lines, note -> {});
   }
 
   @Override

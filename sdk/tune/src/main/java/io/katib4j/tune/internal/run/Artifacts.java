@@ -10,10 +10,17 @@ import java.util.function.Consumer;
 
 /** What an experiment's trials have left beside their records. It is read on demand. */
 public interface Artifacts {
-  List<MetricPoint> history(TrialRecord trial, String metric);
+  /** Returns the history of one metric, or of all if its name is empty, by name. */
+  Map<String, List<MetricPoint>> points(TrialRecord trial, String metric);
+
+  default List<MetricPoint> history(TrialRecord trial, String metric) {
+    return points(trial, metric).getOrDefault(metric, List.of());
+  }
 
   /** Returns the history of every metric that a trial reported, declared or not, by name. */
-  Map<String, List<MetricPoint>> histories(TrialRecord trial);
+  default Map<String, List<MetricPoint>> histories(TrialRecord trial) {
+    return points(trial, "");
+  }
 
   /** Returns the last value of each of those. */
   default Map<String, Double> lastValues(TrialRecord trial) {

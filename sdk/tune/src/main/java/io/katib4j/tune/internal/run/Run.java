@@ -9,9 +9,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** One experiment on a backend. */
 public interface Run extends Artifacts {
@@ -83,5 +87,28 @@ public interface Run extends Artifacts {
         .sorted(Map.Entry.comparingByKey())
         .map(event -> (Instant.ofEpochMilli(event.getKey()) + " " + event.getValue()).strip())
         .toList();
+  }
+
+  /** Passes on the lines of a log that cannot be streamed, and so is read again and again. */
+  default void follow(
+      TrialRecord trial,
+      Supplier<String> source,
+      Duration pause,
+      Consumer<String> lines,
+      Consumer<String> say)
+      throws InterruptedException {
+    String told = "";
+    Set<String> notes = new HashSet<>();
+    for (Snapshot now = glance(); ; now = poll(pause)) {
+      String log = source.get();
+      String whole = now.isOver(trial) ? log : log.substring(0, log.lastIndexOf('\n') + 1);
+      // A pod that replaces another starts a new log.
+      whole.substring(whole.startsWith(told) ? told.length() : 0).lines().forEach(lines);
+      told = whole;
+      if (now.isOver(trial)) {
+        return;
+      }
+      now.tell(notes, say);
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.katib4j.tune.internal.run;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.katib4j.KatibException;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Leaderboard;
@@ -12,7 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,5 +88,20 @@ public record Snapshot(
 
   public int finished() {
     return (int) trials.stream().filter(trial -> trial.state().isFinished()).count();
+  }
+
+  /** Returns whether a trial has ended, or nothing runs it any more. */
+  public boolean isOver(TrialRecord trial) {
+    return state != ExperimentState.RUNNING
+        || trials.stream()
+            .anyMatch(each -> each.name().equals(trial.name()) && each.state().isFinished());
+  }
+
+  /** For one who waits: throws its obstacle, and passes on the notes that are not {@code told}. */
+  public void tell(Set<String> told, Consumer<String> say) {
+    notes.stream().filter(told::add).forEach(say);
+    if (obstacle != null) {
+      throw new KatibException(obstacle);
+    }
   }
 }

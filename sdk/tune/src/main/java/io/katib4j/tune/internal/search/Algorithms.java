@@ -10,6 +10,7 @@ import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,75 +29,49 @@ public final class Algorithms {
 
   private static final List<Description> ALL =
       List.of(
-          new Description(
-              AlgorithmSpec.AUTO,
-              StockService.UNKNOWN,
-              AutoSampler::new,
-              Map.of(SEED, Setting.SEED),
-              List.of()),
-          new Description(
+          ours(AlgorithmSpec.AUTO, StockService.UNKNOWN, AutoSampler::new, Map.of()),
+          ours(
               "tpe",
               StockService.HYPEROPT,
               TpeSampler::new,
               Map.of(
-                  SEED,
-                  Setting.SEED,
                   "gamma",
                   Setting.number("a number between 0 and 1", x -> x > 0 && x < 1),
                   "prior_weight",
                   Setting.POSITIVE,
                   "n_EI_candidates",
-                  Setting.COUNT),
-              List.of()),
-          new Description(
+                  Setting.COUNT)),
+          ours(
               "multivariate-tpe",
               StockService.OPTUNA,
               TpeSampler::new,
-              Map.of(
-                  SEED,
-                  Setting.SEED,
-                  "n_startup_trials",
-                  Setting.COUNT_OR_ZERO,
-                  "n_ei_candidates",
-                  Setting.COUNT),
-              List.of()),
-          new Description(
+              Map.of("n_startup_trials", Setting.COUNT_OR_ZERO, "n_ei_candidates", Setting.COUNT)),
+          ours(
               "random",
               StockService.HYPEROPT,
               (space, spec, seed) -> (number, pending, isNew, random) -> space.randomPoint(random),
-              Map.of(SEED, Setting.SEED),
-              List.of()),
-          new Description(
-              "grid",
-              StockService.OPTUNA,
-              (space, spec, seed) -> new GridSampler(space),
-              Map.of(SEED, Setting.SEED),
-              List.of()),
-          new Description(
+              Map.of()),
+          ours(
+              "grid", StockService.OPTUNA, (space, spec, seed) -> new GridSampler(space), Map.of()),
+          ours(
               "sobol",
               StockService.GOPTUNA,
               (space, spec, seed) -> new SobolSampler(space, seed),
-              Map.of(SEED, Setting.SEED),
-              List.of()),
-          new Description(
+              Map.of()),
+          ours(
               "cmaes",
               StockService.GOPTUNA,
               CmaEsSampler::new,
               Map.of(
-                  SEED,
-                  Setting.SEED,
                   "sigma",
                   Setting.POSITIVE,
                   "restart_strategy",
-                  Setting.oneOf("none", "ipop", "bipop")),
-              List.of()),
-          new Description(
+                  Setting.oneOf("none", "ipop", "bipop"))),
+          ours(
               "bayesianoptimization",
               StockService.SKOPT,
               BayesianSampler::new,
               Map.of(
-                  SEED,
-                  Setting.SEED,
                   "base_estimator",
                   Setting.oneOf("GP", "RF", "ET", "GBRT"),
                   "n_initial_points",
@@ -104,22 +79,20 @@ public final class Algorithms {
                   "acq_func",
                   Setting.oneOf("gp_hedge", "LCB", "EI", "PI", "EIps", "PIps"),
                   "acq_optimizer",
-                  Setting.oneOf("auto", "sampling", "lbfgs")),
-              List.of()),
-          new Description(
+                  Setting.oneOf("auto", "sampling", "lbfgs"))),
+          ours(
               "hyperband",
               StockService.HYPERBAND,
               HyperbandSampler::new,
               Map.of(
-                  SEED,
-                  Setting.SEED,
                   Rungs.MOST,
                   Setting.POSITIVE,
                   Rungs.RESOURCE,
                   Setting.TEXT,
                   Rungs.ETA,
                   Rungs.ETA_VALUES),
-              List.of(Rungs.MOST, Rungs.RESOURCE)),
+              Rungs.MOST,
+              Rungs.RESOURCE),
           new Description(
               "pbt",
               StockService.PBT,
@@ -303,6 +276,18 @@ public final class Algorithms {
       problems.add("The cmaes algorithm needs at least two numeric ranges. Add one, or use tpe.");
     }
     return problems;
+  }
+
+  /** Each of ours also takes a seed. */
+  private static Description ours(
+      String name,
+      StockService service,
+      SamplerFactory sampler,
+      Map<String, Setting> settings,
+      String... required) {
+    Map<String, Setting> all = new HashMap<>(settings);
+    all.put(SEED, Setting.SEED);
+    return new Description(name, service, sampler, all, List.of(required));
   }
 
   private static Description describe(String algorithm) {

@@ -1,6 +1,5 @@
 package io.katib4j.tune.internal.stored;
 
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.run.Snapshot;

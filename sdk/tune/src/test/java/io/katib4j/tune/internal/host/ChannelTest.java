@@ -74,7 +74,7 @@ class ChannelTest {
                                 + PodHost.number(
                                     PodHost.names(folder.resolve(PodHost.NAMES)), trial.name)
                                 + "/points.bin")))
-                .metrics(name -> true)
+                .metrics("")
                 .get("loss");
         assertThat(points)
             .extracting(MetricPoint::step)

@@ -87,8 +87,7 @@ class PodHostTest {
     assertThat(stored().parameters()).containsEntry("x", "0.5");
     assertThat(host(0, 2).settled()).isOne();
     assertThat(folder.resolve("trials/1/log-1.txt")).hasContent(".");
-    assertThat(new DiskArchive(folder).history(stored()).metrics(name -> true).get("loss"))
-        .hasSize(1);
+    assertThat(new DiskArchive(folder).history(stored()).metrics("").get("loss")).hasSize(1);
   }
 
   @Test

@@ -38,12 +38,11 @@ public final class Courier {
   /** Delivers a bundle, and keeps {@link #clean} away from it until {@code use} returns. */
   public <T> T deliver(Bundle bundle, Function<Placement, T> use) throws IOException {
     Fit.checkGpu(bundle, settings);
-    Placement planned =
-        Placement.planned(bundle, settings).withDisk(Fit.disk(kube, settings, bundle.size()));
-    Placement placement =
-        planned.inImage()
-            ? planned.withImage(ImagePush.push(bundle, planned, settings.images()))
-            : planned;
+    Placement planned = Placement.planned(bundle, settings);
+    long disk = Fit.disk(kube, settings, bundle.size());
+    String image =
+        planned.inImage() ? ImagePush.push(bundle, planned, settings.images()) : planned.image();
+    Placement placement = planned.withImage(image, disk);
     String claim = settings.storage().claim();
     Set<String> oneNode = ownClaimsForOneNode();
     HelperPod helper = null;
@@ -52,7 +51,7 @@ public final class Courier {
         if (Claims.ensure(kube, settings.storage())) {
           oneNode.add(claim);
         }
-        helper = startWriter(onClaim(placement.image(), oneNode.contains(claim)));
+        helper = startWriter(onClaim(image, oneNode.contains(claim)));
       } catch (Claims.Unavailable e) {
         if (!planned.inImage() || settings.storage().given() != null) {
           throw e;
@@ -61,16 +60,16 @@ public final class Courier {
             "This experiment has no claim, so its outputs, steps and undeclared metrics end with"
                 + " its pods. "
                 + e.getMessage());
-        return use.apply(withJava(placement, bundle).withClaims(null, oneNode));
+        return use.apply(placement.withClaims(null, oneNode, lender(image, bundle)));
       }
-      placement = withJava(placement, bundle, helper);
+      String lender = LentJava.lender(kube, settings, image, bundle.javaVersion(), helper.shell());
       Volume volume = new Volume(helper.shell(), kube.clock());
       if (planned.inImage()) {
         volume.prepareOutputs();
       } else {
         volume.upload(bundle);
       }
-      return use.apply(placement.withClaims(claim, oneNode));
+      return use.apply(placement.withClaims(claim, oneNode, lender));
     } finally {
       if (helper != null) {
         helper.close();
@@ -78,24 +77,14 @@ public final class Courier {
     }
   }
 
-  private Placement withJava(Placement placement, Bundle bundle) {
-    PodTemplate bare = PodTemplate.placed(placement.image(), settings).apart();
+  private @Nullable String lender(String image, Bundle bundle) {
+    PodTemplate bare = PodTemplate.placed(image, settings).apart();
     try (HelperPod probe = HelperPod.start(kube, bare, settings.startTimeout())) {
-      return withJava(placement, bundle, probe);
+      return LentJava.lender(kube, settings, image, bundle.javaVersion(), probe.shell());
     } catch (Claims.Unavailable e) {
       // An image with no shell can only be one that has Java.
-      return placement;
+      return null;
     }
-  }
-
-  private Placement withJava(Placement placement, Bundle bundle, HelperPod helper) {
-    return placement.withJava(
-        LentJava.lender(kube, settings, placement.image(), bundle.javaVersion(), helper.shell()));
-  }
-
-  /** Copies what a trial of {@code template} wrote on the volume to its temporary folder. */
-  public Path fetch(PodTemplate template, String key, String trial) {
-    return Outputs.temporary(key + "/" + trial, output(template, key, trial));
   }
 
   /** Returns what a trial of {@code template} wrote on the volume, to be copied. */

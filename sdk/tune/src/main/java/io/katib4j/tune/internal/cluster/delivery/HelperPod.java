@@ -87,12 +87,9 @@ final class HelperPod implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
-      Runtime.getRuntime().removeShutdownHook(hook);
-    } catch (IllegalStateException e) {
-      return;
+    if (Threads.notAtExit(hook)) {
+      remove();
     }
-    remove();
   }
 
   private void remove() {

@@ -25,17 +25,6 @@ public record Placement(
   /** Where the volume is mounted, and the image's layers are put. */
   public static final String ROOT = "/katib4j";
 
-  public Placement(
-      String image,
-      String bundleId,
-      boolean inImage,
-      @Nullable String claim,
-      Set<String> oneNode,
-      boolean offHeap,
-      @Nullable String javaImage) {
-    this(image, bundleId, inImage, claim, oneNode, offHeap, javaImage, 0);
-  }
-
   /** Returns the placement as it is before anything is uploaded. */
   public static Placement planned(Bundle bundle, DeliverySettings settings) {
     String repository = settings.images().repository();
@@ -47,25 +36,16 @@ public record Placement(
         claim,
         settings.storage().readWriteMany() ? Set.of() : Set.of(claim),
         bundle.usesOffHeap(),
-        null);
+        null,
+        0);
   }
 
-  Placement withImage(String other) {
-    return new Placement(
-        other, bundleId, inImage, claim, oneNode, offHeap, javaImage, diskMebibytes);
+  Placement withImage(String other, long mebibytes) {
+    return new Placement(other, bundleId, inImage, claim, oneNode, offHeap, javaImage, mebibytes);
   }
 
-  Placement withDisk(long mebibytes) {
-    return new Placement(image, bundleId, inImage, claim, oneNode, offHeap, javaImage, mebibytes);
-  }
-
-  Placement withJava(@Nullable String lender) {
-    return new Placement(image, bundleId, inImage, claim, oneNode, offHeap, lender, diskMebibytes);
-  }
-
-  Placement withClaims(@Nullable String ours, Set<String> forOneNode) {
-    return new Placement(
-        image, bundleId, inImage, ours, forOneNode, offHeap, javaImage, diskMebibytes);
+  Placement withClaims(@Nullable String ours, Set<String> tied, @Nullable String lender) {
+    return new Placement(image, bundleId, inImage, ours, tied, offHeap, lender, diskMebibytes);
   }
 
   /** Returns whether the pods that mount our claim must share a node. */

@@ -6,7 +6,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.Json;
+import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Digests;
+import io.katib4j.tune.internal.porter.SecretLine;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +39,9 @@ public record PodTemplate(JsonNode json) {
 
   /** Lets Kueue end a pod whose node is unreachable, where its failure recovery is on. */
   public static final String ABANDONABLE = KUEUE + "safe-to-forcefully-delete";
+
+  /** Where a {@link #host} has the file that it starts from. */
+  public static final String SPEC_FOLDER = "/etc/katib4j";
 
   private static final String BUNDLES = Placement.ROOT + "/bundles";
   private static final String OUTPUTS = Placement.ROOT + "/outputs";
@@ -218,6 +224,27 @@ public record PodTemplate(JsonNode json) {
     return pod.withArray("/spec/volumes").addObject().put("name", name);
   }
 
+  /** Has a {@link #host} find an annotation in a file, and count as started once it listens. */
+  public static void serve(
+      ObjectNode pod, String annotation, String file, String secret, int port, int seconds) {
+    pod.withObject("/metadata/annotations").put(EVICTABLE, "true");
+    pod.withObject("/spec")
+        .put("restartPolicy", "OnFailure")
+        .put("terminationGracePeriodSeconds", 2);
+    mount(pod, "katib4j-spec", SPEC_FOLDER)
+        .withObject("/downwardAPI/items/0")
+        .put("path", file)
+        .putObject("fieldRef")
+        .put("fieldPath", "metadata.annotations['" + annotation + "']");
+    PorterPod.mountHostSecret(pod, secret, true);
+    containerOf(pod)
+        .putObject("startupProbe")
+        .put("periodSeconds", 1)
+        .put("failureThreshold", seconds)
+        .putObject("tcpSocket")
+        .put("port", port);
+  }
+
   /** Gives a pod's container a variable, in place of any of that name. */
   public static void setVariable(ObjectNode pod, String name, String value) {
     ObjectNode variable =
@@ -300,8 +327,14 @@ public record PodTemplate(JsonNode json) {
     return pod;
   }
 
-  /** Returns a {@link #companion} that can also write where the trials' outputs are. */
-  public ObjectNode host(List<String> command) {
+  /** Returns a {@link #companion} that runs a class of ours, and can write the trials' outputs. */
+  public ObjectNode host(List<String> heap, String bundle, Class<?> main, String... arguments) {
+    List<String> command = new ArrayList<>(List.of("java"));
+    command.addAll(SecretLine.JVM_OPTIONS);
+    command.addAll(heap);
+    command.add("-XX:+ExitOnOutOfMemoryError");
+    command.addAll(List.of("-cp", bundle + "/" + Bundle.TOOLS, main.getName()));
+    command.addAll(List.of(arguments));
     ObjectNode pod = companionOnClaim(command, PodSize.SERVICE);
     // For the names of the trials' files.
     containerOf(pod).withArray("/env").addObject().put("name", "LANG").put("value", "C.UTF-8");

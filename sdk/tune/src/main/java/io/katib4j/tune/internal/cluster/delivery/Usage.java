@@ -30,15 +30,10 @@ public final class Usage {
         throw e;
       }
     }
-    try {
-      all.addAll(kube.listLabelled(Kind.CONFIG_MAP, POOL));
-    } catch (KubeException e) {
-      if (e.code != 403) {
-        throw e;
-      }
-      // Katib needs no right to ConfigMaps, and a pool's Secrets have the same marks.
-      all.addAll(kube.listLabelled(Kind.SECRET, POOL));
-    }
+    List<KubeObject> pools =
+        KubeException.unless(403, () -> kube.listLabelled(Kind.CONFIG_MAP, POOL));
+    // Katib needs no right to ConfigMaps, and a pool's Secrets have the same marks.
+    all.addAll(pools != null ? pools : kube.listLabelled(Kind.SECRET, POOL));
     return new Courier.InUse(
         all.stream().map(each -> each.annotation(BUNDLE)).collect(toSet()),
         all.stream().map(each -> each.annotation(KEY)).collect(toSet()));

@@ -55,7 +55,7 @@ final class Admission {
               + refusal
               + ". Get that right, which kubeflow-edit has.");
     }
-    Preflight.checkNetwork(kube, settings.dbManager());
+    DbRoute.checkNetwork(kube, settings.dbManager());
     return writer;
   }
 
@@ -129,6 +129,7 @@ final class Admission {
         requireNonNullElse(delivery.images().repository(), delivery.images().baseFor(17));
     return writer.write(
         writer.study().name(),
-        new Placement(image, "bundle", false, delivery.storage().claim(), Set.of(), false, null));
+        new Placement(
+            image, "bundle", false, delivery.storage().claim(), Set.of(), false, null, 0));
   }
 }

@@ -2,9 +2,7 @@ package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
-import io.katib4j.internal.Clock;
 import io.katib4j.internal.Settings;
-import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
@@ -14,16 +12,15 @@ import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.cluster.kube.Pod;
+import io.katib4j.tune.internal.cluster.kube.RemoteRun;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Outputs;
-import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.Algorithms;
 import io.katib4j.tune.internal.search.StudyCheck;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -31,26 +28,16 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** An Experiment on Katib. */
-final class ClusterRun implements Run {
-  private static final Duration REFRESH = Duration.ofMillis(600);
+final class ClusterRun extends RemoteRun {
 
   /** A watch can fall silent without ending, so a list checks it now and then. */
   private static final Duration RELIST = Duration.ofSeconds(30);
 
-  /** How long the API server may be away before a wait gives up. */
-  private static final Duration OUTAGE = Duration.ofMinutes(10);
-
-  /** A server that has just started refuses everyone until it has read its roles. */
-  private static final Duration REFUSAL = Duration.ofSeconds(10);
-
   /** How long a look, but never a wait, may take for the latest metrics. */
   private static final Duration LIVE_PATIENCE = Duration.ofSeconds(5);
 
-  private final Kube kube;
-  private final Clock clock;
   private final ClusterSettings settings;
   private final ExperimentView created;
   private final HostFiles files;
@@ -62,15 +49,10 @@ final class ClusterRun implements Run {
   private final Histories histories;
   private final LiveMetrics live;
   private final Object budgetChange = new Object();
-  private @Nullable Snapshot last;
-  private long refreshedNanos;
   private long listedNanos;
-  private long answeredNanos;
-  private long unrefusedNanos;
 
   ClusterRun(Kube kube, ClusterSettings settings, DbLink.Pool links, ExperimentView experiment) {
-    this.kube = kube;
-    this.clock = kube.clock();
+    super(kube, experiment.name(), experiment.key());
     this.settings = settings;
     this.created = experiment;
     this.files = new HostFiles(kube, experiment, settings.delivery());
@@ -88,21 +70,8 @@ final class ClusterRun implements Run {
             links,
             new RelayPod(kube, experiment, settings.delivery()));
     this.histories = new Histories(files, dbManager, observer);
-    this.live = new LiveMetrics(histories, dbManager::freePod, observer::isOverQuota, clock);
-
-    this.listedNanos = clock.nanos();
-    this.answeredNanos = clock.nanos();
-    this.unrefusedNanos = clock.nanos() - REFUSAL.toNanos();
-  }
-
-  @Override
-  public String name() {
-    return created.name();
-  }
-
-  @Override
-  public Clock clock() {
-    return clock;
+    this.live = new LiveMetrics(histories, dbManager::freePod, observer::isOverQuota, kube.clock());
+    this.listedNanos = kube.clock().nanos();
   }
 
   @Override
@@ -117,8 +86,7 @@ final class ClusterRun implements Run {
 
   @Override
   public Snapshot poll(Duration wait) throws InterruptedException {
-    clock.sleep(wait);
-    return live.addTo(refresh(wait.isZero()), Duration.ZERO);
+    return live.addTo(super.poll(wait), Duration.ZERO);
   }
 
   @Override
@@ -219,13 +187,8 @@ final class ClusterRun implements Run {
   }
 
   @Override
-  public List<MetricPoint> history(TrialRecord trial, String metric) {
-    return histories.read(trial, metric).getOrDefault(metric, List.of());
-  }
-
-  @Override
-  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
-    return histories.read(trial, "");
+  public Map<String, List<MetricPoint>> points(TrialRecord trial, String metric) {
+    return histories.read(trial, metric);
   }
 
   @Override
@@ -241,18 +204,7 @@ final class ClusterRun implements Run {
   }
 
   @Override
-  public Path output(TrialRecord trial) {
-    return courierFor(trial).fetch(created.ownPod(), created.key(), files.output(trial.name()));
-  }
-
-  @Override
-  public void copyOutput(TrialRecord trial, Path folder) {
-    Outputs.fill(
-        folder,
-        courierFor(trial).output(created.ownPod(), created.key(), files.output(trial.name())));
-  }
-
-  private Courier courierFor(TrialRecord trial) {
+  protected Outputs.Source outputOf(TrialRecord trial) {
     if (!created.isOurs() || created.ownPod().claim() == null) {
       throw new KatibException(
           "Cannot fetch the output of "
@@ -264,7 +216,8 @@ final class ClusterRun implements Run {
                       + " that it mounts."));
     }
     observer.requireKept();
-    return new Courier(kube, settings.delivery());
+    return new Courier(kube, settings.delivery())
+        .output(created.ownPod(), created.key(), files.output(trial.name()));
   }
 
   @Override
@@ -285,41 +238,18 @@ final class ClusterRun implements Run {
         .toList();
   }
 
-  private synchronized Snapshot refresh(boolean newWait) {
-    long now = clock.nanos();
-    if (!newWait && last != null && !clock.passed(refreshedNanos, REFRESH)) {
-      return last;
-    }
-    if (newWait) {
-      answeredNanos = now;
-    }
-    try {
-      boolean relist = clock.passed(listedNanos, RELIST);
-      Standing standing = observer.look(!relist);
-      listedNanos = relist ? now : listedNanos;
-      last = observer.snapshot(standing, upkeep.tend(standing));
-      answeredNanos = clock.nanos();
-      unrefusedNanos = answeredNanos;
-    } catch (KubeException e) {
-      if (e.mayHeal()) {
-        unrefusedNanos = clock.nanos();
-      }
-      // From the start of this call, whose own retries may have spanned the restart.
-      if (now - unrefusedNanos >= REFUSAL.toNanos() || now - answeredNanos > OUTAGE.toNanos()) {
-        throw e;
-      }
-      Study study = last != null ? last.study() : observer.reader().study(created);
-      last =
-          new Snapshot(
-              study,
-              ExperimentState.RUNNING,
-              "",
-              last != null ? last.trials() : List.of(),
-              List.of(e.getMessage() + " Trying again."),
-              null);
-    }
-    refreshedNanos = clock.nanos();
-    return last;
+  @Override
+  protected Snapshot tend() {
+    long now = clock().nanos();
+    boolean relist = clock().passed(listedNanos, RELIST);
+    Standing standing = observer.look(!relist);
+    listedNanos = relist ? now : listedNanos;
+    return observer.snapshot(standing, upkeep.tend(standing));
+  }
+
+  @Override
+  protected Study knownStudy() {
+    return observer.reader().study(created);
   }
 
   private void send(ExperimentView experiment, Study study, Budget budget) {

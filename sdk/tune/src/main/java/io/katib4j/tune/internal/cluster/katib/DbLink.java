@@ -1,7 +1,5 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Threads;
@@ -103,7 +101,7 @@ final class DbLink implements AutoCloseable {
         Open opened = new Open(fresh, fresh.open(relay));
         CountDownLatch ended = new CountDownLatch(1);
         fresh.onClose(ended::countDown);
-        Threads.daemon("katib4j-db-link", () -> watch(ended));
+        Threads.repeat("katib4j-db-link", Duration.ofSeconds(10), ended, this::closeIfIdle);
         open = opened;
         return opened;
       } catch (RuntimeException e) {
@@ -112,16 +110,6 @@ final class DbLink implements AutoCloseable {
       }
     } finally {
       opening.unlock();
-    }
-  }
-
-  private void watch(CountDownLatch ended) {
-    try {
-      while (!ended.await(10, SECONDS)) {
-        closeIfIdle();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
     }
   }
 

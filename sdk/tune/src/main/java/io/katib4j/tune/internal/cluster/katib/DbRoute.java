@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -44,6 +45,13 @@ final class DbRoute implements AutoCloseable {
   DbRoute(Kube kube, Address address) {
     this.kube = kube;
     this.address = address;
+  }
+
+  /** Warns if Kubeflow's NetworkPolicy would keep the trials from the DB manager. */
+  static void checkNetwork(Kube kube, Address address) {
+    Optional.ofNullable(home(kube, address))
+        .map(home -> NetworkLabel.warning(kube, home))
+        .ifPresent(Log::warn);
   }
 
   /** Returns the namespace of the Service that an address names, or null if it names none. */

@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 
 /**
  * Reads an experiment's points. They are whole in the logs on its claim. With none, there are only
@@ -42,7 +41,7 @@ final class Histories {
   /** Returns the points of one metric, or of all if its name is empty. */
   Map<String, List<MetricPoint>> read(TrialRecord trial, String metric) {
     observer.requireKept();
-    Predicate<String> wanted = name -> metric.isEmpty() || name.equals(metric);
+
     try {
       Bytes log = experiment.hasLogsOnClaim() ? fromClaim(trial) : null;
       if (log != null && trial.step() != null && !History.of(log).isComplete()) {
@@ -54,16 +53,16 @@ final class Histories {
         log = null;
       }
       Map<String, List<MetricPoint>> points =
-          log == null ? new TreeMap<>() : History.of(log).metrics(wanted);
+          log == null ? new TreeMap<>() : History.of(log).metrics(metric);
       // What a program that the trial started has sent is in Katib's rows alone.
       if (log == null
           || trial.values(experiment.goal()).keySet().stream()
-              .filter(wanted)
+              .filter(name -> metric.isEmpty() || name.equals(metric))
               .anyMatch(name -> !TrialMarks.isMark(name) && !points.containsKey(name))) {
         History.ofRows(
                 ObjectiveRows.read(
                     trial, experiment.goal().metric(), metric, name -> rows(trial.name(), name)))
-            .metrics(wanted)
+            .metrics(metric)
             .forEach(points::putIfAbsent);
       }
       return points;

@@ -83,9 +83,6 @@ final class HostFiles {
         Outputs.temporary(
             experiment.key() + "/" + purpose,
             target -> {
-              for (String file : files) {
-                Files.createDirectories(requireNonNull(target.resolve(file).getParent()));
-              }
               Courier courier = new Courier(kube, delivery);
               PodShell host = host();
               try {

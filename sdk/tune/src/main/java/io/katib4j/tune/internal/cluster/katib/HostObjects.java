@@ -3,14 +3,10 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
-import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Pod;
-import io.katib4j.tune.internal.porter.SecretLine;
 import io.katib4j.tune.internal.spec.Study;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +24,6 @@ import java.util.stream.Stream;
 final class HostObjects {
   static final String CONFIG = "katib4j.io/config";
   static final String CONTAINER = "suggestion";
-  private static final String CONFIG_FOLDER = "/etc/katib4j";
 
   final String config;
   final String name;
@@ -108,51 +103,29 @@ final class HostObjects {
 
   ObjectNode pod() {
 
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                "java",
-                "-Xmx192m",
-                "-XX:+UseSerialGC",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                experiment.bundleFolder() + "/" + Bundle.TOOLS,
-                SuggestionMain.class.getName()));
-    command.addAll(1, SecretLine.JVM_OPTIONS);
-    ObjectNode pod = experiment.ownPod().host(command);
+    ObjectNode pod =
+        experiment
+            .ownPod()
+            .host(
+                List.of("-Xmx192m", "-XX:+UseSerialGC"),
+                experiment.bundleFolder(),
+                SuggestionMain.class,
+                PodTemplate.SPEC_FOLDER + "/config.json",
+                experiment.hasLogsOnClaim()
+                    ? PodTemplate.outputFolder(experiment.key(), "")
+                    : SuggestionMain.NO_CLAIM,
+                experiment.bundleFolder(),
+                experiment.serviceName(),
+                Integer.toString(experiment.budget().maxTrials()));
     ObjectNode labels =
         pod.withObject("/metadata/labels").put(ExperimentView.LABEL, experiment.name());
     if (!front().isEmpty()) {
       labels.put(SuggestionView.LABEL, experiment.name());
     }
     selector(experiment).forEach(labels::put);
-    pod.withObject("/metadata/annotations").put(CONFIG, config).put(PodTemplate.EVICTABLE, "true");
-    pod.withObject("/spec")
-        .put("restartPolicy", "OnFailure")
-        .put("terminationGracePeriodSeconds", 2);
-    PodTemplate.mount(pod, "config", CONFIG_FOLDER)
-        .withObject("/downwardAPI/items/0")
-        .put("path", "config.json")
-        .putObject("fieldRef")
-        .put("fieldPath", "metadata.annotations['" + CONFIG + "']");
-    ObjectNode container = PodTemplate.containerOf(pod).put("name", CONTAINER);
-    container.withArray("/command").add(CONFIG_FOLDER + "/config.json");
-    PorterPod.mountHostSecret(pod, name, true);
-    container
-        .withArray("/command")
-        .add(
-            experiment.hasLogsOnClaim()
-                ? PodTemplate.outputFolder(experiment.key(), "")
-                : SuggestionMain.NO_CLAIM)
-        .add(experiment.bundleFolder())
-        .add(experiment.serviceName())
-        .add(Integer.toString(experiment.budget().maxTrials()));
-    container
-        .putObject("startupProbe")
-        .put("periodSeconds", 1)
-        .put("failureThreshold", 300)
-        .putObject("tcpSocket")
-        .put("port", SuggestionServer.PORT);
+    pod.withObject("/metadata/annotations").put(CONFIG, config);
+    PodTemplate.containerOf(pod).put("name", CONTAINER);
+    PodTemplate.serve(pod, CONFIG, "config.json", name, SuggestionServer.PORT, 300);
     return pod;
   }
 

@@ -76,7 +76,7 @@ public final class KatibBackend {
               + target.namespace()
               + " has one of that name. Attach to it with get(name), delete it, or rename yours.");
     }
-    Preflight.checkNetwork(target, settings.dbManager());
+    DbRoute.checkNetwork(target, settings.dbManager());
     return new ClusterRun(target, settings, links, created);
   }
 

@@ -77,14 +77,7 @@ public final class Seals {
     if (study.resources().env().isEmpty() && study.command() == null) {
       return study;
     }
-    KubeObject secret = null;
-    try {
-      secret = find(kube, experiment, key);
-    } catch (KubeException e) {
-      if (e.code != 403) {
-        throw e;
-      }
-    }
+    KubeObject secret = KubeException.unless(403, () -> find(kube, experiment, key));
     Map<String, String> env = new LinkedHashMap<>();
     if (secret == null) {
       Log.warn(

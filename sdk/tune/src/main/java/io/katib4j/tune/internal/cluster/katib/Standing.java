@@ -4,6 +4,7 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
+import io.katib4j.tune.internal.cluster.kube.RemoteRun;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -83,17 +84,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
           List.of(),
           null);
     }
-    return new Snapshot(
-        study,
-        ExperimentState.RUNNING,
-        "",
-        trials,
-        findings.stream().filter(each -> !each.fatal()).map(Finding::text).toList(),
-        findings.stream()
-            .filter(Finding::fatal)
-            .findFirst()
-            .map(finding -> obstacle(finding.text()))
-            .orElse(null));
+    return RemoteRun.running(study, trials, findings, this::obstacle);
   }
 
   /** Katib can end an experiment while trials run. */

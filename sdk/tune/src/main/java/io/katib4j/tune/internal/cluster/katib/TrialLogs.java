@@ -1,7 +1,6 @@
 package io.katib4j.tune.internal.cluster.katib;
 
 import io.katib4j.KatibException;
-import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -64,11 +63,8 @@ final class TrialLogs {
     Pod pod = startedPod(trial);
     for (Set<String> told = new HashSet<>(); pod == null; pod = startedPod(trial)) {
       Snapshot snapshot = run.poll(Duration.ofSeconds(1));
-      snapshot.notes().stream().filter(told::add).forEach(Notices::say);
-      if (snapshot.obstacle() != null) {
-        throw new KatibException(snapshot.obstacle());
-      }
-      if (isOver(trial, snapshot)) {
+      snapshot.tell(told, Notices::say);
+      if (snapshot.isOver(trial)) {
         read(trial, 0).lines().forEach(lines);
         return;
       }
@@ -88,16 +84,10 @@ final class TrialLogs {
         return latest;
       }
       if ((latest != null && latest.hasSucceeded())
-          || isOver(trial, run.poll(Duration.ofSeconds(1)))) {
+          || run.poll(Duration.ofSeconds(1)).isOver(trial)) {
         return null;
       }
     }
-  }
-
-  private static boolean isOver(TrialRecord trial, Snapshot snapshot) {
-    return snapshot.state() != ExperimentState.RUNNING
-        || snapshot.trials().stream()
-            .anyMatch(each -> each.name().equals(trial.name()) && each.state().isFinished());
   }
 
   /** Returns the trial's pod once it has a log, or null before that. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.spec.KatibRules;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A refusal or a failure of the Kubernetes API, with its fix. */
@@ -100,5 +101,17 @@ public final class KubeException extends KatibException {
   /** Returns whether the same call may work later with nothing changed. */
   public boolean mayHeal() {
     return code == 0 || code == 408 || code == 410 || code == 429 || code >= 500;
+  }
+
+  /** Makes a call, and returns null if it fails with this code. */
+  public static <T> @Nullable T unless(int code, Supplier<@Nullable T> call) {
+    try {
+      return call.get();
+    } catch (KubeException e) {
+      if (e.code != code) {
+        throw e;
+      }
+      return null;
+    }
   }
 }

@@ -1,7 +1,6 @@
 package io.katib4j.tune.internal.cluster.kube;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -47,7 +46,7 @@ public final class Lease implements AutoCloseable {
         .set("template", template);
     try {
       Lease lease = new Lease(kube, kube.create(Kind.JOB, job));
-      Threads.daemon("katib4j-lease", lease::keep);
+      Threads.repeat("katib4j-lease", RENEWAL, lease.closed, lease::renew);
       return lease;
     } catch (KubeException e) {
       Log.info("If this client dies now, its pods are left behind. " + e.getMessage());
@@ -80,16 +79,6 @@ public final class Lease implements AutoCloseable {
       kube.patch(Kind.JOB, requireNonNull(job).name(), patch);
     } catch (KubeException e) {
       Log.info("Trying again soon. " + e.getMessage());
-    }
-  }
-
-  private void keep() {
-    try {
-      while (!closed.await(RENEWAL.toSeconds(), SECONDS)) {
-        renew();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
     }
   }
 }

@@ -5,13 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.katib4j.internal.Log;
-import io.katib4j.internal.Threads;
+import io.katib4j.internal.channel.HostServer;
 import java.io.ByteArrayOutputStream;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
-import java.net.ServerSocket;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.List;
 
@@ -20,7 +19,7 @@ import java.util.List;
  * does a port-forward's work with only the right to exec.
  */
 public final class Tunnel implements AutoCloseable {
-  private final ServerSocket server;
+  private final HostServer server;
   private final Kube kube;
   private final String pod;
   private final List<String> command;
@@ -28,19 +27,19 @@ public final class Tunnel implements AutoCloseable {
 
   /** Starts to listen. A connection lasts until its client or its command ends it. */
   public Tunnel(Kube kube, String pod, List<String> command) throws IOException {
-    this.server = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
+
     this.kube = kube;
     this.pod = pod;
     this.command = command;
-    Threads.daemon("katib4j-tunnel", this::accept);
+    this.server = new HostServer(new InetSocketAddress(host(), 0), this::serve);
   }
 
   public String host() {
-    return server.getInetAddress().getHostAddress();
+    return InetAddress.getLoopbackAddress().getHostAddress();
   }
 
   public int port() {
-    return server.getLocalPort();
+    return server.port();
   }
 
   /** Returns why a command last failed or was refused, or nothing. */
@@ -50,18 +49,7 @@ public final class Tunnel implements AutoCloseable {
 
   @Override
   public void close() {
-    drop(server);
-  }
-
-  private void accept() {
-    try {
-      while (true) {
-        Socket socket = server.accept();
-        Threads.daemon("katib4j-tunnel", () -> serve(socket));
-      }
-    } catch (IOException e) {
-      close();
-    }
+    server.close();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The socket's reader learns of the end.
@@ -73,7 +61,7 @@ public final class Tunnel implements AutoCloseable {
             .writingOutput(socket.getOutputStream())
             .writingError(errors)
             .exec(command.toArray(String[]::new))) {
-      socket.setTcpNoDelay(true);
+
       watch
           .exitCode()
           .whenComplete(
@@ -84,7 +72,7 @@ public final class Tunnel implements AutoCloseable {
                 } else if (failure != null) {
                   problem = String.valueOf(failure.getMessage());
                 }
-                drop(socket);
+                HostServer.drop(socket);
               });
       InputStream in = socket.getInputStream();
       byte[] buffer = new byte[4096];
@@ -96,16 +84,6 @@ public final class Tunnel implements AutoCloseable {
       problem = String.valueOf(kube.failure("exec in", Kind.POD, e).getMessage());
     } catch (IOException e) {
       Log.info("A connection through the pod " + pod + " has ended: " + e);
-    } finally {
-      drop(socket);
-    }
-  }
-
-  private static void drop(Closeable socket) {
-    try {
-      socket.close();
-    } catch (IOException e) {
-      Log.info("Cannot close a socket: " + e);
     }
   }
 }

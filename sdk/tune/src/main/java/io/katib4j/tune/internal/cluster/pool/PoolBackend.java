@@ -76,14 +76,7 @@ public final class PoolBackend {
 
   /** Returns whether a pool has this name, as far as this user may see. */
   public static boolean has(Kube kube, String name) {
-    try {
-      return PoolView.find(kube, name) != null;
-    } catch (KubeException e) {
-      if (e.code != 403) {
-        throw e;
-      }
-      return false;
-    }
+    return KubeException.unless(403, () -> PoolView.find(kube, name)) != null;
   }
 
   public Stream<String> names() {

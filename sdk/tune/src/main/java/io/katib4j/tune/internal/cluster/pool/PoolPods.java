@@ -183,13 +183,7 @@ record PoolPods(Kube kube, PoolView view) {
   }
 
   private void patchIfThere(String job, JsonNode patch) {
-    try {
-      kube.patch(Kind.JOB, job, patch);
-    } catch (KubeException e) {
-      if (e.code != 404) {
-        throw e;
-      }
-    }
+    KubeException.unless(404, () -> kube.patch(Kind.JOB, job, patch));
   }
 
   /**

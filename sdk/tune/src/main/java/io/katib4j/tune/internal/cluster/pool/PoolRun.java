@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Suppliers;
 import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
-import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
@@ -18,14 +17,13 @@ import io.katib4j.tune.internal.cluster.katib.Seals;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
+import io.katib4j.tune.internal.cluster.kube.RemoteRun;
 import io.katib4j.tune.internal.cluster.kube.Startup;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Outputs;
-import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -33,25 +31,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment in a pool. It runs for as long as it has a driver. */
-final class PoolRun implements Run {
-  private static final Duration REFRESH = Duration.ofMillis(600);
-
-  /** How long the cluster may be away before a wait gives up. */
-  private static final Duration OUTAGE = Duration.ofMinutes(10);
-
-  /** A server that has just started refuses everyone until it has read its roles. */
-  private static final Duration REFUSAL = Duration.ofSeconds(10);
+final class PoolRun extends RemoteRun {
 
   /** Records beyond this stay out of the ConfigMap, which every list fetches. */
   private static final int PACKED_CHARS = 300_000;
 
-  private final Kube kube;
   private final Duration startTimeout;
   private final Courier courier;
   private final PoolView created;
@@ -64,29 +53,15 @@ final class PoolRun implements Run {
 
   private String restedAt = "";
   private volatile boolean deleted;
-  private @Nullable Snapshot last;
-  private long polledNanos;
-  private long answeredNanos;
-  private long unrefusedNanos;
 
   PoolRun(Kube kube, DeliverySettings settings, PoolView view) {
-    this.kube = kube;
+    super(kube, view.experiment(), view.key());
     this.startTimeout = settings.startTimeout();
     this.courier = new Courier(kube, settings);
     this.created = view;
     this.diagnosis = new PoolDiagnosis(kube);
     this.opened = Suppliers.memoize(() -> Seals.opened(kube, name(), view.key(), view.study()));
     this.copy = new StoreCopy(courier, view);
-  }
-
-  @Override
-  public String name() {
-    return created.experiment();
-  }
-
-  @Override
-  public Clock clock() {
-    return kube.clock();
   }
 
   /** Starts a new one, or else removes it. */
@@ -105,35 +80,13 @@ final class PoolRun implements Run {
   }
 
   @Override
-  public Snapshot poll(Duration wait) throws InterruptedException {
-    clock().sleep(wait);
-    return refresh(wait.isZero());
+  protected Snapshot tend() {
+    return look(true);
   }
 
-  private synchronized Snapshot refresh(boolean newWait) {
-    long now = clock().nanos();
-    if (newWait || last == null) {
-      answeredNanos = now;
-      unrefusedNanos = now - REFUSAL.toNanos();
-    } else if (!clock().passed(polledNanos, REFRESH)) {
-      return last;
-    }
-    try {
-      last = look(true);
-      answeredNanos = clock().nanos();
-      unrefusedNanos = answeredNanos;
-    } catch (KubeException e) {
-      unrefusedNanos = e.mayHeal() ? clock().nanos() : unrefusedNanos;
-      if (now - unrefusedNanos >= REFUSAL.toNanos() || now - answeredNanos > OUTAGE.toNanos()) {
-        throw e;
-      }
-      last =
-          running(
-              last == null ? created.study() : last.study(),
-              List.of(Finding.note(e.getMessage() + " Trying again.")));
-    }
-    polledNanos = clock().nanos();
-    return last;
+  @Override
+  protected Study knownStudy() {
+    return created.study();
   }
 
   /** A wait says what holds the pool up, and does not wait for a helper while there is a driver. */
@@ -202,17 +155,11 @@ final class PoolRun implements Run {
   private Snapshot running(Study study, List<Finding> findings) {
     String way =
         " Its pods stay until it is stopped, or deleted with " + Advice.DELETE.of(name()) + ".";
-    return new Snapshot(
+    return running(
         study,
-        ExperimentState.RUNNING,
-        "",
         copy.trials(),
-        findings.stream().filter(each -> !each.fatal()).map(Finding::text).distinct().toList(),
-        findings.stream()
-            .filter(Finding::fatal)
-            .map(each -> "The experiment " + name() + " cannot go on. " + each.text() + way)
-            .findFirst()
-            .orElse(null));
+        findings,
+        cause -> "The experiment " + name() + " cannot go on. " + cause + way);
   }
 
   @Override
@@ -275,19 +222,10 @@ final class PoolRun implements Run {
   }
 
   @Override
-  public List<MetricPoint> history(TrialRecord trial, String metric) {
-    return points(trial, metric::equals).getOrDefault(metric, List.of());
-  }
-
-  @Override
-  public Map<String, List<MetricPoint>> histories(TrialRecord trial) {
-    return points(trial, metric -> true);
-  }
-
-  private Map<String, List<MetricPoint>> points(TrialRecord trial, Predicate<String> metrics) {
+  public Map<String, List<MetricPoint>> points(TrialRecord trial, String metric) {
     return !deleted && copy.hasAllPoints(trial)
-        ? copy.points(trial, metrics, null)
-        : onClaim(shell -> copy.points(trial, metrics, shell));
+        ? copy.points(trial, metric, null)
+        : onClaim(shell -> copy.points(trial, metric, shell));
   }
 
   @Override
@@ -301,10 +239,7 @@ final class PoolRun implements Run {
     Set<String> notes = new HashSet<>();
     for (Duration wait = Duration.ZERO; ; wait = REFRESH) {
       Snapshot now = poll(wait);
-      boolean goesOn =
-          now.state() == ExperimentState.RUNNING
-              && now.trials().stream()
-                  .noneMatch(each -> each.number() == trial.number() && each.state().isFinished());
+      boolean goesOn = !now.isOver(trial);
       long from = told + 1;
       String text = onClaim(shell -> copy.log(trial, 0, from, shell));
       text = goesOn ? text.substring(0, text.lastIndexOf('\n') + 1) : text;
@@ -313,27 +248,18 @@ final class PoolRun implements Run {
       if (!goesOn) {
         return;
       }
-      if (now.obstacle() != null) {
-        throw new KatibException(now.obstacle());
-      }
-      now.notes().stream().filter(notes::add).forEach(Notices::say);
+      now.tell(notes, Notices::say);
     }
   }
 
   @Override
-  public Path output(TrialRecord trial) {
-    return courier.fetch(view().onClaim(), created.key(), StoreCopy.file(trial, "output"));
-  }
-
-  @Override
-  public void copyOutput(TrialRecord trial, Path folder) {
-    Outputs.fill(
-        folder, courier.output(view().onClaim(), created.key(), StoreCopy.file(trial, "output")));
+  protected Outputs.Source outputOf(TrialRecord trial) {
+    return courier.output(view().onClaim(), created.key(), StoreCopy.file(trial, "output"));
   }
 
   @Override
   public List<String> events() {
-    return Stream.concat(Run.super.events().stream(), new PoolPods(kube, created).events())
+    return Stream.concat(super.events().stream(), new PoolPods(kube, created).events())
         .sorted()
         .toList();
   }

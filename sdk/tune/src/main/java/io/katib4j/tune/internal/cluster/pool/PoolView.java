@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
@@ -23,13 +22,11 @@ import io.katib4j.tune.internal.cluster.kube.KubeObject;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.host.DriverMain;
 import io.katib4j.tune.internal.porter.Porter;
-import io.katib4j.tune.internal.porter.SecretLine;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.Formats;
 import io.katib4j.tune.internal.stored.StoredSpec;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +42,6 @@ final class PoolView extends KubeObject {
 
   private static final int FORMAT = 4;
   private static final String SPEC = "katib4j.io/spec";
-  private static final String SPEC_FOLDER = "/etc/katib4j";
 
   /** What Kubernetes allows a pod's annotations, less room for the others. */
   private static final int SPEC_BYTES = 240 << 10;
@@ -74,19 +70,7 @@ final class PoolView extends KubeObject {
         new PorterPod(study, key, placement, name, Seals.name(study.name()))
             .template(settings, pod -> makeWorker(pod, study));
     String bundle = Placement.bundleFolder(!placement.inImage(), placement.bundleId());
-    List<String> command = new ArrayList<>(List.of("java"));
-    command.addAll(DriverMain.HEAP_OPTIONS);
-    command.addAll(SecretLine.JVM_OPTIONS);
-    command.addAll(
-        List.of(
-            "-XX:+ExitOnOutOfMemoryError",
-            "-cp",
-            bundle + "/" + Bundle.TOOLS,
-            DriverMain.class.getName(),
-            SPEC_FOLDER + "/spec.json",
-            PodTemplate.outputFolder(key, ""),
-            bundle,
-            key));
+    String spec = PodTemplate.SPEC_FOLDER + "/spec.json";
     ObjectNode driver =
         new PodTemplate(worker)
             .apart()
@@ -94,7 +78,14 @@ final class PoolView extends KubeObject {
                 requireNonNull(placement.claim()),
                 !placement.inImage(),
                 placement.claimIsForOneNode())
-            .host(command);
+            .host(
+                DriverMain.HEAP_OPTIONS,
+                bundle,
+                DriverMain.class,
+                spec,
+                PodTemplate.outputFolder(key, ""),
+                bundle,
+                key);
     // A silent node's worker is replaced in a minute, and not in Kubernetes' five.
     for (String taint : List.of("unreachable", "not-ready")) {
       worker
@@ -218,20 +209,8 @@ final class PoolView extends KubeObject {
   /** The spec is part of the pod, since a mounted ConfigMap can lag behind a change. */
   ObjectNode driverJob(String spec) {
     ObjectNode pod = template("driver");
-    pod.withObject("/metadata/annotations").put(SPEC, spec).put(PodTemplate.EVICTABLE, "true");
-    pod.withObject("/spec").put("terminationGracePeriodSeconds", 2);
-    PodTemplate.mount(pod, "katib4j-spec", SPEC_FOLDER)
-        .withObject("/downwardAPI/items/0")
-        .put("path", "spec.json")
-        .putObject("fieldRef")
-        .put("fieldPath", "metadata.annotations['" + SPEC + "']");
-    PorterPod.mountHostSecret(pod, name(), true);
-    PodTemplate.containerOf(pod)
-        .putObject("startupProbe")
-        .put("periodSeconds", 1)
-        .put("failureThreshold", 900)
-        .putObject("tcpSocket")
-        .put("port", DriverMain.PORT);
+    pod.withObject("/metadata/annotations").put(SPEC, spec);
+    PodTemplate.serve(pod, SPEC, "spec.json", name(), DriverMain.PORT, 900);
     ObjectNode job = job("", Pod.HOST_LABEL, pod);
     job.withObject("/metadata").put("generateName", name() + "-").remove("name");
     job.withObject("/spec").put("backoffLimit", DRIVER_FAILURES).put("ttlSecondsAfterFinished", 0);

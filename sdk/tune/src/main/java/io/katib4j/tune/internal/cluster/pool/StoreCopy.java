@@ -28,7 +28,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
@@ -129,7 +128,7 @@ final class StoreCopy {
 
   /** Returns a trial's points. If it has finished, those of its neighbours are fetched too. */
   synchronized Map<String, List<MetricPoint>> points(
-      TrialRecord trial, Predicate<String> metrics, @Nullable PodShell shell) {
+      TrialRecord trial, String metric, @Nullable PodShell shell) {
     return io(
         () -> {
           if (!hasAllPoints(trial)) {
@@ -145,7 +144,7 @@ final class StoreCopy {
               batch.forEach(each -> withAllPoints.add(each.number()));
             }
           }
-          return archive.history(trial).metrics(metrics);
+          return archive.history(trial).metrics(metric);
         });
   }
 

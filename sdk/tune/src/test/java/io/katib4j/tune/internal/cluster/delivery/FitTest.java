@@ -116,7 +116,8 @@ class FitTest {
 
     options.mount("persistentVolumeClaim", "claimName", "data", "/data");
     assertThat(placed(null).json().at(GROUP).isMissingNode()).isTrue();
-    JsonNode host = placed(null).apart().onClaim("katib4j", true, true).host(List.of("true"));
+    JsonNode host =
+        placed(null).apart().onClaim("katib4j", true, true).host(List.of(), "bundle", Object.class);
     assertThat(host.at(GROUP).asInt()).isEqualTo(1000);
     assertThat(host.findValuesAsText("claimName")).containsOnly("katib4j");
 

@@ -206,7 +206,8 @@ class CurvesTest extends FakeKatib {
         attach(
             FakeApi.yaml(
                 ExperimentWriter.of(Fixtures.study(1, 1, null), Fixtures.settings(false), false)
-                    .write("e", new Placement("image", "bundle", true, null, Set.of(), false, null))
+                    .write(
+                        "e", new Placement("image", "bundle", true, null, Set.of(), false, null, 0))
                     .toString()
                     .replace("127.0.0.1:1", dbManager)));
     startTrial(1);

@@ -24,7 +24,7 @@ public final class Fixtures {
   static final Dimension X =
       new Dimension("x", Dimension.Kind.DOUBLE, 0, 1, null, false, List.of());
   public static final Placement PLACEMENT =
-      new Placement("image", "bundle", false, "claim", Set.of("claim"), false, null);
+      new Placement("image", "bundle", false, "claim", Set.of("claim"), false, null, 0);
 
   private Fixtures() {}
 

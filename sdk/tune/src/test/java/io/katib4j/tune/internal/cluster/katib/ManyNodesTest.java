@@ -29,7 +29,7 @@ class ManyNodesTest extends FakeKatib {
             .write(
                 "e",
                 new Placement(
-                    "image", "bundle", false, "ours", Set.of("ours", "data"), false, null)));
+                    "image", "bundle", false, "ours", Set.of("ours", "data"), false, null, 0)));
   }
 
   @Test
