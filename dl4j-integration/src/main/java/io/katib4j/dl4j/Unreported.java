@@ -1,6 +1,7 @@
 package io.katib4j.dl4j;
 
 import io.katib4j.internal.Log;
+import io.katib4j.internal.Threads;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -24,11 +25,7 @@ final class Unreported {
   private static final AtomicReference<@Nullable Debt> LATEST = new AtomicReference<>();
 
   static {
-    try {
-      Runtime.getRuntime().addShutdownHook(new Thread(Unreported::atExit, "katib4j-dl4j-exit"));
-    } catch (IllegalStateException e) {
-      // The JVM is exiting already.
-    }
+    Threads.atExit(new Thread(Unreported::atExit, "katib4j-dl4j-exit"));
   }
 
   private final boolean counted;

@@ -8,6 +8,7 @@ import static java.util.Comparator.comparingInt;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -248,7 +249,7 @@ public final class FailurePatterns {
                     + (same.stream().map(FailurePatterns::headline).distinct().count() == 1
                         ? " ended with the same message: \""
                         : " ended with a message like \"")
-                    + Words.line(headline(same.get(0)), 200)
+                    + Text.line(headline(same.get(0)), 200)
                     + "\". To fix it, start from the message and log of trial "
                     + same.get(0).number()
                     + ".");

@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.analysis;
 
+import io.katib4j.tune.internal.run.Text;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -11,15 +12,7 @@ final class Words {
   private Words() {}
 
   static String name(String text) {
-    return line(text, NAME_WIDTH);
-  }
-
-  /** Returns text of at most this many characters, with none that steers a terminal. */
-  static String line(String text, int width) {
-    String flat = text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
-    return flat.codePointCount(0, flat.length()) <= width
-        ? flat
-        : flat.substring(0, flat.offsetByCodePoints(0, width - 3)) + "...";
+    return Text.line(text, NAME_WIDTH);
   }
 
   /** Returns a finite number: in full if it is whole, and otherwise to five digits. */

@@ -62,7 +62,7 @@ final class Rebuild {
             .or(ended ? ExperimentState.SUCCEEDED : ExperimentState.INTERRUPTED);
     return new Imported(
         file,
-        new Snapshot(study, state, head.path("message").asText(""), trials, List.of(), null),
+        new Snapshot(study, state, head.path("message").asText(""), trials),
         values,
         directed,
         OlderExports.front(head, trials));
@@ -70,7 +70,7 @@ final class Rebuild {
 
   /** Asks the verdict. */
   static @Nullable TrialRecord best(Study study, List<TrialRecord> trials) {
-    return new Snapshot(study, ExperimentState.SUCCEEDED, "", trials, List.of(), null).best();
+    return new Snapshot(study, ExperimentState.SUCCEEDED, "", trials).best();
   }
 
   static Study stored(JsonNode head) throws Unreadable {

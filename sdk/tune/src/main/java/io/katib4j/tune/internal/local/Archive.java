@@ -91,9 +91,7 @@ public interface Archive {
         "It was stopped, or its driver ended, before it finished. "
             + Advice.RESUME
             + " carries on.",
-        shown,
-        List.of(),
-        null);
+        shown);
   }
 
   /** Who has written a log. */

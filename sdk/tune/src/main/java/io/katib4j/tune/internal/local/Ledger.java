@@ -148,8 +148,6 @@ public final class Ledger {
         study,
         ending == null ? ExperimentState.RUNNING : ending.state(),
         ending == null ? "" : ending.message(),
-        engine.trials(),
-        List.of(),
-        null);
+        engine.trials());
   }
 }

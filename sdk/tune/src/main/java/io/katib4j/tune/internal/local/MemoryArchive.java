@@ -50,7 +50,7 @@ final class MemoryArchive implements Archive {
     List<TrialRecord> all = List.copyOf(trials.values());
     return state == ExperimentState.RUNNING
         ? Archive.interrupted(study, all)
-        : new Snapshot(study, state, message, all, List.of(), null);
+        : new Snapshot(study, state, message, all);
   }
 
   @Override

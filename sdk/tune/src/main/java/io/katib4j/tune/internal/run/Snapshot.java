@@ -34,6 +34,11 @@ public record Snapshot(
     @Nullable String obstacle) {
   private static final int SHORTEST_SECRET = 8;
 
+  /** Makes one that nothing holds up. */
+  public Snapshot(Study study, ExperimentState state, String message, List<TrialRecord> trials) {
+    this(study, state, message, trials, List.of(), null);
+  }
+
   /** Returns a trial of the best point; the earliest among equals. */
   public @Nullable TrialRecord best() {
 

@@ -87,9 +87,11 @@ public final class Text {
     return line(text.lines().findFirst().orElse(""), width);
   }
 
-  /** Makes text safe for a terminal: control characters become spaces. */
+  /** Returns text of at most this many characters, with none that steers a terminal. */
   public static String line(String text, int width) {
-    String flat = text.replaceAll("\\p{Cc}", " ");
-    return flat.length() <= width ? flat : flat.substring(0, width - 3) + "...";
+    String flat = text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
+    return flat.codePointCount(0, flat.length()) <= width
+        ? flat
+        : flat.substring(0, flat.offsetByCodePoints(0, width - 3)) + "...";
   }
 }

@@ -31,7 +31,7 @@ public record StoredExperiment(int format, ExperimentState state, String message
     }
     StoredExperiment stored = Formats.read(head, StoredExperiment.class);
     Study study = checked(StoredSpec.from(stored.spec));
-    return new Snapshot(study, stored.state, stored.message, List.of(), List.of(), null);
+    return new Snapshot(study, stored.state, stored.message, List.of());
   }
 
   /** Refuses what no release has written, and what would hang or mislead a run. */

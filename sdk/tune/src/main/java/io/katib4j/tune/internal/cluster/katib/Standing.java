@@ -80,9 +80,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
           study,
           ExperimentState.INTERRUPTED,
           "It was stopped. " + Advice.RESUME + " carries on.",
-          shown,
-          List.of(),
-          null);
+          shown);
     }
     return RemoteRun.running(study, trials, findings, this::obstacle);
   }
@@ -112,7 +110,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
             ? ending
             : Ending.byKatib(
                 study, trials, experiment().is("Failed"), end == null ? "" : end.message() + ".");
-    return new Snapshot(study, told.state(), told.message(), trials, List.of(), null);
+    return new Snapshot(study, told.state(), told.message(), trials);
   }
 
   private String obstacle(String cause) {

@@ -47,16 +47,13 @@ public final class Kube implements AutoCloseable {
   }
 
   Kube(Logins logins, Clock clock) {
-    this.session = new Session(logins, clock);
-    this.client = session.client;
-    this.namespace = client.getNamespace();
-    this.clock = clock;
+    this(new Session(logins, clock), null, clock);
   }
 
-  private Kube(Session session, String namespace, Clock clock) {
+  private Kube(Session session, @Nullable String namespace, Clock clock) {
     this.session = session;
     this.client = session.client;
-    this.namespace = namespace;
+    this.namespace = namespace != null ? namespace : client.getNamespace();
     this.clock = clock;
   }
 

@@ -128,12 +128,9 @@ final class PoolRun extends RemoteRun {
   private Snapshot rest(PoolView view, @Nullable Snapshot stored) {
     if (stored == null) {
       String message = "Its claim has none of its files: it never started, or they were removed.";
-      return new Snapshot(
-          study(view), ExperimentState.INTERRUPTED, message, List.of(), List.of(), null);
+      return new Snapshot(study(view), ExperimentState.INTERRUPTED, message, List.of());
     }
-    rested =
-        new Snapshot(
-            study(view), stored.state(), stored.message(), stored.trials(), List.of(), null);
+    rested = new Snapshot(study(view), stored.state(), stored.message(), stored.trials());
     restedAt = view.version();
     String packed = view.records().isEmpty() ? copy.pack() : "";
     try {
