@@ -1,7 +1,6 @@
 package io.katib4j.compat.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.compat.support.HalfDone;
 import io.katib4j.compat.support.Released;
@@ -27,7 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class EarlierFormatsOnKatibIT {
   @ParameterizedTest
   @EnumSource
-  void anExperimentOpensWholeGoesOnIfItCanAndIsDeleted(Released release, @TempDir Path folder)
+  void anExperimentOpensWholeGoesOnAndIsDeleted(Released release, @TempDir Path folder)
       throws Exception {
     String name = "format-" + release.format();
     Rig.claim(name);
@@ -38,31 +37,25 @@ class EarlierFormatsOnKatibIT {
     HalfDone left = new HalfDone(Rig.hostPath(name + "-shared"));
     // Format 1 has no stop(), so its third trial is still in its first pod.
     boolean stopped = release != Released.FORMAT_1;
-    List<Double> third = List.of(39.0, 38.0, 37.5);
+    // Nor does it have checkpoints, so that trial starts anew.
+    List<Double> third = stopped ? List.of(39.0, 38.0, 37.5) : List.of(39.5, 38.5, 37.5);
 
     try (KatibClient katib = connect(name)) {
       ExperimentResult half = katib.get(name).result();
       assertThat(half.state())
           .isEqualTo(stopped ? ExperimentState.INTERRUPTED : ExperimentState.RUNNING);
       left.assertLeft(half, stopped ? TrialState.PENDING : TrialState.RUNNING);
-      HalfDone.assertHistories(half.trials().get(2), third.subList(0, 2));
+      HalfDone.assertHistories(half.trials().get(2), List.of(39.0, 38.0));
       katib.clean();
 
-      if (release == Released.FORMAT_2) {
-        assertThatThrownBy(katib.get(name)::resume)
-            .hasMessageContainingAll("format 2", "startFrom");
-
-      } else {
-        assertThat(left.resume(katib.get(name)).state()).isEqualTo(ExperimentState.SUCCEEDED);
+      if (!stopped) {
+        katib.get(name).stop();
       }
+      assertThat(left.resume(katib.get(name)).state()).isEqualTo(ExperimentState.SUCCEEDED);
     }
 
     try (KatibClient katib = connect(name)) {
-      if (release == Released.FORMAT_2) {
-        left.assertLeft(katib.get(name).result(), TrialState.PENDING);
-      } else {
-        left.assertFinished(katib.get(name).result(), third);
-      }
+      left.assertFinished(katib.get(name).result(), third);
       katib.delete(name);
 
       assertThat(katib.list()).doesNotContain(name);

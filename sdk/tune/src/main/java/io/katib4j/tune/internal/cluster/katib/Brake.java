@@ -57,7 +57,7 @@ final class Brake {
     if (standing.hasEnded()) {
       return;
     }
-    experiment.requireSteerable("stop");
+
     if (!experiment.workloadKind().matches("(Job)?")) {
       throw new KatibException(
           "Cannot stop the experiment "
@@ -73,7 +73,7 @@ final class Brake {
           Map.of(Marks.STOPPED, Long.toString(kube.clock().millis())));
     }
     HostPod host = new HostPod(kube, experiment, standing.study());
-    if (experiment.hasHost()) {
+    if (experiment.hasPod()) {
       awaitStill(experiment, () -> holdTrials(observer.look(false).observed()), 1);
       host.rest();
     }
@@ -105,13 +105,13 @@ final class Brake {
     }
   }
 
-  void resume(Duration startTimeout) {
+  void resume(Duration startTimeout, DbManagerAccess rows) {
     Standing standing = observer.look(false);
     ExperimentView experiment = standing.experiment();
     if (experiment.stoppedMillis() == 0) {
       return;
     }
-    experiment.requireSteerable("resume");
+
     List<Job> held =
         jobs(standing.observed())
             .filter(job -> isHeld(job) || (job.isSuspended() && job.queue().isEmpty()))
@@ -120,7 +120,7 @@ final class Brake {
         held.isEmpty() ? 0 : Math.max(0, kube.clock().millis() - experiment.stoppedMillis());
     Map<String, String> marks =
         Map.of(Marks.STOPPED, "", Marks.PAUSED, Long.toString(experiment.pausedMillis() + paused));
-    if (experiment.hasHost() && !standing.hasEnded()) {
+    if (experiment.hasPod() && !standing.hasEnded()) {
       // Before the trials, which could take all the quota and then wait for it.
       ObjectNode resumed = experiment.edit();
       marks.forEach(resumed.withObject("/metadata/annotations")::put);
@@ -131,6 +131,10 @@ final class Brake {
         host.rest();
         throw e;
       }
+    }
+    if (experiment.format() == 1) {
+      // Its trials start anew and do not clear their rows, so Katib would merge both runs.
+      held.forEach(job -> rows.remove(job.name()));
     }
     held.forEach(this::release);
     // The mark goes last, so that a client that dies here leaves something to resume.

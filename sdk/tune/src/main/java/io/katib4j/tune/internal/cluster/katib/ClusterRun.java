@@ -46,6 +46,7 @@ final class ClusterRun extends RemoteRun {
   private final Brake brake;
   private final TrialLogs logs;
 
+  private final DbManagerAccess dbManager;
   private final Histories histories;
   private final LiveMetrics live;
   private final Object budgetChange = new Object();
@@ -63,7 +64,7 @@ final class ClusterRun extends RemoteRun {
     this.logs = new TrialLogs(files);
     String pushedTo =
         experiment.isOurs() ? experiment.trialPod().variable(Settings.DB_MANAGER_ADDRESS) : null;
-    DbManagerAccess dbManager =
+    this.dbManager =
         new DbManagerAccess(
             kube,
             pushedTo == null ? settings.dbManager() : Address.parse(pushedTo),
@@ -97,7 +98,7 @@ final class ClusterRun extends RemoteRun {
   }
 
   private void changeBudget(Function<Study, Budget> change) {
-    created.requireSteerable("change the budget of");
+
     Standing now = observer.look(false);
     Budget wanted = change.apply(now.study());
     ExperimentView experiment = now.experiment();
@@ -159,7 +160,7 @@ final class ClusterRun extends RemoteRun {
 
   @Override
   public void resume() {
-    brake.resume(settings.delivery().startTimeout());
+    brake.resume(settings.delivery().startTimeout(), dbManager);
   }
 
   @Override
@@ -255,7 +256,7 @@ final class ClusterRun extends RemoteRun {
   private void send(ExperimentView experiment, Study study, Budget budget) {
     // Katib has removed the service, and would make its own on a restart.
     HostPod removed =
-        experiment.hasHost()
+        experiment.hasPod()
                 && experiment.end() != null
                 && experiment.resumesFromVolume()
                 && budget.maxTrials() > experiment.trialCount()
@@ -281,7 +282,7 @@ final class ClusterRun extends RemoteRun {
               e)
           : e;
     }
-    if (changed.hasHost() && changed.end() == null && observer.look(false).isRunning()) {
+    if (changed.hasPod() && changed.end() == null && observer.look(false).isRunning()) {
       new HostPod(kube, changed, study).ensure();
     }
   }

@@ -30,8 +30,22 @@ final class DbManagerAccess {
   }
 
   List<Observation> read(String action, boolean mayStartPod, String trial, String metric) {
+    return call(action, mayStartPod, client -> client.get(trial, metric, TIMEOUT));
+  }
+
+  void remove(String trial) {
+    call(
+        "clear the rows of " + trial,
+        true,
+        client -> {
+          client.delete(trial, TIMEOUT);
+          return trial;
+        });
+  }
+
+  private <T> T call(String action, boolean mayStartPod, DbLink.Call<T> call) {
     try {
-      return link.call(mayStartPod ? relay : null, client -> client.get(trial, metric, TIMEOUT));
+      return link.call(mayStartPod ? relay : null, call);
     } catch (DbManagerException e) {
       throw new KatibException(
           "Cannot "

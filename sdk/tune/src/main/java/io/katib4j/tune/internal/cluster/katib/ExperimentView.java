@@ -48,11 +48,9 @@ final class ExperimentView extends KubeObject {
     return format() >= 4;
   }
 
-  /** Throws if it is of format 1 or 2, whose pods and rows only their own releases look after. */
-  void requireSteerable(String action) {
-    if (isOurs() && !hasHost()) {
-      throw outdated(action);
-    }
+  /** Returns whether it has a pod of ours: a host, or in format 2 the suggestion service's. */
+  boolean hasPod() {
+    return hasHost() || hasOwnService();
   }
 
   KatibException outdated(String action) {

@@ -104,6 +104,10 @@ final class HostPod {
    * the configuration was old.
    */
   @Nullable String ensure() {
+    if (!experiment.hasHost()) {
+      scale(1);
+      return null;
+    }
     String loss = Seals.loss(kube, experiment);
     if (loss != null && !hasJustEnded()) {
       throw new KatibException(loss);
@@ -118,7 +122,9 @@ final class HostPod {
    * on.
    */
   void rest() {
-    if (experiment.end() == null) {
+    if (!experiment.hasHost()) {
+      scale(0);
+    } else if (experiment.end() == null) {
       ensureFront();
       discard(objects.runner());
     } else {
@@ -128,6 +134,9 @@ final class HostPod {
 
   /** Starts it again for an experiment that has ended, and waits for it. */
   void restart(Duration timeout) {
+    if (!experiment.hasHost()) {
+      throw experiment.outdated("start another pod for");
+    }
     rest();
     // Else Katib would yet remove the front, as part of that end.
     objects.front().forEach(this::awaitGone);
@@ -177,6 +186,21 @@ final class HostPod {
 
   void remove() {
     objects.all().forEach(this::discard);
+  }
+
+  /** Format 2 has no host. Its Deployment runs the service, from the jars that it has stored. */
+  private void scale(int pods) {
+    if (kube.get(Kind.DEPLOYMENT, experiment.serviceName()) != null) {
+      ObjectNode patch = Json.object();
+      patch
+          .putObject("spec")
+          .put("replicas", pods)
+          .withObject("/template/metadata/annotations")
+          .put(HostObjects.CONFIG, objects.config);
+      kube.patch(Kind.DEPLOYMENT, experiment.serviceName(), patch);
+    } else if (pods > 0) {
+      throw experiment.outdated("start another pod for");
+    }
   }
 
   /** Katib's objects are changed in place, since it would make a deleted one anew at once. */
@@ -293,6 +317,9 @@ final class HostPod {
   }
 
   private Finding whyNoPod() {
+    if (!experiment.hasHost()) {
+      return Finding.note(SUBJECT + " has not been made yet.");
+    }
     HostObjects.Wanted runner = objects.runner();
     KubeObject found = kube.get(runner.kind(), runner.name());
     if (found == null) {

@@ -49,7 +49,7 @@ final class Upkeep {
         lowerBudget(standing);
       }
       if (standing.hasEnded()) {
-        if (experiment.hasHost() && (experiment.end() == null || !experiment.isLongRunning())) {
+        if (experiment.hasPod() && (experiment.end() == null || !experiment.isLongRunning())) {
           new HostPod(kube, experiment, standing.study()).rest();
         }
       } else if (standing.isRunning() && kube.clock().passed(checkedNanos, INTERVAL)) {
