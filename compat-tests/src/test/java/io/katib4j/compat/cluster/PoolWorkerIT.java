@@ -42,6 +42,37 @@ class PoolWorkerIT {
     }
   }
 
+  @Tag("slow")
+  @Test
+  void oneHelperBringsAllTheOutputsOfAFinishedPool() {
+    Rig.claim("outputs");
+    String readers = "-lkatib4j.io/helper=reader,katib4j.io/claim=outputs";
+    try (KatibClient katib =
+        KatibClient.connect(Rig.editor().katib(false).claim("outputs").build())) {
+      List<TrialResult> trials =
+          katib
+              .tune(
+                  Rig.spec("outputs", 3).build(),
+                  trial -> {
+                    Files.writeString(trial.outputDirectory().resolve("name"), trial.name());
+                    trial.reportMetric("loss", 1);
+                  })
+              .await()
+              .trials();
+
+      assertThat(trials.get(0).outputDirectory().resolve("name")).hasContent("outputs-t1");
+      String first = Rig.kubectl("get", "pods", "-oname", readers);
+      assertThat(trials)
+          .allSatisfy(
+              each -> assertThat(each.outputDirectory().resolve("name")).hasContent(each.name()));
+
+      assertThat(Rig.kubectl("get", "pods", "-oname", readers)).isNotBlank().isEqualTo(first);
+      katib.delete("outputs");
+    }
+    assertThat(Rig.kubectl("get", "pods", "-oname", readers)).isBlank();
+    Rig.kubectl("delete", "pvc", "--wait=false", "outputs");
+  }
+
   private static void act(Trial trial) throws Exception {
     System.out.printf(
         "found %s and %d, with %s%n",

@@ -8,6 +8,7 @@ import io.katib4j.internal.Clock;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.ReaderPod;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.ClusterSettings;
 import io.katib4j.tune.internal.cluster.katib.KatibBackend;
@@ -103,6 +104,7 @@ public final class ClusterBackend implements Backend {
   public void close() {
     katib.close();
     pool.close();
+    ReaderPod.release(kube);
     kube.close();
   }
 

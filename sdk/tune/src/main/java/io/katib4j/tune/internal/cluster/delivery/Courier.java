@@ -1,7 +1,5 @@
 package io.katib4j.tune.internal.cluster.delivery;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
@@ -89,12 +87,16 @@ public final class Courier {
 
   /** Returns what a trial of {@code template} wrote on the volume, to be copied. */
   public Outputs.Source output(PodTemplate template, String key, String trial) {
-    return target -> {
-      try (HelperPod helper = HelperPod.start(kube, template, settings.startTimeout())) {
-        new Volume(helper.shell(), kube.clock())
-            .download(template.outputsOnVolume() + "/" + key + "/" + trial, target);
-      }
-    };
+    return target ->
+        ReaderPod.with(
+            kube,
+            template,
+            settings.startTimeout(),
+            shell -> {
+              new Volume(shell, kube.clock())
+                  .download(template.outputsOnVolume() + "/" + key + "/" + trial, target);
+              return target;
+            });
   }
 
   /**
@@ -105,14 +107,15 @@ public final class Courier {
   public void fetchFiles(
       PodTemplate template, String key, @Nullable PodShell host, List<String> names, Path target)
       throws IOException {
-    if (host != null) {
-      new Volume(host, kube.clock()).download(PodTemplate.outputFolder(key, ""), names, target);
-      return;
-    }
-    try (HelperPod helper = HelperPod.start(kube, template, settings.startTimeout())) {
-      new Volume(helper.shell(), kube.clock())
-          .download(template.outputsOnVolume() + "/" + key, names, target);
-    }
+    this.<Path, IOException>inFolder(
+        template,
+        key,
+        host,
+        folder ->
+            shell -> {
+              new Volume(shell, kube.clock()).download(folder, names, target);
+              return target;
+            });
   }
 
   /**
@@ -121,15 +124,30 @@ public final class Courier {
    * @param host as for {@link #fetchFiles}
    */
   public String read(PodTemplate template, String key, @Nullable PodShell host, String script) {
-    String folder =
-        host != null ? PodTemplate.outputFolder(key, "") : template.outputsOnVolume() + "/" + key;
-    try (HelperPod helper =
-        host != null ? null : HelperPod.start(kube, template, settings.startTimeout())) {
-      return requireNonNull(helper != null ? helper.shell() : host)
-          .run(
-              "read the experiment",
-              "[ -d %s ] || exit 0\ncd %<s\n%s".formatted(Volume.quote(folder), script));
-    }
+    return inFolder(
+        template,
+        key,
+        host,
+        folder ->
+            shell ->
+                shell.run(
+                    "read the experiment",
+                    "[ -d %s ] || exit 0\ncd %<s\n%s".formatted(Volume.quote(folder), script)));
+  }
+
+  private <T, E extends Exception> T inFolder(
+      PodTemplate template,
+      String key,
+      @Nullable PodShell host,
+      Function<String, ReaderPod.Reading<T, E>> reading)
+      throws E {
+    return host != null
+        ? reading.apply(PodTemplate.outputFolder(key, "")).through(host)
+        : ReaderPod.with(
+            kube,
+            template,
+            settings.startTimeout(),
+            reading.apply(template.outputsOnVolume() + "/" + key));
   }
 
   /**
@@ -198,7 +216,7 @@ public final class Courier {
     return kube
         .list(Kind.POD, Map.of(PodTemplate.CLAIM_LABEL, PodTemplate.claimLabel(claim)))
         .stream()
-        .filter(pod -> pod.isLive() && !pod.label(HelperPod.LABEL).isEmpty())
+        .filter(pod -> pod.isLive() && pod.label(HelperPod.LABEL).equals("true"))
         .map(Pod::name)
         .filter(name -> !name.equals(ours.name()))
         .findFirst()

@@ -42,6 +42,8 @@ final class HelperPod implements AutoCloseable {
   }
 
   static HelperPod start(Kube kube, ObjectNode pod, Duration timeout) {
+    // A quota may have room for only one.
+    ReaderPod.release(kube);
     Lease lease = Lease.take(kube, pod);
     HelperPod helper = null;
     try {

@@ -132,7 +132,10 @@ public final class PodDiagnosis {
         String log = kube.logTail(pod.name(), container.name(), container.running()).strip();
         return new Finding(
             subject
-                + " keeps failing, with exit code "
+                + (container.restarts() == 1 && container.lastExitCode() == 137
+                    ? " was killed and starts again"
+                    : " keeps failing")
+                + ", with exit code "
                 + container.lastExitCode()
                 + ". Its log ends: "
                 + log.substring(Math.max(0, log.length() - 1000))
