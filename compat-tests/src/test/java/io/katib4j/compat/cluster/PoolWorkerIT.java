@@ -44,7 +44,7 @@ class PoolWorkerIT {
 
   @Tag("slow")
   @Test
-  void oneHelperBringsAllTheOutputsOfAFinishedPool() {
+  void oneHelperBringsAllTheOutputsOfAFinishedPool() throws Exception {
     Rig.claim("outputs");
     String readers = "-lkatib4j.io/helper=reader,katib4j.io/claim=outputs";
     try (KatibClient katib =
