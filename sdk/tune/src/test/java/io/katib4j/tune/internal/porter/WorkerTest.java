@@ -56,9 +56,7 @@ class WorkerTest {
   @Test
   void aContainerThatIsKilledFailsItsTrialAloneAndKeepsTheBundle() throws Exception {
     try (SmallPool pool = pool("hang", "look")) {
-      Process first = pool.worker("w", Map.of());
-      pool.awaitCheckpoint();
-      SmallPool.kill(first);
+      killAtCheckpoint(pool);
       pool.worker("w", Map.of());
 
       List<TrialRecord> trials = pool.finish();
@@ -72,9 +70,7 @@ class WorkerTest {
   @Test
   void aContainerThatComesBackAfterItsLeaseStillGivesTheCause() throws Exception {
     try (SmallPool pool = pool("hang", "look")) {
-      Process first = pool.worker("w", Map.of());
-      pool.awaitCheckpoint();
-      SmallPool.kill(first);
+      killAtCheckpoint(pool);
       pool.lapse();
       pool.worker("w", Map.of());
 
@@ -139,6 +135,12 @@ class WorkerTest {
 
       assertThat(pool.finish().get(0).message()).startsWith("The trial timed out");
     }
+  }
+
+  private static void killAtCheckpoint(SmallPool pool) throws IOException, InterruptedException {
+    Process first = pool.worker("w", Map.of());
+    pool.awaitCheckpoint();
+    SmallPool.kill(first);
   }
 
   private SmallPool pool(String... acts) throws IOException {
