@@ -17,7 +17,7 @@ public interface SuggestionRequest {
   /** Returns how many trials run at once. */
   int parallelTrials();
 
-  /** Returns the algorithm's settings, with those of the last answer that it stored. */
+  /** Returns the algorithm's settings. */
   Map<String, String> settings();
 
   /**

@@ -63,9 +63,7 @@ public final class SuggestionServer {
         return;
       }
       GetSuggestionsReply.Builder wire =
-          GetSuggestionsReply.newBuilder()
-              .setAlgorithm(
-                  AlgorithmSettings.newBuilder().addAllSettings(toPairs(reply.settings())));
+          GetSuggestionsReply.newBuilder().setAlgorithm(AlgorithmSettings.getDefaultInstance());
       reply
           .trials()
           .forEach(

@@ -108,7 +108,7 @@ final class Suggester {
       host.note(trial);
       points.put(trial.name(), carried(trial, engine));
     }
-    return SuggestionReply.of(points, Map.of());
+    return SuggestionReply.of(points);
   }
 
   private Map<String, String> carried(TrialRecord trial, Engine engine) {
