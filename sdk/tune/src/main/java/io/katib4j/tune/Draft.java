@@ -238,7 +238,9 @@ final class Draft {
             List.copyOf(rules),
             patience,
             List.of(),
-            List.copyOf(metricPatterns)));
+            List.copyOf(metricPatterns),
+            Map.of(),
+            null));
   }
 
   private Dimension withConditions(Dimension dimension) {

@@ -197,7 +197,8 @@ public final class WarmStart {
             searched,
             judged,
             partial,
-            same && whole && study.withConstants(searched).equals(then)));
+            same && whole && study.withConstants(searched).equals(then),
+            0));
   }
 
   /** Adding 0 makes the two zeros tie. */

@@ -65,7 +65,8 @@ final class TriedSpace {
             null,
             List.of(),
             new Resources(null, null, Map.of(), List.of()))
-        .withProtocol(new Protocol(repeats, Map.of(), List.of(), null, List.of(), List.of()));
+        .withProtocol(
+            new Protocol(repeats, Map.of(), List.of(), null, List.of(), List.of(), Map.of(), null));
   }
 
   private Goal goal() throws Unreadable {

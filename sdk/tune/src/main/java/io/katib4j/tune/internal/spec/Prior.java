@@ -8,6 +8,12 @@ import java.util.Map;
  * @param values the metrics that judge it; none if it failed
  * @param partial whether it was stopped early
  * @param same whether running its parameters again would only repeat it
+ * @param task which of the earlier problems it is of, as each has its own scale; the latest is the
+ *     highest
  */
 public record Prior(
-    Map<String, String> parameters, Map<String, Double> values, boolean partial, boolean same) {}
+    Map<String, String> parameters,
+    Map<String, Double> values,
+    boolean partial,
+    boolean same,
+    int task) {}

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param patience how many new points in a row may bring no gain
  * @param startedFrom the names of the experiments that it learns from
  * @param metricPatterns the text of the {@link MetricPatterns}
+ * @param guesses by parameter, a value of it near which the user expects good ones
+ * @param cost the metric that says what a trial has cost
  */
 public record Protocol(
     int repeats,
@@ -20,7 +22,9 @@ public record Protocol(
     List<String> rules,
     @Nullable Integer patience,
     List<String> startedFrom,
-    List<String> metricPatterns) {
+    List<String> metricPatterns,
+    Map<String, String> guesses,
+    @Nullable String cost) {
   public static final int MAX_REPEATS = 100;
 
   /** The parameter that carries a trial's repeat through Katib. */
@@ -28,10 +32,11 @@ public record Protocol(
 
   /** Each point runs once, until the budget is used. */
   public static final Protocol PLAIN =
-      new Protocol(1, Map.of(), List.of(), null, List.of(), List.of());
+      new Protocol(1, Map.of(), List.of(), null, List.of(), List.of(), Map.of(), null);
 
   public Protocol from(List<String> experiments) {
-    return new Protocol(repeats, baseline, rules, patience, experiments, metricPatterns);
+    return new Protocol(
+        repeats, baseline, rules, patience, experiments, metricPatterns, guesses, cost);
   }
 
   public boolean isBaseline(Map<String, String> parameters) {

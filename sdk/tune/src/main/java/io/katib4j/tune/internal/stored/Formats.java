@@ -37,9 +37,11 @@ public final class Formats {
   static {
     Stream.of("step", "target", "maxFailedTrials", "timeMillis", "trialTimeoutMillis")
         .forEach(OPTIONAL::putNull);
-    Stream.of("stopping", "cpu", "memoryBytes", "patience", "command").forEach(OPTIONAL::putNull);
+    Stream.of("stopping", "cpu", "memoryBytes", "patience", "command", "cost")
+        .forEach(OPTIONAL::putNull);
     Stream.of("further", "constraints", "priors", "metricPatterns").forEach(OPTIONAL::putArray);
-    OPTIONAL.put("workers", 1).put("reuseJvms", false).putObject("when");
+    OPTIONAL.put("workers", 1).put("reuseJvms", false).put("task", 0);
+    Stream.of("when", "guesses").forEach(OPTIONAL::putObject);
     OPTIONAL.set("protocol", Json.tree(Protocol.PLAIN));
   }
 
