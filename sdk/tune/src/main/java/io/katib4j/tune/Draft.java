@@ -68,12 +68,14 @@ final class Draft {
   @Nullable Stopping stopping;
   @Nullable Double cpu;
   @Nullable Long memory;
+  @Nullable String cost;
 
   private final String name;
   private final List<String> problems = new ArrayList<>();
   private final Set<StudyCheck.Refused> refused = new HashSet<>();
   private final List<Dimension> dimensions = new ArrayList<>();
   private final Map<String, Search> searches = new HashMap<>();
+  private final Map<String, String> guesses = new LinkedHashMap<>();
   private final List<Map<String, String>> inheritedPoints = new ArrayList<>();
   private final List<Goal.Aim> aims = new ArrayList<>();
   private final List<Goal.Constraint> constraints = new ArrayList<>();
@@ -119,6 +121,8 @@ final class Draft {
     rules.addAll(study.protocol().rules());
     metricPatterns.addAll(study.protocol().metricPatterns());
     patience = study.protocol().patience();
+    guesses.putAll(study.protocol().guesses());
+    cost = study.protocol().cost();
   }
 
   /** Returns a draft in which all of this one is inherited. It must have no problem. */
@@ -160,12 +164,14 @@ final class Draft {
     } else {
       dimensions.add(dimension);
     }
+    guesses.compute(name, (key, old) -> search.guess(dimension));
   }
 
   void constant(String name, String value) {
     putOnce(constants, CONSTANT, name, value);
     if (inherited.remove(List.of(PARAMETER, name))) {
       dimensions.removeIf(each -> each.name().equals(name));
+      guesses.remove(name);
     }
   }
 
@@ -239,8 +245,8 @@ final class Draft {
             patience,
             List.of(),
             List.copyOf(metricPatterns),
-            Map.of(),
-            null));
+            new LinkedHashMap<>(guesses),
+            cost));
   }
 
   private Dimension withConditions(Dimension dimension) {
@@ -280,8 +286,11 @@ final class Draft {
   private Goal goal() {
     Goal.Aim first = aims.isEmpty() ? new Goal.Aim("", false) : aims.get(0);
     List<String> tracked = new ArrayList<>(additional);
-    Stream.concat(
-            aims.stream().map(Goal.Aim::metric), constraints.stream().map(Goal.Constraint::metric))
+    Stream.of(
+            aims.stream().map(Goal.Aim::metric),
+            constraints.stream().map(Goal.Constraint::metric),
+            Stream.ofNullable(cost))
+        .flatMap(Function.identity())
         .distinct()
         .filter(metric -> !metric.equals(first.metric()) && !additional.contains(metric))
         .forEach(tracked::add);

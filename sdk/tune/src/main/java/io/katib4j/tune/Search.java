@@ -4,6 +4,7 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.spec.Dimension;
+import io.katib4j.tune.internal.spec.KatibRules;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -25,14 +26,19 @@ public final class Search {
 
   private final List<Map.Entry<String, List<?>>> conditions;
 
+  private final @Nullable Object guess;
+
   private Search(Function<String, Dimension> dimension) {
-    this(dimension, List.of());
+    this(dimension, List.of(), null);
   }
 
   private Search(
-      Function<String, Dimension> dimension, List<Map.Entry<String, List<?>>> conditions) {
+      Function<String, Dimension> dimension,
+      List<Map.Entry<String, List<?>>> conditions,
+      @Nullable Object guess) {
     this.dimension = dimension;
     this.conditions = conditions;
+    this.guess = guess;
   }
 
   /** Any number in a range. */
@@ -105,7 +111,41 @@ public final class Search {
     all.add(
         Map.entry(
             Checks.notNull("parent", parent), new ArrayList<>(Checks.notNull("values", values))));
-    return new Search(dimension, all);
+    return new Search(dimension, all, guess);
+  }
+
+  /**
+   * Returns a copy with a guess at a good value, in place of any earlier one. Every algorithm tries
+   * the guesses first. {@link Algorithm#auto} also leans toward them, without closing off the rest.
+   *
+   * @param value one of the choices, or a number in the range, which goes to the nearest step
+   */
+  public Search near(Object value) {
+    return new Search(dimension, conditions, Checks.notNull("near's value", value));
+  }
+
+  /** Returns its guess as a parameter made from it writes that value, or null if it has none. */
+  @Nullable String guess(Dimension parameter) {
+    if (guess == null || !KatibRules.dimension(parameter).isEmpty()) {
+      return null;
+    }
+    String subject = "The guess near which to search " + Names.quote(parameter.name());
+    String text = Values.text(subject, guess);
+    // A float's bound and its text differ by rounding, to either side.
+    String value = parameter.nearest(text);
+    if (value == null && guess instanceof Float single) {
+      value = parameter.nearest(Double.toString(single.doubleValue()));
+    }
+    if (value == null) {
+      throw new IllegalArgumentException(
+          subject
+              + " is "
+              + Names.quote(text)
+              + ", but it takes "
+              + parameter.describe()
+              + ". Give near one of those values, or widen the search");
+    }
+    return value;
   }
 
   Dimension named(String name) {

@@ -316,6 +316,16 @@ public final class TuneSpec {
           () -> draft.timeBudget = Math.max(1, Checks.positive("timeBudget", budget).toMillis()));
     }
 
+    /**
+     * Names the reported metric that says what a trial has cost, so that {@link Algorithm#auto}
+     * pays more only where that helps. Its latest value counts, and a trial that lacks it does not
+     * fail. Other algorithms refuse it. Default: the trial's time under a {@link #timeBudget}, and
+     * otherwise none.
+     */
+    public Builder cost(String metric) {
+      return collect(() -> draft.cost = Names.checkMetric(metric));
+    }
+
     /** Ships a file or a folder to every trial, which finds it with {@code trial.file(name)}. */
     public Builder file(String name, Path path) {
       return collect(

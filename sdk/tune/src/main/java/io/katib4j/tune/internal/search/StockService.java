@@ -54,7 +54,9 @@ public enum StockService {
             "rule",
             !protocol.rules().isEmpty(),
             "patience",
-            protocol.patience() != null)
+            protocol.patience() != null,
+            "cost",
+            protocol.cost() != null)
         .forEach(
             (call, used) -> {
               if (used) {
@@ -95,6 +97,9 @@ public enum StockService {
       warnings.add(
           "Katib's own services cannot be given parameters to try first, so tryFirst is not"
               + " applied.");
+    }
+    if (!study.protocol().guesses().isEmpty()) {
+      warnings.add("Katib's own services cannot be given a guess, so near is not applied.");
     }
     if (!study.priors().isEmpty()) {
       warnings.add(

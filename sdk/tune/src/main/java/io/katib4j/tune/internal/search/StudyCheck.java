@@ -93,6 +93,12 @@ public final class StudyCheck {
           Algorithms.required(
               algorithm, study.dimensions().stream().map(Dimension::name).toList()));
     }
+    if (study.protocol().cost() != null && !algorithm.name().equals(AlgorithmSpec.AUTO)) {
+      problems.add(
+          "cost is weighed only by the auto algorithm, but this spec has "
+              + algorithm.name()
+              + ". Use auto, or remove cost and name the metric in additionalMetrics.");
+    }
     resource(study, problems);
     stopping(study.stopping(), problems);
     problems.addAll(ResourceCheck.problems(study, wholeSpace));

@@ -162,6 +162,14 @@ public record Dimension(
     }
   }
 
+  /** Does as {@link #canonical}, but takes a number between two steps to the nearer one. */
+  public @Nullable String nearest(String text) {
+    String inside = new Dimension(name, kind, min, max, null, log, choices).canonical(text);
+    return inside == null || step == null
+        ? canonical(text)
+        : valueAt(Math.min(size() - 1, Math.round((Double.parseDouble(inside) - min) / step)));
+  }
+
   /** Returns whether text is a value that an objective could read as it reads this one's. */
   public boolean isOfItsType(String text) {
     return switch (kind) {
