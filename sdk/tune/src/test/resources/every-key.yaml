@@ -3,11 +3,11 @@ name: all
 command: [python3, train.py, "${trial.arguments}"]
 directory: .
 parameters:
-  lr: {logUniform: [1e-4, 0.1]}
+  lr: {logUniform: [1e-4, 0.1], near: 3e-3}
   rate: {logUniform: [0.1, 1, 0.1]}
   width: {logInteger: [8, 512]}
   depth: {integer: [2, 8, 2]}
-  kind: {choice: [adam, sgd]}
+  kind: {choice: [adam, sgd], near: sgd}
   momentum: {uniform: [0, 0.9], when: {kind: sgd, depth: [2, 4]}}
 constant: {epochs: 5}
 rule: width > depth
@@ -24,9 +24,9 @@ tryFirst:
   - {width: 16}
   - {kind: sgd}
 startFrom: []
-algorithm: tpe
+algorithm: auto
 seed: 4000000000
-setting: {n_EI_candidates: 4}
+setting: {}
 earlyStopping: {median: [2, 5]}
 maxTrials: 1_000
 parallelTrials: 2
@@ -35,6 +35,7 @@ repeats: 2
 retries: 1
 patience: 9
 timeBudget: 2h
+cost: dollars
 trialTimeout: 1500ms
 file: {self: every-key.yaml}
 env: {WIDTH: "${trialParameters.width}"}

@@ -752,7 +752,7 @@ public abstract class BackendContract {
 
   @Tag("slow")
   @Test
-  void conditionsObjectivesAndAWarmStartSearchAsInProcessAcrossARestart() {
+  void conditionsObjectivesGuessesACostAndAWarmStartSearchAsInProcessAcrossARestart() {
     Objective objective =
         trial ->
             trial.reportMetrics(
@@ -760,11 +760,13 @@ public abstract class BackendContract {
                     "loss",
                     trial.getDouble("x"),
                     "size",
-                    trial.has("depth") ? trial.getInt("depth") : 0));
+                    trial.has("depth") ? trial.getInt("depth") : 0,
+                    "bill",
+                    Math.pow(100, trial.getDouble("x"))));
     TuneSpec cold =
         spec("front", 9)
             .parameter("kind", Search.choice("flat", "-"))
-            .parameter("depth", Search.choice(8, 2, 4).when("kind", "-"))
+            .parameter("depth", Search.choice(8, 2, 4).near(4).when("kind", "-"))
             .maximize("size")
             .requireAtMost("size", 4)
             .algorithm(Algorithm.auto().seed(3))
@@ -773,7 +775,9 @@ public abstract class BackendContract {
     List<Map<String, String>> expected;
     try (KatibClient here = KatibClient.inProcess()) {
       warm =
-          cold.toBuilder()
+          // Katib's own services refuse a cost.
+          (usesOurSamplers() ? cold.toBuilder().cost("bill") : cold.toBuilder())
+              .parameter("x", Search.uniform(0, 1).near(0.3))
               .startFrom(here.tune(cold, objective).quiet().await())
               .tryFirst(Map.of("kind", "flat"))
               .tryFirst(Map.of("depth", 8))
@@ -782,14 +786,14 @@ public abstract class BackendContract {
       Experiment same = here.tune(warm, objective).quiet();
       same.await();
       expected =
-          same.setMaxTrials(3).await().trials().stream().map(TrialResult::parameters).toList();
+          same.setMaxTrials(6).await().trials().stream().map(TrialResult::parameters).toList();
     }
     katib.tune(warm, objective).await();
-    ExperimentResult result = katib.get("front").setMaxTrials(3).await();
+    ExperimentResult result = katib.get("front").setMaxTrials(6).await();
 
     List<TrialResult> trials = result.trials();
     assertThat(trials)
-        .hasSize(3)
+        .hasSize(6)
         .allMatch(
             trial ->
                 trial.state() == TrialState.SUCCEEDED

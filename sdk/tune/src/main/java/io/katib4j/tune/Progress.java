@@ -43,7 +43,10 @@ public final class Progress {
     return Optional.ofNullable(update.first()).map(Placing::typical).map(this::view);
   }
 
-  /** Returns an estimate of the time left, once a trial has ended. */
+  /**
+   * Returns an estimate of the time left. Until a trial has ended, that is what is left of the
+   * {@code timeBudget}. Without one, it is empty until then, and if trials have no limit.
+   */
   public Optional<Duration> timeLeft() {
     return Optional.ofNullable(update.timeLeft());
   }

@@ -129,7 +129,7 @@ public final class Search {
     if (guess == null || !KatibRules.dimension(parameter).isEmpty()) {
       return null;
     }
-    String subject = "The guess near which to search " + Names.quote(parameter.name());
+    String subject = "near's value for the parameter " + Names.quote(parameter.name());
     String text = Values.text(subject, guess);
     // A float's bound and its text differ by rounding, to either side.
     String value = parameter.nearest(text);

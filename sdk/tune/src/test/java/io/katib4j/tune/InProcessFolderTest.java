@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.katib4j.Objective;
 import io.katib4j.tune.internal.FakeClock;
+import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.local.InProcessBackend;
+import io.katib4j.tune.internal.run.Run;
+import io.katib4j.tune.internal.spec.Study;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -69,6 +74,48 @@ class InProcessFolderTest {
           .extracting(TrialResult::objective)
           .containsExactly(1.0, 2.0, 7.0, 7.0);
       assertThat(result.best().history("loss")).hasSize(1);
+    }
+  }
+
+  @Test
+  void theTimeLeftCountsATrialThatWasCutShortAndNotThePause() throws Exception {
+    FakeClock clock = new FakeClock();
+    Semaphore waiting = new Semaphore(0);
+    Study study = SPEC.toBuilder().timeBudget(Duration.ofMinutes(60)).build().study;
+    try (InProcessBackend backend = new InProcessBackend(clock)) {
+      Run run =
+          backend.start(
+              study,
+              Map.of(),
+              trial -> {
+                clock.advance(Duration.ofMinutes(10));
+                waiting.release();
+                new CountDownLatch(1).await();
+              });
+      waiting.acquire();
+      assertThat(new ProgressTracker(clock).next(run.snapshot()).timeLeft()).hasMinutes(50);
+
+      run.stop();
+      clock.advance(Duration.ofDays(1));
+      run.resume();
+      waiting.acquire();
+      assertThat(new ProgressTracker(clock).next(run.snapshot()).timeLeft()).hasMinutes(40);
+    }
+  }
+
+  @Test
+  void anotherClientSeesTheTimeThatTheDriverHasSaved() throws Exception {
+    try (KatibClient katib = KatibClient.inProcess(folder);
+        KatibClient other = KatibClient.local(folder)) {
+      Objective held = trial -> new CountDownLatch(1).await();
+      Experiment experiment =
+          katib.tune(SPEC.toBuilder().timeBudget(Duration.ofMinutes(60)).build(), held);
+      experiment.stop();
+      Files.writeString(folder.resolve("experiments/shared/spent.json"), "1200000");
+      experiment.resume(held);
+
+      assertThat(other.get("shared").result().snapshot.budgetLeft())
+          .isBetween(Duration.ofMinutes(35), Duration.ofMinutes(40));
     }
   }
 

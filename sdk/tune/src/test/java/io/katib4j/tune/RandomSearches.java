@@ -57,7 +57,8 @@ public record RandomSearches(TuneSpec spec, Training training) {
     Random random = new Random(new SplittableRandom(seed).nextLong());
     TuneSpec.Builder spec = TuneSpec.builder("mixed");
     Map<String, Object> baseline = new LinkedHashMap<>();
-    space(random, spec, baseline);
+    Random hints = new Random(new SplittableRandom(~seed).nextLong());
+    space(random, hints, spec, baseline);
     if (random.nextInt(3) == 0) {
       spec.baseline(baseline);
     }
@@ -94,6 +95,10 @@ public record RandomSearches(TuneSpec spec, Training training) {
     int trials = 8 + random.nextInt(12);
     Algorithm algorithm =
         List.of(Algorithm.auto(), Algorithm.random(), Algorithm.tpe()).get(random.nextInt(3));
+    if (algorithm.spec.equals(Algorithm.auto().spec) && hints.nextInt(3) > 0) {
+      // No trial reports the last.
+      spec.cost(List.of("size", "memory", "value", "seconds").get(hints.nextInt(4)));
+    }
     spec.algorithm(algorithm.seed(random.nextInt(1000)))
         .repeats(random.nextBoolean() ? 1 : 3)
         .maxTrials(trials)
@@ -110,34 +115,85 @@ public record RandomSearches(TuneSpec spec, Training training) {
             1));
   }
 
-  private static void space(Random random, TuneSpec.Builder spec, Map<String, Object> baseline) {
-    spec.parameter("x", random.nextBoolean() ? Search.uniform(0, 1) : Search.logUniform(1e-5, 1));
+  private static void space(
+      Random random, Random hints, TuneSpec.Builder spec, Map<String, Object> baseline) {
+    spec.parameter(
+        "x",
+        perhapsNear(
+            hints,
+            random.nextBoolean() ? Search.uniform(0, 1) : Search.logUniform(1e-5, 1),
+            1e-5,
+            0.3,
+            1));
     baseline.put("x", random.nextBoolean() ? 0.5 : 2);
     List<String> texts = new ArrayList<>(AWKWARD);
     Collections.shuffle(texts, random);
-    spec.parameter("kind", Search.choice(texts.subList(0, 3)));
+    spec.parameter(
+        "kind", perhapsNear(hints, Search.choice(texts.subList(0, 3)), texts.get(1), texts.get(2)));
     baseline.put("kind", texts.get(0));
     if (random.nextBoolean()) {
-      spec.parameter("depth", Search.integer(1, 9).when("kind", texts.get(0), texts.get(1)));
+      spec.parameter(
+          "depth",
+          perhapsNear(hints, Search.integer(1, 9), 2.4, 9)
+              .when("kind", texts.get(0), texts.get(1)));
       baseline.put("depth", 12);
       if (random.nextBoolean()) {
         spec.constant("limit", 7).rule("depth * x <= limit");
       }
     }
     if (random.nextBoolean()) {
-      spec.parameter("bias", Search.choice(true, false));
+      spec.parameter("bias", perhapsNear(hints, Search.choice(true, false), true, false));
       spec.parameter("style", Search.choice(texts.subList(3, 5)).when("bias", true));
       baseline.put("bias", false);
     }
     if (random.nextBoolean()) {
       spec.parameter(
           "rate",
-          random.nextBoolean() ? Search.choice(1e-7, 0.25, 100) : Search.uniform(0, 1, 0.05));
+          perhapsNear(
+              hints,
+              random.nextBoolean() ? Search.choice(1e-7, 0.25, 100) : Search.uniform(0, 1, 0.05),
+              1e-7,
+              0.25));
       baseline.put("rate", 0.25);
     }
     if (random.nextBoolean()) {
       spec.constant("note", texts.get(5));
     }
+  }
+
+  private static Search perhapsNear(Random hints, Search search, Object... guesses) {
+    return hints.nextInt(3) == 0 ? search.near(guesses[hints.nextInt(guesses.length)]) : search;
+  }
+
+  /** Returns up to three short searches on other data: each has its scale, and one is reversed. */
+  public List<ExperimentResult> earlier() {
+    List<ExperimentResult> results = new ArrayList<>();
+    for (int scale : List.of(3, -1, 100)) {
+      TuneSpec other =
+          spec.toBuilder()
+              .constant("data", scale)
+              .algorithm(Algorithm.auto().seed(scale + 1))
+              .maxTrials(4)
+              .maxFailedTrials(4)
+              .build();
+      Training on =
+          new Training(true, scale * training.unit, training.noise, training.trouble, false, 0, 1);
+      results.add(new RandomSearches(other, on).runInPart());
+    }
+    results.removeIf(result -> result.ranking().isEmpty());
+    return results;
+  }
+
+  /** Returns it with a {@code startFrom} for each of those. */
+  public RandomSearches warm() {
+    TuneSpec.Builder warm = spec.toBuilder();
+    earlier().forEach(warm::startFrom);
+    return new RandomSearches(warm.build(), training);
+  }
+
+  /** Returns a search that is warm for one seed in three. */
+  public static RandomSearches perhapsWarm(long seed) {
+    return Math.floorMod(seed, 3) == 0 ? of(seed).warm() : of(seed);
   }
 
   /** Runs it in this JVM. */

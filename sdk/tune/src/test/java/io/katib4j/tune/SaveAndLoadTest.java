@@ -26,7 +26,7 @@ class SaveAndLoadTest {
   @ParameterizedTest
   @MethodSource("seeds")
   void aLoadedResultIsTheLiveOne(long seed) throws IOException {
-    RandomSearches search = RandomSearches.of(seed);
+    RandomSearches search = RandomSearches.perhapsWarm(seed);
     if (seed % 4 == 1) {
       ExperimentResult earlier = search.run();
       if (!earlier.ranking().isEmpty()) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.command.Parser;
 import io.katib4j.tune.internal.command.Terminal;
@@ -23,6 +24,7 @@ import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -77,6 +79,20 @@ class SearchFileTest {
     assertThat(read(FileText.of(study, Map.of())).study).isEqualTo(study);
   }
 
+  @Property(tries = 10, seed = "8")
+  void aSpecWithSeveralEarlierSearchesComesBackFromItsFile(@ForAll long seed) throws IOException {
+    RandomSearches search = RandomSearches.of(seed);
+    Path exports = TemporaryFolders.removeAtExit(Files.createTempDirectory("earlier"));
+    List<String> files = new ArrayList<>();
+    for (ExperimentResult each : search.earlier()) {
+      files.add(
+          Files.writeString(exports.resolve(files.size() + ".json"), each.toJson()).toString());
+    }
+    Study study = search.warm().spec().study;
+
+    assertThat(read(FileText.of(study, Map.of("startFrom", files))).study).isEqualTo(study);
+  }
+
   @Property(tries = 200, seed = "7")
   void anyTextComesBackFromItsFile(@ForAll String text) {
     Study study = read(SMALL).toBuilder().constant("c", text).build().study;
@@ -87,11 +103,11 @@ class SearchFileTest {
   void everyKeyIsReadAsItsCallAndWrittenBack() throws IOException {
     TuneSpec built =
         TuneSpec.builder("all")
-            .parameter("lr", Search.logUniform(1e-4, 0.1))
+            .parameter("lr", Search.logUniform(1e-4, 0.1).near(0.003))
             .parameter("rate", Search.logUniform(0.1, 1, 0.1))
             .parameter("width", Search.logInteger(8, 512))
             .parameter("depth", Search.integer(2, 8, 2))
-            .parameter("kind", Search.choice("adam", "sgd"))
+            .parameter("kind", Search.choice("adam", "sgd").near("sgd"))
             .parameter("momentum", Search.uniform(0, 0.9).when("kind", "sgd").when("depth", 2, 4))
             .constant("epochs", 5)
             .rule("width > depth")
@@ -106,7 +122,8 @@ class SearchFileTest {
             .baseline(Map.of("lr", 0.01, "rate", 0.5, "width", 64, "depth", 4, "kind", "adam"))
             .tryFirst(Map.of("width", 16))
             .tryFirst(Map.of("kind", "sgd"))
-            .algorithm(Algorithm.tpe().seed(4_000_000_000L).setting("n_EI_candidates", 4))
+            .algorithm(Algorithm.auto().seed(4_000_000_000L))
+            .cost("dollars")
             .earlyStopping(EarlyStopping.median(2, 5))
             .maxTrials(1000)
             .parallelTrials(2)
@@ -135,6 +152,36 @@ class SearchFileTest {
                 .resources()
                 .reuseJvms())
         .isTrue();
+    Study set = read(SMALL + "algorithm: tpe\nsetting: {n_EI_candidates: 4}").study;
+    assertThat(read(FileText.of(set, Map.of())).study.algorithm())
+        .isEqualTo(Algorithm.tpe().setting("n_EI_candidates", 4).spec);
+  }
+
+  @Test
+  void aGuessAndACostAreShownAndMayNotChangeOnContinuing() throws IOException {
+    String text =
+        SMALL
+            + "  n: {integer: [1, 5_000], near: 1_000}\n  v: {choice: [1.10, 2], near: 1.1}\n"
+            + "maxTrials: 1\ncommand: [echo, loss=1, bill=2, \"${trial.arguments}\"]\n";
+    Path file = Files.writeString(folder.resolve("s.yaml"), text);
+    run(0, "tune", "-f", file.toString(), "--cost", "bill");
+
+    assertThat(run(0, "show", "s", "--spec"))
+        .contains("near: 1000}", "near: 1.10}", "cost: bill")
+        .doesNotContain("additionalMetrics");
+    assertThat(run(0, "show", "s")).contains("whole, near 1000").doesNotContain("cannot weigh");
+    run(0, "tune", "-f", file.toString(), "--cost", "bill", "--continue");
+    run(1, "tune", "-f", file.toString(), "--cost", "other", "--continue");
+    run(
+        1,
+        "tune",
+        "-f",
+        file.toString(),
+        "--cost",
+        "bill",
+        "-p",
+        "n=integer(1,5000)",
+        "--continue");
   }
 
   @Test
@@ -183,6 +230,10 @@ class SearchFileTest {
           `  y: {choice: [1.1, 1.10]}` | 5 | twice
           `  y: {uniform: [0, 1], choice: [a]}` | 5 | exactly one
           `  y: {integer: [1, 2], when: {z: a}}` | 5 | "z"
+          `  y: {uniform: [0, 1], near: 2}` | 5 | takes 0 to 1
+          `  y: {uniform: [0, 1], near: half}` | 5 | a number
+          `  y: {choice: [a, b], near: c}` | 5 | takes [a, b]
+          algorithm: tpe;cost: seconds | 6 | only by the auto
           ---;name: t | 6 | one mapping
           """)
   void aMistakeHasItsLineAndCause(String more, int line, String cause) throws IOException {

@@ -28,7 +28,7 @@ class WhatMustNotMatterTest {
   @Property(tries = 80, seed = "1", shrinking = ShrinkingMode.OFF)
   void theObjectivesSignAndUnit(@ForAll long seed) {
     double factor = List.of(-1.0, 1000.0, -1 / 60.0, 1e-9).get(Math.floorMod(seed, 4));
-    ExperimentResult result = RandomSearches.of(seed).run();
+    ExperimentResult result = RandomSearches.perhapsWarm(seed).run();
     Leaderboard before = result.snapshot.leaderboard();
 
     Leaderboard after =
@@ -65,7 +65,7 @@ class WhatMustNotMatterTest {
 
   @Property(tries = 25, seed = "2", shrinking = ShrinkingMode.OFF)
   void aStopAndAResumeInAnyTrial(@ForAll long seed) throws Exception {
-    RandomSearches search = RandomSearches.of(seed);
+    RandomSearches search = RandomSearches.perhapsWarm(seed);
     ExperimentResult whole = search.run();
     String victim = "mixed-t" + (1 + new Random(seed).nextInt(whole.trials().size()));
     Path folder = TemporaryFolders.removeAtExit(Files.createTempDirectory("resumed"));
@@ -95,7 +95,7 @@ class WhatMustNotMatterTest {
 
   @Property(tries = 4, seed = "3", shrinking = ShrinkingMode.OFF)
   void childJvmsInThePlaceOfThreads(@ForAll long seed) throws Exception {
-    RandomSearches search = RandomSearches.of(seed);
+    RandomSearches search = RandomSearches.perhapsWarm(seed);
     try (KatibClient katib =
         KatibClient.local(TemporaryFolders.removeAtExit(Files.createTempDirectory("local")))) {
       ExperimentResult local =

@@ -1,10 +1,13 @@
 package io.katib4j.tune.internal.analysis;
 
+import io.katib4j.internal.Names;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Stopping;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** What an experiment's trials suggest changing, as sentences of plain text. */
@@ -24,10 +27,32 @@ public final class Insights {
     return Stream.of(
             Luck.of(snapshot, importance),
             FailurePatterns.of(snapshot),
+            unreportedCost(snapshot),
             firstRung(snapshot),
             Bounds.of(snapshot, importance))
         .flatMap(List::stream)
         .toList();
+  }
+
+  /** Says so if trials have given results, and none has the spec's cost. */
+  public static List<String> unreportedCost(Snapshot snapshot) {
+    String cost = snapshot.study().protocol().cost();
+    Goal goal = snapshot.study().goal();
+    // A trial that failed has no metrics, whatever it reported.
+    Predicate<TrialRecord> hasResult =
+        trial -> trial.state().isFinished() && trial.metrics().containsKey(goal.metric());
+    if (cost == null
+        || snapshot.trials().stream().noneMatch(hasResult)
+        || snapshot.trials().stream()
+            .map(trial -> trial.values(goal).getOrDefault(cost, 0.0))
+            .anyMatch(value -> value > 0 && Double.isFinite(value))) {
+      return List.of();
+    }
+    return List.of(
+        "No finished trial has reported a positive value of "
+            + Names.quote(cost)
+            + ", so the search cannot weigh its cost. Report that metric, or correct its name in"
+            + " cost.");
   }
 
   private static List<String> firstRung(Snapshot snapshot) {

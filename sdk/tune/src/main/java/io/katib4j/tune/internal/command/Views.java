@@ -9,9 +9,11 @@ import io.katib4j.ExperimentNotFoundException;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Names;
 import io.katib4j.tune.ExperimentResult;
+import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.KatibClient;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.display.Exports;
+import io.katib4j.tune.internal.display.ProgressTracker;
 import io.katib4j.tune.internal.display.SpecText;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.file.FileText;
@@ -69,6 +71,9 @@ record Views(Terminal terminal, Insides insides, boolean json, KatibClient clien
     print(insides.result(run, snapshot));
     if (!json) {
       terminal.text("\nSpec:\n" + SpecText.of(snapshot.study()));
+    }
+    if (snapshot.state() == ExperimentState.RUNNING && snapshot.budgetLeft() != null) {
+      terminal.say(new ProgressTracker(run.clock()).next(snapshot).summary());
     }
     snapshot.notes().forEach(terminal::say);
     if (snapshot.obstacle() != null) {

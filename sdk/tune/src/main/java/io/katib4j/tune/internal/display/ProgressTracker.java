@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
+import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Latest;
@@ -38,7 +39,8 @@ public final class ProgressTracker {
     toldNotes.clear();
   }
 
-  public synchronized Update next(Snapshot snapshot) {
+  public synchronized Update next(Snapshot seen) {
+    Snapshot snapshot = seen.withNotes(Insights.unreportedCost(seen));
     List<TrialRecord> finished = new ArrayList<>();
     for (TrialRecord trial : snapshot.trials()) {
       if (trial.state().isFinished() && finishedNames.add(trial.name())) {
@@ -73,7 +75,7 @@ public final class ProgressTracker {
 
   /**
    * Assumes that trials take as long as those so far on average, and that one that has overrun that
-   * will take as much again as it has overrun.
+   * will take as much again as it has overrun. A time budget bounds all but the trials that run.
    */
   private @Nullable Duration timeLeft(Snapshot snapshot) {
     Budget budget = snapshot.study().budget();
@@ -81,8 +83,9 @@ public final class ProgressTracker {
     if (snapshot.state() != ExperimentState.RUNNING) {
       return Duration.ZERO;
     }
-    if (done == 0 || budget.maxTrials() == Integer.MAX_VALUE) {
-      return null;
+    Duration allowed = snapshot.budgetLeft();
+    if (done == 0 || (allowed == null && budget.maxTrials() == Integer.MAX_VALUE)) {
+      return allowed;
     }
     double usual = millis(snapshot, TrialState::isFinished).average().orElse(0);
     double[] running = millis(snapshot, TrialState.RUNNING::equals).toArray();
@@ -96,11 +99,11 @@ public final class ProgressTracker {
     long remaining = (repeats ? budget.maxTrials() : Math.min(budget.maxTrials(), points)) - done;
     double work = rests.getSum() + mean * (double) Math.max(0, remaining - running.length);
     double millis = work / (double) Math.max(1, Math.min(budget.parallelTrials(), remaining));
-    Long limit = budget.timeMillis();
-    if (limit != null) {
+    if (allowed != null) {
+      // With no limit on trials, the budget is used however quick they are.
+      double most = (double) allowed.toMillis();
       millis =
-          Math.min(
-              millis, (double) Math.max(0, limit - Engine.busyMillis(snapshot.trials())) + mean);
+          Math.min(budget.maxTrials(), points) == Integer.MAX_VALUE ? most : Math.min(millis, most);
     }
     return Duration.ofMillis((long) Math.max(millis, rests.getMax()));
   }

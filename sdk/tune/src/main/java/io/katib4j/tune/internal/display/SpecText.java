@@ -37,12 +37,14 @@ public final class SpecText {
         };
     for (Dimension each : study.dimensions()) {
       String condition = study.conditions().describe(each.name());
+      String guess = study.protocol().guesses().get(each.name());
       add.accept(
           "parameter " + each.name(),
           each.describe()
                   .replaceFirst(
                       " in steps of 1$", each.kind() == Dimension.Kind.INT ? ", whole" : "$0")
               + (each.log() ? ", log" : "")
+              + (guess == null ? "" : ", near " + guess)
               + (condition.isEmpty() ? "" : ", when " + condition));
     }
     study.constants().forEach((name, value) -> add.accept("constant " + name, value));
@@ -77,6 +79,7 @@ public final class SpecText {
     add.accept("parallelTrials", unless(1, budget.parallelTrials()));
     add.accept("maxFailedTrials", budget.maxFailedTrials());
     add.accept("timeBudget", time(budget.timeMillis()));
+    add.accept("cost", protocol.cost());
     add.accept("patience", protocol.patience());
     add.accept("trialTimeout", time(study.limits().trialTimeoutMillis()));
     add.accept("retries", unless(0, study.limits().retries()));

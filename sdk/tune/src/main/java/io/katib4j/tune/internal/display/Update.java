@@ -95,7 +95,17 @@ public record Update(
                 + Text.line(study.goal().metric(), 30)
                 + " "
                 + Text.number(first.summary().objective(study.goal())))
-        + (timeLeft == null || isLast() ? "" : ", about " + Text.duration(timeLeft) + " left");
+        + left();
+  }
+
+  private String left() {
+    if (timeLeft == null || isLast()) {
+      return "";
+    }
+    // Until a trial has ended, nothing but the budget is known.
+    return Duration.ZERO.equals(snapshot.budgetLeft())
+        ? ", time is up"
+        : (done == 0 ? ", up to " : ", about ") + Text.duration(timeLeft) + " left";
   }
 
   public boolean isLast() {

@@ -244,6 +244,12 @@ public final class Keys {
             s -> Written.time(s.budget().timeMillis()),
             "As in 90s, 15m or 2h."),
         one(
+            "cost",
+            METRIC,
+            TuneSpec.Builder::cost,
+            s -> s.protocol().cost(),
+            "What a trial costs, for auto to weigh."),
+        one(
             "trialTimeout",
             TIME,
             TuneSpec.Builder::trialTimeout,

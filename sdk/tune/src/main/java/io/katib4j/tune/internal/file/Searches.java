@@ -13,9 +13,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A parameter's search, as {@code {uniform: [0, 1]}} in a file and as {@code uniform(0,1)} in a
@@ -60,10 +60,6 @@ final class Searches {
               "choice",
                   new Form<>("", Form.TEXT.schema(), Searches::choice).list().map(Search::choice)));
 
-  /** The calls that go on from a search. */
-  private static final Map<String, Form<UnaryOperator<Search>>> REFINEMENTS =
-      Map.of("when", WHEN.map(parents -> search -> when(search, parents)));
-
   private static final Map<String, Object> SCHEMAS = schemas();
   static final Form<Search> FORM = new Form<>("SEARCH", Form.fields(SCHEMAS), Searches::read);
 
@@ -86,14 +82,14 @@ final class Searches {
     }
     Form.require(end > call.group(2).length() && !call.group(2).isBlank(), flag, wanted);
     Map<String, Value> keys = new LinkedHashMap<>(replaced.keys());
-    keys.keySet().retainAll(REFINEMENTS.keySet());
+    keys.keySet().retainAll(List.of("when"));
     keys.put(
         call.group(1),
         new Value(flag.path() + "=" + call.group(1), 0, Json.MAPPER.createArrayNode(), "", words));
     return new Value(flag.path(), 0, Json.object(), "", keys);
   }
 
-  static Map<String, Object> write(Dimension of) {
+  static Map<String, Object> write(Dimension of, @Nullable String guess) {
     Map<String, Object> keys = new LinkedHashMap<>();
     boolean whole = of.kind() == Dimension.Kind.INT;
     if (of.isChoice()) {
@@ -109,6 +105,13 @@ final class Searches {
               ? List.of(of.min(), of.max())
               : List.of(of.min(), of.max(), of.step()));
     }
+    if (guess != null) {
+      keys.put(
+          "near",
+          of.kind() == Dimension.Kind.CATEGORICAL
+              ? guess
+              : of.isChoice() ? new Typed(guess) : Double.valueOf(guess));
+    }
     keys.put("when", of.when());
     keys.values().remove(Map.of());
     return keys;
@@ -120,12 +123,11 @@ final class Searches {
     Form.require(
         kinds.size() == 1, at, "exactly one of " + KINDS.keySet() + ", as in {uniform: [0, 1]}.");
     Search search = Objects.requireNonNull(KINDS.get(kinds.get(0))).read(at.get(kinds.get(0)));
-    for (var each : REFINEMENTS.entrySet()) {
-      if (at.keys().containsKey(each.getKey())) {
-        search = each.getValue().read(at.get(each.getKey())).apply(search);
-      }
+    if (at.keys().containsKey("near")) {
+      search =
+          search.near((kinds.contains("choice") ? Form.TEXT : Form.NUMBER).read(at.get("near")));
     }
-    return search;
+    return at.keys().containsKey("when") ? when(search, WHEN.read(at.get("when"))) : search;
   }
 
   private static Search when(Search search, Map<String, List<String>> parents) {
@@ -161,7 +163,8 @@ final class Searches {
   private static Map<String, Object> schemas() {
     Map<String, Object> all = new LinkedHashMap<>();
     KINDS.forEach((key, form) -> all.put(key, form.schema()));
-    REFINEMENTS.forEach((key, form) -> all.put(key, form.schema()));
+    all.put("near", Form.TEXT.schema());
+    all.put("when", WHEN.schema());
     return all;
   }
 

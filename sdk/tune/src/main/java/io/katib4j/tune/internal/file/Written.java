@@ -8,6 +8,7 @@ import io.katib4j.tune.internal.spec.Study;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Parts of a study as a file has them. What is null or empty is left out. */
@@ -26,7 +27,10 @@ final class Written {
 
   static Object parameters(Study study) {
     Map<String, Object> all = new LinkedHashMap<>();
-    study.dimensions().forEach(each -> all.put(each.name(), Searches.write(each)));
+    Map<String, String> guesses = study.protocol().guesses();
+    study
+        .dimensions()
+        .forEach(each -> all.put(each.name(), Searches.write(each, guesses.get(each.name()))));
     return all;
   }
 
@@ -46,7 +50,9 @@ final class Written {
   }
 
   static Object additional(Study study) {
-    return study.goal().tracked().equals(study.goal().judged())
+    Stream<String> implied =
+        Stream.concat(study.goal().judged().stream(), Stream.ofNullable(study.protocol().cost()));
+    return study.goal().tracked().equals(implied.distinct().toList())
         ? List.of()
         : study.goal().additional();
   }

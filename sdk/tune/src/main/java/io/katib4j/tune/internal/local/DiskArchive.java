@@ -13,6 +13,7 @@ import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.PrivateFolders;
+import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -45,7 +46,7 @@ public final class DiskArchive implements Archive {
   private static final String METRICS = "metrics.json";
 
   private static final String ATTEMPTS = "attempts.json";
-  private static final String SPENT = "spent.json";
+  public static final String SPENT = "spent.json";
 
   private final Path directory;
   private final String identity;
@@ -248,7 +249,15 @@ public final class DiskArchive implements Archive {
             header.message(),
             Latest.add(trials, study.goal().tracked(), mailbox.latest()),
             List.of(),
-            null);
+            null,
+            header.state() == ExperimentState.RUNNING && study.budget().timeMillis() != null
+                ? spentMillis(trials)
+                : 0);
+  }
+
+  /** Returns how much time is used, as a driver that opened these trials now would count it. */
+  public long spentMillis(List<TrialRecord> trials) throws IOException {
+    return Math.max(spentMillis(), Engine.busyMillis(trials));
   }
 
   @Override

@@ -156,7 +156,8 @@ public final class Scheduler {
     List<TrialRecord> all = List.copyOf(trials.values());
     if (!hasEnded()) {
       List<TrialRecord> shown = Latest.add(all, study.goal().tracked(), this::latest);
-      return new Snapshot(study, ExperimentState.RUNNING, "", shown, launcher.notes(), null);
+      return new Snapshot(
+          study, ExperimentState.RUNNING, "", shown, launcher.notes(), null, engine.spent());
     }
     Snapshot cut = Archive.interrupted(study, all);
     Ending ending = result;

@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.Placing;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -16,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param message why it ended
  * @param notes what holds it up now, and may heal
  * @param obstacle what it cannot get past, which ends a wait with an exception
+ * @param spentMillis while it runs, how much of its time budget is used, by its backend's count
  */
 public record Snapshot(
     Study study,
@@ -31,12 +34,38 @@ public record Snapshot(
     String message,
     List<TrialRecord> trials,
     List<String> notes,
-    @Nullable String obstacle) {
+    @Nullable String obstacle,
+    long spentMillis) {
   private static final int SHORTEST_SECRET = 8;
+
+  public Snapshot(
+      Study study,
+      ExperimentState state,
+      String message,
+      List<TrialRecord> trials,
+      List<String> notes,
+      @Nullable String obstacle) {
+    this(study, state, message, trials, notes, obstacle, 0);
+  }
 
   /** Makes one that nothing holds up. */
   public Snapshot(Study study, ExperimentState state, String message, List<TrialRecord> trials) {
     this(study, state, message, trials, List.of(), null);
+  }
+
+  public Snapshot withSpent(long millis) {
+    return new Snapshot(study, state, message, trials, notes, obstacle, millis);
+  }
+
+  public Snapshot withNotes(List<String> more) {
+    List<String> all = Stream.concat(notes.stream(), more.stream()).toList();
+    return new Snapshot(study, state, message, trials, all, obstacle, spentMillis);
+  }
+
+  /** Returns what is left of the time budget of one that runs, or null if it has none. */
+  public @Nullable Duration budgetLeft() {
+    Long limit = study.budget().timeMillis();
+    return limit == null ? null : Duration.ofMillis(Math.max(0, limit - spentMillis));
   }
 
   /** Returns a trial of the best point; the earliest among equals. */
@@ -77,7 +106,7 @@ public record Snapshot(
   public Snapshot masked() {
     List<TrialRecord> shown =
         trials.stream().map(trial -> trial.withMessage(mask(trial.message()))).toList();
-    return new Snapshot(study, state, mask(message), shown, notes, obstacle);
+    return new Snapshot(study, state, mask(message), shown, notes, obstacle, spentMillis);
   }
 
   /** Does the same to any text. A short value would be found by chance, and is no secret. */

@@ -5,11 +5,14 @@ import static io.katib4j.tune.internal.stored.Formats.possible;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.search.ConditionCheck;
+import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Protocol;
 import io.katib4j.tune.internal.spec.Rules;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** A study in any format. Only its time budget is stored in another place than it has it. */
 public final class StoredSpec {
@@ -46,6 +49,12 @@ public final class StoredSpec {
     possible("repeats", protocol.repeats() >= 1 && protocol.repeats() <= Protocol.MAX_REPEATS);
     possible("patience", protocol.patience() == null || protocol.patience() > 0);
     possible("set of rules", new Rules(study).problems().isEmpty());
+    Map<String, String> strays = new HashMap<>(protocol.guesses());
+    for (Dimension each : study.dimensions()) {
+      strays.remove(each.name(), each.canonical(strays.getOrDefault(each.name(), "")));
+    }
+    possible("set of guesses", strays.isEmpty());
+    possible("cost", protocol.cost() == null || study.goal().tracked().contains(protocol.cost()));
     return study;
   }
 

@@ -36,6 +36,29 @@ class ProgressTrackerTest {
     assertThat(next(2, List.of(done(1), done(2), done(3))).summary()).contains("3/3 done");
   }
 
+  @Test
+  void aTimeBudgetIsCountedDownFromTheFirstLine() {
+    int unlimited = Integer.MAX_VALUE;
+    assertThat(timed(unlimited, 0, List.of()).summary()).endsWith("up to 100 s left");
+    assertThat(timed(5, 30, List.of()).timeLeft()).hasSeconds(70);
+    assertThat(timed(unlimited, 30, List.of(done(1))).timeLeft()).hasSeconds(70);
+    assertThat(timed(3, 30, List.of(done(1))).timeLeft()).hasSeconds(20);
+    assertThat(timed(50, 30, List.of(done(1))).timeLeft()).hasSeconds(70);
+
+    TrialRecord last = TrialRecord.open(2, "t2", TrialState.RUNNING, "", Map.of(), clock.millis());
+    Update late = timed(unlimited, 101, List.of(done(1), last));
+    assertThat(late.timeLeft()).hasSeconds(10);
+    assertThat(late.summary()).endsWith("time is up");
+  }
+
+  private Update timed(int maxTrials, int spentSeconds, List<TrialRecord> trials) {
+    Study study =
+        Studies.study("random", Studies.range("x", 0, 1))
+            .withBudget(new Budget(maxTrials, 1, null, 100_000L));
+    return tracker.next(
+        new Snapshot(study, ExperimentState.RUNNING, "", trials).withSpent(1000L * spentSeconds));
+  }
+
   private Update next(int maxTrials, List<TrialRecord> trials) {
     Study study =
         Studies.study("random", Studies.range("x", 0, 1))

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.spec.Budget;
+import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.util.Map;
@@ -56,13 +57,27 @@ class StoredTypesTest {
         "constraints":[{"metric":"a","atMost":true,"bound":2.0}]},"algorithm":{"name":"auto","settings":{}},\
         "budget":{"maxTrials":9,"parallelTrials":2},"limits":{"retries":0},"queued":[],\
         "resources":{"env":{},"jvmOptions":[],"workers":2,"reuseJvms":true},\
-        "priors":[{"parameters":{"x":"2.0"},"values":{"loss":0.5},"partial":true,"same":false}],\
+        "priors":[{"parameters":{"x":"2.0"},"values":{"loss":0.5},"partial":true,"same":false},\
+        {"parameters":{},"values":{},"partial":false,"same":true,"task":2}],\
         "protocol":{"repeats":3,"baseline":{"x":"1.0"},"rules":["x > 1"],"patience":4,"startedFrom":["r"],\
-        "metricPatterns":["(a) (b)"]},"command":{"words":["w"],"directory":"d","digests":{"w":"0"},\
+        "metricPatterns":["(a) (b)"],"guesses":{"x":"2.5"},"cost":"a"},\
+        "command":{"words":["w"],"directory":"d","digests":{"w":"0"},\
         "files":{"f":"p"}}}\
         """;
 
     assertThat(StoredSpec.toJson(StoredSpec.fromJson(spec))).isEqualTo(spec);
+    assertThat(StoredSpec.fromJson(spec).priors()).extracting(Prior::task).containsExactly(0, 2);
+    Map.of(
+            "\"2.5\"",
+            "\"25\"",
+            "\"guesses\":{\"x",
+            "\"guesses\":{\"y",
+            "\"cost\":\"a",
+            "\"cost\":\"b")
+        .forEach(
+            (text, damaged) ->
+                assertThatThrownBy(() -> StoredSpec.fromJson(spec.replace(text, damaged)))
+                    .hasMessageContaining("impossible"));
   }
 
   @Test

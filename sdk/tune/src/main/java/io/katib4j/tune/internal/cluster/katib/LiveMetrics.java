@@ -70,7 +70,8 @@ final class LiveMetrics {
         snapshot.message(),
         known.addTo(snapshot),
         snapshot.notes(),
-        snapshot.obstacle());
+        snapshot.obstacle(),
+        snapshot.spentMillis());
   }
 
   private synchronized @Nullable Thread startIfDue(Snapshot snapshot) {

@@ -18,14 +18,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ending why the engine would start no more trials; null too for another's experiment
  */
-record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nullable Ending ending) {
+record Standing(
+    Observed observed,
+    Study study,
+    List<TrialRecord> trials,
+    @Nullable Ending ending,
+    long spentMillis) {
 
   static Standing of(
       Observed observed, ExperimentReader reader, List<TrialRecord> trials, long nowMillis) {
     ExperimentView experiment = observed.experiment();
     Study study = reader.study(experiment);
     if (!experiment.isOurs()) {
-      return new Standing(observed, study, trials, null);
+      return new Standing(observed, study, trials, null, 0);
     }
     long spent = observed.spentMillis(nowMillis);
     Ending ending = Ending.of(study, trials, spent);
@@ -39,7 +44,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
               spent);
       ending = unlowered != null && unlowered.cause() == Ending.Cause.TIME ? unlowered : ending;
     }
-    return new Standing(observed, study, trials, ending);
+    return new Standing(observed, study, trials, ending, spent);
   }
 
   ExperimentView experiment() {
@@ -82,7 +87,7 @@ record Standing(Observed observed, Study study, List<TrialRecord> trials, @Nulla
           "It was stopped. " + Advice.RESUME + " carries on.",
           shown);
     }
-    return RemoteRun.running(study, trials, findings, this::obstacle);
+    return RemoteRun.running(study, trials, findings, this::obstacle).withSpent(spentMillis);
   }
 
   /** Katib can end an experiment while trials run. */

@@ -153,10 +153,11 @@ final class PoolRun extends RemoteRun {
     String way =
         " Its pods stay until it is stopped, or deleted with " + Advice.DELETE.of(name()) + ".";
     return running(
-        study,
-        copy.trials(),
-        findings,
-        cause -> "The experiment " + name() + " cannot go on. " + cause + way);
+            study,
+            copy.trials(),
+            findings,
+            cause -> "The experiment " + name() + " cannot go on. " + cause + way)
+        .withSpent(copy.spentMillis());
   }
 
   @Override

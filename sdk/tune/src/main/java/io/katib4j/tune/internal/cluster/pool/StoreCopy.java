@@ -69,6 +69,11 @@ final class StoreCopy {
     return trials;
   }
 
+  /** Returns how much of a time budget was used by then. */
+  synchronized long spentMillis() {
+    return io(() -> archive.spentMillis(trials));
+  }
+
   /** Fetches the records that may have changed, and returns null if there is no store. */
   synchronized @Nullable Snapshot update(@Nullable PodShell shell, boolean driven) {
     String open =
@@ -81,7 +86,7 @@ final class StoreCopy {
         """
         [ -f %2$s ] || exit 0
         %1$s %2$s
-        %1$s mailbox/driver.json 2>/dev/null || true
+        %1$s mailbox/driver.json %6$s 2>/dev/null || true
         n=%4$d
         { %3$s
           while [ -f trials/$n/%5$s ]; do echo trials/$n/%5$s; n=$((n+1)); done; } | xargs -r %1$s
@@ -91,7 +96,8 @@ final class StoreCopy {
                 HEAD,
                 open,
                 trials.isEmpty() ? 1 : trials.get(trials.size() - 1).number() + 1,
-                TRIAL);
+                TRIAL,
+                DiskArchive.SPENT);
     String printed = courier.read(view.onClaim(), view.key(), shell, script);
     return printed.isEmpty() ? null : io(() -> keep(printed, driven));
   }
@@ -102,8 +108,11 @@ final class StoreCopy {
         () -> {
           ByteArrayOutputStream bytes = new ByteArrayOutputStream();
           try (OutputStream out = new GZIPOutputStream(bytes)) {
-            for (String name :
-                concat(List.of(HEAD), transform(trials, each -> file(each, TRIAL)))) {
+            List<String> heads =
+                Files.exists(folder.resolve(DiskArchive.SPENT))
+                    ? List.of(HEAD, DiskArchive.SPENT)
+                    : List.of(HEAD);
+            for (String name : concat(heads, transform(trials, each -> file(each, TRIAL)))) {
               out.write(("==> " + name + " <==\n").getBytes(UTF_8));
               Files.copy(folder.resolve(name), out);
             }

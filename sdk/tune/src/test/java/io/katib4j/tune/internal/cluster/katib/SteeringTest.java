@@ -170,6 +170,9 @@ class SteeringTest extends FakeKatib {
     assertThat(api.get("jobs/e-t2").at("/spec/suspend").asBoolean()).isFalse();
     assertThat(api.get("deployments/e-random").toString())
         .containsPattern("pausedMillis.{3}864\\d{5}");
+    api.clock.advance(Duration.ofMinutes(20));
+    assertThat(run.snapshot().budgetLeft())
+        .isBetween(Duration.ofMinutes(35), Duration.ofMinutes(40));
     endTrial(2, "Succeeded");
     assertThat(run.snapshot().state()).isEqualTo(ExperimentState.RUNNING);
   }
