@@ -318,9 +318,9 @@ public final class TuneSpec {
 
     /**
      * Names the reported metric that says what a trial has cost, so that {@link Algorithm#auto}
-     * pays more only where that helps. Its latest value counts, and a trial that lacks it does not
-     * fail. Other algorithms refuse it. Default: the trial's time under a {@link #timeBudget}, and
-     * otherwise none.
+     * pays more only where that helps. Its value in the results counts, by default the latest. A
+     * trial that lacks it does not fail. Other algorithms refuse it. Default: the trial's time
+     * under a {@link #timeBudget}, and otherwise none.
      */
     public Builder cost(String metric) {
       return collect(() -> draft.cost = Names.checkMetric(metric));

@@ -7,7 +7,6 @@ import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Stopping;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** What an experiment's trials suggest changing, as sentences of plain text. */
@@ -39,10 +38,10 @@ public final class Insights {
     String cost = snapshot.study().protocol().cost();
     Goal goal = snapshot.study().goal();
     // A trial that failed has no metrics, whatever it reported.
-    Predicate<TrialRecord> hasResult =
-        trial -> trial.state().isFinished() && trial.metrics().containsKey(goal.metric());
     if (cost == null
-        || snapshot.trials().stream().noneMatch(hasResult)
+        || snapshot.trials().stream()
+            .noneMatch(
+                each -> each.state().isFinished() && each.metrics().containsKey(goal.metric()))
         || snapshot.trials().stream()
             .map(trial -> trial.values(goal).getOrDefault(cost, 0.0))
             .anyMatch(value -> value > 0 && Double.isFinite(value))) {

@@ -18,18 +18,7 @@ final class NotebookProgress implements ProgressView {
     Snapshot snapshot = update.snapshot();
     int max = update.total();
     Markup out = new Markup().open("div");
-    Long time = snapshot.study().budget().timeMillis();
-    if (time != null && max == Integer.MAX_VALUE && !update.isLast()) {
-      out.add(
-          "progress",
-          "",
-          "value",
-          (int) (100.0 * (double) snapshot.spentMillis() / (double) time),
-          "max",
-          100);
-    } else {
-      out.add("progress", "", "value", update.done(), "max", update.isLast() ? update.done() : max);
-    }
+    out.add("progress", "", "value", update.done(), "max", update.isLast() ? update.done() : max);
     out.text(" " + update.summary() + (update.isLast() ? ". " + snapshot.message() : ""));
     snapshot.notes().forEach(note -> out.add("div", note));
     snapshot.trials().stream()

@@ -106,11 +106,8 @@ final class Searches {
               : List.of(of.min(), of.max(), of.step()));
     }
     if (guess != null) {
-      keys.put(
-          "near",
-          of.kind() == Dimension.Kind.CATEGORICAL
-              ? guess
-              : of.isChoice() ? new Typed(guess) : Double.valueOf(guess));
+      String text = of.isChoice() ? guess : Dimension.plain(Double.parseDouble(guess));
+      keys.put("near", of.kind() == Dimension.Kind.CATEGORICAL ? text : new Typed(text));
     }
     keys.put("when", of.when());
     keys.values().remove(Map.of());

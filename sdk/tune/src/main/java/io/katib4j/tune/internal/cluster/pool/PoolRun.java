@@ -152,11 +152,8 @@ final class PoolRun extends RemoteRun {
   private Snapshot running(Study study, List<Finding> findings) {
     String way =
         " Its pods stay until it is stopped, or deleted with " + Advice.DELETE.of(name()) + ".";
-    return running(
-            study,
-            copy.trials(),
-            findings,
-            cause -> "The experiment " + name() + " cannot go on. " + cause + way)
+    String start = "The experiment " + name() + " cannot go on. ";
+    return running(study, copy.trials(), findings, cause -> start + cause + way)
         .withSpent(copy.spentMillis());
   }
 
