@@ -3,7 +3,6 @@ package io.katib4j.tune;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Ledger;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Study;
@@ -11,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The search alone, for a program that runs trials itself. Proposals may be told in any order. Safe
@@ -25,8 +23,9 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>The spec's space, objectives, algorithm and budget apply. What it says about running trials,
- * such as {@code parallelTrials}, retries, timeouts and early stopping, is left to the caller.
+ * <p>The spec's space, objectives, algorithm and budget apply, and so does its early stopping,
+ * through {@link #report} and {@link #shouldStop}. What it says about running trials, such as
+ * {@code parallelTrials}, retries and timeouts, is left to the caller.
  */
 public final class Optimizer {
   private final Ledger ledger;
@@ -47,7 +46,7 @@ public final class Optimizer {
   /**
    * Goes on with the trials of an earlier result, of any backend. They count towards the spec's
    * budget, and those that had not ended are proposed again first. Their histories, logs and
-   * outputs stay with {@code earlier}.
+   * outputs stay with {@code earlier}, so early stopping compares only later trials.
    *
    * @throws IllegalArgumentException if the spec's parameters, constants, objectives or constraints
    *     are not the result's; {@link TuneSpec.Builder#startFrom} allows that
@@ -96,6 +95,33 @@ public final class Optimizer {
     return Optional.ofNullable(ledger.open()).map(trial -> new Proposal(ledger, trial));
   }
 
+  /**
+   * Adds a step to a proposal's history, as {@code trial.reportMetrics(metrics, step)} does.
+   *
+   * @throws IllegalArgumentException if the step is negative, a name or a value is not allowed, or
+   *     the proposal is another optimizer's; nothing of the call is kept
+   * @throws IllegalStateException if it has been told or failed
+   */
+  public void report(Proposal proposal, long step, Map<String, ? extends Number> metrics) {
+    own(proposal).report(step, metrics);
+  }
+
+  /**
+   * Returns whether the spec's early stopping ends a proposal, as {@code trial.shouldStop()} does.
+   * The first true is final: once told, the trial is {@link TrialState#EARLY_STOPPED}.
+   *
+   * @throws IllegalArgumentException if the proposal is another optimizer's
+   * @throws IllegalStateException if it has been told or failed
+   */
+  public boolean shouldStop(Proposal proposal) {
+    return own(proposal).shouldStop();
+  }
+
+  /** Like {@link #tell(Proposal, Map)}, with only what has been {@linkplain #report reported}. */
+  public void tell(Proposal proposal) {
+    tell(proposal, Map.of());
+  }
+
   /** Like {@link #tell(Proposal, Map)}, with only the value of the first objective. */
   public void tell(Proposal proposal, double objective) {
     tell(proposal, Map.of(ledger.study().goal().metric(), objective));
@@ -105,28 +131,24 @@ public final class Optimizer {
    * Ends a proposal's trial with its metrics. If an objective or a constrained metric is NaN or
    * infinite, the trial has failed. Any other such value is left out.
    *
-   * @throws IllegalArgumentException if an objective or a constrained metric is missing, or the
-   *     proposal is another optimizer's; it stays open
+   * <p>After {@linkplain #report reports}, a value adds no step, and one that repeats its metric's
+   * last report changes nothing. Any other value of the first objective stands for the trial, as
+   * the score of {@code Objective.scored} does. Once one has, so does each that is told later.
+   *
+   * @throws IllegalArgumentException if an objective or a constrained metric is neither told nor
+   *     reported and the trial was not stopped, or the proposal is another optimizer's; it stays
+   *     open
    * @throws IllegalStateException if it has been told or failed before; that first outcome stands
    */
   public void tell(Proposal proposal, Map<String, ? extends Number> metrics) {
-    TrialRecord trial = own(proposal);
-    Map<String, Double> values = new LinkedHashMap<>();
+    Map<String, Number> values = new LinkedHashMap<>();
     Checks.notNull("The map of metrics", metrics)
-        .forEach((name, value) -> values.put(Names.checkMetric(name), number(name, value)));
-    for (String metric : ledger.study().goal().judged()) {
-      if (!values.containsKey(metric)) {
-        throw new IllegalArgumentException(
-            "Cannot tell how "
-                + trial.name()
-                + " went: the spec needs the metric "
-                + Names.quote(metric)
-                + ", and was given only "
-                + values.keySet()
-                + ". Add it, or call fail(proposal, reason).");
-      }
-    }
-    ledger.finish(trial, values, null);
+        .forEach(
+            (name, value) ->
+                values.put(
+                    Names.checkMetric(name),
+                    Checks.notNull("The metric " + Names.quote(name), value)));
+    own(proposal).finish(values, null);
   }
 
   /**
@@ -137,7 +159,7 @@ public final class Optimizer {
    * @throws IllegalStateException if it has been told or failed before; that first outcome stands
    */
   public void fail(Proposal proposal, String reason) {
-    ledger.finish(own(proposal), Map.of(), Checks.notNull("reason", reason));
+    own(proposal).finish(Map.of(), Checks.notNull("reason", reason));
   }
 
   /**
@@ -153,14 +175,14 @@ public final class Optimizer {
     return "Optimizer " + ledger.study().name();
   }
 
-  private TrialRecord own(Proposal proposal) {
+  private Ledger.Open own(Proposal proposal) {
     if (Checks.notNull("proposal", proposal).ledger != ledger) {
       throw new IllegalArgumentException(
-          "Cannot tell how "
+          "Cannot take "
               + proposal.name()
-              + " went: another optimizer proposed it. Tell that one.");
+              + ": another optimizer proposed it. Give it to that one.");
     }
-    return proposal.trial;
+    return proposal.open;
   }
 
   private static void requireSame(
@@ -174,11 +196,5 @@ public final class Optimizer {
               + ". To learn from it all the same, give it to the spec's startFrom, and use"
               + " create.");
     }
-  }
-
-  /** A float keeps its digits, as when it is reported: 0.9f is 0.9. */
-  private static double number(String name, @Nullable Number given) {
-    Number value = Checks.notNull("The metric " + Names.quote(name), given);
-    return value instanceof Float ? Double.parseDouble(value.toString()) : value.doubleValue();
   }
 }

@@ -10,12 +10,14 @@ import java.util.Map;
 /** Parameters that an {@link Optimizer} wants tried. Immutable. */
 public final class Proposal implements Parameters {
   final Ledger ledger;
-  final TrialRecord trial;
+  final Ledger.Open open;
+  private final TrialRecord trial;
   private final Values values;
 
-  Proposal(Ledger ledger, TrialRecord trial) {
+  Proposal(Ledger ledger, Ledger.Open open) {
     this.ledger = ledger;
-    this.trial = trial;
+    this.open = open;
+    this.trial = open.record;
     this.values = ledger.study().values(trial.parameters());
   }
 

@@ -124,6 +124,12 @@ public final class TrialPlan implements Serializable {
     if (ticket.attempt > 1) {
       output.restore(journal);
     }
+    return reporter(journal, host, ticket, copy);
+  }
+
+  /** Returns a reporter that adds to that journal. */
+  public TrialReporter reporter(
+      Journal journal, Host host, Ticket ticket, @Nullable KatibCopy copy) {
     Uplink uplink =
         new Uplink(
             host, ticket.trial, ticket.id, ticket.failures, journal, decisions, Clock.SYSTEM);
