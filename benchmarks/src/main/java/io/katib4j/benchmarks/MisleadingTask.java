@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Made-up curves whose early steps mislead. The first axis is the one that does, and more of it
- * ends better. The others place a bowl.
+ * Made-up curves that mislead, by their early steps or by their noise. The first axis shapes them,
+ * and more of it ends better. The others place a bowl.
  */
 final class MisleadingTask implements Task {
   private static final int EPOCHS = 40;
@@ -85,8 +85,9 @@ final class MisleadingTask implements Task {
   @Override
   public Training train(double[] place, RandomGenerator random) {
     double[] curve = curve(place);
+    double noise = kind == Kind.NOISY_AND_SOON_LEVEL ? 0.15 : 0.005;
     return new Training(
-        Arrays.stream(curve).map(loss -> loss * random.nextGaussian(1, 0.005)).toArray(),
+        Arrays.stream(curve).map(loss -> loss * random.nextGaussian(1, noise)).toArray(),
         Arrays.stream(curve).map(loss -> (loss - best) / (median - best)).toArray());
   }
 
@@ -120,6 +121,7 @@ final class MisleadingTask implements Task {
     return switch (kind) {
       case MINIBATCHES, LATE_STEPS -> 1.0 / epoch;
       case COSINE, COSINE_WITH_PROGRESS -> (1 + Math.cos(Math.PI * share)) / 2;
+      case NOISY_AND_SOON_LEVEL -> 0.4 / (epoch * epoch);
       case SLOW_START -> {
         double warmUp = 1 + 12 * amount;
         yield 2 * Math.exp(-(epoch < warmUp ? epoch * epoch / warmUp : 2 * epoch - warmUp) / 8);
@@ -135,6 +137,7 @@ final class MisleadingTask implements Task {
     COSINE_WITH_PROGRESS,
     SLOW_START,
     LATE_STEPS,
-    SECOND_DESCENT
+    SECOND_DESCENT,
+    NOISY_AND_SOON_LEVEL
   }
 }

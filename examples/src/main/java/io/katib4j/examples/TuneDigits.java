@@ -27,7 +27,7 @@ public final class TuneDigits {
             .maximize("accuracy")
             .additionalMetrics("loss")
             .algorithm(Algorithm.auto().seed(7))
-            .earlyStopping(EarlyStopping.median())
+            .earlyStopping(EarlyStopping.auto())
             .maxTrials(30)
             .parallelTrials(2)
             .reuseJvms(true)

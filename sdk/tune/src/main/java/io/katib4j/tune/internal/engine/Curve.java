@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,6 +92,21 @@ final class Curve {
         .mapToLong(Knot::step)
         .findFirst()
         .orElse(furthest);
+  }
+
+  /**
+   * Returns how far a point typically lies from the middle of its neighbours. It is a median, so a
+   * steep start or a sudden descent adds nothing.
+   */
+  double jitter() {
+    double[] bends =
+        IntStream.range(2, knots.size())
+            .mapToDouble(
+                i -> knots.get(i - 1).loss - (knots.get(i - 2).loss / 2 + knots.get(i).loss / 2))
+            .map(Math::abs)
+            .sorted()
+            .toArray();
+    return bends.length == 0 ? 0 : bends[(bends.length - 1) / 2];
   }
 
   /** Returns whether its last two losses were not finite. One may be a mishap. */

@@ -42,6 +42,9 @@ final class Pace {
   /** A gain below this part of the best trial's whole gain is taken for noise. */
   private static final double SLIGHT = 0.07;
 
+  /** So is one below so many times the curve's own jitter, which one lucky step can give. */
+  private static final double LUCK = 4;
+
   /** A trial that has not told its length may be so many times as long as the longest so far. */
   private static final double STRETCH = 1.5;
 
@@ -140,12 +143,13 @@ final class Pace {
 
   /** Returns whether it gained faster in some stretch after a step than in an earlier one. */
   private boolean speedsUp(Runner finisher, long step, double slight) {
+    double noise = Math.max(slight, LUCK * finisher.curve.jitter());
     double slowest = Double.MAX_VALUE;
     long from = Math.max(1, step / 2);
     for (long to = Math.max(2, step); from < finisher.curve.furthest(); to += (to + 1) / 2) {
       double gain = standing(finisher, from) - standing(finisher, to);
       double rate = gain / (double) (Math.min(to, finisher.curve.furthest()) - from);
-      if (rate > slowest && gain > slight) {
+      if (rate > slowest && gain > noise) {
         return true;
       }
       slowest = Math.min(slowest, rate);

@@ -7,6 +7,7 @@ import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.MetricStrategy;
 import io.katib4j.tune.internal.search.Forecast;
 import io.katib4j.tune.internal.spec.Stopping;
+import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -75,6 +76,30 @@ class PaceTest {
 
     assertThat(train(n -> 2 + 4 * Math.exp(-n / 4.0))).isBetween(5, 25);
     assertThat(train(n -> 0.5 + 4 * Math.exp(-n / 12.0))).isEqualTo(length);
+  }
+
+  /** Trains six noisy curves that soon level off, and then lose so much more at step 30. */
+  private void trainNoisyOnes(double unit, double descent) {
+    SplittableRandom luck = new SplittableRandom(1);
+    for (int i = 0; i < 6; i++) {
+      double late = descent * i;
+      train(n -> unit * (1.0 / (n * n) + 0.1 * luck.nextGaussian() - (n < 30 ? 0 : late)));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1", "1e-9", "1e9"})
+  void luckyStepsOfNoisyCurvesAreNoLateGains(double unit) {
+    trainNoisyOnes(unit, 0);
+
+    assertThat(train(n -> unit * (0.5 + 1.0 / (n * n)))).isLessThan(10);
+  }
+
+  @Test
+  void aLateDescentShowsThroughNoise() {
+    trainNoisyOnes(1, 0.3);
+
+    assertThat(train(n -> 0.5 + 1.0 / (n * n))).isGreaterThanOrEqualTo(30);
   }
 
   @Test
