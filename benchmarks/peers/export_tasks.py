@@ -1,8 +1,8 @@
 """Writes recorded tuning problems as text: export_tasks.py FOLDER [DATA].
 
 DATA has TaskSet's `taskset/*.json` and the translation runs' `nmtlc.pkl`. FOLDER/FAMILY/TASK.tsv starts with the axes:
-0 for a range, n for n numbers, and -n for n words. Each further line has a configuration, as places from 0 to 1, and the
-curve of each of its recorded runs. Commas part numbers, and tabs the rest.
+0 for a range, n for n numbers, and -n for n words. Each further line has a configuration, as places from 0 to 1 and then
+its seconds if known, and the curve of each of its recorded runs. Commas part numbers, and tabs the rest.
 """
 
 import json
@@ -31,7 +31,8 @@ def tables(bench: Any) -> Iterator[Task]:
         # The public call gives one run at random, and regret needs them all.
         for key, runs in bench(name)._dataset.items():
             losses = runs["val_loss"] if bench is HPOLib else [1 - accuracy for accuracy in runs["val_acc"]]
-            rows.append((cells(map(int, key), axes), [[loss] for loss in losses]))
+            seconds = sum(runs["train_time"]) / len(losses)
+            rows.append(([*cells(map(int, key), axes), seconds], [[loss] for loss in losses]))
         yield name, axes, rows
 
 

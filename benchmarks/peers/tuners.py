@@ -1,9 +1,10 @@
 """Other tuners, which PeerTuner drives through the standard streams. Each request gets one line back.
 
 start NAME SEED STEPS AXIS...    begins a search; an axis is 0 for a range, n for n numbers, and -n for n words
+allow SECONDS                    gives it a budget of time
 ask ID                           a value for each axis
 report ID STEP LOSS              whether the trial stops
-tell ID LOSS STOPPED             the CPU seconds of this search so far
+tell ID LOSS STOPPED SECONDS     the CPU seconds of this search so far
 """
 
 import logging
@@ -81,9 +82,37 @@ class SyneTune:
             self.scheduler.on_trial_complete(self.trials[number], self.results[number])
 
 
+class Flaml:
+    """BlendSearch, which is told nothing of where trials are cheap."""
+
+    def __init__(self, seed: int, axes: list[int], budget: float) -> None:
+        from flaml import BlendSearch, tune
+
+        self.space = {
+            f"x{i}": tune.uniform(0, 1) if size == 0 else tune.randint(0, size) if size > 0 else tune.choice([*range(-size)])
+            for i, size in enumerate(axes)
+        }
+        self.search = BlendSearch("loss", "min", self.space, num_samples=-1, cost_attr="seconds", cost_budget=budget, seed=seed)
+        self.configs: dict[int, dict[str, float]] = {}
+        self.seconds = 0.0
+
+    def ask(self, number: int) -> list[float]:
+        # It answers with nothing when it has drawn a point that it knows.
+        self.configs[number] = next(filter(None, (self.search.suggest(f"{number}") for _ in range(1000))))
+        return [self.configs[number][name] for name in self.space]
+
+    def report(self, number: int, step: int, loss: float) -> bool:
+        return False
+
+    def tell(self, number: int, loss: float, stopped: bool) -> None:
+        config = self.configs[number]
+        result = {"loss": loss if math.isfinite(loss) else math.inf, "seconds": self.seconds, "config": config}
+        self.search.on_trial_complete(f"{number}", result | {f"config/{name}": config[name] for name in config})
+
+
 def serve() -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
-    tuner: Optuna | SyneTune
+    tuner: Optuna | SyneTune | Flaml
     for request in sys.stdin:
         answer: object = ""
         match request.split():
@@ -91,11 +120,15 @@ def serve() -> None:
                 seed, steps, *axes = map(int, words)
                 tuner = SyneTune(seed, steps, axes) if name == "cqr" else Optuna(name, seed, steps, axes)
                 started = time.process_time()
+            case ["allow", budget] if name == "flaml":
+                tuner = Flaml(seed, axes, float(budget))
             case ["ask", number]:
                 answer = " ".join(map(str, tuner.ask(int(number))))
             case ["report", number, step, loss]:
                 answer = tuner.report(int(number), int(step), float(loss))
-            case ["tell", number, loss, stopped]:
+            case ["tell", number, loss, stopped, seconds]:
+                if isinstance(tuner, Flaml):
+                    tuner.seconds = float(seconds)
                 tuner.tell(int(number), float(loss), stopped == "true")
                 answer = time.process_time() - started
         print(answer, file=answers, flush=True)

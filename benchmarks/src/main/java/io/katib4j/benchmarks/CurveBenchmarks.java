@@ -53,10 +53,10 @@ public final class CurveBenchmarks {
       List<Task> recorded = tasks.stream().filter(RecordedTask.class::isInstance).toList();
       Race race = new Race(true, TRAININGS, 1);
       Standings.header(recorded, "`EarlyStopping.auto()` over");
-      own(recorded, seeds / 8, race, Stopping.AUTO)
+      own(recorded, seeds * 3 / 4, race, Stopping.AUTO)
           .row(
               "Syne Tune's `ASHACQR`",
-              Standings.of(recorded, seeds / 8, at -> peers.run("cqr", race, at)),
+              Standings.of(recorded, seeds * 3 / 4, at -> peers.run("cqr", race, at)),
               TRAININGS);
     }
   }

@@ -16,7 +16,7 @@ public final class FamilyBenchmarks {
   private FamilyBenchmarks() {}
 
   public static void main(String[] args) throws IOException {
-    List<Task> tasks = Task.all(Path.of(args[0]));
+    List<Task> tasks = Task.withBounds(Path.of(args[0]), Path.of(args[1]));
     int seeds = Integer.parseInt(args[2]);
     Race single = new Race(false, 100, 1);
     Race four = new Race(false, 100, 4);

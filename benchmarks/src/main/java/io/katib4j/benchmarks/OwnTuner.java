@@ -18,9 +18,11 @@ import io.katib4j.tune.internal.spec.Limits;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,19 +31,45 @@ final class OwnTuner implements Tuner {
   private static final Goal GOAL = new Goal("loss", false, null, List.of(), Map.of());
 
   private final List<Dimension> dimensions;
+  private final Study study;
   private final Engine engine;
   private final Map<Integer, TrialRecord> running = new HashMap<>();
   private final Map<Integer, Long> steps = new HashMap<>();
   private final Map<Integer, double[]> places = new HashMap<>();
   private final Window window;
+  private long millis = 1;
+
+  /** Its time is what the trials say that they took. */
+  private final Clock clock =
+      new Clock() {
+        @Override
+        public long millis() {
+          return millis;
+        }
+
+        @Override
+        public long nanos() {
+          return millis * 1_000_000;
+        }
+
+        @Override
+        public void sleep(Duration time) {
+          throw new UnsupportedOperationException();
+        }
+      };
 
   OwnTuner(Window window, String algorithm, @Nullable Stopping stopping) {
+    this(window, algorithm, stopping, study -> study);
+  }
+
+  OwnTuner(
+      Window window, String algorithm, @Nullable Stopping stopping, UnaryOperator<Study> knowing) {
     this.window = window;
     this.dimensions =
         IntStream.range(0, window.axes.length)
             .mapToObj(i -> dimension("x" + i, window.axes[i]))
             .toList();
-    Study study =
+    Study cold =
         new Study(
             "race",
             dimensions,
@@ -53,7 +81,26 @@ final class OwnTuner implements Tuner {
             stopping,
             List.of(),
             new Resources(null, null, Map.of(), List.of()));
-    this.engine = new Engine(study, List.of(), 0, new Referee(study), Clock.SYSTEM);
+    this.study = knowing.apply(cold);
+    this.engine = new Engine(study, List.of(), 0, new Referee(study), clock);
+  }
+
+  Study study() {
+    return study;
+  }
+
+  List<TrialRecord> trials() {
+    return engine.trials();
+  }
+
+  @Override
+  public void allow(double seconds) {
+    engine.setBudget(study.budget().withTime(Math.round(seconds * 1000)));
+  }
+
+  @Override
+  public void spend(double seconds) {
+    millis += Math.round(seconds * 1000);
   }
 
   private static Dimension dimension(String name, int size) {
@@ -107,6 +154,6 @@ final class OwnTuner implements Tuner {
       metrics.put(mark, new MetricSummary(step, step, step));
       engine.referee().see(open.name(), Point.of(mark, 0, 0, step));
     }
-    engine.put(Judge.finish(open, GOAL, null, metrics, 0));
+    engine.put(Judge.finish(open, GOAL, null, metrics, millis));
   }
 }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Made-up training, after the noisy quadratic model (Zhang and others, 2019). Its curves are noisy
@@ -29,7 +30,31 @@ final class QuadraticTask implements Task {
   private final double best;
   private final double median;
 
+  /** The part of each axis that it shows. */
+  private final double[] from = new double[7];
+
+  private final double[] to = {1, 1, 1, 1, 1, 1, 1};
+  private final boolean narrowed;
+
   QuadraticTask(int number) {
+    this(number, null);
+  }
+
+  /** Returns one whose ranges end short of the best on four axes, as people's often do. */
+  static QuadraticTask narrowed(int number) {
+    return new QuadraticTask(number, new QuadraticTask(number).optimum);
+  }
+
+  private QuadraticTask(int number, double @Nullable [] missed) {
+    this.narrowed = missed != null;
+    for (int i = 0; missed != null && i < 4; i++) {
+      int axis = (number + i) % 6;
+      if (missed[axis] > 0.5) {
+        to[axis] = missed[axis] - 0.15;
+      } else {
+        from[axis] = missed[axis] + 0.15;
+      }
+    }
     SplittableRandom random = new SplittableRandom(number);
     this.number = number;
     this.sharpest = Math.pow(10, random.nextDouble(-0.5, 1.5));
@@ -61,7 +86,17 @@ final class QuadraticTask implements Task {
 
   @Override
   public String family() {
-    return "quadratic";
+    return narrowed ? "bounds" : "quadratic";
+  }
+
+  @Override
+  public boolean keepsItsBounds() {
+    return narrowed;
+  }
+
+  /** Returns the loss that a regret of 1 stands for. */
+  double scale() {
+    return median - best;
   }
 
   @Override
@@ -102,7 +137,9 @@ final class QuadraticTask implements Task {
     return Arrays.stream(curve(place)).filter(Double::isFinite).min().orElse(Double.MAX_VALUE);
   }
 
-  private double[] curve(double[] at) {
+  private double[] curve(double[] place) {
+    double[] at = new double[from.length];
+    Arrays.setAll(at, i -> from[i] + place[i] * (to[i] - from[i]));
     double rate = Math.pow(10, -5 + 5 * at[0]) / Math.pow(10, -2 * at[1]);
     double batch = Math.pow(2, 3 + 6 * at[2]);
     double width = at[4];

@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
  */
 record Race(boolean curves, int trainings, int parallel) {
   /** Of a search that has no finite loss yet, or none that is of any use. */
-  private static final double WORST_REGRET = 2;
+  static final double WORST_REGRET = 2;
 
   /**
    * Returns the regret of the model that looked best, after each full training's worth of steps.

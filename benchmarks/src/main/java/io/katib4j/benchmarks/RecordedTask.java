@@ -34,7 +34,7 @@ final class RecordedTask implements Task {
     this.rows =
         lines.stream()
             .skip(1)
-            .map(Row::new)
+            .map(line -> new Row(line, axes.length))
             .sorted(Comparator.comparingDouble(row -> row.mean))
             .toList();
     this.lengths = rows.stream().mapToInt(row -> row.runs.get(0).length).summaryStatistics();
@@ -81,7 +81,9 @@ final class RecordedTask implements Task {
     double best = rows.get(0).mean;
     double median = rows.get(rows.size() / 2).mean;
     return new Training(
-        seen, Arrays.stream(seen).map(loss -> (loss - luck - best) / (median - best)).toArray());
+        seen,
+        Arrays.stream(seen).map(loss -> (loss - luck - best) / (median - best)).toArray(),
+        row.seconds);
   }
 
   @Override
@@ -132,11 +134,13 @@ final class RecordedTask implements Task {
     final double[] place;
     final List<double[]> runs;
     final double mean;
+    final double seconds;
 
-    Row(String line) {
+    Row(String line, int axes) {
       List<double[]> fields =
           Arrays.stream(line.split("\t", -1)).map(RecordedTask::numbers).toList();
-      place = fields.get(0);
+      place = Arrays.copyOf(fields.get(0), axes);
+      seconds = fields.get(0).length > axes ? fields.get(0)[axes] : 1;
       runs = fields.subList(1, fields.size());
       mean = runs.stream().mapToDouble(RecordedTask::least).average().orElseThrow();
     }

@@ -31,11 +31,15 @@ record Standings(List<Task> tasks, List<List<double[]>> runs) {
 
   /** Prints our regret over a peer's, after so many trainings, on the seeds that the peer has. */
   void row(String title, Standings peer, int trainings) {
+    row(title, trainings, peer, trainings);
+  }
+
+  void row(String title, int trainings, Standings peer, int peersTrainings) {
     int seeds = peer.runs.get(0).size();
     List<String> cells = new ArrayList<>(List.of(title));
     for (String family : families(tasks).toList()) {
       Scores ours = scores(family, seeds, trainings - 1);
-      Scores theirs = peer.scores(family, seeds, trainings - 1);
+      Scores theirs = peer.scores(family, seeds, peersTrainings - 1);
       cells.add(Measure.ratio(ours.over(theirs)) + " (" + ours.interval(theirs) + ")");
     }
     Measure.row(cells.toArray(String[]::new));

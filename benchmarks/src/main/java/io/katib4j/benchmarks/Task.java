@@ -23,6 +23,14 @@ interface Task {
     return tasks;
   }
 
+  /** Returns those, and the families whose best lies at bounds. */
+  static List<Task> withBounds(Path folder, Path kept) throws IOException {
+    List<Task> tasks = all(folder);
+    IntStream.range(8, 20).mapToObj(QuadraticTask::narrowed).forEach(tasks::add);
+    tasks.addAll(ServedTask.of("lcbench", kept));
+    return tasks;
+  }
+
   String family();
 
   String name();
@@ -32,6 +40,11 @@ interface Task {
 
   /** Returns the place of the least regret. */
   double[] optimum();
+
+  /** Returns whether its bounds are what it tests, so that a {@link Window} must not crop them. */
+  default boolean keepsItsBounds() {
+    return false;
+  }
 
   /** Returns the steps of a full training, on average. */
   int length();
@@ -61,14 +74,18 @@ interface Task {
    * @param regret what its model is really worth: 0 for the task's best, and 1 for its median
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Training(double[] seen, double[] regret) {
+  record Training(double[] seen, double[] regret, double seconds) {
+    Training(double[] seen, double[] regret) {
+      this(seen, regret, 1);
+    }
+
     /** Returns a run that reports its best step alone. */
     Training bestOnly() {
       int best = 0;
       for (int step = 1; step < seen.length; step++) {
         best = Double.compare(seen[step], seen[best]) < 0 ? step : best;
       }
-      return new Training(new double[] {seen[best]}, new double[] {regret[best]});
+      return new Training(new double[] {seen[best]}, new double[] {regret[best]}, seconds);
     }
   }
 }

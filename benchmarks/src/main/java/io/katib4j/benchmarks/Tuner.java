@@ -4,6 +4,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One search of a {@link Window}, ours or a peer's. Trials are numbered from 1. */
 interface Tuner {
+  /** Takes the seconds that the search has, before its first trial. */
+  default void allow(double seconds) {}
+
+  /** Takes the seconds that the latest trial took, before it is told. */
+  default void spend(double seconds) {}
+
   /** Returns a trial's values, or null if every point has had one. */
   double @Nullable [] ask(int trial);
 

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
  */
 final class Window {
   final Task task;
+  final int round;
   final int seed;
 
   /** As {@link Task#axes}. */
@@ -20,21 +21,48 @@ final class Window {
   private final boolean[] mirrored;
 
   Window(Task task, int round) {
+    this(task, round, !task.keepsItsBounds());
+  }
+
+  private Window(Task task, int round, boolean cropped) {
     this.task = task;
+    this.round = round;
     // Tasks share spaces, so with one seed they would share their first trials too.
     this.seed = 1000 * Math.floorMod(task.name().hashCode(), 100_000) + round;
     this.axes = task.axes().clone();
     this.from = new double[axes.length];
     this.width = new double[axes.length];
     this.mirrored = new boolean[axes.length];
-    SplittableRandom random = new SplittableRandom(seed);
+    SplittableRandom random = new SplittableRandom(cropped ? seed : round);
     for (int i = 0; i < axes.length; i++) {
       mirrored[i] = random.nextBoolean();
       width[i] = 1;
-      if (axes[i] == 0 || axes[i] >= 5) {
+      if (cropped && (axes[i] == 0 || axes[i] >= 5)) {
         crop(i, task.optimum()[i], random.nextDouble());
       }
     }
+  }
+
+  /** Returns one that is not cropped, and so shows all tasks of a family alike in a round. */
+  static Window whole(Task task, int round) {
+    return new Window(task, round, false);
+  }
+
+  double width(int axis) {
+    return width[axis];
+  }
+
+  /** Returns a tuner's values that are nearest to a place of the task. */
+  double[] values(double[] place) {
+    return IntStream.range(0, axes.length)
+        .mapToDouble(
+            i -> {
+              double unit = Math.max(0, Math.min(1, (place[i] - from[i]) / width[i]));
+              unit = mirrored[i] ? 1 - unit : unit;
+              int size = Math.abs(axes[i]);
+              return size == 0 ? unit : Math.min(size - 1, Math.floor(unit * size));
+            })
+        .toArray();
   }
 
   /** Keeps the widest part of an axis in which the optimum comes nearest to a place. */

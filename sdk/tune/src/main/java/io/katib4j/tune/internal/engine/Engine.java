@@ -6,6 +6,8 @@ import com.google.common.math.LongMath;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.search.Algorithms;
+import io.katib4j.tune.internal.search.Allowance;
+import io.katib4j.tune.internal.search.Expense;
 import io.katib4j.tune.internal.search.Forecast;
 import io.katib4j.tune.internal.search.Points;
 import io.katib4j.tune.internal.search.Result;
@@ -146,6 +148,14 @@ public final class Engine {
       throw new IllegalStateException(
           "Every point of the space of " + study.name() + " has a trial.");
     }
+    Budget budget = study.budget();
+    Long time = budget.timeMillis();
+    searcher.allow(
+        new Allowance(
+            time == null ? Double.POSITIVE_INFINITY : (double) (time - spent()),
+            Math.ceil(
+                (double) (budget.maxTrials() - trials.size())
+                    / Math.max(1, budget.parallelTrials()))));
     Race race = tally.race;
     Map<String, String> again =
         isExploring() ? race.meanwhile(study.budget(), spent()) : race.toSettle(study.budget());
@@ -257,6 +267,13 @@ public final class Engine {
       Arrays.setAll(
           result.violations(), i -> result.violations()[i] + tally.race.repeats.clearance(i));
       searcher.tell(trial.parameters(), result);
+      if (trial.state() != TrialState.FAILED) {
+        double cost = trial.values(goal).getOrDefault(study.protocol().cost(), Double.NaN);
+        searcher.charge(
+            trial.parameters(),
+            new Expense(cost, trial.duration(clock).toMillis()),
+            result.partial());
+      }
     } else {
       searcher.adopt(trial.parameters());
     }

@@ -1,7 +1,12 @@
 package io.katib4j.tune.internal.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.Multimap;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
@@ -12,16 +17,20 @@ import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Prior;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -38,11 +47,8 @@ public final class WarmStart {
 
   private final Study study;
 
-  /**
-   * A result has the trials that its spec started from, so a chain of searches brings each many
-   * times.
-   */
-  private final Set<Prior> distinct = new LinkedHashSet<>();
+  /** The trials of each earlier problem, the latest last. */
+  private final List<Set<Prior>> tasks = new ArrayList<>();
 
   public WarmStart(Study study) {
     this.study = study;
@@ -86,17 +92,55 @@ public final class WarmStart {
         }
       }
     }
-    trials.stream()
-        .filter(trial -> trial.state().isFinished())
-        .map(trial -> estimated.getOrDefault(trial.parameters(), trial))
-        .forEach(
-            trial ->
-                add(
-                    earlier,
-                    trial.parameters(),
-                    values(earlier.goal(), trial, passedOver.contains(trial.parameters())),
-                    trial.state() == TrialState.EARLY_STOPPED,
-                    true));
+    add(
+        trials.stream()
+            .filter(trial -> trial.state().isFinished())
+            .map(trial -> estimated.getOrDefault(trial.parameters(), trial))
+            .map(
+                trial ->
+                    prior(
+                        earlier,
+                        trial.parameters(),
+                        values(earlier.goal(), trial, passedOver.contains(trial.parameters())),
+                        trial.state() == TrialState.EARLY_STOPPED,
+                        true))
+            .toList());
+  }
+
+  /**
+   * Adds one search's trials. If some were run before, and all of those gave what they gave then,
+   * it goes on with that task. So a chain of searches holds each trial once.
+   */
+  private void add(List<Prior> trials) {
+    Set<Prior> task = new LinkedHashSet<>();
+    for (Iterator<Set<Prior>> others = tasks.iterator(); others.hasNext(); ) {
+      Set<Prior> other = others.next();
+      if (agree(other, trials)) {
+        task.addAll(other);
+        others.remove();
+      }
+    }
+    task.addAll(trials);
+    tasks.add(task);
+  }
+
+  private boolean agree(Set<Prior> some, List<Prior> others) {
+    Multimap<Map<String, String>, Double> results = HashMultimap.create();
+    String metric = study.goal().metric();
+    Predicate<Prior> counts = each -> !each.partial() && each.values().containsKey(metric);
+    some.stream()
+        .filter(counts)
+        .forEach(each -> results.put(each.parameters(), each.values().get(metric)));
+    List<Prior> again =
+        others.stream()
+            .filter(counts)
+            .filter(each -> results.containsKey(each.parameters()))
+            .toList();
+    return some.containsAll(others)
+        || (!again.isEmpty()
+            && again.stream()
+                .allMatch(
+                    each -> results.containsEntry(each.parameters(), each.values().get(metric))));
   }
 
   private Map<String, Double> values(Goal then, TrialRecord trial, boolean passedOver) {
@@ -119,22 +163,53 @@ public final class WarmStart {
             prior ->
                 study.goal().aims().stream()
                     .allMatch(aim -> prior.values().containsKey(aim.metric())))
-        .forEach(
-            prior ->
-                add(earlier, prior.parameters(), prior.values(), prior.partial(), prior.same()));
+        .collect(
+            groupingBy(
+                Prior::task,
+                TreeMap::new,
+                mapping(
+                    each ->
+                        prior(
+                            earlier, each.parameters(), each.values(), each.partial(), each.same()),
+                    toList())))
+        .values()
+        .forEach(this::add);
   }
 
-  /** Returns them in their order: all, or the best and an even spread of the rest. */
+  /** Returns them in their order: all, or of each task the best and an even spread of the rest. */
   public List<Prior> priors() {
-    List<Prior> priors = List.copyOf(distinct);
+    List<Prior> all = new ArrayList<>();
+    List<Set<Prior>> latest =
+        tasks.subList(Math.max(0, tasks.size() - Prior.MAX_TASKS), tasks.size());
+    for (int i = 0; i < latest.size(); i++) {
+      int task = i;
+      // Where results differ from search to search, any point is worth another run.
+      all.addAll(
+          thinned(
+              latest.get(i).stream()
+                  .map(
+                      each ->
+                          new Prior(
+                              each.parameters(),
+                              each.values(),
+                              each.partial(),
+                              each.same() && tasks.size() == 1,
+                              task))
+                  .toList(),
+              MAX_BYTES / latest.size()));
+    }
+    return all;
+  }
+
+  private List<Prior> thinned(List<Prior> priors, long most) {
     long bytes =
         priors.stream()
             .mapToLong(prior -> Json.tree(prior).toString().getBytes(UTF_8).length)
             .sum();
-    if (bytes <= MAX_BYTES) {
+    if (bytes <= most) {
       return priors;
     }
-    int half = (int) (priors.size() * (long) MAX_BYTES / bytes / 2);
+    int half = (int) (priors.size() * most / bytes / 2);
     Goal goal = study.goal();
     List<Integer> ranked =
         IntStream.range(0, priors.size())
@@ -154,15 +229,16 @@ public final class WarmStart {
   }
 
   /**
-   * Queues the best earlier trial that fits. A result has only its own trials, and the code may
-   * have changed.
+   * Queues the best trial that fits, of the latest task that has one. A result has only its own
+   * trials, and the code may have changed.
    */
   public static Study withBestFirst(Study study) {
     Goal goal = study.goal();
     return study.priors().stream()
         .filter(prior -> Result.of(goal, prior.values(), false, true).feasible())
         .sorted(
-            Comparator.comparing((Prior prior) -> prior.values().getOrDefault(BEHIND, 0.0))
+            Comparator.comparing((Prior prior) -> -prior.task())
+                .thenComparing(prior -> prior.values().getOrDefault(BEHIND, 0.0))
                 .thenComparing(prior -> prior.partial() && goal.countsLatest())
                 .thenComparing(prior -> losses(goal, prior), Arrays::compare))
         .map(Prior::parameters)
@@ -176,7 +252,7 @@ public final class WarmStart {
         .orElse(study);
   }
 
-  private void add(
+  private Prior prior(
       Study earlier,
       Map<String, String> parameters,
       Map<String, Double> values,
@@ -192,13 +268,8 @@ public final class WarmStart {
     if (values.containsKey(BEHIND)) {
       judged.put(BEHIND, values.get(BEHIND));
     }
-    distinct.add(
-        new Prior(
-            searched,
-            judged,
-            partial,
-            same && whole && study.withConstants(searched).equals(then),
-            0));
+    return new Prior(
+        searched, judged, partial, same && whole && study.withConstants(searched).equals(then), 0);
   }
 
   /** Adding 0 makes the two zeros tie. */

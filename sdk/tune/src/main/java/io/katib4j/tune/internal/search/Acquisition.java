@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -13,7 +15,7 @@ import java.util.stream.Stream;
  */
 final class Acquisition {
   /** Parameters fitted to few results make a model too sure of itself. */
-  private static final double HUMILITY = 1.4;
+  private static final double HUMILITY = 1.5;
 
   /**
    * For each result that ties with the best, how much more a trial must promise, in the losses'
@@ -27,6 +29,10 @@ final class Acquisition {
   private final Kernel kernel;
   private final List<double[]> visited;
   private final List<GaussianProcess> objectives = new ArrayList<>();
+
+  /** What earlier searches expect of each objective. Its process models the rest. */
+  private final List<ToDoubleFunction<double[]>> trends = new ArrayList<>();
+
   private final List<GaussianProcess> limits = new ArrayList<>();
   private final Improvement improvement;
   private final boolean anyUsable;
@@ -37,25 +43,33 @@ final class Acquisition {
    * @param parameters of a quantity's process, by the quantity's index
    */
   Acquisition(
-      Kernel kernel, Evidence evidence, IntFunction<double[]> parameters, List<double[]> pending) {
+      Kernel kernel,
+      Evidence evidence,
+      Experience experience,
+      IntFunction<double[]> parameters,
+      List<double[]> pending) {
     this.space = evidence.space;
     this.kernel = kernel;
     this.visited =
         Stream.concat(evidence.observations.stream().map(each -> each.point), pending.stream())
-            .map(point -> space.place(point, false))
+            .map(point -> space.place(point))
             .toList();
     List<List<Sample>> quantities = evidence.quantities();
     double[] worst = new double[evidence.objectives];
     for (int i = 0; i < quantities.size(); i++) {
       List<Sample> samples = quantities.get(i);
       if (i < worst.length) {
-        objectives.add(new GaussianProcess(kernel, samples, parameters.apply(i)));
+        trends.add(experience.trend(i, samples));
+        objectives.add(
+            new GaussianProcess(
+                kernel, Experience.less(samples, trends.get(i)), parameters.apply(i)));
         worst[i] = samples.stream().mapToDouble(Sample::value).max().orElseThrow() + 0.1;
       } else if (!samples.isEmpty()) {
         limits.add(new GaussianProcess(kernel, samples, parameters.apply(i)));
       }
     }
     this.improvement = new Improvement(worst);
+
     List<Observation> usable =
         evidence.observations.stream().filter(each -> each.result.feasible()).toList();
     this.anyUsable = !usable.isEmpty();
@@ -63,17 +77,15 @@ final class Acquisition {
     double margin = TIE_MARGIN * Math.min(MAX_TIES, ties(usable));
     for (Observation each : usable) {
       improvement.reach(
-          Arrays.stream(means(space.place(each.point, false)))
-              .map(mean -> mean - margin)
-              .toArray());
+          Arrays.stream(means(space.place(each.point))).map(mean -> mean - margin).toArray());
     }
     for (Observation each : evidence.observations) {
-      if (each.result.failed() && !each.result.prior()) {
-        assume(space.place(each.point, false));
+      if (each.result.failed()) {
+        assume(space.place(each.point));
       }
     }
     for (double[] point : pending) {
-      double[] place = space.place(point, false);
+      double[] place = space.place(point);
       double[] means = assume(place);
       if (!anyUsable) {
         // Or every trial would go to the one likeliest place.
@@ -85,13 +97,13 @@ final class Acquisition {
   }
 
   double score(double[] point) {
-    double[] place = space.place(point, false);
+    double[] place = space.place(point);
     if (!anyUsable) {
       return chance(place);
     }
     List<Normal> losses = new ArrayList<>();
-    for (GaussianProcess objective : objectives) {
-      Normal loss = objective.predict(place);
+    for (int i = 0; i < objectives.size(); i++) {
+      Normal loss = predict(i, place);
       losses.add(new Normal(loss.mean(), loss.deviation() * HUMILITY));
     }
     // Squared, since the best often lies at an edge, and a trial past it teaches little.
@@ -103,17 +115,9 @@ final class Acquisition {
    * Returns how far a point is from all that have been tried, times the chance that it is of use.
    */
   double novelty(double[] point) {
-    double[] place = space.place(point, false);
-    double nearest = Double.POSITIVE_INFINITY;
-    for (double[] other : visited) {
-      double distance = 0;
-      for (int i = 0; i < place.length; i++) {
-        distance += kernel.gap(place, other, i);
-      }
-      nearest = Math.min(nearest, distance);
-    }
+    double[] place = space.place(point);
     double chance = chance(place);
-    return nearest * chance * chance;
+    return kernel.nearest(place, visited) * chance * chance;
   }
 
   private static long ties(List<Observation> usable) {
@@ -126,13 +130,20 @@ final class Acquisition {
   private double[] assume(double[] place) {
     double[] means = means(place);
     for (int i = 0; i < means.length; i++) {
-      objectives.get(i).assume(place, means[i]);
+      objectives.get(i).assume(place, means[i] - trends.get(i).applyAsDouble(place));
     }
     return means;
   }
 
   private double[] means(double[] place) {
-    return objectives.stream().mapToDouble(objective -> objective.predict(place).mean()).toArray();
+    return IntStream.range(0, objectives.size())
+        .mapToDouble(i -> predict(i, place).mean())
+        .toArray();
+  }
+
+  private Normal predict(int objective, double[] place) {
+    Normal rest = objectives.get(objective).predict(place);
+    return new Normal(rest.mean() + trends.get(objective).applyAsDouble(place), rest.deviation());
   }
 
   private double chance(double[] place) {

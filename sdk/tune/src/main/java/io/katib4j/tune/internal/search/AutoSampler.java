@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.search;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,14 +12,15 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The default search: a few spread trials, then Gaussian processes of the results, and in a long
- * experiment more and more proposals by the much cheaper Parzen estimator. It never reads the
- * budget, so a search that is extended goes on as a longer one would have.
+ * experiment more and more proposals by the much cheaper Parzen estimator. Unless time is short it
+ * ignores the budget, so a search that is extended goes on as a longer one would have.
  */
 final class AutoSampler implements Sampler {
   /**
@@ -32,15 +36,27 @@ final class AutoSampler implements Sampler {
 
   private static final int MAX_HALVINGS = 4;
 
-  private static final Belief BELIEF = new Belief.Dense(3, 1, -5, 6);
+  private static final Belief BELIEF = new Belief.Dense(24, 3, 1, -5, 6);
   private static final int FIT_STEPS = 10;
+
+  /** The model has a linear trend, as the best often lies at a bound. */
+  private static final double SLOPES = 3;
+
+  /** Places this near are not both worth one of the first trials. */
+  private static final double ALIKE = 0.02;
+
+  /** Where costs matter, one of the first trials is the best bargain of so many. */
+  private static final int DRAWS = 30;
 
   private final Space space;
   private final Kernel kernel;
   private final Sampler startup;
   private final Sampler cheap;
   private final Ranking own = new Ranking();
-  private final Ranking priors = new Ranking();
+  private final Experience experience;
+  private final Thrift thrift;
+  private Guess guess;
+  private Allowance left = Allowance.ENDLESS;
 
   /** The results that parameters are fitted to: chosen as they come in, and fitted when needed. */
   private List<Observation> fitTo = List.of();
@@ -51,16 +67,43 @@ final class AutoSampler implements Sampler {
 
   AutoSampler(Space space, AlgorithmSpec algorithm, long seed) {
     this.space = space;
-    this.kernel = Kernel.levelled(space);
+    this.kernel = Kernel.sloped(space, SLOPES);
+    this.experience = new Experience(space, kernel);
+    this.thrift = new Thrift(space);
+    this.guess = Guess.none(space);
     this.startup = new SobolSampler(space, seed);
     this.cheap = new TpeSampler(space, algorithm, seed);
   }
 
   @Override
+  public void recall(List<List<Observation>> tasks) {
+    tasks.forEach(experience::add);
+  }
+
+  @Override
+  public void expect(Guess given) {
+    guess = given;
+  }
+
+  @Override
+  public void charge(double[] point, Expense expense, boolean partial) {
+    thrift.add(point, expense, partial);
+  }
+
+  @Override
+  public void allow(Allowance now) {
+    left = now;
+  }
+
+  @Override
   public void tell(double[] point, Result result) {
-    if (result.prior()) {
-      priors.add(point, result);
-      return;
+    // An earlier search whose result comes out the same is of this very problem.
+    for (Observation each : experience.takeRepeated(point, result)) {
+      chosenAt = 0;
+      if (!each.isRepeatedBy(point, result)) {
+        own.add(each.point, each.result);
+        cheap.tell(each.point, each.result);
+      }
     }
     own.add(point, result);
     cheap.tell(point, result);
@@ -76,10 +119,16 @@ final class AutoSampler implements Sampler {
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
     List<Observation> modelled = modelled();
 
-    if (modelled.size() < STARTUP_RESULTS || !differ(modelled)) {
-      return drawnIn(startup.ask(number, pending, isNew, random), number);
+    if (modelled.size() < (experience.isEmpty() ? STARTUP_RESULTS : STARTUP_RESULTS - 1)
+        || !differ(modelled)) {
+      return first(number, modelled, pending, isNew, random);
     }
-    if (number % (1 << Math.min(MAX_HALVINGS, number / TRIALS_PER_HALVING)) != 0) {
+    if (!experience.isEmpty() && number / STARTUP_RESULTS == 2) {
+      // Earlier searches may all have been wrong, so the spread trials are only put off.
+      return spread(startup.ask(number, pending, isNew, random), number - 2 * STARTUP_RESULTS);
+    }
+    if (number % (1 << Math.min(MAX_HALVINGS, number / TRIALS_PER_HALVING)) != 0
+        && !thrift.isLate(left)) {
       return cheap.ask(number, pending, isNew, random);
     }
     List<double[]> latest =
@@ -87,15 +136,68 @@ final class AutoSampler implements Sampler {
     Evidence evidence = new Evidence(space, foreseen(modelled, latest));
     Acquisition acquisition =
         new Acquisition(
-            kernel, evidence, quantity -> fitted.computeIfAbsent(quantity, this::fit), latest);
+            kernel,
+            evidence,
+            experience,
+            quantity -> fitted.computeIfAbsent(quantity, this::fit),
+            latest);
     List<double[]> good =
-        Stream.of(own, priors)
-            .flatMap(ranking -> ranking.best(evidence.objectives > 1 ? 20 : 4).stream())
-            .map(each -> each.point)
+        Stream.concat(
+                own.best(evidence.objectives > 1 ? 20 : 4).stream().map(each -> each.point),
+                experience.best(2).stream())
             .toList();
     // Equal scores show no way up, and a model of them would stay where it is.
-    return new Climber(space, own.isOnPlateau() ? acquisition::novelty : acquisition::score, random)
+    ToDoubleFunction<double[]> worth =
+        own.isOnPlateau() ? acquisition::novelty : acquisition::score;
+    ToDoubleFunction<double[]> price = requireNonNullElse(thrift.weights(left, false), point -> 1);
+    return new Climber(
+            space,
+            point ->
+                worth.applyAsDouble(point)
+                    * guess.weight(point, own.size())
+                    * price.applyAsDouble(point),
+            random)
         .best(good, isNew);
+  }
+
+  /** Proposes a point while there is too little to model. */
+  private double[] first(
+      int number,
+      List<Observation> results,
+      List<double[]> pending,
+      Predicate<double[]> isNew,
+      RandomGenerator random) {
+    List<double[]> visited =
+        Stream.concat(results.stream().map(each -> each.point), pending.stream())
+            .map(space::place)
+            .toList();
+    if (!experience.isEmpty() && number < 2 * STARTUP_RESULTS) {
+      List<double[]> best = experience.best(1);
+
+      for (double[] point : best) {
+        if (isNew.test(point) && kernel.nearest(space.place(point), visited) > ALIKE) {
+          return point;
+        }
+      }
+      // Then what they agree on, a step away from all that has been tried.
+      return new Climber(
+              space,
+              point ->
+                  Math.min(2, 10 * kernel.nearest(space.place(point), visited))
+                      - experience.consensus(point),
+              random)
+          .best(best, isNew);
+    }
+    ToDoubleFunction<double[]> price = thrift.weights(left, true);
+    if (price == null || number < 2) {
+      return spread(startup.ask(number, pending, isNew, random), number);
+    }
+    Candidates drawn = new Candidates();
+    for (int i = 0; i < DRAWS; i++) {
+      double[] point = spread(space.randomPoint(random), number);
+      drawn.add(point, kernel.nearest(space.place(point), visited) * price.applyAsDouble(point));
+    }
+    return drawn.bestNew(isNew);
   }
 
   @Override
@@ -125,18 +227,19 @@ final class AutoSampler implements Sampler {
   }
 
   /** The first trials keep off the bounds, where real runs are mostly poor. */
-  private double[] drawnIn(double[] point, int number) {
-    double share = number == 0 ? 0.2 : number < 2 * STARTUP_RESULTS ? 0.6 : 1;
+  private double[] spread(double[] even, int number) {
+    if (number >= 2 * STARTUP_RESULTS) {
+      return even;
+    }
+    double share = number == 0 ? 0.2 : 0.6;
+    double[] point = new double[even.length];
     Arrays.setAll(
-        point, i -> space.axis(i).isCategorical() ? point[i] : 0.5 + share * (point[i] - 0.5));
-    return point;
+        point, i -> space.axis(i).isCategorical() ? even[i] : 0.5 + share * (even[i] - 0.5));
+    return guess.draw(point, even);
   }
 
-  /** Returns the results to model. Those of an earlier experiment give way to this one's. */
   private List<Observation> modelled() {
-    List<Observation> chosen = new ArrayList<>(own.sample(MAX_MODELLED));
-    chosen.addAll(priors.sample(Math.min(MAX_MODELLED * 3 / 4, MAX_MODELLED - chosen.size())));
-    return Penalties.asFailures(chosen);
+    return Penalties.asFailures(own.sample(MAX_MODELLED));
   }
 
   /** Returns whether results differ in some way, so that there is something to learn. */
@@ -152,13 +255,20 @@ final class AutoSampler implements Sampler {
 
   private double[] fit(int quantity) {
     List<Observation> from = fitTo.isEmpty() ? modelled() : fitTo;
-    return GaussianProcess.fit(
+    if (from.stream().allMatch(each -> each.result.failed())) {
+      return fit(kernel, List.of()).parameters();
+    }
+    Evidence evidence = new Evidence(space, from);
+    List<Sample> samples = evidence.quantities().get(quantity);
+    return fit(
             kernel,
-            from.stream().allMatch(each -> each.result.failed())
-                ? List.of()
-                : new Evidence(space, from).quantities().get(quantity),
-            BELIEF,
-            FIT_STEPS)
+            quantity < evidence.objectives
+                ? Experience.less(samples, experience.trend(quantity, samples))
+                : samples)
         .parameters();
+  }
+
+  static GaussianProcess fit(Kernel kernel, List<Sample> samples) {
+    return GaussianProcess.fit(kernel, samples, BELIEF, FIT_STEPS);
   }
 }

@@ -20,7 +20,7 @@ final class BayesianSampler implements Sampler {
   private static final int MAX_MODELLED = 200;
 
   /** Vague, so that the model of a smooth objective can come to have next to no noise. */
-  private static final Belief BELIEF = new Belief.Dense(4, 4, -7, 25);
+  private static final Belief BELIEF = new Belief.Dense(12, 4, 4, -7, 25);
 
   private static final int FIT_STEPS = 30;
   private static final int DRAWS = 300;

@@ -25,11 +25,16 @@ interface Belief {
   }
 
   /** Normal in each logarithm, which keeps every axis in play, as a search must. */
-  record Dense(double weightVariance, double signalVariance, double logNoise, double noiseVariance)
+  record Dense(
+      double weight,
+      double weightVariance,
+      double signalVariance,
+      double logNoise,
+      double noiseVariance)
       implements Belief {
     @Override
     public double[] start(int axes) {
-      return at(axes, 12, logNoise);
+      return at(axes, weight, logNoise);
     }
 
     @Override

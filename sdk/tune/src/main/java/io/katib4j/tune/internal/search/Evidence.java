@@ -4,7 +4,6 @@ import io.katib4j.tune.internal.search.GaussianProcess.Sample;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
@@ -16,10 +15,8 @@ final class Evidence {
   /** The variance of a value that may not be what a full trial would give today. */
   private static final double PARTIAL_DOUBT = 0.1;
 
-  private static final double PRIOR_DOUBT = 0.01;
-
   /** The excess over the best loss that counts half as bad as any can, in the median's excesses. */
-  private static final double KNEE = 6;
+  private static final double KNEE = 2;
 
   private static final double RANK_SHARE = 0.3;
 
@@ -56,18 +53,11 @@ final class Evidence {
 
   private List<Sample> losses(int objective) {
     ToDoubleFunction<Observation> loss = each -> shrunk(each.result.losses()[objective]);
-    double[] own = sorted(each -> !each.result.prior(), loss);
-    double[] prior = sorted(each -> each.result.prior(), loss);
-    // If the old losses lie elsewhere, the code has changed, and only their order is of use.
-    boolean apart =
-        own.length > 1
-            && prior.length > 1
-            && (own[0] > median(prior) || own[own.length - 1] < prior[0]);
-    double[] all = sorted(each -> true, loss);
+    double[] peers = sorted(loss);
     double[] values = new double[succeeded.size()];
     for (int a = 0; a < values.length; a++) {
       Observation each = succeeded.get(a);
-      double[] peers = !apart ? all : each.result.prior() ? prior : own;
+
       values[a] = squash(loss.applyAsDouble(each), peers);
       if (each.result.partial()) {
         // A slow start is not always a bad end, so its neighbours are not given up.
@@ -104,7 +94,7 @@ final class Evidence {
     if (succeeded.stream().allMatch(each -> violation.applyAsDouble(each) <= 0)) {
       return List.of();
     }
-    double typical = median(sorted(each -> true, each -> Math.abs(violation.applyAsDouble(each))));
+    double typical = median(sorted(each -> Math.abs(violation.applyAsDouble(each))));
     double[] values =
         succeeded.stream()
             .mapToDouble(violation)
@@ -121,14 +111,11 @@ final class Evidence {
   private Sample sample(Observation from, double value) {
     Result result = from.result;
     return new Sample(
-        space.place(from.point, result.prior()),
-        value,
-        (result.partial() ? PARTIAL_DOUBT * (1 - from.progress) : 0)
-            + (result.prior() ? PRIOR_DOUBT : 0));
+        space.place(from.point), value, result.partial() ? PARTIAL_DOUBT * (1 - from.progress) : 0);
   }
 
-  private double[] sorted(Predicate<Observation> which, ToDoubleFunction<Observation> value) {
-    return succeeded.stream().filter(which).mapToDouble(value).sorted().toArray();
+  private double[] sorted(ToDoubleFunction<Observation> value) {
+    return succeeded.stream().mapToDouble(value).sorted().toArray();
   }
 
   /** Makes room for sums of any values. */

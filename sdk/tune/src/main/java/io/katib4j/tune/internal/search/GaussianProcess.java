@@ -101,7 +101,10 @@ public final class GaussianProcess {
     double[] solved = solve(covariances(place, places.size()), 0);
     return new Normal(
         average + dot(solved, whitened, 0, solved.length),
-        Math.sqrt(Math.max(1e-12, signal - dot(solved, solved, 0, solved.length))));
+        Math.sqrt(
+            Math.max(
+                1e-12,
+                signal + kernel.offset(place, place) - dot(solved, solved, 0, solved.length))));
   }
 
   /** Returns the same for a value, which has its noise too. */

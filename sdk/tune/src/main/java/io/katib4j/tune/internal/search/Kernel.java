@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.search;
 
+import java.util.List;
 import java.util.function.IntPredicate;
 import org.hipparchus.util.FastMath;
 
@@ -15,11 +16,13 @@ public final class Kernel {
 
   private final boolean[] categorical;
   private final boolean plain;
+  private final double slopeVariance;
 
   /** The gap between two categories. */
   private final double category;
 
-  private Kernel(int axes, IntPredicate isCategorical, boolean plain) {
+  private Kernel(int axes, IntPredicate isCategorical, boolean plain, double slopeVariance) {
+    this.slopeVariance = slopeVariance;
     this.categorical = new boolean[axes];
     for (int i = 0; i < axes; i++) {
       categorical[i] = isCategorical.test(i);
@@ -31,7 +34,7 @@ public final class Kernel {
 
   /** Returns the kernel whose gaps are squared distances. Its places have no NaN. */
   public static Kernel plain(int axes, IntPredicate isCategorical) {
-    return new Kernel(axes, isCategorical, true);
+    return new Kernel(axes, isCategorical, true, 0);
   }
 
   /**
@@ -40,8 +43,13 @@ public final class Kernel {
    * coordinate is as far from one value as from any other.
    */
   static Kernel levelled(Space space) {
-    int last = space.dimensions();
-    return new Kernel(last + 1, i -> i == last || space.axis(i).isCategorical(), false);
+    return sloped(space, 0);
+  }
+
+  /** Returns the same with a linear trend, whose slopes' variances add up to {@code slopes}. */
+  static Kernel sloped(Space space, double slopes) {
+    return new Kernel(
+        space.dimensions(), i -> space.axis(i).isCategorical(), false, slopes / space.dimensions());
   }
 
   int axes() {
@@ -66,13 +74,31 @@ public final class Kernel {
     return plain ? square : REACH * square / (REACH + square);
   }
 
+  /** Returns the least sum of gaps from a place to any of the others. */
+  double nearest(double[] place, List<double[]> others) {
+    double nearest = Double.POSITIVE_INFINITY;
+    for (double[] other : others) {
+      double distance = 0;
+      for (int i = 0; i < place.length; i++) {
+        distance += gap(place, other, i);
+      }
+      nearest = Math.min(nearest, distance);
+    }
+    return nearest;
+  }
+
   /**
-   * Returns the covariance of an unknown offset that all places of one group have. A place may have
-   * its group as one more coordinate, after the axes.
+   * Returns the covariance of the trend, and of an unknown offset that all places of one group
+   * have. A place may have its group as one more coordinate, after the axes.
    */
   double offset(double[] p, double[] q) {
     int last = axes();
-    return p.length > last && q.length > last && p[last] == q[last] ? OFFSET_VARIANCE : 0;
+    double sum = p.length > last && q.length > last && p[last] == q[last] ? OFFSET_VARIANCE : 0;
+    for (int i = 0; slopeVariance > 0 && i < last; i++) {
+      double product = (p[i] - 0.5) * (q[i] - 0.5);
+      sum += categorical[i] || Double.isNaN(product) ? 0 : slopeVariance * product;
+    }
+    return sum;
   }
 
   static double correlation(double distance) {

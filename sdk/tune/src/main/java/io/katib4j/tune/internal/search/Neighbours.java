@@ -24,7 +24,7 @@ public final class Neighbours {
   public static final int MAX_MODELLED = 128;
 
   private static final int LEAST_POINTS = 10;
-  private static final Belief BELIEF = new Belief.Dense(3, 4, -2, 6);
+  private static final Belief BELIEF = new Belief.Dense(12, 3, 4, -2, 6);
   private static final int FIT_STEPS = 12;
 
   /**
@@ -111,7 +111,6 @@ public final class Neighbours {
   }
 
   private double[] place(Map<String, String> values) {
-    return places.computeIfAbsent(
-        values, key -> space.get().place(space.get().approximate(key), false));
+    return places.computeIfAbsent(values, key -> space.get().place(space.get().approximate(key)));
   }
 }

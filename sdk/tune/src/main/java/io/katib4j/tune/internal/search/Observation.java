@@ -1,5 +1,7 @@
 package io.katib4j.tune.internal.search;
 
+import java.util.Arrays;
+
 /** A point and what came of it. */
 final class Observation {
   final double[] point;
@@ -16,6 +18,10 @@ final class Observation {
     this.progress = progress;
     this.point = point;
     this.result = result;
+  }
+
+  boolean isRepeatedBy(double[] other, Result again) {
+    return Arrays.equals(point, other) && Arrays.equals(result.losses(), again.losses());
   }
 
   /** Returns it with a forecast in the place of its first loss. */

@@ -36,6 +36,20 @@ interface Sampler {
     tell(point, result.feasible() ? result.losses()[0] : Double.NaN);
   }
 
+  /** Takes the results of earlier searches by task, the latest last, before any of its own. */
+  default void recall(List<List<Observation>> tasks) {
+    Experience.onOneScale(tasks).forEach(each -> tell(each.point, each.result));
+  }
+
+  /** Takes the user's guess, which has been queued as a trial already. */
+  default void expect(Guess guess) {}
+
+  /** Takes what a trial that did not fail took. */
+  default void charge(double[] point, Expense expense, boolean partial) {}
+
+  /** Takes what is left of the budget, before it is asked. */
+  default void allow(Allowance left) {}
+
   /** Takes a source of forecasts, each by the very array that was told or is pending. */
   default void foresee(Supplier<Function<double[], @Nullable Forecast>> forecasts) {}
 

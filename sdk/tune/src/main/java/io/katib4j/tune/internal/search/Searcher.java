@@ -1,5 +1,8 @@
 package io.katib4j.tune.internal.search;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -15,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -46,6 +50,12 @@ public final class Searcher {
   /** The values behind the points of stopped and running trials. */
   private final IdentityHashMap<double[], Map<String, String>> placed = new IdentityHashMap<>();
 
+  /** The losses of the points that an earlier search has finished, for {@code auto} alone. */
+  private final Map<List<String>, double[]> earlierLosses = new HashMap<>();
+
+  /** Whether one of those has come out differently, so that the others are worth another run. */
+  private boolean changed;
+
   private long used;
 
   /**
@@ -71,12 +81,65 @@ public final class Searcher {
     Result unknown = Result.of(study.goal(), Map.of(), false, false);
     this.worstLosses = unknown.losses();
     this.worstViolations = unknown.violations();
-    List<Prior> near =
-        study.priors().stream().filter(prior -> space.isNear(prior.parameters())).toList();
-    for (Prior prior : near.size() >= ENOUGH_PRIORS ? near : study.priors()) {
-      sampler.tell(
-          space.approximate(prior.parameters()),
-          whole(Result.of(study.goal(), prior.values(), prior.partial(), true)));
+    Map<Integer, List<Prior>> tasks =
+        study.priors().stream().collect(groupingBy(Prior::task, TreeMap::new, toList()));
+    sampler.recall(tasks.values().stream().map(this::placed).toList());
+    study.priors().stream()
+        .filter(prior -> study.algorithm().name().equals(AlgorithmSpec.AUTO) && !prior.partial())
+        .forEach(
+            prior ->
+                earlierLosses.put(
+                    points.key(prior.parameters()),
+                    Result.of(study.goal(), prior.values(), false, true).losses()));
+    expect(study.protocol().guesses());
+  }
+
+  private List<Observation> placed(List<Prior> task) {
+    List<Prior> near = task.stream().filter(prior -> space.isNear(prior.parameters())).toList();
+    List<Observation> results =
+        (near.size() >= ENOUGH_PRIORS ? near : task)
+            .stream()
+                .map(
+                    prior ->
+                        new Observation(
+                            space.approximate(prior.parameters()),
+                            whole(Result.of(study.goal(), prior.values(), prior.partial(), true))))
+                .toList();
+    // The next task has another scale.
+    Arrays.fill(worstLosses, Double.NaN);
+    return results;
+  }
+
+  /**
+   * Queues as many of the guesses as one trial can have. Those of two branches exclude each other.
+   */
+  private void expect(Map<String, String> guesses) {
+    Map<String, String> point = new LinkedHashMap<>();
+    for (Dimension each : points.searched()) {
+      String value = guesses.get(each.name());
+      if (value != null && each.canonical(value) != null) {
+        point.put(each.name(), value);
+        if (!StudyCheck.fits(study, point)) {
+          point.remove(each.name());
+        }
+      }
+    }
+    if (!point.isEmpty()) {
+      queued.add(point);
+      sampler.expect(new Guess(space, space.places(guesses)));
+    }
+  }
+
+  /** Takes what is left of the budget, for the proposals from now on. */
+  public void allow(Allowance left) {
+    sampler.allow(left);
+  }
+
+  /** Takes what a trial that did not fail took. */
+  public void charge(Map<String, String> values, Expense expense, boolean partial) {
+    double[] point = encode(values);
+    if (point != null) {
+      sampler.charge(point, expense, partial);
     }
   }
 
@@ -123,6 +186,8 @@ public final class Searcher {
   public void tell(Map<String, String> values, Result told) {
     Result result = whole(told);
     List<String> key = points.key(values);
+    double[] before = earlierLosses.get(key);
+    changed |= before != null && !result.partial() && !Arrays.equals(before, result.losses());
     see(key, values);
     placed.remove(pending.remove(key));
     double[] point = encode(values);
@@ -283,6 +348,6 @@ public final class Searcher {
 
   private boolean isUntried(Map<String, String> values) {
     List<String> key = points.key(values);
-    return !seen.contains(key) && !points.isKnown(key);
+    return !seen.contains(key) && (changed || !points.isKnown(key));
   }
 }

@@ -73,16 +73,10 @@ final class Space {
     return true;
   }
 
-  /**
-   * Returns a point with NaN where it is inactive, and with a last axis that parts the results of
-   * an earlier experiment from this one's.
-   */
-  double[] place(double[] point, boolean prior) {
-    double[] place = new double[point.length + 1];
-    for (int i = 0; i < point.length; i++) {
-      place[i] = isActive(point, i) ? point[i] : Double.NaN;
-    }
-    place[point.length] = prior ? 1 : 0;
+  /** Returns a point with NaN where it is inactive. */
+  double[] place(double[] point) {
+    double[] place = new double[point.length];
+    Arrays.setAll(place, i -> isActive(point, i) ? point[i] : Double.NaN);
     return place;
   }
 
@@ -172,7 +166,8 @@ final class Space {
         .allMatch(axis -> !values.containsKey(axis.name()) || axis.isNear(values.get(axis.name())));
   }
 
-  private double[] places(Map<String, String> values) {
+  /** Returns the places of some values, with NaN on the other axes. */
+  double[] places(Map<String, String> values) {
     return axes.stream()
         .mapToDouble(
             axis ->

@@ -16,4 +16,7 @@ public record Prior(
     Map<String, Double> values,
     boolean partial,
     boolean same,
-    int task) {}
+    int task) {
+  /** Each proposal asks a model of each task, so only the latest are kept. */
+  public static final int MAX_TASKS = 8;
+}

@@ -15,6 +15,7 @@ import java.util.function.Function;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.hipparchus.distribution.continuous.NormalDistribution;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,10 +84,14 @@ class AutoSamplerTest {
   private static Sampler warmed(int seed, ToDoubleFunction<double[]> earlier) {
     Sampler sampler = auto(CUBE, seed);
     SplittableRandom random = new SplittableRandom(seed);
-    for (int i = 0; i < 30; i++) {
-      double[] point = CUBE.randomPoint(random);
-      sampler.tell(point, result(earlier.applyAsDouble(point), false, true));
-    }
+    sampler.recall(
+        List.of(
+            Stream.generate(() -> CUBE.randomPoint(random))
+                .limit(30)
+                .map(
+                    point ->
+                        new Observation(point, result(earlier.applyAsDouble(point), false, true)))
+                .toList()));
     return sampler;
   }
 
@@ -199,12 +204,12 @@ class AutoSamplerTest {
   void anInactiveAxisIsAsFarFromOneValueAsFromAnother() {
     Space space = branched();
     Kernel kernel = Kernel.levelled(space);
-    double[] inactive = space.place(new double[] {0.75, 0.5, 0.5}, false);
+    double[] inactive = space.place(new double[] {0.75, 0.5, 0.5});
 
-    assertThat(kernel.gap(inactive, space.place(new double[] {0.25, 0.5, 0.5}, false), 1))
+    assertThat(kernel.gap(inactive, space.place(new double[] {0.25, 0.5, 0.5}), 1))
         .isPositive()
-        .isEqualTo(kernel.gap(inactive, space.place(new double[] {0.25, 1, 0.5}, false), 1));
-    assertThat(kernel.gap(inactive, space.place(new double[] {0.75, 1, 0}, false), 1)).isZero();
+        .isEqualTo(kernel.gap(inactive, space.place(new double[] {0.25, 1, 0.5}), 1));
+    assertThat(kernel.gap(inactive, space.place(new double[] {0.75, 1, 0}), 1)).isZero();
   }
 
   @Test
@@ -290,7 +295,7 @@ class AutoSamplerTest {
             typical(
                 seed ->
                     least(
-                        run(warmed(seed, x -> bowl(x) + shift), CUBE, 4, x -> Result.of(bowl(x))),
+                        run(warmed(seed, x -> bowl(x) + shift), CUBE, 8, x -> Result.of(bowl(x))),
                         AutoSamplerTest::bowl)))
         .isLessThan(0.003);
   }

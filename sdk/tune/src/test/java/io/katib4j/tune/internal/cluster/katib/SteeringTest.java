@@ -243,9 +243,10 @@ class SteeringTest extends FakeKatib {
     assertThatThrownBy(run::resume).hasMessageContainingAll("format 3", "startFrom");
 
     api.apply("experiments/e", "metadata: {annotations: {katib4j.io/format: '2'}}");
-    assertThatThrownBy(run::resume)
-        .hasMessageContainingAll("Cannot resume", "format 2", "startFrom");
-    assertThatThrownBy(run::stop).hasMessageContaining("Cannot stop");
+    run.stop();
+    assertThat(api.get("deployments/e-random").at("/spec/replicas").asInt(-1)).isZero();
+    api.remove("deployments/e-random");
+    assertThatThrownBy(run::resume).hasMessageContainingAll("format 2", "startFrom");
   }
 
   @Test
