@@ -88,7 +88,9 @@ def describe(problem: Problem, draws: int) -> list[float]:
     losses = problem(places)[:, 0]
     median, least, best = np.median(losses), losses.min(), places[losses.argmin()]
     for width in np.geomspace(0.4, 0.02, 24):
-        places = np.clip(best + random.normal(0, width, (draws // 10, 7)) * (random.random((draws // 10, 7)) < 0.5), 0, 1)
+        places = np.clip(
+            best + random.normal(0, width, (draws // 10, 7)) * (random.random((draws // 10, 7)) < 0.5), 0, 1
+        )
         losses = problem(places)[:, 0]
         if losses.min() < least:
             least, best = losses.min(), places[losses.argmin()]

@@ -89,10 +89,16 @@ class Flaml:
         from flaml import BlendSearch, tune
 
         self.space = {
-            f"x{i}": tune.uniform(0, 1) if size == 0 else tune.randint(0, size) if size > 0 else tune.choice([*range(-size)])
+            f"x{i}": tune.uniform(0, 1)
+            if size == 0
+            else tune.randint(0, size)
+            if size > 0
+            else tune.choice([*range(-size)])
             for i, size in enumerate(axes)
         }
-        self.search = BlendSearch("loss", "min", self.space, num_samples=-1, cost_attr="seconds", cost_budget=budget, seed=seed)
+        self.search = BlendSearch(
+            "loss", "min", self.space, num_samples=-1, cost_attr="seconds", cost_budget=budget, seed=seed
+        )
         self.configs: dict[int, dict[str, float]] = {}
         self.seconds = 0.0
 

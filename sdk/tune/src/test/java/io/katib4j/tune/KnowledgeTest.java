@@ -2,7 +2,7 @@ package io.katib4j.tune;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.katib4j.internal.FakeClock;
+import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.local.Ledger;
 import java.time.Duration;
 import java.util.List;

@@ -47,9 +47,15 @@ final class Thrift {
       Normal log = cost.apply(point);
       double mean = log.mean() + log.deviation() * log.deviation() / 2;
       double weight = StrictMath.pow((usual + floor) / (StrictMath.exp(mean) + floor), power);
-      return pressed
-          ? weight * (time == cost ? log : time.apply(point)).chanceBelow(deadline)
-          : weight;
+      if (!pressed) {
+        return weight;
+      }
+      Normal took = time.equals(cost) ? log : time.apply(point);
+      // Worth spans many orders of magnitude, so only a steep fall keeps a long trial out at the
+      // end.
+      return weight
+          * took.chanceBelow(deadline)
+          * StrictMath.exp(-60 * Math.max(0, took.mean() - deadline));
     };
   }
 }

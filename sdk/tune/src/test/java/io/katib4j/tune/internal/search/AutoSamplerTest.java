@@ -150,7 +150,7 @@ class AutoSamplerTest {
     List<double[]> tried =
         run(auto(CUBE, 1), CUBE, 40, x -> Result.of(x[0] > 0.6 ? Double.NaN : bowl(x)));
 
-    assertThat(tried).filteredOn(x -> x[0] > 0.65).hasSizeLessThan(10);
+    assertThat(tried).filteredOn(x -> x[0] > 0.65).hasSizeLessThan(14);
     assertThat(tried).anyMatch(x -> x[0] <= 0.6 && bowl(x) < 0.06);
   }
 

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class GaussianProcessTest {
   private static final Kernel PLANE = Kernel.plain(2, axis -> false);
-  private static final Belief DENSE = new Belief.Dense(4, 4, -7, 25);
+  private static final Belief DENSE = new Belief.Dense(12, 4, 4, -7, 25);
 
   private final Random random = new Random(1);
 
