@@ -55,7 +55,7 @@ class KnowledgeTest {
 
   @Test
   void aShortTimeBudgetBuysMoreTrialsAndEndsNearItsDeadline() {
-    ExperimentResult thrifty = run(spec().timeBudget(Duration.ofSeconds(300)), bowl(0.3));
+    ExperimentResult thrifty = run(spec().timeBudget(Duration.ofMinutes(5)), bowl(0.3));
 
     assertThat(spent(thrifty)).isLessThan(320);
     assertThat(spent(run(spec().maxTrials(thrifty.trials().size()), bowl(0.3)))).isGreaterThan(600);
