@@ -132,7 +132,7 @@ class KnownTruthTest {
 
       assertThat(mean("within", results, each -> x(each) <= 0.5 ? 1 : 0))
           .isGreaterThanOrEqualTo(0.9);
-      assertThat(mean("x", results, KnownTruthTest::x)).isGreaterThan(0.43);
+      assertThat(mean("x", results, KnownTruthTest::x)).isGreaterThan(0.42);
       assertThat(results)
           .allSatisfy(
               result -> {

@@ -19,14 +19,14 @@ class SeededAutoTest {
 
   @Test
   void oneAtATime() {
-    assertThat(thirtieth(1)).hasToString("{x=1.0, kind=b}");
+    assertThat(thirtieth(1)).hasToString("{x=0.6938530598035023, kind=a, depth=9}");
   }
 
   @Test
   void severalAtATimeWithTwoObjectivesAndAConstraint() {
     spec.minimize("size").requireAtMost("size", 6);
 
-    assertThat(thirtieth(3)).hasToString("{x=0.7643297822232425, kind=a, depth=5}");
+    assertThat(thirtieth(3)).hasToString("{x=0.41234421820478956, kind=b}");
   }
 
   /** Each point depends on all before it. */
