@@ -55,7 +55,7 @@ def lcbench(folder: Path) -> dict[str, Problem]:
 
 def boosting() -> dict[str, Problem]:
     """Live XGBoost, by rounds, rate, depth, leaf weight, shares of rows and columns, and penalty."""
-    ranges = [(10, 1000, "log int"), (0.01, 1, "log"), (1, 10, "int"), (0.1, 30, "log")]
+    ranges: list[tuple[float, float, str]] = [(10, 1000, "log int"), (0.01, 1, "log"), (1, 10, "int"), (0.1, 30, "log")]
     ranges += [(0.3, 1, ""), (0.3, 1, ""), (0.01, 100, "log")]
     names = ["n_estimators", "learning_rate", "max_depth", "min_child_weight"]
     names += ["subsample", "colsample_bytree", "reg_lambda"]

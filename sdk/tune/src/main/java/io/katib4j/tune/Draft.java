@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.WarmStart;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.search.StudyCheck;
@@ -322,9 +321,7 @@ final class Draft {
     }
     Study warm =
         study.withPriors(start.priors()).withProtocol(study.protocol().from(List.copyOf(names)));
-    if (!warm.priors().isEmpty() && Engine.capacity(warm) == 0) {
-      problems.add("startFrom's experiment has tried every point of this space. Widen it.");
-    }
+
     return WarmStart.withBestFirst(warm);
   }
 

@@ -131,9 +131,9 @@ public final class Optimizer {
    * Ends a proposal's trial with its metrics. If an objective or a constrained metric is NaN or
    * infinite, the trial has failed. Any other such value is left out.
    *
-   * <p>After {@linkplain #report reports}, a value adds no step, and one that repeats its metric's
-   * last report changes nothing. Any other value of the first objective stands for the trial, as
-   * the score of {@code Objective.scored} does. Once one has, so does each that is told later.
+   * <p>After {@linkplain #report reports}, a value adds no step. That of the first objective stands
+   * for the trial, as the score of {@code Objective.scored} does. Leave it out to have the best
+   * report count.
    *
    * @throws IllegalArgumentException if an objective or a constrained metric is neither told nor
    *     reported and the trial was not stopped, or the proposal is another optimizer's; it stays

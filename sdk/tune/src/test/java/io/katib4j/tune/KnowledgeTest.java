@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -119,6 +120,20 @@ class KnowledgeTest {
 
     assertThat(points(warm).get(0)).isEqualTo(latest.best().parameters());
     assertThat(warm.best().getDouble("x")).isBetween(0.69, 0.81);
+  }
+
+  @Test
+  void openProposalsDoNotUseUpASpaceThatAnEarlierSearchHasTried() {
+    TuneSpec.Builder spec =
+        spec(Search.integer(0, 9)).build().toBuilder().parameter("size", Search.choice(1));
+    Optimizer optimizer = Optimizer.create(spec.startFrom(run(spec, bowl(2))).build());
+
+    assertThat(
+            Stream.generate(optimizer::tryAsk)
+                .limit(20)
+                .flatMap(Optional::stream)
+                .map(at -> at.getInt("x")))
+        .containsExactlyInAnyOrder(0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
   }
 
   @Test

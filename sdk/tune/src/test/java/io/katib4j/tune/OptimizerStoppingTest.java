@@ -35,8 +35,7 @@ class OptimizerStoppingTest {
 
   enum Telling {
     NOTHING,
-    LAST_VALUE,
-    LAST_MAP,
+
     SCORE
   }
 
@@ -87,8 +86,7 @@ class OptimizerStoppingTest {
               () -> optimizer.shouldStop(next));
       switch (how) {
         case NOTHING -> optimizer.tell(next);
-        case LAST_VALUE -> optimizer.tell(next, last.getOrDefault("value", Double.NaN));
-        case LAST_MAP -> optimizer.tell(next, last);
+
         case SCORE -> optimizer.tell(next, score(last));
       }
     }
@@ -173,7 +171,7 @@ class OptimizerStoppingTest {
     for (EarlyStopping rule : RULES) {
       Optimizer optimizer = Optimizer.create(line().earlyStopping(rule).build());
 
-      assertThat(loop(optimizer, 1, Telling.LAST_VALUE, 24).trials())
+      assertThat(loop(optimizer, 1, Telling.NOTHING, 24).trials())
           .map(TrialResult::state)
           .contains(TrialState.EARLY_STOPPED, TrialState.SUCCEEDED);
     }
@@ -200,7 +198,7 @@ class OptimizerStoppingTest {
     assertThat(open.latestMetrics()).isEqualTo(Map.of("value", 0.9));
     assertThat(open.history("value")).hasSize(2);
 
-    optimizer.tell(next, Map.of("value", (double) 0.9f, "millis", 3));
+    optimizer.tell(next, Map.of("millis", 3));
 
     assertThatIllegalStateException()
         .isThrownBy(() -> optimizer.report(next, 3, Map.of("value", 0)))
@@ -226,6 +224,18 @@ class OptimizerStoppingTest {
 
     assertThat(optimizer.result().trials()).map(TrialResult::objective).containsExactly(3.0, 4.0);
     assertThat(optimizer.result().best().history("value")).hasSize(3);
+  }
+
+  @Test
+  void aToldValueStandsThoughItRepeatsTheLastReport() {
+    Optimizer optimizer = Optimizer.create(line().build());
+    Proposal next = optimizer.ask();
+    optimizer.report(next, 1, Map.of("value", 0.1));
+    optimizer.report(next, 2, Map.of("value", 0.9));
+
+    optimizer.tell(next, 0.9);
+
+    assertThat(optimizer.result().best().objective()).isEqualTo(0.9);
   }
 
   @Test

@@ -41,7 +41,10 @@ class SecondSearchTest {
   void theEarlierBestThatStillFitsRunsFirst() {
     ExperimentResult first = run(spec(5).additionalMetrics("size"));
 
-    assertThat(tried(run(spec(7).startFrom(first)))).startsWith(3).containsOnly(3, 6, 7);
+    assertThat(tried(run(spec(7).startFrom(first))))
+        .startsWith(3)
+        .hasSize(7)
+        .satisfies(all -> assertThat(all.subList(1, 3)).map(n -> (int) n).containsOnly(6, 7));
     assertThat(tried(run(spec(7).requireAtMost("size", 1).startFrom(first)))).startsWith(1);
     assertThat(
             tried(

@@ -9,6 +9,7 @@ import io.katib4j.tune.internal.stored.StoredSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,7 +52,7 @@ class WarmStartTest {
   }
 
   @Test
-  void onlyTheBestPointIsTrainedAgainUnlessAConstantHasChanged() {
+  void earlierPointsButTheBestAreTrainedLast() {
     TuneSpec first =
         PLANE.toBuilder().parameter("x", Search.integer(1, 4)).constant("y", 1).build();
     ExperimentResult one = run(first, BOWL);
@@ -59,19 +60,20 @@ class WarmStartTest {
         run(first.toBuilder().parameter("x", Search.integer(3, 6)).startFrom(one).build(), BOWL);
     assertThat(two.trials())
         .extracting(trial -> trial.getInt("x"))
-        .containsExactlyInAnyOrder(3, 5, 6);
+        .containsExactlyInAnyOrder(3, 4, 5, 6)
+        .startsWith(3)
+        .endsWith(4);
     assertThat(two.message()).contains("every point");
     assertThat(
             run(first.toBuilder().parameter("x", Search.integer(1, 7)).startFrom(two).build(), BOWL)
                 .trials())
         .extracting(trial -> trial.getInt("x"))
-        .hasSize(2)
-        .endsWith(7);
+        .hasSize(7)
+        .element(1)
+        .isEqualTo(7);
     assertThat(run(first.toBuilder().constant("y", 2).startFrom(one).build(), BOWL).trials())
         .hasSize(4);
-    assertThatIllegalArgumentException()
-        .isThrownBy(first.toBuilder().startFrom(one)::build)
-        .withMessageContaining("every point");
+    assertThat(run(first.toBuilder().startFrom(one).build(), BOWL).trials()).hasSize(4);
   }
 
   @Test
@@ -88,7 +90,9 @@ class WarmStartTest {
             .parameter("y", Search.integer(1, 4).when("x", 2, 3, 4))
             .startFrom(run(grid, flat))
             .build();
-    assertThat(run(conditional, flat).trials())
+    List<TrialResult> trials = run(conditional, flat).trials();
+    assertThat(trials).hasSize(13);
+    assertThat(trials.subList(0, 6))
         .extracting(trial -> trial.getInt("x"))
         .containsExactlyInAnyOrder(2, 1, 4, 4, 4, 4);
   }

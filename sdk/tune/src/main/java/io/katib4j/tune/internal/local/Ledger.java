@@ -47,9 +47,6 @@ public final class Ledger {
   private final TrialPlan plan;
   private int open;
 
-  /** Whether a score has been told, so that one which repeats a report does so by chance. */
-  private volatile boolean scored;
-
   /**
    * Goes on from any trials. Those that had not ended are opened again first.
    *
@@ -62,7 +59,6 @@ public final class Ledger {
     this.engine = Engine.reopen(this.study, earlier, 0, clock);
     this.host = new TrialHost(engine.referee(), /* acknowledgesHeap= */ true);
     this.plan = this.study.plan(Map.of(), Map.of());
-    this.scored = earlier.stream().anyMatch(TrialRecord::isScored);
     this.archive = new MemoryArchive(this.study);
     this.reader =
         new LocalRun(
@@ -227,10 +223,10 @@ public final class Ledger {
       }
       Point lead = last.get(objective);
       Number score = told.get(objective);
-      if (lead == null || score == null || (!scored && repeats(score, lead))) {
+      if (lead == null || score == null) {
         return trial.run(own -> {}, plan);
       }
-      scored = true;
+
       String failure = trial.run(own -> trial.score(given -> digits(score), own), plan);
       // A score is of no step, so the history leaves it out.
       journal.inherit(

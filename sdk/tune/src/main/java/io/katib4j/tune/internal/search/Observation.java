@@ -21,7 +21,7 @@ final class Observation {
   }
 
   boolean isRepeatedBy(double[] other, Result again) {
-    return Arrays.equals(point, other) && Arrays.equals(result.losses(), again.losses());
+    return Arrays.equals(point, other) && result.isAlike(again);
   }
 
   /** Returns it with a forecast in the place of its first loss. */

@@ -25,7 +25,7 @@ public final class Points {
   /** The whole points among those to try first. */
   private final Map<List<String>, Map<String, String>> queued = new LinkedHashMap<>();
 
-  /** The points that an earlier experiment has tried, and that this one so leaves out. */
+  /** The points that an earlier experiment has tried, and that this one so leaves for last. */
   private final Set<List<String>> known = new HashSet<>();
 
   private final long capacity;
@@ -54,8 +54,7 @@ public final class Points {
         .map(prior -> key(prior.parameters()))
         .filter(key -> !queued.containsKey(key))
         .forEach(known::add);
-    long all = Math.min(Lawful.points(study, searched), Long.MAX_VALUE - beside) + beside;
-    this.capacity = all == Long.MAX_VALUE ? all : all - known.size();
+    this.capacity = Math.min(Lawful.points(study, searched), Long.MAX_VALUE - beside) + beside;
   }
 
   /** Returns how many there are, or Long.MAX_VALUE if there is no end to them. */
@@ -76,7 +75,11 @@ public final class Points {
 
   /** Returns whether values count towards the capacity. Those of another service may not. */
   public boolean holds(Map<String, String> values) {
-    return (inSpace(values) != null && !isKnown(key(values))) || queued.containsKey(key(values));
+    return inSpace(values) != null || queued.containsKey(key(values));
+  }
+
+  int known() {
+    return known.size();
   }
 
   boolean isKnown(List<String> key) {

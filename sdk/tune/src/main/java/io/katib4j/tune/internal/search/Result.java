@@ -46,6 +46,10 @@ public record Result(double[] losses, double[] violations, boolean partial, bool
     return better;
   }
 
+  boolean isAlike(Result other) {
+    return Arrays.equals(losses, other.losses) && Arrays.equals(violations, other.violations);
+  }
+
   public boolean failed() {
     return Double.isNaN(losses[0]);
   }

@@ -50,13 +50,14 @@ public final class Searcher {
   /** The values behind the points of stopped and running trials. */
   private final IdentityHashMap<double[], Map<String, String>> placed = new IdentityHashMap<>();
 
-  /** The losses of the points that an earlier search has finished, for {@code auto} alone. */
-  private final Map<List<String>, double[]> earlierLosses = new HashMap<>();
+  /** The results of the points that an earlier search has finished. */
+  private final Map<List<String>, Result> earlier = new HashMap<>();
 
   /** Whether one of those has come out differently, so that the others are worth another run. */
   private boolean changed;
 
   private long used;
+  private long usedNew;
 
   /**
    * Makes a searcher with no history.
@@ -85,12 +86,12 @@ public final class Searcher {
         study.priors().stream().collect(groupingBy(Prior::task, TreeMap::new, toList()));
     sampler.recall(tasks.values().stream().map(this::placed).toList());
     study.priors().stream()
-        .filter(prior -> study.algorithm().name().equals(AlgorithmSpec.AUTO) && !prior.partial())
+        .filter(prior -> !prior.partial())
         .forEach(
             prior ->
-                earlierLosses.put(
+                earlier.put(
                     points.key(prior.parameters()),
-                    Result.of(study.goal(), prior.values(), false, true).losses()));
+                    Result.of(study.goal(), prior.values(), false, true)));
     expect(study.protocol().guesses());
   }
 
@@ -186,8 +187,8 @@ public final class Searcher {
   public void tell(Map<String, String> values, Result told) {
     Result result = whole(told);
     List<String> key = points.key(values);
-    double[] before = earlierLosses.get(key);
-    changed |= before != null && !result.partial() && !Arrays.equals(before, result.losses());
+    Result before = earlier.get(key);
+    changed |= before != null && !result.partial() && !before.isAlike(result);
     see(key, values);
     placed.remove(pending.remove(key));
     double[] point = encode(values);
@@ -214,6 +215,7 @@ public final class Searcher {
     }
     if (points.capacity() != Long.MAX_VALUE && points.holds(values)) {
       used++;
+      usedNew += points.isKnown(key) ? 0 : 1;
     }
     if (!queued.isEmpty()) {
       Set<Map.Entry<String, String>> written = points.written(values).entrySet();
@@ -348,6 +350,7 @@ public final class Searcher {
 
   private boolean isUntried(Map<String, String> values) {
     List<String> key = points.key(values);
-    return !seen.contains(key) && (changed || !points.isKnown(key));
+    return !seen.contains(key)
+        && (changed || !points.isKnown(key) || usedNew >= points.capacity() - points.known());
   }
 }
