@@ -119,14 +119,13 @@ final class AutoSampler implements Sampler {
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
     List<Observation> modelled = modelled();
 
-    if (modelled.size() < (experience.isEmpty() ? STARTUP_RESULTS : STARTUP_RESULTS - 1)
+    boolean trusting = modelled.size() <= STARTUP_RESULTS && experience.foretells(modelled);
+    if (modelled.size()
+            < (trusting ? STARTUP_RESULTS - 1 : STARTUP_RESULTS + (experience.isEmpty() ? 0 : 1))
         || !differ(modelled)) {
-      return first(number, modelled, pending, isNew, random);
+      return first(number, trusting, modelled, pending, isNew, random);
     }
-    if (!experience.isEmpty() && number / STARTUP_RESULTS == 2) {
-      // Earlier searches may all have been wrong, so the spread trials are only put off.
-      return spread(startup.ask(number, pending, isNew, random), number - 2 * STARTUP_RESULTS);
-    }
+
     if (number % (1 << Math.min(MAX_HALVINGS, number / TRIALS_PER_HALVING)) != 0
         && !thrift.isLate(left)) {
       return cheap.ask(number, pending, isNew, random);
@@ -163,6 +162,7 @@ final class AutoSampler implements Sampler {
   /** Proposes a point while there is too little to model. */
   private double[] first(
       int number,
+      boolean trusting,
       List<Observation> results,
       List<double[]> pending,
       Predicate<double[]> isNew,
@@ -171,7 +171,8 @@ final class AutoSampler implements Sampler {
         Stream.concat(results.stream().map(each -> each.point), pending.stream())
             .map(space::place)
             .toList();
-    if (!experience.isEmpty() && number < 2 * STARTUP_RESULTS) {
+    // The second trial is a spread one, which shows at once if the earlier searches mislead.
+    if (trusting && number != 1 && number < 2 * STARTUP_RESULTS) {
       List<double[]> best = experience.best(1);
 
       for (double[] point : best) {

@@ -94,6 +94,32 @@ final class Experience {
     return tasks.isEmpty();
   }
 
+  /**
+   * Returns whether some task puts no more pairs of these results in the wrong order than in the
+   * right.
+   */
+  boolean foretells(List<Observation> own) {
+    List<Sample> samples =
+        own.stream()
+            .map(
+                each ->
+                    new Sample(
+                        space.place(each.point),
+                        each.result.feasible() ? each.result.losses()[0] : Double.MAX_VALUE,
+                        0))
+            .toList();
+    return tasks.stream()
+        .anyMatch(
+            task ->
+                agreement(
+                        samples.stream()
+                            .map(Sample::place)
+                            .mapToDouble(task.models.get().get(0))
+                            .toArray(),
+                        samples)
+                    >= 0);
+  }
+
   /** Takes out the task that a result repeats exactly, and returns its results; or none. */
   List<Observation> takeRepeated(double[] point, Result result) {
     for (Task task : tasks) {

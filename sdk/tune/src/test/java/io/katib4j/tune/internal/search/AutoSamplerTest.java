@@ -316,6 +316,15 @@ class AutoSamplerTest {
   }
 
   @Test
+  void goesOnWithSpreadTrialsOnceEarlierResultsHaveMisled() {
+    List<double[]> cold = run(auto(CUBE, 1), CUBE, 5, x -> Result.of(bowl(x)));
+
+    List<double[]> misled = run(warmed(1, x -> -bowl(x)), CUBE, 5, x -> Result.of(bowl(x)));
+
+    assertThat(misled.subList(1, 5)).containsExactlyElementsOf(cold.subList(1, 5));
+  }
+
+  @Test
   void aRebuiltSamplerProposesTheSame() {
     Function<double[], Result> trial = x -> Result.of(x[2] > 0.7 ? Double.NaN : bowl(x));
     List<double[]> tried = run(warmed(1, x -> x[0]), CUBE, 26, trial);
