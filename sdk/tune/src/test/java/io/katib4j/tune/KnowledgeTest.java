@@ -137,6 +137,30 @@ class KnowledgeTest {
   }
 
   @Test
+  void anEarlierPointMayRunAgainIfOnlyAConstrainedMetricHasMoved() {
+    TuneSpec line =
+        TuneSpec.builder("moved")
+            .parameter("x", Search.integer(0, 9))
+            .minimize("loss")
+            .requireAtLeast("m", 0)
+            .algorithm(Algorithm.grid())
+            .maxTrials(8)
+            .build();
+    Optimizer first = Optimizer.create(line);
+    for (int i = 0; i < 8; i++) {
+      Proposal next = first.ask();
+      first.tell(next, Map.of("loss", next.getInt("x"), "m", next.getInt("x")));
+    }
+    Optimizer second = Optimizer.create(line.toBuilder().startFrom(first.result()).build());
+    Proposal best = second.ask();
+
+    second.tell(best, Map.of("loss", best.getInt("x"), "m", best.getInt("x") - 4));
+
+    // Two new points are left, and would come first if nothing had moved.
+    assertThat(second.ask().parameters()).isIn(points(first.result()));
+  }
+
+  @Test
   void onNewDataAnEarlierPointMayRunAgain() {
     TuneSpec.Builder spec =
         spec(Search.integer(0, 9)).build().toBuilder().parameter("size", Search.choice(1));

@@ -122,6 +122,18 @@ class WaitingTest extends FakeKatib {
   }
 
   @Test
+  void oneKillIsNotCalledARepeatedFailure() throws Exception {
+    ClusterRun run = run(Fixtures.study(2, 1, null), false);
+    startTrial(1);
+    pod(
+        1,
+        "{phase: Running, containerStatuses: [{name: c, restartCount: 1, ready: false,"
+            + " lastState: {terminated: {exitCode: 137}}}]}");
+
+    assertThat(later(run).notes()).anyMatch(note -> note.contains("was killed and starts again"));
+  }
+
+  @Test
   void aFailedPodThatShowsNoReasonSaysSo() throws Exception {
     ClusterRun run = run(Fixtures.study(2, 1, null), false);
     startTrial(1);
