@@ -164,7 +164,8 @@ public final class TuneSpec {
     /**
      * Lets the search learn from an earlier result, of any backend, at no cost to the budget. Its
      * ranges and parameters may differ. Its best trial that still fits runs again first. The others
-     * do not, and are not among the new result's.
+     * run again only if that one comes out differently, or once no new point is left. Several calls
+     * are several problems, each on its own scale, so give the latest last.
      */
     public Builder startFrom(ExperimentResult result) {
       Checks.notNull("result", result);

@@ -7,7 +7,8 @@ import java.util.Map;
  *
  * @param values the metrics that judge it; none if it failed
  * @param partial whether it was stopped early
- * @param same whether running its parameters again would only repeat it
+ * @param same whether running its parameters again would only repeat it, unless the data has
+ *     changed
  * @param task which of the earlier problems it is of, as each has its own scale; the latest is the
  *     highest
  */
