@@ -43,16 +43,6 @@ record NoisyTask(Task base, double signal, double deviation) implements Task {
   }
 
   @Override
-  public int length() {
-    return 1;
-  }
-
-  @Override
-  public int longest() {
-    return 1;
-  }
-
-  @Override
   public double mean(double[] place) {
     return signal * regret(base, place);
   }

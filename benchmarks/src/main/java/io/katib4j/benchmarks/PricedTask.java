@@ -44,16 +44,6 @@ record PricedTask(QuadraticTask base, boolean pays) implements Task {
   }
 
   @Override
-  public int length() {
-    return 1;
-  }
-
-  @Override
-  public int longest() {
-    return 1;
-  }
-
-  @Override
   public double mean(double[] place) {
     return base.mean(place) + base.scale() * shortfall(place);
   }

@@ -120,11 +120,6 @@ final class QuadraticTask implements Task {
   }
 
   @Override
-  public int longest() {
-    return EPOCHS;
-  }
-
-  @Override
   public Training train(double[] place, RandomGenerator random) {
     double[] curve = curve(place);
     return new Training(

@@ -59,16 +59,6 @@ final class ServedTask implements Task {
   }
 
   @Override
-  public int length() {
-    return 1;
-  }
-
-  @Override
-  public int longest() {
-    return 1;
-  }
-
-  @Override
   public double mean(double[] place) {
     return run(place)[0];
   }

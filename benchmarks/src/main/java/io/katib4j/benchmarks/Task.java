@@ -47,10 +47,14 @@ interface Task {
   }
 
   /** Returns the steps of a full training, on average. */
-  int length();
+  default int length() {
+    return 1;
+  }
 
   /** Returns the steps of the longest. */
-  int longest();
+  default int longest() {
+    return length();
+  }
 
   /** Returns the least loss of a run there, on average. */
   double mean(double[] place);
