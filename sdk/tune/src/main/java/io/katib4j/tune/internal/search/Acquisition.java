@@ -52,7 +52,7 @@ final class Acquisition {
     this.kernel = kernel;
     this.visited =
         Stream.concat(evidence.observations.stream().map(each -> each.point), pending.stream())
-            .map(point -> space.place(point))
+            .map(space::place)
             .toList();
     List<List<Sample>> quantities = evidence.quantities();
     double[] worst = new double[evidence.objectives];

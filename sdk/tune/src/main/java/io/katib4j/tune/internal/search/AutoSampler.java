@@ -120,9 +120,9 @@ final class AutoSampler implements Sampler {
     List<Observation> modelled = modelled();
 
     boolean trusting = modelled.size() <= STARTUP_RESULTS && experience.foretells(modelled);
-    if (modelled.size()
-            < (trusting ? STARTUP_RESULTS - 1 : STARTUP_RESULTS + (experience.isEmpty() ? 0 : 1))
-        || !differ(modelled)) {
+    // Earlier searches save a spread trial. If they mislead, their best was none.
+    int wanted = STARTUP_RESULTS + (experience.isEmpty() ? 0 : trusting ? -1 : 1);
+    if (modelled.size() < wanted || !differ(modelled)) {
       return first(number, trusting, modelled, pending, isNew, random);
     }
 
@@ -189,8 +189,8 @@ final class AutoSampler implements Sampler {
               random)
           .best(best, isNew);
     }
-    ToDoubleFunction<double[]> price = thrift.weights(left, true);
-    if (price == null || number < 2) {
+    ToDoubleFunction<double[]> price = number < 2 ? null : thrift.weights(left, true);
+    if (price == null) {
       return spread(startup.ask(number, pending, isNew, random), number);
     }
     Candidates drawn = new Candidates();

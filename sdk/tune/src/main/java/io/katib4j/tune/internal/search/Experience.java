@@ -39,48 +39,6 @@ final class Experience {
     this.kernel = kernel;
   }
 
-  /** Returns all tasks' results, with each loss put at its quantile among the latest task's. */
-  static List<Observation> onOneScale(List<List<Observation>> tasks) {
-    List<List<Observation>> usable =
-        tasks.stream()
-            .filter(task -> task.stream().anyMatch(each -> !each.result.failed()))
-            .toList();
-    List<Observation> all = new ArrayList<>();
-    for (List<Observation> task : usable) {
-      double[][] own = sortedLosses(task);
-      double[][] latest = sortedLosses(usable.get(usable.size() - 1));
-      for (Observation each : task) {
-        double[] losses = each.result.losses().clone();
-        for (int i = 0; i < losses.length && !each.result.failed(); i++) {
-          losses[i] =
-              latest[i][
-                  (int)
-                      ((long) Arrays.binarySearch(own[i], losses[i])
-                          * latest[i].length
-                          / own[i].length)];
-        }
-        all.add(
-            new Observation(
-                each.point,
-                new Result(losses, each.result.violations(), each.result.partial(), true)));
-      }
-    }
-    return all;
-  }
-
-  private static double[][] sortedLosses(List<Observation> task) {
-    double[][] sorted = new double[task.get(0).result.losses().length][];
-    Arrays.setAll(
-        sorted,
-        i ->
-            task.stream()
-                .filter(each -> !each.result.failed())
-                .mapToDouble(each -> each.result.losses()[i])
-                .sorted()
-                .toArray());
-    return sorted;
-  }
-
   /** Adds a task that is later than the others. */
   void add(List<Observation> results) {
     Ranking ranking = new Ranking();
@@ -109,15 +67,7 @@ final class Experience {
                         0))
             .toList();
     return tasks.stream()
-        .anyMatch(
-            task ->
-                agreement(
-                        samples.stream()
-                            .map(Sample::place)
-                            .mapToDouble(task.models.get().get(0))
-                            .toArray(),
-                        samples)
-                    >= 0);
+        .anyMatch(task -> agreement(expected(task.models.get().get(0), samples), samples) >= 0);
   }
 
   /** Takes out the task that a result repeats exactly, and returns its results; or none. */
@@ -160,8 +110,7 @@ final class Experience {
         tasks.stream().map(task -> task.models.get().get(objective)).toList();
     int n = own.size();
     double[][] expected = new double[models.size()][];
-    Arrays.setAll(
-        expected, t -> own.stream().map(Sample::place).mapToDouble(models.get(t)).toArray());
+    Arrays.setAll(expected, t -> expected(models.get(t), own));
     double[] weights = new double[models.size()];
     Arrays.setAll(
         weights,
@@ -201,6 +150,10 @@ final class Experience {
                 new Sample(
                     each.place(), each.value() - trend.applyAsDouble(each.place()), each.doubt()))
         .toList();
+  }
+
+  private static double[] expected(ToDoubleFunction<double[]> model, List<Sample> at) {
+    return at.stream().map(Sample::place).mapToDouble(model).toArray();
   }
 
   /** Returns Kendall's rank correlation, from -1 to 1. */

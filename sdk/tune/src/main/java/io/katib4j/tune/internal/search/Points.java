@@ -7,11 +7,9 @@ import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Rules;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -24,9 +22,6 @@ public final class Points {
 
   /** The whole points among those to try first. */
   private final Map<List<String>, Map<String, String>> queued = new LinkedHashMap<>();
-
-  /** The points that an earlier experiment has tried, and that this one so leaves for last. */
-  private final Set<List<String>> known = new HashSet<>();
 
   private final long capacity;
 
@@ -47,13 +42,7 @@ public final class Points {
     }
     // Between hyperband's rungs, or a baseline anywhere.
     long beside = queued.values().stream().filter(values -> inSpace(values) == null).count();
-    study.priors().stream()
-        .filter(
-            prior ->
-                prior.same() && written(prior.parameters()).equals(inSpace(prior.parameters())))
-        .map(prior -> key(prior.parameters()))
-        .filter(key -> !queued.containsKey(key))
-        .forEach(known::add);
+
     this.capacity = Math.min(Lawful.points(study, searched), Long.MAX_VALUE - beside) + beside;
   }
 
@@ -75,15 +64,11 @@ public final class Points {
 
   /** Returns whether values count towards the capacity. Those of another service may not. */
   public boolean holds(Map<String, String> values) {
-    return inSpace(values) != null || queued.containsKey(key(values));
+    return inSpace(values) != null || isQueued(key(values));
   }
 
-  int known() {
-    return known.size();
-  }
-
-  boolean isKnown(List<String> key) {
-    return known.contains(key);
+  boolean isQueued(List<String> key) {
+    return queued.containsKey(key);
   }
 
   /** Returns the dimensions that the sampler moves in. */

@@ -38,7 +38,7 @@ interface Sampler {
 
   /** Takes the results of earlier searches by task, the latest last, before any of its own. */
   default void recall(List<List<Observation>> tasks) {
-    Experience.onOneScale(tasks).forEach(each -> tell(each.point, each.result));
+    CommonScale.of(tasks).forEach(each -> tell(each.point, each.result));
   }
 
   /** Takes the user's guess, which has been queued as a trial already. */

@@ -36,6 +36,7 @@ public final class Searcher {
 
   private final Study study;
   private final Points points;
+  private final Reruns reruns;
   private final int draws;
   private final Space space;
   private final Sampler sampler;
@@ -50,14 +51,7 @@ public final class Searcher {
   /** The values behind the points of stopped and running trials. */
   private final IdentityHashMap<double[], Map<String, String>> placed = new IdentityHashMap<>();
 
-  /** The results of the points that an earlier search has finished. */
-  private final Map<List<String>, Result> earlier = new HashMap<>();
-
-  /** Whether one of those has come out differently, so that the others are worth another run. */
-  private boolean changed;
-
   private long used;
-  private long usedNew;
 
   /**
    * Makes a searcher with no history.
@@ -66,6 +60,7 @@ public final class Searcher {
    */
   public Searcher(Study study) {
     this.points = new Points(study);
+    this.reruns = new Reruns(study, points);
     this.space = new Space(points.searched(), study.algorithm().name().equals(AlgorithmSpec.AUTO));
     if (points.hasRules()) {
       space.restrictTo(points::isLawful);
@@ -85,13 +80,7 @@ public final class Searcher {
     Map<Integer, List<Prior>> tasks =
         study.priors().stream().collect(groupingBy(Prior::task, TreeMap::new, toList()));
     sampler.recall(tasks.values().stream().map(this::placed).toList());
-    study.priors().stream()
-        .filter(prior -> !prior.partial())
-        .forEach(
-            prior ->
-                earlier.put(
-                    points.key(prior.parameters()),
-                    Result.of(study.goal(), prior.values(), false, true)));
+
     expect(study.protocol().guesses());
   }
 
@@ -187,8 +176,7 @@ public final class Searcher {
   public void tell(Map<String, String> values, Result told) {
     Result result = whole(told);
     List<String> key = points.key(values);
-    Result before = earlier.get(key);
-    changed |= before != null && !result.partial() && !before.isAlike(result);
+    reruns.tell(key, result);
     see(key, values);
     placed.remove(pending.remove(key));
     double[] point = encode(values);
@@ -215,7 +203,7 @@ public final class Searcher {
     }
     if (points.capacity() != Long.MAX_VALUE && points.holds(values)) {
       used++;
-      usedNew += points.isKnown(key) ? 0 : 1;
+      reruns.use(key);
     }
     if (!queued.isEmpty()) {
       Set<Map.Entry<String, String>> written = points.written(values).entrySet();
@@ -350,7 +338,6 @@ public final class Searcher {
 
   private boolean isUntried(Map<String, String> values) {
     List<String> key = points.key(values);
-    return !seen.contains(key)
-        && (changed || !points.isKnown(key) || usedNew >= points.capacity() - points.known());
+    return !seen.contains(key) && reruns.allows(key);
   }
 }
