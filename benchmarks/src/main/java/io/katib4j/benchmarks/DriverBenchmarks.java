@@ -13,9 +13,9 @@ import io.katib4j.tune.internal.host.DriverMain;
 import io.katib4j.tune.internal.host.Leases;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Scheduler;
-import io.katib4j.tune.internal.porter.Depot;
-import io.katib4j.tune.internal.porter.DepotWire;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.FileService;
+import io.katib4j.tune.internal.porter.FileServiceWire;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
@@ -69,18 +69,18 @@ public final class DriverBenchmarks {
   }
 
   /** Connects as a pod does. The result ends each task at once, and gives their number. */
-  private static Callable<Integer> worker(SecretLine line, String name) throws IOException {
-    Wire channel = new Wire(() -> line.dial(SecretLine.Use.CHANNEL, 60_000), ServedPod.KEY);
-    DepotWire log = new DepotWire(() -> line.dial(SecretLine.Use.FILES, 60_000));
-    DepotWire files = new DepotWire(() -> line.dial(SecretLine.Use.FILES, 60_000));
-    Depot.Pass nobody = new Depot.Pass("", 0, name, "");
+  private static Callable<Integer> worker(TlsConnections line, String name) throws IOException {
+    Wire channel = new Wire(() -> line.dial(TlsConnections.Use.CHANNEL, 60_000), ServedPod.KEY);
+    FileServiceWire log = new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, 60_000));
+    FileServiceWire files = new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, 60_000));
+    FileService.Pass nobody = new FileService.Pass("", 0, name, "");
     channel.meet(name, "");
-    log.tell(nobody, 0, new byte[0], new Depot.Ending(0, ""));
-    files.fetch(nobody, Depot.Shelf.BUNDLE, "", Path.of("none"));
+    log.tell(nobody, 0, new byte[0], new FileService.Ending(0, ""));
+    files.fetch(nobody, FileService.Shelf.BUNDLE, "", Path.of("none"));
     return () -> {
       int done = 0;
-      for (Depot.Turn turn = files.next(name); !turn.over(); turn = files.next(name)) {
-        Depot.Task task = turn.task();
+      for (FileService.Turn turn = files.next(name); !turn.over(); turn = files.next(name)) {
+        FileService.Task task = turn.task();
         if (task != null) {
           String id = Integer.toString(task.attempt());
           Journal journal = new Journal("loss", null);
@@ -88,9 +88,9 @@ public final class DriverBenchmarks {
           ServedPod.GOAL.scoring().conclude(journal, false, 0);
           channel.send(
               new Host.Parcel(task.trial(), id, 0, 0, journal.log().read(0, PointLog.BLOCK), 0, 0));
-          Depot.Pass pass = new Depot.Pass(task.trial(), 0, name, id);
+          FileService.Pass pass = new FileService.Pass(task.trial(), 0, name, id);
           for (boolean settled = false; !settled; ) {
-            settled = log.tell(pass, 0, new byte[80], new Depot.Ending(0, "")).settled();
+            settled = log.tell(pass, 0, new byte[80], new FileService.Ending(0, "")).settled();
           }
         }
       }

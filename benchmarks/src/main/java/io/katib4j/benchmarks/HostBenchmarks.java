@@ -8,12 +8,12 @@ import io.katib4j.internal.log.PointLog;
 import io.katib4j.internal.log.Points;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
-import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.local.DiskArchive;
-import io.katib4j.tune.internal.porter.Depot;
-import io.katib4j.tune.internal.porter.DepotWire;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.FileService;
+import io.katib4j.tune.internal.porter.FileServiceWire;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Stopping;
 import io.katib4j.tune.internal.spec.Study;
@@ -79,12 +79,14 @@ public final class HostBenchmarks {
    * Connects as a pod does. The result asks at every step, twice a second, and gives each answer's
    * milliseconds.
    */
-  private static Callable<List<Double>> trial(SecretLine line, int number) throws IOException {
-    Depot.Pass pass = new Depot.Pass("t" + number, 0, "p", "a");
+  private static Callable<List<Double>> trial(TlsConnections line, int number) throws IOException {
+    FileService.Pass pass = new FileService.Pass("t" + number, 0, "p", "a");
     Wire channel =
-        new Wire(() -> line.dial(SecretLine.Use.CHANNEL, Wire.ANSWER_MILLIS), ServedPod.KEY);
-    DepotWire log = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
-    DepotWire files = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
+        new Wire(() -> line.dial(TlsConnections.Use.CHANNEL, Wire.ANSWER_MILLIS), ServedPod.KEY);
+    FileServiceWire log =
+        new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, Wire.ANSWER_MILLIS));
+    FileServiceWire files =
+        new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, Wire.ANSWER_MILLIS));
     channel.begin(pass.trial(), "a", 0);
     log.tell(pass, 0, new byte[0], null);
     files.offer(pass, false, new byte[0]);
@@ -116,14 +118,14 @@ public final class HostBenchmarks {
   }
 
   /** Makes a file. The result sends it, and gives the seconds. */
-  private static Callable<Double> checkpoint(SecretLine line, Path file, long size)
+  private static Callable<Double> checkpoint(TlsConnections line, Path file, long size)
       throws IOException {
     try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
       out.setLength(size);
     }
     Entry entry = Entry.file("files/model", size, Digests.of(file));
-    Depot.Pass pass = new Depot.Pass("t0", 0, "p", "a");
-    DepotWire wire = new DepotWire(() -> line.dial(SecretLine.Use.FILES, 120_000));
+    FileService.Pass pass = new FileService.Pass("t0", 0, "p", "a");
+    FileServiceWire wire = new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, 120_000));
     return () ->
         Measure.seconds(
             () -> {
@@ -146,7 +148,7 @@ public final class HostBenchmarks {
       PodHost host =
           new PodHost(
               study,
-              new Referee(study),
+              new EarlyStopper(study),
               folder.resolve("outputs"),
               trial -> 1 + Integer.parseInt(trial.substring(1)),
               true);

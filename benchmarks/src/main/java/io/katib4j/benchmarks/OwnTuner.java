@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.trial.TrialMarks;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.MetricSummary;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
@@ -82,7 +82,7 @@ final class OwnTuner implements Tuner {
             List.of(),
             new Resources(null, null, Map.of(), List.of()));
     this.study = knowing.apply(cold);
-    this.engine = new Engine(study, List.of(), 0, new Referee(study), clock);
+    this.engine = new Engine(study, List.of(), 0, new EarlyStopper(study), clock);
   }
 
   Study study() {
@@ -131,7 +131,7 @@ final class OwnTuner implements Tuner {
   @Override
   public void progress(int trial, double share) {
     String name = requireNonNull(running.get(trial)).name();
-    engine.referee().see(name, Point.of(TrialMarks.PROGRESS, 0, 0, share));
+    engine.stopper().see(name, Point.of(TrialMarks.PROGRESS, 0, 0, share));
   }
 
   @Override
@@ -139,8 +139,8 @@ final class OwnTuner implements Tuner {
     String name = requireNonNull(running.get(trial)).name();
     long step = window.task.step(requireNonNull(places.get(trial)), report);
     Long judged = steps.put(trial, step);
-    engine.referee().see(name, Point.of(GOAL.metric(), step, 0, loss));
-    return engine.referee().stops(name, judged == null ? -1 : judged, step);
+    engine.stopper().see(name, Point.of(GOAL.metric(), step, 0, loss));
+    return engine.stopper().stops(name, judged == null ? -1 : judged, step);
   }
 
   @Override
@@ -152,7 +152,7 @@ final class OwnTuner implements Tuner {
     for (String mark :
         stopped ? List.of(TrialMarks.STOPPED, TrialMarks.STEP) : List.of(TrialMarks.STEP)) {
       metrics.put(mark, new MetricSummary(step, step, step));
-      engine.referee().see(open.name(), Point.of(mark, 0, 0, step));
+      engine.stopper().see(open.name(), Point.of(mark, 0, 0, step));
     }
     engine.put(Judge.finish(open, GOAL, null, metrics, millis));
   }

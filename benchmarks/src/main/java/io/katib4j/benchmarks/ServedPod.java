@@ -5,9 +5,9 @@ import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.HostServer;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
-import io.katib4j.tune.internal.host.Attendance;
-import io.katib4j.tune.internal.host.PodDepot;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.host.AttemptPods;
+import io.katib4j.tune.internal.host.PodFileService;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -35,7 +35,7 @@ final class ServedPod implements AutoCloseable {
   static final Goal GOAL = new Goal("loss", false, null, List.of(), Map.of());
 
   final Path folder;
-  final SecretLine line;
+  final TlsConnections line;
 
   /** For its callers. */
   final ExecutorService threads = Executors.newCachedThreadPool();
@@ -54,14 +54,14 @@ final class ServedPod implements AutoCloseable {
             Measure.tuneJars(Measure.classPath()),
             main);
     command.addAll(1, heap);
-    command.addAll(1, SecretLine.JVM_OPTIONS);
+    command.addAll(1, TlsConnections.JVM_OPTIONS);
     command.add(folder.toString());
     Stream.of(arguments).map(String::valueOf).forEach(command::add);
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     Files.writeString(
-        folder.resolve(SecretLine.ADDRESS),
+        folder.resolve(TlsConnections.ADDRESS),
         Address.LOOPBACK + ":" + process.inputReader().readLine());
-    line = new SecretLine(folder);
+    line = new TlsConnections(folder);
   }
 
   /** Returns a random search of these parameters. */
@@ -82,9 +82,9 @@ final class ServedPod implements AutoCloseable {
   }
 
   /** Starts to serve in the pod's JVM, and prints the port. */
-  static HostServer serve(Path folder, Host host, Attendance attendance) throws IOException {
-    PodDepot depot = new PodDepot(attendance, folder, () -> {});
-    SecretLine line = new SecretLine(folder);
+  static HostServer serve(Path folder, Host host, AttemptPods attendance) throws IOException {
+    PodFileService depot = new PodFileService(attendance, folder, () -> {});
+    TlsConnections line = new TlsConnections(folder);
     HostServer server =
         new HostServer(
             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),

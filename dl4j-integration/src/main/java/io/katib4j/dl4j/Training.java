@@ -8,7 +8,7 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.Trial;
 import io.katib4j.TrialStoppedException;
 import io.katib4j.internal.Log;
-import io.katib4j.internal.trial.Entrants;
+import io.katib4j.internal.trial.MetricSources;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.Scoring;
 import java.util.ArrayList;
@@ -204,7 +204,7 @@ final class Training {
     if (scoring != null && reportsToTrial) {
       List<String> judged = new ArrayList<>(scoring.judged());
       judged.retainAll(names);
-      Entrants.of((RunningTrial) requireNonNull(trial)).enter(model.model(), judged);
+      MetricSources.of((RunningTrial) requireNonNull(trial)).enter(model.model(), judged);
     }
   }
 

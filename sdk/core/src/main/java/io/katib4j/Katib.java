@@ -1,7 +1,7 @@
 package io.katib4j;
 
 import io.katib4j.internal.Current;
-import io.katib4j.internal.program.Given;
+import io.katib4j.internal.program.EnvironmentParameters;
 import java.util.Map;
 import java.util.Optional;
 
@@ -104,7 +104,7 @@ public final class Katib {
    */
   public static Parameters parameters() {
     Trial trial = Current.trial();
-    return trial != null ? trial : Given.read(System.getenv());
+    return trial != null ? trial : EnvironmentParameters.read(System.getenv());
   }
 
   /** Returns the {@code tune()} trial that this thread works for, if there is one. */

@@ -1,7 +1,7 @@
 package io.katib4j;
 
 import io.katib4j.internal.Current;
-import io.katib4j.internal.trial.Entrants;
+import io.katib4j.internal.trial.MetricSources;
 import io.katib4j.internal.trial.RunningTrial;
 
 /**
@@ -27,7 +27,7 @@ public interface ScoredObjective extends Objective {
     // A user's own Trial may wrap the one that runs.
     Trial running = trial instanceof RunningTrial ? trial : Current.trial();
     if (running instanceof RunningTrial) {
-      Entrants.of((RunningTrial) running).expectScore();
+      MetricSources.of((RunningTrial) running).expectScore();
       ((RunningTrial) running).score(this, trial);
     } else {
       trial.reportMetric(RunningTrial.UNNAMED_SCORE, score(trial));

@@ -8,11 +8,11 @@ import io.katib4j.internal.Current;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Values;
-import io.katib4j.internal.crew.Crew;
-import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.Output;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.StopTasks;
+import io.katib4j.internal.workers.WorkerGroup;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -110,8 +110,8 @@ public final class FixedTrial {
             files,
             new Output(this::output),
             attempt,
-            Crew.alone(Address.LOOPBACK),
-            Draw.of(0, repeat),
+            WorkerGroup.alone(Address.LOOPBACK),
+            RepeatSeed.of(0, repeat),
             new StopTasks());
     String metric = stopMetric;
     if (metric != null) {

@@ -4,7 +4,7 @@ import io.katib4j.Parameters;
 import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.run.Text;
 import java.util.Collections;
 import java.util.List;
@@ -12,12 +12,12 @@ import java.util.Map;
 
 /** What is known of one point's first objective. See {@link ExperimentResult#ranking}. */
 public final class Estimate implements Parameters {
-  private final Placing placing;
+  private final RankedPoint placing;
   private final Leaderboard board;
   private final Values values;
   private final List<TrialResult> trials;
 
-  Estimate(Placing placing, Leaderboard board, Values values, List<TrialResult> trials) {
+  Estimate(RankedPoint placing, Leaderboard board, Values values, List<TrialResult> trials) {
     this.placing = placing;
     this.board = board;
     this.values = values;

@@ -13,7 +13,7 @@ import io.katib4j.tune.internal.display.HistoryTable;
 import io.katib4j.tune.internal.display.Kernel;
 import io.katib4j.tune.internal.display.TextTable;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.imports.Imported;
@@ -115,7 +115,7 @@ public final class ExperimentResult {
    * @throws KatibException if no trial has one, with the first failure's reason
    */
   public TrialResult best() {
-    Placing best = board.get().first();
+    RankedPoint best = board.get().first();
     if (best == null) {
       throw new KatibException(
           "The experiment "
@@ -137,7 +137,7 @@ public final class ExperimentResult {
 
   /** Like {@link #best}, but returns nothing where that throws for lack of a best trial. */
   public Optional<TrialResult> findBest() {
-    return Optional.ofNullable(board.get().first()).map(Placing::typical).map(this::view);
+    return Optional.ofNullable(board.get().first()).map(RankedPoint::typical).map(this::view);
   }
 
   /**

@@ -3,7 +3,7 @@ package io.katib4j.tune;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Names;
-import io.katib4j.tune.internal.local.Ledger;
+import io.katib4j.tune.internal.local.AskTellExperiment;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.LinkedHashMap;
@@ -28,10 +28,10 @@ import java.util.Optional;
  * {@code parallelTrials}, retries and timeouts, is left to the caller.
  */
 public final class Optimizer {
-  private final Ledger ledger;
+  private final AskTellExperiment askTell;
 
-  Optimizer(Ledger ledger) {
-    this.ledger = ledger;
+  Optimizer(AskTellExperiment askTell) {
+    this.askTell = askTell;
   }
 
   /**
@@ -40,7 +40,8 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the algorithm runs only on a cluster
    */
   public static Optimizer create(TuneSpec spec) {
-    return new Optimizer(new Ledger(Checks.notNull("spec", spec).study, List.of(), Clock.SYSTEM));
+    return new Optimizer(
+        new AskTellExperiment(Checks.notNull("spec", spec).study, List.of(), Clock.SYSTEM));
   }
 
   /**
@@ -64,7 +65,7 @@ public final class Optimizer {
       now =
           now.withAlgorithm(now.algorithm().with(AlgorithmSpec.SEED, Long.toString(before.seed())));
     }
-    return new Optimizer(new Ledger(now, earlier.snapshot.trials(), Clock.SYSTEM));
+    return new Optimizer(new AskTellExperiment(now, earlier.snapshot.trials(), Clock.SYSTEM));
   }
 
   /**
@@ -74,15 +75,15 @@ public final class Optimizer {
    * @throws IllegalStateException with the reason, if {@link #tryAsk} would return nothing
    */
   public Proposal ask() {
-    synchronized (ledger) {
+    synchronized (askTell) {
       return tryAsk()
           .orElseThrow(
               () ->
                   new IllegalStateException(
                       "Cannot ask "
-                          + ledger.study().name()
+                          + askTell.study().name()
                           + " for another trial. "
-                          + ledger.whyNoMore()
+                          + askTell.whyNoMore()
                           + " To end a loop here, use tryAsk()."));
     }
   }
@@ -92,7 +93,7 @@ public final class Optimizer {
    * goal is reached, or too many trials have failed. Open proposals can still be told.
    */
   public Optional<Proposal> tryAsk() {
-    return Optional.ofNullable(ledger.open()).map(trial -> new Proposal(ledger, trial));
+    return Optional.ofNullable(askTell.open()).map(trial -> new Proposal(askTell, trial));
   }
 
   /**
@@ -124,7 +125,7 @@ public final class Optimizer {
 
   /** Like {@link #tell(Proposal, Map)}, with only the value of the first objective. */
   public void tell(Proposal proposal, double objective) {
-    tell(proposal, Map.of(ledger.study().goal().metric(), objective));
+    tell(proposal, Map.of(askTell.study().goal().metric(), objective));
   }
 
   /**
@@ -167,16 +168,16 @@ public final class Optimizer {
    * experiment until none is open and no more can be asked for.
    */
   public ExperimentResult result() {
-    return new ExperimentResult(ledger.reader(), ledger.snapshot());
+    return new ExperimentResult(askTell.reader(), askTell.snapshot());
   }
 
   @Override
   public String toString() {
-    return "Optimizer " + ledger.study().name();
+    return "Optimizer " + askTell.study().name();
   }
 
-  private Ledger.Open own(Proposal proposal) {
-    if (Checks.notNull("proposal", proposal).ledger != ledger) {
+  private AskTellExperiment.Open own(Proposal proposal) {
+    if (Checks.notNull("proposal", proposal).askTell != askTell) {
       throw new IllegalArgumentException(
           "Cannot take "
               + proposal.name()

@@ -1,7 +1,7 @@
 package io.katib4j.tune;
 
 import io.katib4j.tune.internal.display.Update;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Run;
 import java.time.Duration;
@@ -40,7 +40,7 @@ public final class Progress {
 
   /** Returns the best trial so far. */
   public Optional<TrialResult> best() {
-    return Optional.ofNullable(update.first()).map(Placing::typical).map(this::view);
+    return Optional.ofNullable(update.first()).map(RankedPoint::typical).map(this::view);
   }
 
   /**

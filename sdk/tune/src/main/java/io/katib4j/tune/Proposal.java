@@ -4,21 +4,21 @@ import io.katib4j.Parameters;
 import io.katib4j.internal.Values;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
-import io.katib4j.tune.internal.local.Ledger;
+import io.katib4j.tune.internal.local.AskTellExperiment;
 import java.util.Map;
 
 /** Parameters that an {@link Optimizer} wants tried. Immutable. */
 public final class Proposal implements Parameters {
-  final Ledger ledger;
-  final Ledger.Open open;
+  final AskTellExperiment askTell;
+  final AskTellExperiment.Open open;
   private final TrialRecord trial;
   private final Values values;
 
-  Proposal(Ledger ledger, Ledger.Open open) {
-    this.ledger = ledger;
+  Proposal(AskTellExperiment askTell, AskTellExperiment.Open open) {
+    this.askTell = askTell;
     this.open = open;
     this.trial = open.record;
-    this.values = ledger.study().values(trial.parameters());
+    this.values = askTell.study().values(trial.parameters());
   }
 
   /** Returns the name of its trial in the result. */
@@ -33,12 +33,12 @@ public final class Proposal implements Parameters {
 
   /** Returns how many proposals had these parameters before, as {@code trial.repeat()} does. */
   public int repeat() {
-    return ledger.repeatOf(trial);
+    return askTell.repeatOf(trial);
   }
 
   /** Returns the seed that all proposals of that repeat share, as {@code trial.seed()} does. */
   public long seed() {
-    return Repeats.seed(ledger.study(), repeat());
+    return Repeats.seed(askTell.study(), repeat());
   }
 
   /** Returns every active parameter and constant as text, in the order they were declared. */

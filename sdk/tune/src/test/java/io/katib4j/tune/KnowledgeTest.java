@@ -3,7 +3,7 @@ package io.katib4j.tune;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.tune.internal.FakeClock;
-import io.katib4j.tune.internal.local.Ledger;
+import io.katib4j.tune.internal.local.AskTellExperiment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,8 @@ class KnowledgeTest {
   /** A trial takes as many seconds as its size. */
   private static ExperimentResult run(TuneSpec.Builder spec, ToDoubleFunction<Proposal> loss) {
     FakeClock clock = new FakeClock();
-    Optimizer optimizer = new Optimizer(new Ledger(spec.build().study, List.of(), clock));
+    Optimizer optimizer =
+        new Optimizer(new AskTellExperiment(spec.build().study, List.of(), clock));
     for (Optional<Proposal> next = optimizer.tryAsk();
         next.isPresent();
         next = optimizer.tryAsk()) {

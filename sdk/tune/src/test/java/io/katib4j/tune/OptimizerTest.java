@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.katib4j.Objective;
 import io.katib4j.testing.FixedTrial;
 import io.katib4j.tune.internal.FakeClock;
-import io.katib4j.tune.internal.local.Ledger;
+import io.katib4j.tune.internal.local.AskTellExperiment;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -126,7 +126,8 @@ class OptimizerTest {
     FakeClock clock = new FakeClock();
     Optimizer timed =
         new Optimizer(
-            new Ledger(line().timeBudget(Duration.ofMinutes(1)).build().study, List.of(), clock));
+            new AskTellExperiment(
+                line().timeBudget(Duration.ofMinutes(1)).build().study, List.of(), clock));
     Proposal late = timed.ask();
     clock.advance(Duration.ofMinutes(2));
     assertThatThrownBy(timed::ask).hasMessageContaining("time budget");

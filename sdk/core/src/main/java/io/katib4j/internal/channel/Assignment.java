@@ -32,7 +32,7 @@ public final class Assignment {
   public int failures;
 
   /** What the workers that run together have in common. */
-  public String meeting = "";
+  public String rendezvous = "";
 
   /** Whether the JVM may ask for another after it. */
   public boolean reused;
@@ -56,7 +56,7 @@ public final class Assignment {
     read.rank = in.readInt();
     read.attempt = in.readInt();
     read.failures = in.readInt();
-    read.meeting = in.readUTF();
+    read.rendezvous = in.readUTF();
     read.reused = in.readBoolean();
     return read;
   }
@@ -74,7 +74,7 @@ public final class Assignment {
     out.writeInt(rank);
     out.writeInt(attempt);
     out.writeInt(failures);
-    out.writeUTF(meeting);
+    out.writeUTF(rendezvous);
     out.writeBoolean(reused);
   }
 }

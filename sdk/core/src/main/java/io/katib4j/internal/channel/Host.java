@@ -21,7 +21,7 @@ public interface Host {
   /**
    * Leaves a notice for a trial's other workers, unless it is empty, and returns the latest one.
    */
-  String meet(String meeting, String notice) throws IOException;
+  String meet(String rendezvous, String notice) throws IOException;
 
   /** Stands for a count that cannot be had. */
   int UNKNOWN = -1;

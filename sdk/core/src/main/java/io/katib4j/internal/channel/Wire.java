@@ -154,11 +154,11 @@ public final class Wire implements Host, Parent, AutoCloseable {
   }
 
   @Override
-  public String meet(String meeting, String notice) throws IOException {
+  public String meet(String rendezvous, String notice) throws IOException {
     return call(
         Call.MEET,
         out -> {
-          out.writeUTF(meeting);
+          out.writeUTF(rendezvous);
           out.writeUTF(notice);
         },
         in -> in.readUTF());

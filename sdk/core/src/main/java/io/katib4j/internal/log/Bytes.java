@@ -2,7 +2,7 @@ package io.katib4j.internal.log;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.internal.Contended;
+import io.katib4j.internal.BusyFiles;
 import io.katib4j.internal.Trees;
 import java.io.EOFException;
 import java.io.IOException;
@@ -101,11 +101,11 @@ public final class Bytes {
   }
 
   synchronized void keepIn(Path path) throws IOException {
-    Contended.delete(path);
+    BusyFiles.delete(path);
     file = path;
   }
 
   synchronized void rename(Path path) throws IOException {
-    file = Contended.replace(requireNonNull(file), path);
+    file = BusyFiles.replace(requireNonNull(file), path);
   }
 }

@@ -10,9 +10,9 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ChildProcesses;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.Failures;
-import io.katib4j.internal.trial.Offspring;
 import io.katib4j.internal.trial.Placeholders;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.Scoring;
@@ -41,7 +41,8 @@ public final class Program implements Objective {
   private static final long GRACE_MILLIS = 1_500;
 
   private static final Pattern READS_ALL =
-      Pattern.compile("(?m)(?:^|[\\s/\\\\])java(?:\\.exe)?(?:\\s|$)|" + Given.VARIABLE);
+      Pattern.compile(
+          "(?m)(?:^|[\\s/\\\\])java(?:\\.exe)?(?:\\s|$)|" + EnvironmentParameters.VARIABLE);
 
   private final ArrayList<String> words;
 
@@ -84,7 +85,7 @@ public final class Program implements Objective {
     String mark =
         command
             .environment()
-            .computeIfAbsent(Offspring.MARK_VARIABLE, name -> UUID.randomUUID().toString());
+            .computeIfAbsent(ChildProcesses.MARK_VARIABLE, name -> UUID.randomUUID().toString());
     Instant since = Instant.now().minusSeconds(2);
     Process process = start(command);
     Runnable end = ending(process, mark, since);
@@ -129,7 +130,7 @@ public final class Program implements Objective {
       } catch (Failures.Told e) {
         // The exit code says more than a line that cannot be read.
       }
-      if (status == 130 || status == Exits.TERMINATED) {
+      if (status == 130 || status == ExitCodes.TERMINATED) {
         // Ctrl-C reaches the trial's JVM too. Let that end first, so that this is no failure.
         SECONDS.sleep(1);
       }
@@ -181,7 +182,8 @@ public final class Program implements Objective {
       new File(command.command().get(0)).setExecutable(true);
     }
     Map<String, String> environment = command.environment();
-    environment.put(Given.VARIABLE, Given.write(trial.parameters()));
+    environment.put(
+        EnvironmentParameters.VARIABLE, EnvironmentParameters.write(trial.parameters()));
     environment.put(TrialPlan.OUTPUT_VARIABLE, output);
     // Or its lines would come when it ends, too late for early stopping.
     environment.putIfAbsent("PYTHONUNBUFFERED", "1");
@@ -207,7 +209,7 @@ public final class Program implements Objective {
     Object turn = new Object();
     return () -> {
       synchronized (turn) {
-        Offspring.end(process, mark, since, GRACE_MILLIS);
+        ChildProcesses.end(process, mark, since, GRACE_MILLIS);
       }
     };
   }

@@ -29,7 +29,7 @@ final class Delivery implements Runnable {
   private final Thread thread;
   private final long timeoutNanos;
   private final EarlierHistory earlier;
-  private final Pace pace = new Pace();
+  private final SinkSpeed pace = new SinkSpeed();
   private final StdoutSink fallback = new StdoutSink();
   private final Console output;
   private final Console log = new Console(LONGEST_PAUSE_NANOS);

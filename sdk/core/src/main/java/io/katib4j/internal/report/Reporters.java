@@ -8,7 +8,7 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.program.Given;
+import io.katib4j.internal.program.EnvironmentParameters;
 import io.katib4j.internal.trainer.TrainJob;
 import java.time.Duration;
 import java.util.Locale;
@@ -33,7 +33,7 @@ public final class Reporters {
     if (toTrial && Current.isInTrial(trialName)) {
       return new CurrentReporter();
     }
-    if (toTrial && trialName == null && System.getenv(Given.VARIABLE) != null) {
+    if (toTrial && trialName == null && System.getenv(EnvironmentParameters.VARIABLE) != null) {
       return new LineReporter();
     }
     String trainJob = Settings.get(TrainJob.URL);

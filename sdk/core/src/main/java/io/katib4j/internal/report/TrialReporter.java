@@ -6,7 +6,7 @@ import io.katib4j.KatibException;
 import io.katib4j.ReportCounters;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.channel.Uplink;
+import io.katib4j.internal.channel.HostClient;
 import io.katib4j.internal.log.Journal;
 import java.io.IOException;
 import java.time.Duration;
@@ -29,7 +29,7 @@ public final class TrialReporter extends Recorder {
 
   private final Journal journal;
   private final Inbox inbox;
-  private final @Nullable Uplink uplink;
+  private final @Nullable HostClient hostClient;
   private final @Nullable KatibCopy copy;
   private final Semaphore news = new Semaphore(0);
   private volatile boolean threaded;
@@ -44,15 +44,18 @@ public final class TrialReporter extends Recorder {
   }
 
   /** Makes a reporter whose points move when it is {@linkplain #pump pumped} or started. */
-  public TrialReporter(Journal journal, Uplink uplink, @Nullable KatibCopy copy) {
-    this(journal, uplink, copy, Inbox.WHOLE_POINTS);
+  public TrialReporter(Journal journal, HostClient hostClient, @Nullable KatibCopy copy) {
+    this(journal, hostClient, copy, Inbox.WHOLE_POINTS);
   }
 
   TrialReporter(
-      Journal journal, @Nullable Uplink uplink, @Nullable KatibCopy copy, long wholePoints) {
+      Journal journal,
+      @Nullable HostClient hostClient,
+      @Nullable KatibCopy copy,
+      long wholePoints) {
     super(false, journal.objective);
     this.journal = journal;
-    this.uplink = uplink;
+    this.hostClient = hostClient;
     this.copy = copy;
     this.inbox = new Inbox(backlog, allSeries(), wholePoints);
   }
@@ -60,7 +63,7 @@ public final class TrialReporter extends Recorder {
   /** Has threads of its own move the points. */
   public void start() {
     threaded = true;
-    requireNonNull(uplink).start();
+    requireNonNull(hostClient).start();
     Threads.daemon(
         "katib4j-journal",
         () -> {
@@ -105,15 +108,15 @@ public final class TrialReporter extends Recorder {
 
   /** Returns whether the engine has stopped the trial. */
   public boolean shouldStop() {
-    if (uplink == null || !uplink.hasDecisions()) {
+    if (hostClient == null || !hostClient.hasDecisions()) {
       return false;
     }
     collect(false);
-    return uplink.shouldStop();
+    return hostClient.shouldStop();
   }
 
   public int missedDecisions() {
-    return uplink == null ? 0 : uplink.missed();
+    return hostClient == null ? 0 : hostClient.missed();
   }
 
   /** Stores what there is, and from now on each report at once, as the JVM may end any moment. */
@@ -125,7 +128,7 @@ public final class TrialReporter extends Recorder {
   @Override
   public void reportProgress(long done, long total) {
     Checks.progress(done, total);
-    if (uplink != null && uplink.hasDecisions()) {
+    if (hostClient != null && hostClient.hasDecisions()) {
       share = Math.min(1, (double) done / (double) total);
     }
   }
@@ -169,8 +172,8 @@ public final class TrialReporter extends Recorder {
       hurry();
       journal.close();
       news.release();
-      if (uplink != null) {
-        uplink.close();
+      if (hostClient != null) {
+        hostClient.close();
       }
     }
   }
@@ -219,7 +222,8 @@ public final class TrialReporter extends Recorder {
   private void deliver(@Nullable Duration patience) {
     collect(true);
     write(inbox.kept());
-    if (uplink != null && !(patience == null ? uplink.deliver() : uplink.deliver(patience))) {
+    if (hostClient != null
+        && !(patience == null ? hostClient.deliver() : hostClient.deliver(patience))) {
       journal.makeLasting();
     }
   }
@@ -246,8 +250,8 @@ public final class TrialReporter extends Recorder {
     } catch (IOException | RuntimeException e) {
       fault = e;
     }
-    if (uplink != null) {
-      uplink.wake();
+    if (hostClient != null) {
+      hostClient.wake();
     }
   }
 }

@@ -8,7 +8,7 @@ import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
-import io.katib4j.internal.program.Given;
+import io.katib4j.internal.program.EnvironmentParameters;
 import io.katib4j.proto.Observation;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -35,7 +35,7 @@ public final class TrainJob {
   private static final Map<String, TrainJob> BY_URL = new ConcurrentHashMap<>();
 
   private final Clock clock = Clock.SYSTEM;
-  private final boolean isResult = Given.isOptimizationJob(System.getenv());
+  private final boolean isResult = EnvironmentParameters.isOptimizationJob(System.getenv());
   private final String action;
   private final Updates updates;
   private final Set<Source> sources = new LinkedHashSet<>();

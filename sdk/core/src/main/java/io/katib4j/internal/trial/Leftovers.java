@@ -37,7 +37,7 @@ final class Leftovers {
     boolean mayHaveStarted =
         trialNanos > REAPER_NANOS
             || Threads.all().anyMatch(each -> each.getName().startsWith("process reaper"));
-    return mayHaveStarted && Offspring.exist() ? "a process" : null;
+    return mayHaveStarted && ChildProcesses.exist() ? "a process" : null;
   }
 
   private static @Nullable Thread busyThread() {

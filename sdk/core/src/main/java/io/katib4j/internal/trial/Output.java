@@ -38,8 +38,8 @@ public final class Output {
 
   /** Removes all that only another attempt would need. */
   public static void discardProgress(Path output) throws IOException {
-    remove(States.checkpoints(output), output);
-    Files.deleteIfExists(States.spool(output));
+    remove(CheckpointPaths.checkpoints(output), output);
+    Files.deleteIfExists(CheckpointPaths.spool(output));
     Files.deleteIfExists(FormatTwoPoints.beside(output));
   }
 
@@ -58,7 +58,7 @@ public final class Output {
   }
 
   public Path spool() {
-    return States.spool(path());
+    return CheckpointPaths.spool(path());
   }
 
   /** Returns the folder, which this call makes if need be. */
@@ -89,37 +89,37 @@ public final class Output {
     Path output = path();
     Predicate<Point> users = point -> !TrialMarks.isMark(point.name);
     try {
-      Path state = States.latest(output);
+      Path state = CheckpointPaths.latest(output);
       if (state == null && Files.exists(FormatTwoPoints.beside(output))) {
         journal.inherit(FormatTwoPoints.read(output, journal.objective), Long.MAX_VALUE, users);
         journal.goOn();
         Files.delete(FormatTwoPoints.beside(output));
       } else if (state != null) {
         Trees.delete(output);
-        copy(state.resolve(States.FILES), output, null);
+        copy(state.resolve(CheckpointPaths.FILES), output, null);
         journal.inherit(
-            Bytes.open(state.resolve(States.POINTS)),
-            Long.parseLong(Files.readString(state.resolve(States.LENGTH))),
+            Bytes.open(state.resolve(CheckpointPaths.POINTS)),
+            Long.parseLong(Files.readString(state.resolve(CheckpointPaths.LENGTH))),
             users);
         journal.goOn();
         System.err.println(
             "[katib4j] This attempt goes on from its checkpoint"
                 + (journal.step() < 0 ? "." : ", after step " + journal.step() + "."));
-      } else if (Files.exists(States.checkpoints(output))) {
+      } else if (Files.exists(CheckpointPaths.checkpoints(output))) {
         // The first checkpoint broke off, so the state to go on from is that of the start.
         Trees.delete(output);
-        Files.deleteIfExists(States.spool(output));
-      } else if (Files.exists(States.spool(output))) {
-        journal.inherit(Bytes.open(States.spool(output)), Long.MAX_VALUE, users);
+        Files.deleteIfExists(CheckpointPaths.spool(output));
+      } else if (Files.exists(CheckpointPaths.spool(output))) {
+        journal.inherit(Bytes.open(CheckpointPaths.spool(output)), Long.MAX_VALUE, users);
       }
     } catch (IOException | NumberFormatException e) {
       throw new KatibException(
           "Cannot go on from the earlier attempt: "
               + e
               + ". Check the disk's free space, or remove "
-              + States.checkpoints(output)
+              + CheckpointPaths.checkpoints(output)
               + " and "
-              + States.spool(output)
+              + CheckpointPaths.spool(output)
               + " to go on without them.",
           e);
     }
@@ -130,23 +130,27 @@ public final class Output {
     reporter.requireOpen();
     Path output = folder();
     Path fresh =
-        States.checkpoints(output)
+        CheckpointPaths.checkpoints(output)
             .resolve("new-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
     try {
       try {
-        Path last = States.latest(output);
+        Path last = CheckpointPaths.latest(output);
         Journal journal = reporter.journal();
-        Trees.createFolder(States.checkpoints(output));
-        long length = journal.saveAs(Files.createDirectory(fresh).resolve(States.POINTS));
-        Trees.sync(Files.writeString(fresh.resolve(States.LENGTH), Long.toString(length)));
-        copy(output, fresh.resolve(States.FILES), last == null ? null : last.resolve(States.FILES));
+        Trees.createFolder(CheckpointPaths.checkpoints(output));
+        long length = journal.saveAs(Files.createDirectory(fresh).resolve(CheckpointPaths.POINTS));
+        Trees.sync(Files.writeString(fresh.resolve(CheckpointPaths.LENGTH), Long.toString(length)));
+        copy(
+            output,
+            fresh.resolve(CheckpointPaths.FILES),
+            last == null ? null : last.resolve(CheckpointPaths.FILES));
         // An attempt that was given up on its thread must not undo the next one's work.
         synchronized (journal) {
           reporter.requireOpen();
           Path state =
-              fresh.resolveSibling(Long.toString(last == null ? 1 : States.number(last) + 1));
+              fresh.resolveSibling(
+                  Long.toString(last == null ? 1 : CheckpointPaths.number(last) + 1));
           Files.move(fresh, state, StandardCopyOption.ATOMIC_MOVE);
-          for (Path each : Trees.list(States.checkpoints(output))) {
+          for (Path each : Trees.list(CheckpointPaths.checkpoints(output))) {
             if (!each.equals(state)) {
               Trees.delete(each);
             }

@@ -9,11 +9,11 @@ import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Values;
-import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.program.Dialect;
 import io.katib4j.internal.report.Forwarding;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.TrialReporter;
+import io.katib4j.internal.workers.WorkerGroup;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -33,8 +33,8 @@ public final class RunningTrial extends Forwarding implements Trial {
   private final Map<String, Path> files;
   private final Output output;
   private final int attempt;
-  private final Crew crew;
-  private final Draw draw;
+  private final WorkerGroup group;
+  private final RepeatSeed draw;
   private final StopTasks stopTasks;
   private final Object asking = new Object();
   private final List<Runnable> lastTasks = new CopyOnWriteArrayList<>();
@@ -60,8 +60,8 @@ public final class RunningTrial extends Forwarding implements Trial {
       Map<String, Path> files,
       Output output,
       int attempt,
-      Crew crew,
-      Draw draw,
+      WorkerGroup group,
+      RepeatSeed draw,
       StopTasks stopTasks) {
     this.draw = draw;
     this.stopTasks = stopTasks;
@@ -71,7 +71,7 @@ public final class RunningTrial extends Forwarding implements Trial {
     this.files = files;
     this.output = output;
     this.attempt = attempt;
-    this.crew = crew;
+    this.group = group;
   }
 
   /** Runs code that returns its score, and reports that through {@code given} as what stands. */
@@ -175,11 +175,11 @@ public final class RunningTrial extends Forwarding implements Trial {
   public void join(TrialPlan plan) {
     scoring = plan.scoring;
     dialect = plan.dialect;
-    TrialReporter own = crew.rank() == 0 ? (TrialReporter) reporter : null;
+    TrialReporter own = group.rank() == 0 ? (TrialReporter) reporter : null;
     history = own;
     // A repeat on a hard fold would look as if it were behind.
     if (plan.decisions.length > 0 && draw.repeat == 0) {
-      stopWhen(() -> crew.agree(() -> own != null && own.shouldStop()));
+      stopWhen(() -> group.agree(() -> own != null && own.shouldStop()));
     }
   }
 
@@ -206,7 +206,7 @@ public final class RunningTrial extends Forwarding implements Trial {
     } catch (KatibException e) {
       failure = failure == null ? e.getMessage() : failure + "\n" + e.getMessage();
     }
-    return crew.finish(failure);
+    return group.finish(failure);
   }
 
   @Override
@@ -296,12 +296,12 @@ public final class RunningTrial extends Forwarding implements Trial {
 
   @Override
   public int rank() {
-    return crew.rank();
+    return group.rank();
   }
 
   @Override
   public List<String> peers() {
-    return crew.peers();
+    return group.peers();
   }
 
   @Override

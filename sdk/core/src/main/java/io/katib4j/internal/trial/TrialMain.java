@@ -32,10 +32,10 @@ public final class TrialMain {
         Assignment first = requireNonNull(process.next());
         failure =
             first.reused
-                ? Shifts.work(process, first, next -> run(plan, next, process))
+                ? TrialLoop.work(process, first, next -> run(plan, next, process))
                 : run(plan, first, process);
       }
-    } catch (Place.NotTaken e) {
+    } catch (WorkerIdentity.NotTaken e) {
       failure = String.valueOf(e.getMessage());
       process.abort(e.exit, failure);
     } catch (Throwable e) {
@@ -46,7 +46,7 @@ public final class TrialMain {
 
   private static @Nullable String run(TrialPlan plan, Assignment given, TrialProcess process)
       throws IOException, ReflectiveOperationException, InterruptedException {
-    Place place = new Place(plan, given, process);
+    WorkerIdentity place = new WorkerIdentity(plan, given, process);
     if (!place.take()) {
       return null;
     }
@@ -87,10 +87,10 @@ public final class TrialMain {
 
   private static Objective loadObjective() throws IOException, ReflectiveOperationException {
     byte[] bytes = resource(TrialPlan.OBJECTIVE_RESOURCE);
-    String seal = System.getenv(Seal.VARIABLE);
+    String seal = System.getenv(SealedObjective.VARIABLE);
     if (seal != null) {
       // On a cluster, the bundle has only what anybody may read.
-      bytes = Seal.open(Files.readAllBytes(Path.of(seal)), bytes);
+      bytes = SealedObjective.open(Files.readAllBytes(Path.of(seal)), bytes);
     }
     return ((ShippedObjective) read(bytes)).install();
   }

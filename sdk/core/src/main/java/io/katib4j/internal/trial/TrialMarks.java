@@ -37,7 +37,7 @@ public final class TrialMarks {
   /** The objective's one row in Katib, of a trial that has a score or no value at all. */
   public static final String STAND_IN = PREFIX + "stand-in";
 
-  /** The share of its training that a trial has done. Only the host's referee reads it. */
+  /** The share of its training that a trial has done. Only the host's early stopper reads it. */
   public static final String PROGRESS = Journal.PROGRESS;
 
   /** The {@link #STEP} of a trial that was stopped before it had a value. */

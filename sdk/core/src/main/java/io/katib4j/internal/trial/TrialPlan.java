@@ -3,7 +3,7 @@ package io.katib4j.internal.trial;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Values;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.internal.channel.Uplink;
+import io.katib4j.internal.channel.HostClient;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.program.Dialect;
 import io.katib4j.internal.report.KatibCopy;
@@ -53,7 +53,7 @@ public final class TrialPlan implements Serializable {
   public static final String HOST_VARIABLE = "KATIB4J_HOST";
 
   /** What the workers that run together have in common. */
-  public static final String MEETING_VARIABLE = "KATIB4J_MEETING";
+  public static final String RENDEZVOUS_VARIABLE = "KATIB4J_MEETING";
 
   /** Set if a pool's worker may run many trials in one JVM. */
   public static final String REUSE_VARIABLE = "KATIB4J_REUSED";
@@ -119,21 +119,28 @@ public final class TrialPlan implements Serializable {
   }
 
   /** Returns rank 0's reporter, which goes on from what earlier attempts have left. */
-  public TrialReporter reporter(Host host, Ticket ticket, Output output, @Nullable KatibCopy copy) {
+  public TrialReporter reporter(
+      Host host, AttemptId attemptId, Output output, @Nullable KatibCopy copy) {
     Journal journal = new Journal(scoring.objective, output::spool);
-    if (ticket.attempt > 1) {
+    if (attemptId.attempt > 1) {
       output.restore(journal);
     }
-    return reporter(journal, host, ticket, copy);
+    return reporter(journal, host, attemptId, copy);
   }
 
   /** Returns a reporter that adds to that journal. */
   public TrialReporter reporter(
-      Journal journal, Host host, Ticket ticket, @Nullable KatibCopy copy) {
-    Uplink uplink =
-        new Uplink(
-            host, ticket.trial, ticket.id, ticket.failures, journal, decisions, Clock.SYSTEM);
-    return new TrialReporter(journal, uplink.byReports(byReports), copy);
+      Journal journal, Host host, AttemptId attemptId, @Nullable KatibCopy copy) {
+    HostClient hostClient =
+        new HostClient(
+            host,
+            attemptId.trial,
+            attemptId.id,
+            attemptId.failures,
+            journal,
+            decisions,
+            Clock.SYSTEM);
+    return new TrialReporter(journal, hostClient.byReports(byReports), copy);
   }
 
   /** Decodes a trial's arguments, and adds the constants. */

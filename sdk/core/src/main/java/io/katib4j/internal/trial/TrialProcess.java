@@ -11,10 +11,10 @@ import io.katib4j.internal.Log;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.channel.Wire;
-import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
+import io.katib4j.internal.workers.WorkerGroup;
 import java.io.IOException;
 import java.net.Proxy;
 import java.net.Socket;
@@ -54,7 +54,7 @@ final class TrialProcess {
   private volatile long objectiveMillis = -1;
   private volatile Runnable whenTerminated = () -> {};
 
-  private volatile Supplier<String> laggards = () -> "";
+  private volatile Supplier<String> unfinished = () -> "";
 
   private volatile boolean ordered;
   private volatile StopTasks stopTasks = new StopTasks();
@@ -64,7 +64,7 @@ final class TrialProcess {
   static TrialProcess start() {
     TrialProcess process = new TrialProcess();
     if (!Threads.atExit(new Thread(process::onShutdown, "katib4j-trial-exit"))) {
-      System.exit(Exits.TERMINATED);
+      System.exit(ExitCodes.TERMINATED);
     }
     long parent = Long.parseLong(variable(TrialPlan.PARENT_VARIABLE));
     Threads.daemon("katib4j-parent-watch", () -> process.watch(parent));
@@ -78,7 +78,7 @@ final class TrialProcess {
           Address door = Address.parse(variable(TrialPlan.CHANNEL_VARIABLE));
           return Wire.connect(new Socket(Proxy.NO_PROXY), door.host(), door.port(), answerMillis);
         },
-        variable(Offspring.MARK_VARIABLE));
+        variable(ChildProcesses.MARK_VARIABLE));
   }
 
   /** Tells that the last trial has succeeded, and waits for another. Null means that none comes. */
@@ -123,9 +123,9 @@ final class TrialProcess {
   }
 
   /** Sets the other workers, whose state goes into its last words. */
-  void worksWith(Crew crew) {
-    laggards = crew::laggards;
-    whenCut(crew::close);
+  void worksWith(WorkerGroup group) {
+    unfinished = group::describeUnfinished;
+    whenCut(group::close);
   }
 
   /** Starts to exit, and returns, since the caller may hold what the exit needs. */
@@ -144,7 +144,7 @@ final class TrialProcess {
   /** Exits, even if the objective left threads running. */
   void exit(@Nullable String failure) {
     if (decided.compareAndSet(false, true)) {
-      int status = failure == null ? 0 : Exits.FAILED;
+      int status = failure == null ? 0 : ExitCodes.FAILED;
       record(status, requireNonNullElse(failure, remark));
       leave(status);
     }
@@ -184,18 +184,18 @@ final class TrialProcess {
     String caller = ordered ? null : exitCaller();
     if (caller == null) {
       record(
-          Exits.TERMINATED,
+          ExitCodes.TERMINATED,
           "The trial was told to stop"
               + (ordered ? "" : " (SIGTERM)")
               + " before the objective returned."
-              + laggards.get());
+              + unfinished.get());
       cut();
       whenTerminated.run();
       return;
     }
     cut();
     record(
-        Exits.FAILED,
+        ExitCodes.FAILED,
         "The objective called System.exit at " + caller + ". Return from it or throw instead.");
     try {
       Recorder open = reporter;
@@ -266,7 +266,7 @@ final class TrialProcess {
         }
         if (!rehearsal && !ordered && !decided.get() && parent.isToStop() && !decided.get()) {
           ordered = true;
-          Threads.daemon("katib4j-exit", () -> System.exit(Exits.TERMINATED));
+          Threads.daemon("katib4j-exit", () -> System.exit(ExitCodes.TERMINATED));
         }
       } catch (IOException | OutOfMemoryError e) {
         // The parent is busy, or the objective has filled the heap. The parent kills it if need be.
@@ -282,8 +282,8 @@ final class TrialProcess {
     }
     Threads.await(stopTasks.start(), STOP_TASKS);
     ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
-    Offspring.killMarked(
-        variable(Offspring.MARK_VARIABLE), Offspring.start(ProcessHandle.current()));
+    ChildProcesses.killMarked(
+        variable(ChildProcesses.MARK_VARIABLE), ChildProcesses.start(ProcessHandle.current()));
     Runtime.getRuntime().halt(1);
   }
 

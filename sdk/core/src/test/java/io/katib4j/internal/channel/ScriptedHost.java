@@ -32,9 +32,9 @@ public final class ScriptedHost implements Host, Clock {
   }
 
   @Override
-  public String meet(String meeting, String notice) throws IOException {
+  public String meet(String rendezvous, String notice) throws IOException {
     answer();
-    return meeting + " " + notice;
+    return rendezvous + " " + notice;
   }
 
   @Override

@@ -93,12 +93,18 @@ class MetricLinesTest {
   void parametersComeFromACommandsTrialOrFromTrainer() {
     Map<String, String> odd = Map.of("a-b=&", "größe =&%");
 
-    assertThat(Given.read(Map.of(Given.VARIABLE, Given.write(odd))).parameters()).isEqualTo(odd);
-    assertThat(Given.read(Map.of("KUBEFLOW_TRAINER_OPT_lr", "0.5", "HOME", "/")).parameters())
+    assertThat(
+            EnvironmentParameters.read(
+                    Map.of(EnvironmentParameters.VARIABLE, EnvironmentParameters.write(odd)))
+                .parameters())
+        .isEqualTo(odd);
+    assertThat(
+            EnvironmentParameters.read(Map.of("KUBEFLOW_TRAINER_OPT_lr", "0.5", "HOME", "/"))
+                .parameters())
         .isEqualTo(Map.of("lr", "0.5"));
-    assertThatThrownBy(() -> Given.read(Map.of()))
+    assertThatThrownBy(() -> EnvironmentParameters.read(Map.of()))
         .hasMessageContainingAll("no trial", "OptimizationJob");
-    assertThatThrownBy(() -> Given.read(Map.of("KATIB_TRIAL_NAME", "t")))
+    assertThatThrownBy(() -> EnvironmentParameters.read(Map.of("KATIB_TRIAL_NAME", "t")))
         .hasMessageContaining("hand-written");
   }
 }

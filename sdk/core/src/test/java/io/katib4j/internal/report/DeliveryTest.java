@@ -8,15 +8,15 @@ import io.katib4j.MetricsReporter;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.TestClock;
 import io.katib4j.internal.Values;
-import io.katib4j.internal.crew.Crew;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.Decoder;
-import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.Output;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.Scoring;
 import io.katib4j.internal.trial.StopTasks;
 import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.internal.workers.WorkerGroup;
 import io.katib4j.proto.DbManagerClient;
 import io.katib4j.proto.EmbeddedDbManager;
 import io.katib4j.proto.Observation;
@@ -214,8 +214,8 @@ class DeliveryTest {
               Map.of(),
               new Output(() -> Path.of("unused")),
               1,
-              Crew.alone(Address.LOOPBACK),
-              Draw.of(0, 0),
+              WorkerGroup.alone(Address.LOOPBACK),
+              RepeatSeed.of(0, 0),
               new StopTasks());
       TrialPlan plan =
           new TrialPlan(

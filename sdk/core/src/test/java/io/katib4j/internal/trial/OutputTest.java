@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.internal.Clock;
+import io.katib4j.internal.channel.HostClient;
 import io.katib4j.internal.channel.ScriptedHost;
-import io.katib4j.internal.channel.Uplink;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Logs;
 import io.katib4j.internal.report.TrialReporter;
@@ -121,7 +121,7 @@ class OutputTest {
     Journal journal = new Journal("loss", output::spool);
     return new TrialReporter(
         journal,
-        new Uplink(new ScriptedHost(), "t", "1", 0, journal, new long[0], Clock.SYSTEM),
+        new HostClient(new ScriptedHost(), "t", "1", 0, journal, new long[0], Clock.SYSTEM),
         null);
   }
 

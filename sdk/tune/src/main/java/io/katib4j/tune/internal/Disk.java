@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal;
 
 import io.katib4j.KatibException;
-import io.katib4j.internal.Contended;
+import io.katib4j.internal.BusyFiles;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -31,7 +31,7 @@ public final class Disk {
         content.writeTo(out);
         out.getFD().sync();
       }
-      Contended.replace(temporary, file);
+      BusyFiles.replace(temporary, file);
     } finally {
       Files.deleteIfExists(temporary);
     }

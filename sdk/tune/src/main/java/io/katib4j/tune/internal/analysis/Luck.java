@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.analysis;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Engine;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -92,8 +92,8 @@ final class Luck {
    * chance explains.
    */
   private static boolean standsOut(Leaderboard board) {
-    List<Placing> ranking = board.ranking();
-    Placing baseline = board.baseline();
+    List<RankedPoint> ranking = board.ranking();
+    RankedPoint baseline = board.baseline();
     return !ranking.isEmpty()
         && ((double) ranking.stream().filter(each -> !board.isTied(each)).count()
                 > BEHIND_BY_CHANCE * ranking.size()

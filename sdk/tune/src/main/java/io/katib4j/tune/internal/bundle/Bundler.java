@@ -10,11 +10,11 @@ import io.katib4j.internal.Names;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.trial.Decoder;
 import io.katib4j.internal.trial.ParameterCodec;
-import io.katib4j.internal.trial.Seal;
+import io.katib4j.internal.trial.SealedObjective;
 import io.katib4j.internal.trial.TrialMain;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Disk;
-import io.katib4j.tune.internal.Meter;
+import io.katib4j.tune.internal.FileProgress;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -91,10 +91,11 @@ public final class Bundler {
         TrialPlan plan = study.plan(codecs, locations);
         byte[] bundled = packed.bytes();
         if (cluster != null) {
-          Seal seal =
-              bundled.length <= Seal.SMALL_BYTES
-                  ? Seal.ofSmall(bundled)
-                  : Seal.ofLarge(bundled, Salt.of(Path.of(System.getProperty("user.home"))));
+          SealedObjective seal =
+              bundled.length <= SealedObjective.SMALL_BYTES
+                  ? SealedObjective.ofSmall(bundled)
+                  : SealedObjective.ofLarge(
+                      bundled, Salt.of(Path.of(System.getProperty("user.home"))));
           Files.write(staging.resolve(Bundle.SEAL), seal.secret);
           bundled = seal.bundled;
           plan = plan.onKatib(cluster.declared());
@@ -200,7 +201,7 @@ public final class Bundler {
         }
       }
     }
-    Meter meter = new Meter("Reading the files to ship", total);
+    FileProgress meter = new FileProgress("Reading the files to ship", total);
     for (Map.Entry<String, Path> each : found.entrySet()) {
       Path path = each.getValue();
       String digest = Disk.copy(path, OutputStream.nullOutputStream(), meter);

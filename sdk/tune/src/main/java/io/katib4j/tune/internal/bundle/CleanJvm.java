@@ -84,7 +84,7 @@ final class CleanJvm {
     } catch (IOException e) {
       // It has ended, and its log says why.
     }
-    boolean ended = Rehearsal.await(process, LIMIT);
+    boolean ended = BundleCheck.await(process, LIMIT);
     if (!ended || !Files.exists(answer)) {
       String said = new String(Files.readAllBytes(log), UTF_8);
       throw new IllegalArgumentException(

@@ -7,7 +7,7 @@ import io.katib4j.Objective;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Notices;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.ReaderPod;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.ClusterSettings;
@@ -92,7 +92,7 @@ public final class ClusterBackend implements Backend {
 
   @Override
   public void clean() {
-    new Courier(kube, settings.delivery()).clean(() -> Usage.of(kube));
+    new BundleTransfer(kube, settings.delivery()).clean(() -> Usage.of(kube));
   }
 
   @Override

@@ -5,7 +5,7 @@ import io.katib4j.tune.internal.display.SpecText;
 import io.katib4j.tune.internal.display.TextTable;
 import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
 import java.util.ArrayList;
@@ -70,7 +70,7 @@ final class Comparison {
     facts.put(
         "trials", snapshot.finished() + " done, " + snapshot.count(TrialState.FAILED) + " failed");
     Leaderboard board = snapshot.leaderboard();
-    Placing first = board.first();
+    RankedPoint first = board.first();
     if (first != null) {
       facts.put("best " + snapshot.study().goal().metric(), Verdict.estimate(board, first));
       first.parameters().forEach((name, value) -> facts.put("  with " + name, Text.value(value)));

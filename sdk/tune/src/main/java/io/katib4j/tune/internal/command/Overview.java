@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.display.TextTable;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Budget;
@@ -35,7 +35,7 @@ public final class Overview {
   public static ObjectNode of(Snapshot snapshot) {
     Goal goal = snapshot.study().goal();
     Budget budget = snapshot.study().budget();
-    Placing best = snapshot.leaderboard().first();
+    RankedPoint best = snapshot.leaderboard().first();
     return Json.object()
         .put("name", snapshot.study().name())
         .put("state", snapshot.state().name())

@@ -11,7 +11,7 @@ import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Artifacts;
@@ -47,7 +47,7 @@ public final class Exports {
   public static String csv(Snapshot snapshot, Artifacts run) {
     Leaderboard board = snapshot.leaderboard();
     Repeats repeats = new Repeats(snapshot.study(), snapshot.trials());
-    Map<Map<String, String>, Placing> placings = new HashMap<>();
+    Map<Map<String, String>, RankedPoint> placings = new HashMap<>();
     board.all().forEach(each -> placings.put(each.parameters(), each));
     boolean repeated = snapshot.study().protocol().repeats() > 1;
     String head = head(snapshot, board).toString();
@@ -96,7 +96,7 @@ public final class Exports {
         cells.add(shares.hasNext() ? Json.tree(shares.next()).toString() : "");
       }
       if (repeated) {
-        Placing point = placings.get(trial.parameters());
+        RankedPoint point = placings.get(trial.parameters());
         JsonNode estimate = point == null ? Json.object() : estimate(board, point);
         cells.add(Integer.toString(repeats.of(trial)));
         Stream.of("mean", "low", "high", "tied")
@@ -112,7 +112,7 @@ public final class Exports {
   /** Returns what both formats say of the experiment as a whole. */
   private static ObjectNode head(Snapshot snapshot, Leaderboard board) {
     Study study = snapshot.study();
-    Placing best = board.first();
+    RankedPoint best = board.first();
     ObjectNode root =
         Json.object()
             .put("name", study.name())
@@ -173,7 +173,7 @@ public final class Exports {
     root.set("verdict", Json.tree(board.first() == null ? List.of() : Verdict.of(snapshot, board)));
     ArrayNode ranking = root.putArray("ranking");
     board.ranking().forEach(each -> ranking.add(estimate(board, each)));
-    Placing baseline = board.baseline();
+    RankedPoint baseline = board.baseline();
     if (baseline != null) {
       Interval gain = board.gap(baseline);
       ObjectNode compared = estimate(board, baseline).put("gain", gain.mean());
@@ -279,7 +279,7 @@ public final class Exports {
     return typed;
   }
 
-  private static ObjectNode estimate(Leaderboard board, Placing point) {
+  private static ObjectNode estimate(Leaderboard board, RankedPoint point) {
     Interval interval = board.interval(point);
     ObjectNode estimate = Json.object().put("mean", interval.mean());
     estimate.set("trials", Json.tree(point.trials().stream().map(TrialRecord::number).toList()));

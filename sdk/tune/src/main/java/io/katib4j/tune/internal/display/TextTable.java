@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -27,7 +27,7 @@ public final class TextTable {
   public static String render(Snapshot snapshot) {
     Goal goal = snapshot.study().goal();
     Leaderboard board = snapshot.leaderboard();
-    Placing first = board.first();
+    RankedPoint first = board.first();
     TrialRecord best = first == null ? null : first.typical();
     List<TrialRecord> shown = snapshot.trials();
     if (shown.size() > MAX_ROWS) {

@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.display;
 import static java.util.stream.Collectors.joining;
 
 import io.katib4j.tune.ExperimentState;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Latest;
 import io.katib4j.tune.internal.run.Snapshot;
@@ -30,13 +30,13 @@ public record Update(
     int done,
     int running,
     int failed,
-    Supplier<Optional<Placing>> winner,
+    Supplier<Optional<RankedPoint>> winner,
     @Nullable Duration timeLeft,
     List<TrialRecord> finished,
     List<String> notes,
     boolean changed) {
 
-  public @Nullable Placing first() {
+  public @Nullable RankedPoint first() {
     return winner.get().orElse(null);
   }
 
@@ -79,7 +79,7 @@ public record Update(
   private String counts(int mostLatest) {
     Study study = snapshot.study();
     int max = total();
-    Placing first = first();
+    RankedPoint first = first();
     return done
         + (max == Integer.MAX_VALUE ? "" : "/" + max)
         + " done, "

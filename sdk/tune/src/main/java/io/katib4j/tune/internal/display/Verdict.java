@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
@@ -21,7 +21,7 @@ public final class Verdict {
   private Verdict() {}
 
   /** Returns a point's estimate with its interval, if it has one. */
-  public static String estimate(Leaderboard board, Placing point) {
+  public static String estimate(Leaderboard board, RankedPoint point) {
     return text(board.interval(point), ", from " + runs(point.runs()));
   }
 
@@ -43,10 +43,10 @@ public final class Verdict {
    */
   public static List<String> of(Snapshot snapshot, Leaderboard board) {
     Goal goal = snapshot.study().goal();
-    Placing first = requireNonNull(board.first());
+    RankedPoint first = requireNonNull(board.first());
     List<String> sentences = faults(goal, board, first);
-    List<Placing> others = board.ranking().stream().skip(1).toList();
-    Placing passed =
+    List<RankedPoint> others = board.ranking().stream().skip(1).toList();
+    RankedPoint passed =
         others.stream()
             .filter(each -> board.gap(each).mean() < 0 && !board.isPartial(each))
             .min(Comparator.comparingDouble(each -> board.gap(each).mean()))
@@ -88,7 +88,7 @@ public final class Verdict {
   }
 
   /** Says how many of the winner's own runs failed, or broke a constraint. */
-  private static List<String> faults(Goal goal, Leaderboard board, Placing first) {
+  private static List<String> faults(Goal goal, Leaderboard board, RankedPoint first) {
     List<String> sentences = new ArrayList<>();
     if (first.failures() > 0) {
       sentences.add(
@@ -108,13 +108,13 @@ public final class Verdict {
               + runs(first.runs())
               + " broke that.");
     }
-    if (first.doubt() != Placing.Doubt.NONE) {
+    if (first.doubt() != RankedPoint.Doubt.NONE) {
       sentences.add("It is in doubt, as every point is: " + reason(first) + ".");
     }
     return sentences;
   }
 
-  private static String reason(Placing point) {
+  private static String reason(RankedPoint point) {
     return switch (point.doubt()) {
       case UNPROVEN -> "it is not shown to meet the constraints by more than the noise";
       case UNTESTED, SUSPECT ->
@@ -133,8 +133,8 @@ public final class Verdict {
         + (numbers.size() > MOST_NAMED ? " and " + (numbers.size() - MOST_NAMED) + " more" : "");
   }
 
-  private static String baseline(Study study, Leaderboard board, Placing first) {
-    Placing baseline = board.baseline();
+  private static String baseline(Study study, Leaderboard board, RankedPoint first) {
+    RankedPoint baseline = board.baseline();
     if (baseline == null) {
       return "The baseline has no result, so nothing is shown to beat it.";
     }

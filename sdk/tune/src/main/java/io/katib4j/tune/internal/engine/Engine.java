@@ -6,12 +6,12 @@ import com.google.common.math.LongMath;
 import io.katib4j.internal.Clock;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.search.Algorithms;
-import io.katib4j.tune.internal.search.Allowance;
-import io.katib4j.tune.internal.search.Expense;
 import io.katib4j.tune.internal.search.Forecast;
 import io.katib4j.tune.internal.search.Points;
+import io.katib4j.tune.internal.search.RemainingBudget;
 import io.katib4j.tune.internal.search.Result;
 import io.katib4j.tune.internal.search.Searcher;
+import io.katib4j.tune.internal.search.TrialCost;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
@@ -29,14 +29,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What to try next, who goes on, and when to end. All are functions of the study, its seed and the
  * trials so far, so a driver may keep one engine or build one for each question. Only its {@link
- * Referee} is safe for use from several threads.
+ * EarlyStopper} is safe for use from several threads.
  */
 public final class Engine {
   private final NavigableMap<Integer, TrialRecord> trials = new TreeMap<>();
   private final Clock clock;
   private final long startedNanos;
   private final long spentMillis;
-  private final Referee referee;
+  private final EarlyStopper stopper;
 
   /** The trials that were cut short, which run again before any new one. */
   private final Deque<TrialRecord> waiting = new ArrayDeque<>();
@@ -53,8 +53,8 @@ public final class Engine {
    * @throws IllegalArgumentException if we have no sampler for the study
    */
   public Engine(
-      Study study, List<TrialRecord> trials, long spentMillis, Referee referee, Clock clock) {
-    this.referee = referee;
+      Study study, List<TrialRecord> trials, long spentMillis, EarlyStopper stopper, Clock clock) {
+    this.stopper = stopper;
     this.study = Algorithms.seeded(study);
     this.clock = clock;
     this.startedNanos = clock.nanos();
@@ -69,7 +69,7 @@ public final class Engine {
     List<TrialRecord> cut = trials.stream().map(TrialRecord::interrupted).toList();
     Engine engine =
         new Engine(
-            study, cut, Math.max(spentMillis, busyMillis(trials)), new Referee(study), clock);
+            study, cut, Math.max(spentMillis, busyMillis(trials)), new EarlyStopper(study), clock);
     cut.stream().filter(trial -> !trial.state().isFinished()).forEach(engine.waiting::add);
     return engine;
   }
@@ -85,8 +85,8 @@ public final class Engine {
     return !waiting.isEmpty() || (hasRoom() && ending() == null);
   }
 
-  public Referee referee() {
-    return referee;
+  public EarlyStopper stopper() {
+    return stopper;
   }
 
   public List<TrialRecord> trials() {
@@ -125,12 +125,12 @@ public final class Engine {
    * Returns whether every point has all its trials, finished or not, so that none can be proposed.
    */
   public boolean isExhausted() {
-    return searcher.isExhausted() && tally.race.any() == null;
+    return searcher.isExhausted() && tally.allocator.any() == null;
   }
 
   /** Returns how many trials of the same point came before one that has been {@link #put}. */
   public int repeatOf(TrialRecord trial) {
-    return tally.race.repeats.of(trial);
+    return tally.allocator.repeats.of(trial);
   }
 
   /** Returns whether both the number of trials and the space allow one more. */
@@ -151,18 +151,20 @@ public final class Engine {
     Budget budget = study.budget();
     Long time = budget.timeMillis();
     searcher.allow(
-        new Allowance(
+        new RemainingBudget(
             time == null ? Double.POSITIVE_INFINITY : (double) (time - spent()),
             Math.ceil(
                 (double) (budget.maxTrials() - trials.size())
                     / Math.max(1, budget.parallelTrials()))));
-    Race race = tally.race;
+    RepeatAllocator allocator = tally.allocator;
     Map<String, String> again =
-        isExploring() ? race.meanwhile(study.budget(), spent()) : race.toSettle(study.budget());
+        isExploring()
+            ? allocator.meanwhile(study.budget(), spent())
+            : allocator.toSettle(study.budget());
     // Katib takes as many trials as it asks for, or none.
     return again != null
         ? again
-        : searcher.isExhausted() ? requireNonNull(race.any()) : searcher.propose();
+        : searcher.isExhausted() ? requireNonNull(allocator.any()) : searcher.propose();
   }
 
   /**
@@ -173,7 +175,7 @@ public final class Engine {
     return !waiting.isEmpty()
         || (ending() == null
             && hasRoom()
-            && (isExploring() || tally.race.toSettle(study.budget()) != null));
+            && (isExploring() || tally.allocator.toSettle(study.budget()) != null));
   }
 
   /**
@@ -222,9 +224,9 @@ public final class Engine {
     return !searcher.isExhausted() && !tally.isImpatient();
   }
 
-  /** Returns the referee's forecasts by the trials' parameters. */
+  /** Returns the early stopper's forecasts by the trials' parameters. */
   private Map<Map<String, String>, Forecast> forecasts() {
-    Map<String, Forecast> byName = referee.forecasts();
+    Map<String, Forecast> byName = stopper.forecasts();
     Map<Map<String, String>, Forecast> forecasts = new HashMap<>();
     if (!byName.isEmpty()) {
       for (TrialRecord trial : trials.values()) {
@@ -247,9 +249,9 @@ public final class Engine {
     unfinished += trial.state().isFinished() ? 0 : 1;
     boolean isRepeat = repeatOf(trial) > 0;
     if (isRepeat || study.protocol().isBaseline(trial.parameters())) {
-      referee.exempt(trial.name());
+      stopper.exempt(trial.name());
     } else if (trial.state() == TrialState.FAILED) {
-      referee.disqualify(trial.name());
+      stopper.disqualify(trial.name());
     }
     if (isRepeat) {
       // The search compares first runs, which all have one seed.
@@ -265,13 +267,13 @@ public final class Engine {
               false);
       // No point on a noisy bound could be shown to meet it, so the search aims inside.
       Arrays.setAll(
-          result.violations(), i -> result.violations()[i] + tally.race.repeats.clearance(i));
+          result.violations(), i -> result.violations()[i] + tally.allocator.repeats.clearance(i));
       searcher.tell(trial.parameters(), result);
       if (trial.state() != TrialState.FAILED) {
         double cost = trial.values(goal).getOrDefault(study.protocol().cost(), Double.NaN);
         searcher.charge(
             trial.parameters(),
-            new Expense(cost, trial.duration(clock).toMillis()),
+            new TrialCost(cost, trial.duration(clock).toMillis()),
             result.partial());
       }
     } else {

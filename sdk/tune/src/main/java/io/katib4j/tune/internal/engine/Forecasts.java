@@ -22,39 +22,40 @@ final class Forecasts {
   private Forecasts() {}
 
   /** Returns none until a trial has finished. */
-  static Map<String, Forecast> of(Goal goal, Map<String, Runner> runners) {
-    List<Runner> all = runners.values().stream().filter(Runner::hasStanding).toList();
-    List<Runner> finished = all.stream().filter(Runner::hasFinished).toList();
+  static Map<String, Forecast> of(Goal goal, Map<String, TrialCurves> allCurves) {
+    List<TrialCurves> all = allCurves.values().stream().filter(TrialCurves::hasStanding).toList();
+    List<TrialCurves> finished = all.stream().filter(TrialCurves::hasFinished).toList();
     if (finished.isEmpty()) {
       return Map.of();
     }
-    Curve ruler = Pace.longest(finished);
-    double[] results = all.stream().mapToDouble(Runner::standing).sorted().toArray();
+    Curve positions = AutoStopping.longest(finished);
+    double[] results = all.stream().mapToDouble(TrialCurves::standing).sorted().toArray();
     Map<List<Long>, double[]> byStep = new HashMap<>();
     Map<String, Forecast> forecasts = new HashMap<>();
-    runners.forEach(
-        (trial, runner) -> {
-          if (runner.hasStanding() && !runner.hasFinished()) {
-            long step = requireNonNull(runner.curve.latest()).step();
-            long length = runner.ruler.length();
+    allCurves.forEach(
+        (trial, trialCurves) -> {
+          if (trialCurves.hasStanding() && !trialCurves.hasFinished()) {
+            long step = requireNonNull(trialCurves.curve.latest()).step();
+            long length = trialCurves.positions.length();
             int stride = length == 0 ? 1 : 1 + all.size() / MAX_COMPARED;
             double[] others =
                 byStep.computeIfAbsent(
                     List.of(step, length), key -> standings(goal, all, stride, step, length));
-            int rank = stride * below(others, runner.standing());
+            int rank = stride * below(others, trialCurves.standing());
             forecasts.put(
                 trial,
                 new Forecast(
-                    Math.min(runner.standing(), results[Math.min(rank, results.length - 1)]),
+                    Math.min(trialCurves.standing(), results[Math.min(rank, results.length - 1)]),
                     Math.min(
-                        1, length == 0 ? ruler.progress(step) : (double) step / (double) length)));
+                        1,
+                        length == 0 ? positions.progress(step) : (double) step / (double) length)));
           }
         });
     return forecasts;
   }
 
   private static double[] standings(
-      Goal goal, List<Runner> all, int stride, long step, long length) {
+      Goal goal, List<TrialCurves> all, int stride, long step, long length) {
     return IntStream.iterate(0, i -> i < all.size(), i -> i + stride)
         .mapToObj(all::get)
         .map(each -> each.asOf(each.matching(step, length)))

@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.tune.internal.engine.Placing.Doubt;
+import io.katib4j.tune.internal.engine.RankedPoint.Doubt;
 import io.katib4j.tune.internal.search.Neighbours;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Protocol;
@@ -30,10 +30,10 @@ public final class Leaderboard {
 
   private final Goal goal;
   private final Protocol protocol;
-  private final Map<String, Gauge> gauges = new LinkedHashMap<>();
-  private final Gauge objective;
-  private final List<Placing> all;
-  private final List<Placing> passedOver;
+  private final Map<String, MetricEstimates> ofMetrics = new LinkedHashMap<>();
+  private final MetricEstimates objective;
+  private final List<RankedPoint> all;
+  private final List<RankedPoint> passedOver;
   private final int finalists;
 
   public Leaderboard(Study study, List<TrialRecord> trials) {
@@ -60,17 +60,19 @@ public final class Leaderboard {
             goal.constraints().stream().map(each -> new Goal.Aim(each.metric(), !each.atMost())))
         .forEach(
             aim ->
-                gauges.computeIfAbsent(
+                ofMetrics.computeIfAbsent(
                     aim.metric(),
-                    metric -> new Gauge(study, aim, measured, sample, neighbours.apply(metric))));
-    this.objective = gauge(goal.metric());
+                    metric ->
+                        new MetricEstimates(
+                            study, aim, measured, sample, neighbours.apply(metric))));
+    this.objective = estimates(goal.metric());
     this.reliability = new Reliability(measured, neighbours.apply(goal.metric()));
-    List<Placing> sorted = new ArrayList<>(points.stream().map(this::place).toList());
+    List<RankedPoint> sorted = new ArrayList<>(points.stream().map(this::place).toList());
     sorted.sort(
-        Comparator.comparing((Placing each) -> !each.isFeasible())
+        Comparator.comparing((RankedPoint each) -> !each.isFeasible())
             .thenComparing(this::isPartial)
             .thenComparing(each -> each.doubt() == Doubt.FAILING)
-            .thenComparing(Placing::summary, Judge.order(goal)));
+            .thenComparing(RankedPoint::summary, Judge.order(goal)));
     int winner = winner(sorted);
     this.passedOver = List.copyOf(sorted.subList(0, winner));
     Collections.rotate(sorted.subList(0, Math.min(winner + 1, sorted.size())), 1);
@@ -94,21 +96,21 @@ public final class Leaderboard {
   }
 
   /** Returns every point that has a result. Those that break a constraint come last. */
-  public List<Placing> all() {
+  public List<RankedPoint> all() {
     return all;
   }
 
   /** Returns the points that meet the constraints. */
-  public List<Placing> ranking() {
-    return all.stream().filter(Placing::isFeasible).toList();
+  public List<RankedPoint> ranking() {
+    return all.stream().filter(RankedPoint::isFeasible).toList();
   }
 
   /** Returns the winner: the best of the points that are least in doubt. */
-  public @Nullable Placing first() {
+  public @Nullable RankedPoint first() {
     return all.isEmpty() || !all.get(0).isFeasible() ? null : all.get(0);
   }
 
-  public @Nullable Placing baseline() {
+  public @Nullable RankedPoint baseline() {
     return all.stream()
         .filter(each -> protocol.isBaseline(each.parameters()))
         .findFirst()
@@ -119,7 +121,7 @@ public final class Leaderboard {
   public List<TrialRecord> front() {
     Map<Integer, TrialRecord> typical = new HashMap<>();
     List<TrialRecord> summaries = new ArrayList<>();
-    for (Placing each : ranking()) {
+    for (RankedPoint each : ranking()) {
       boolean barred = each.doubt() == Doubt.UNPROVEN || each.doubt() == Doubt.FAILING;
       if (!passedOver.contains(each) && (!barred || each.doubt() == all.get(0).doubt())) {
         typical.put(each.typical().number(), each.typical());
@@ -138,10 +140,10 @@ public final class Leaderboard {
 
   /** Returns whether two runs of a point have ever differed in a metric that is judged. */
   public boolean isNoisy() {
-    return gauges.values().stream().anyMatch(each -> each.noise.isSeen);
+    return ofMetrics.values().stream().anyMatch(each -> each.noise.isSeen);
   }
 
-  public double mean(Placing point) {
+  public double mean(RankedPoint point) {
     return point.summary().objective(goal);
   }
 
@@ -149,7 +151,7 @@ public final class Leaderboard {
    * Returns a point's estimate with its interval. Neighbours allow for the choice among first runs,
    * and wider margins for that among finalists.
    */
-  public Interval interval(Placing point) {
+  public Interval interval(RankedPoint point) {
     Interval losses =
         objective.around(
             mean(point),
@@ -158,16 +160,16 @@ public final class Leaderboard {
   }
 
   /** Returns by how much a point is worse than the first. */
-  public Interval gap(Placing point) {
+  public Interval gap(RankedPoint point) {
     return gap(point, all.get(0), Math.max(1, finalists - 1));
   }
 
-  private Interval gap(Placing point, Placing from, int comparisons) {
+  private Interval gap(RankedPoint point, RankedPoint from, int comparisons) {
     if (point.equals(from)) {
       return objective.around(0, hasIntervals() ? 0 : Double.NaN);
     }
     // What a repeat shifts, it shifts for both.
-    Function<Placing, Interval> own =
+    Function<RankedPoint, Interval> own =
         each ->
             objective.around(
                 mean(each),
@@ -179,21 +181,21 @@ public final class Leaderboard {
   }
 
   /** Returns whether a point is not shown to be worse than the first. */
-  public boolean isTied(Placing point) {
+  public boolean isTied(RankedPoint point) {
     return !(gap(point).low() > 0)
         && (point.doubt() != Doubt.FAILING || all.get(0).doubt() == Doubt.FAILING);
   }
 
   /** Returns whether a point's objective is one that it would not have kept, had it gone on. */
-  public boolean isPartial(Placing point) {
+  public boolean isPartial(RankedPoint point) {
     return Judge.isPartial(goal, point.summary());
   }
 
-  Gauge gauge(String metric) {
-    return requireNonNull(gauges.get(metric));
+  MetricEstimates estimates(String metric) {
+    return requireNonNull(ofMetrics.get(metric));
   }
 
-  Noise.Runs runs(Placing point) {
+  Noise.Runs runs(RankedPoint point) {
     return requireNonNull(objective.runs(point.point));
   }
 
@@ -202,25 +204,26 @@ public final class Leaderboard {
    * that metric's noise, once it has so many further runs. That is at most 0 if it is shown.
    */
   double shortfall(PointTrials point, Goal.Constraint constraint, int further) {
-    Gauge gauge = gauge(constraint.metric());
-    Noise.Runs runs = gauge.runs(point);
-    double estimate = gauge.estimate(point);
-    if (runs == null || !gauge.noise.isSeen) {
+    MetricEstimates ofMetric = estimates(constraint.metric());
+    Noise.Runs runs = ofMetric.runs(point);
+    double estimate = ofMetric.estimate(point);
+    if (runs == null || !ofMetric.noise.isSeen) {
       return constraint.violation(estimate) <= 0 ? 0 : Double.POSITIVE_INFINITY;
     }
-    double beyond = gauge.place(estimate) - gauge.place(constraint.bound());
-    return (constraint.atMost() != gauge.aim.maximize() ? beyond : -beyond)
-        + gauge.noise.decisiveQuantile(RISK) * Math.sqrt(gauge.noise.totalError(runs, further));
+    double beyond = ofMetric.place(estimate) - ofMetric.place(constraint.bound());
+    return (constraint.atMost() != ofMetric.aim.maximize() ? beyond : -beyond)
+        + ofMetric.noise.decisiveQuantile(RISK)
+            * Math.sqrt(ofMetric.noise.totalError(runs, further));
   }
 
-  private Placing place(PointTrials point) {
+  private RankedPoint place(PointTrials point) {
     List<TrialRecord> counted = List.copyOf(point.counted.values());
     if (protocol.repeats() == 1) {
       TrialRecord only = counted.get(0);
-      return new Placing(point, only, only, Judge.isFeasible(goal, only), Doubt.NONE);
+      return new RankedPoint(point, only, only, Judge.isFeasible(goal, only), Doubt.NONE);
     }
     Map<String, Double> estimates = new HashMap<>();
-    gauges.forEach((metric, gauge) -> estimates.put(metric, gauge.estimate(point)));
+    ofMetrics.forEach((metric, ofMetric) -> estimates.put(metric, ofMetric.estimate(point)));
     double estimate = requireNonNull(estimates.get(goal.metric()));
     TrialRecord typical =
         Collections.min(
@@ -228,7 +231,7 @@ public final class Leaderboard {
             Comparator.comparing((TrialRecord trial) -> !Judge.isFeasible(goal, trial))
                 .thenComparingDouble(trial -> Math.abs(trial.objective(goal) - estimate)));
     TrialRecord summary = typical.summarizing(goal, counted, estimates);
-    return new Placing(
+    return new RankedPoint(
         point,
         summary,
         typical,
@@ -248,15 +251,15 @@ public final class Leaderboard {
   }
 
   /** Returns where the winner stands among points that are in the order of their estimates. */
-  private int winner(List<Placing> sorted) {
-    List<Placing> peers =
+  private int winner(List<RankedPoint> sorted) {
+    List<RankedPoint> peers =
         sorted.stream()
             .takeWhile(each -> each.isFeasible() && isPartial(each) == isPartial(sorted.get(0)))
             .toList();
     if (peers.isEmpty()) {
       return 0;
     }
-    Placing best = Collections.min(peers, Comparator.comparing(Placing::doubt));
+    RankedPoint best = Collections.min(peers, Comparator.comparing(RankedPoint::doubt));
     // One that has failed wins only if it is clearly better than the repeated ones that have not.
     return peers.indexOf(
         reliability.faults(best.point) == 0
@@ -270,7 +273,7 @@ public final class Leaderboard {
   }
 
   private int finalists() {
-    Placing leader = all.get(0);
+    RankedPoint leader = all.get(0);
     return (int)
         Math.max(
             1,

@@ -64,7 +64,7 @@ final class Reliability {
 
   /**
    * Returns how much nearer a point is to a failing one than to a sound one, until its own runs
-   * tell. Above 1 it is suspect, as all are while none is sound. So a race that avoids suspects
+   * tell. Above 1 it is suspect, as all are while none is sound. So repeating that avoids suspects
    * bisects the way between the two kinds.
    */
   double suspicion(PointTrials point) {

@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.katib4j.internal.trial.Draw;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Study;
@@ -45,7 +45,7 @@ public final class Repeats {
 
   /** Returns the seed of one repeat, which is the same for every point. */
   public static long seed(Study study, int repeat) {
-    return Draw.of(study.seed(), repeat).seed;
+    return RepeatSeed.of(study.seed(), repeat).seed;
   }
 
   /** Returns how many trials of the same point came before a trial. */

@@ -11,9 +11,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The verdict that a {@link Race} goes by. A long search cannot rank all points before each trial.
- * So it does that at ever rarer counts of trials, and between them ranks only the leaders and the
- * best newcomers. The counts are fixed, so a resumed search has the same list.
+ * The verdict that a {@link RepeatAllocator} goes by. A long search cannot rank all points before
+ * each trial. So it does that at ever rarer counts of trials, and between them ranks only the
+ * leaders and the best newcomers. The counts are fixed, so a resumed search has the same list.
  */
 final class Shortlist {
   /** Up to so many trials, all points are ranked each time. */
@@ -61,12 +61,12 @@ final class Shortlist {
     }
     if (count != rankedAt) {
       Leaderboard whole = rank(count);
-      List<Placing> sound =
-          whole.all().stream().filter(each -> each.doubt() == Placing.Doubt.NONE).toList();
+      List<RankedPoint> sound =
+          whole.all().stream().filter(each -> each.doubt() == RankedPoint.Doubt.NONE).toList();
       // Repeated points tell the noise, and which neighbourhoods fail.
-      List<Placing> repeated =
+      List<RankedPoint> repeated =
           whole.all().stream().filter(each -> each.trials().size() > 1).toList();
-      List<Placing> failing = repeated.stream().filter(each -> each.failures() > 0).toList();
+      List<RankedPoint> failing = repeated.stream().filter(each -> each.failures() > 0).toList();
       leaders =
           Stream.of(
                   whole.all(),
@@ -75,7 +75,7 @@ final class Shortlist {
                   failing,
                   Stream.ofNullable(whole.baseline()).toList())
               .flatMap(each -> each.stream().limit(LEADERS))
-              .map(Placing::parameters)
+              .map(RankedPoint::parameters)
               .toList();
       rankedAt = count;
     }

@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A running count of finished trials, and the rules that end an experiment by it. */
 final class Tally {
-  final Race race;
+  final RepeatAllocator allocator;
 
   private final @Nullable Integer patience;
-  private final Gains gains;
+  private final PatienceCounter gains;
   private final Points points;
   private final Set<List<String>> distinct = new HashSet<>();
 
@@ -31,22 +31,22 @@ final class Tally {
 
   Tally(Study study) {
 
-    this.race = new Race(study);
+    this.allocator = new RepeatAllocator(study);
     this.patience = study.protocol().patience();
-    this.gains = new Gains(study.goal());
+    this.gains = new PatienceCounter(study.goal());
     this.points = new Points(study);
   }
 
   /** Counts a trial if it has finished. A finished one is added once. */
   void add(TrialRecord trial) {
-    race.put(trial);
+    allocator.put(trial);
     if (!trial.state().isFinished()) {
       return;
     }
     finished++;
     skipped += trial.isSkipped() ? 1 : 0;
     uncompared.add(trial);
-    if (patience != null && race.repeats.of(trial) == 0) {
+    if (patience != null && allocator.repeats.of(trial) == 0) {
       gains.add(trial);
     }
 
@@ -59,7 +59,7 @@ final class Tally {
   }
 
   @Nullable Ending ending(Budget budget, long spentMillis) {
-    if (race.hasReachedGoal()) {
+    if (allocator.hasReachedGoal()) {
       return success(Ending.Cause.GOAL, "It reached its goal.");
     }
     Integer limit = budget.maxFailedTrials();
@@ -81,10 +81,10 @@ final class Tally {
     if (finished >= budget.maxTrials()) {
       return success(Ending.Cause.TRIALS, "It ran all its trials.");
     }
-    if (isSpaceUsed() && race.toSettle(budget) == null) {
+    if (isSpaceUsed() && allocator.toSettle(budget) == null) {
       return success(Ending.Cause.SPACE, "It tried every point of the search space.");
     }
-    if (isImpatient() && race.toSettle(budget) == null) {
+    if (isImpatient() && allocator.toSettle(budget) == null) {
       return success(
           Ending.Cause.PATIENCE,
           "It found no gain in " + patience + " trials, which is its patience.");

@@ -82,8 +82,8 @@ public final class WarmStart {
     Map<Map<String, String>, TrialRecord> estimated = new HashMap<>();
     Set<Map<String, String>> passedOver = new HashSet<>();
     if (earlier.protocol().repeats() > 1) {
-      List<Placing> points = new Leaderboard(earlier, trials).all();
-      for (Placing each : points) {
+      List<RankedPoint> points = new Leaderboard(earlier, trials).all();
+      for (RankedPoint each : points) {
         estimated.put(each.parameters(), each.summary());
         // Its estimate would have won, but its runs told against it.
         if (!each.equals(points.get(0))

@@ -101,7 +101,7 @@ public final class Keys {
             "parameters",
             Searches.FORM,
             TuneSpec.Builder::parameter,
-            Written::parameters,
+            FileParts::parameters,
             "uniform(MIN,MAX), logUniform, integer, logInteger or choice(A,B). The first three also"
                 + " take a step."),
         named(
@@ -120,25 +120,25 @@ public final class Keys {
             "minimize",
             METRIC,
             TuneSpec.Builder::minimize,
-            s -> Written.aims(s, false),
+            s -> FileParts.aims(s, false),
             "An objective, if less is better."),
         many(
             "maximize",
             METRIC,
             TuneSpec.Builder::maximize,
-            s -> Written.aims(s, true),
+            s -> FileParts.aims(s, true),
             "An objective, if more is better."),
         named(
             "requireAtMost",
             NUMBER,
             TuneSpec.Builder::requireAtMost,
-            s -> Written.bounds(s, true),
+            s -> FileParts.bounds(s, true),
             "A metric's upper bound."),
         named(
             "requireAtLeast",
             NUMBER,
             TuneSpec.Builder::requireAtLeast,
-            s -> Written.bounds(s, false),
+            s -> FileParts.bounds(s, false),
             "A metric's lower bound."),
         one(
             "goal",
@@ -150,7 +150,7 @@ public final class Keys {
             "additionalMetrics",
             METRIC,
             TuneSpec.Builder::additionalMetrics,
-            Written::additional,
+            FileParts::additional,
             "Another metric to read."),
         named(
             "metricStrategy",
@@ -187,31 +187,31 @@ public final class Keys {
             "seed",
             LONG,
             (b, seed) -> settings.put(AlgorithmSpec.SEED, seed),
-            Written::seed,
+            FileParts::seed,
             "Default: a random one."),
         named(
             "setting",
             TEXT,
             (b, name, value) -> settings.put(name, value),
-            Written::settings,
+            FileParts::settings,
             "One of the algorithm's."),
         one(
             "earlyStopping",
             STOPPING,
             (b, rule) -> rule.ifPresent(b::earlyStopping),
-            Written::rule,
+            FileParts::rule,
             "End runs whose curves are behind."),
         one(
             "maxTrials",
             WHOLE,
             TuneSpec.Builder::maxTrials,
-            s -> Written.unless(Integer.MAX_VALUE, s.budget().maxTrials()),
+            s -> FileParts.unless(Integer.MAX_VALUE, s.budget().maxTrials()),
             "How many trials in all."),
         one(
             "parallelTrials",
             WHOLE,
             TuneSpec.Builder::parallelTrials,
-            s -> Written.unless(1, s.budget().parallelTrials()),
+            s -> FileParts.unless(1, s.budget().parallelTrials()),
             "How many at once."),
         one(
             "maxFailedTrials",
@@ -223,13 +223,13 @@ public final class Keys {
             "repeats",
             WHOLE,
             TuneSpec.Builder::repeats,
-            s -> Written.unless(1, s.protocol().repeats()),
+            s -> FileParts.unless(1, s.protocol().repeats()),
             "How often a point may run."),
         one(
             "retries",
             WHOLE,
             TuneSpec.Builder::retries,
-            s -> Written.unless(0, s.limits().retries()),
+            s -> FileParts.unless(0, s.limits().retries()),
             "How often a failed trial runs again."),
         one(
             "patience",
@@ -241,7 +241,7 @@ public final class Keys {
             "timeBudget",
             TIME,
             TuneSpec.Builder::timeBudget,
-            s -> Written.time(s.budget().timeMillis()),
+            s -> FileParts.time(s.budget().timeMillis()),
             "As in 90s, 15m or 2h."),
         one(
             "cost",
@@ -253,10 +253,10 @@ public final class Keys {
             "trialTimeout",
             TIME,
             TuneSpec.Builder::trialTimeout,
-            s -> Written.time(s.limits().trialTimeoutMillis()),
+            s -> FileParts.time(s.limits().trialTimeoutMillis()),
             "Fail a trial after so long."),
         named("file", path, TuneSpec.Builder::file, s -> null, "A file or folder to ship."),
-        named("env", variable, TuneSpec.Builder::env, Written::env, "A variable of the command."),
+        named("env", variable, TuneSpec.Builder::env, FileParts::env, "A variable of the command."),
         one(
             "cpu",
             NUMBER,
@@ -267,13 +267,13 @@ public final class Keys {
             "memory",
             TEXT.labelled("SIZE"),
             TuneSpec.Builder::memory,
-            s -> Written.size(s.resources().memoryBytes()),
+            s -> FileParts.size(s.resources().memoryBytes()),
             "Of each trial, as in 4Gi."),
         one(
             "workers",
             WHOLE,
             TuneSpec.Builder::workers,
-            s -> Written.unless(1, s.resources().workers()),
+            s -> FileParts.unless(1, s.resources().workers()),
             "The processes of each trial."),
         many(
             "jvmOptions",
@@ -285,7 +285,7 @@ public final class Keys {
             "reuseJvms",
             SWITCH,
             TuneSpec.Builder::reuseJvms,
-            s -> Written.unless(false, s.resources().reuseJvms()),
+            s -> FileParts.unless(false, s.resources().reuseJvms()),
             "Let trials share a JVM."));
   }
 

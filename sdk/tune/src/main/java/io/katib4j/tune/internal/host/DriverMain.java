@@ -5,7 +5,7 @@ import io.katib4j.internal.channel.HostServer;
 import io.katib4j.tune.internal.local.Archive;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Scheduler;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredSpec;
@@ -50,13 +50,13 @@ public final class DriverMain {
     Study study = StoredSpec.fromJson(Files.readString(Path.of(args[0])));
     DiskArchive archive = DiskArchive.onClaim(Path.of(args[1]), study);
     Leases leases = new Leases(study, archive, Clock.SYSTEM, PATIENCE);
-    PodDepot depot = new PodDepot(leases, Path.of(args[2]), () -> {});
-    SecretLine line = new SecretLine(Path.of(SecretLine.FOLDER));
+    PodFileService fileService = new PodFileService(leases, Path.of(args[2]), () -> {});
+    TlsConnections line = new TlsConnections(Path.of(TlsConnections.FOLDER));
     Scheduler scheduler = Scheduler.inPod(study, archive, leases, Clock.SYSTEM);
     try (HostServer server =
         new HostServer(
             new InetSocketAddress(PORT),
-            socket -> line.serve(socket, args[3], leases.host(), depot))) {
+            socket -> line.serve(socket, args[3], leases.host(), fileService))) {
       System.out.println("Serving " + study.name() + " on port " + server.port() + ".");
       while (!scheduler.hasEnded()) {
         scheduler.awaitEnd(Duration.ofHours(1));

@@ -3,17 +3,17 @@ package io.katib4j.tune.internal.host;
 import io.katib4j.internal.Clock;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.engine.Attempts;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Archive;
+import io.katib4j.tune.internal.local.AttemptTracker;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Launcher;
-import io.katib4j.tune.internal.local.Roster;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.porter.Porter;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredAttempts;
@@ -25,9 +25,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells the {@link Roster} of one trial whose attempts Kubernetes starts. Only the next attempt
- * knows whether its Job has counted the last as a failure, so that one is ended then. Kubernetes
- * may also run a trial again that has a record.
+ * Tells the {@link AttemptTracker} of one trial whose attempts Kubernetes starts. Only the next
+ * attempt knows whether its Job has counted the last as a failure, so that one is ended then.
+ * Kubernetes may also run a trial again that has a record.
  */
 final class HostedTrial {
 
@@ -38,18 +38,18 @@ final class HostedTrial {
   final TrialFiles files;
   private final Study study;
   private final DiskArchive archive;
-  private final Roster roster;
+  private final AttemptTracker tracker;
   private final Path folder;
   private final TrialPods pods;
   private volatile TrialRecord record;
   private volatile Starts starts;
   private volatile boolean settled;
 
-  HostedTrial(Study study, DiskArchive archive, Roster roster, TrialRecord record)
+  HostedTrial(Study study, DiskArchive archive, AttemptTracker tracker, TrialRecord record)
       throws IOException {
     this.study = study;
     this.archive = archive;
-    this.roster = roster;
+    this.tracker = tracker;
     this.record = record;
     this.folder = archive.folder(record);
     this.files = new TrialFiles(folder, "output");
@@ -66,9 +66,9 @@ final class HostedTrial {
       files.dropHalves();
       settled = record.state().isFinished() || isOver();
       if (record.state().isFinished()) {
-        roster.replay(record);
+        tracker.replay(record);
       } else {
-        roster.adopt(record, ids().get(ids().size() - 1));
+        tracker.adopt(record, ids().get(ids().size() - 1));
       }
     }
   }
@@ -113,7 +113,7 @@ final class HostedTrial {
           return new Host.Welcome(
               ids().size() + 1,
               false,
-              failed ? Exits.NO_RETRY_LEFT : Exits.NO_RESTART_LEFT,
+              failed ? ExitCodes.NO_RETRY_LEFT : ExitCodes.NO_RESTART_LEFT,
               failed ? NO_RETRY : Attempts.RESTLESS);
         }
         // A Trial that is deleted comes back under its name, and starts from nothing too.
@@ -143,14 +143,15 @@ final class HostedTrial {
       // The last call may have broken off just here.
       boolean due = isLatest(id) && !archive.attempts(record).running();
       if (isNew || due) {
-        roster.begin(record, due || ids().size() > 1, id);
+        tracker.begin(record, due || ids().size() > 1, id);
       }
     }
     return new Host.Welcome(ids().indexOf(id) + 1, lasting && ids().size() == 1, 0, "");
   }
 
-  /** Does as {@link Depot#tell}, and stores the trial's record if no other pod is to come. */
-  synchronized long tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+  /** Does as {@link FileService#tell}, and stores the trial's record if no other pod is to come. */
+  synchronized long tell(
+      FileService.Pass pass, long offset, byte[] bytes, FileService.@Nullable Ending ending)
       throws IOException {
     long held = pods.tell(pass, archive.printed(record, pass.rank()), offset, bytes, ending);
     boolean current = pass.attempt().isEmpty() || isLatest(pass.attempt());
@@ -188,14 +189,14 @@ final class HostedTrial {
   /** Ends the latest attempt, and returns whether it was the last. */
   private boolean end(Launcher.Outcome outcome) throws IOException {
     TrialRecord done =
-        roster.end(
+        tracker.end(
             record,
             archive.attempts(record).count(),
             outcome,
             (trial, sequel) -> {
-              if (sequel == Roster.Sequel.FROM_SCRATCH) {
+              if (sequel == AttemptTracker.Sequel.FROM_SCRATCH) {
                 files.clear();
-              } else if (sequel == Roster.Sequel.FROM_CHECKPOINT) {
+              } else if (sequel == AttemptTracker.Sequel.FROM_CHECKPOINT) {
                 files.prepare();
               }
             });

@@ -1,10 +1,10 @@
 package io.katib4j.tune.internal.host;
 
 import io.katib4j.internal.Clock;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Launcher.Outcome;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.run.Deaths;
 import java.time.Duration;
 import java.util.List;
@@ -43,7 +43,7 @@ final class Lease {
     @Nullable String worker;
 
     long heardNanos;
-    Depot.@Nullable Ending ending;
+    FileService.@Nullable Ending ending;
   }
 
   Lease(
@@ -92,16 +92,17 @@ final class Lease {
   }
 
   private Outcome outcome(boolean lapsed) {
-    List<Depot.Ending> endings =
+    List<FileService.Ending> endings =
         ranks.stream().map(each -> each.ending).filter(Objects::nonNull).toList();
     if (stop != null) {
-      String words = endings.stream().map(Depot.Ending::reason).collect(Collectors.joining("\n"));
+      String words =
+          endings.stream().map(FileService.Ending::reason).collect(Collectors.joining("\n"));
       return new Outcome(words.startsWith(stop) ? endings.get(0).reason() : stop, false);
     }
     for (int rank = 0; rank < ranks.size(); rank++) {
-      Depot.Ending ending = ranks.get(rank).ending;
+      FileService.Ending ending = ranks.get(rank).ending;
       if (ending != null
-          && !List.of(0, Exits.TERMINATED, Exits.FOLLOWED).contains(ending.exit())
+          && !List.of(0, ExitCodes.TERMINATED, ExitCodes.FOLLOWED).contains(ending.exit())
           && !ending.reason().startsWith(FOLLOW)) {
         return new Outcome(
             ranks.size() > 1 ? Deaths.ofRank(rank, ending.reason()) : ending.reason(), false);
@@ -113,6 +114,9 @@ final class Lease {
             null,
             false,
             false,
-            endings.stream().map(Depot.Ending::reason).distinct().collect(Collectors.joining(" ")));
+            endings.stream()
+                .map(FileService.Ending::reason)
+                .distinct()
+                .collect(Collectors.joining(" ")));
   }
 }

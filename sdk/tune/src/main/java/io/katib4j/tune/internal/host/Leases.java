@@ -9,11 +9,11 @@ import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Archive;
+import io.katib4j.tune.internal.local.AttemptTracker;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Launcher;
 import io.katib4j.tune.internal.local.ProcessLauncher;
-import io.katib4j.tune.internal.local.Roster;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * Supplies a driver with the workers of a pool, which Kubernetes places and replaces. An attempt
  * goes only to workers that are asking for one, and is theirs while they keep calling.
  */
-public final class Leases implements Launcher, Launcher.Factory, Attendance {
+public final class Leases implements Launcher, Launcher.Factory, AttemptPods {
   /** A worker that has not asked for so long may be gone. */
   private static final Duration ASKING = Duration.ofSeconds(4);
 
@@ -137,7 +137,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
   }
 
   @Override
-  public void tidy(TrialRecord trial, Roster.Sequel sequel) throws IOException {
+  public void tidy(TrialRecord trial, AttemptTracker.Sequel sequel) throws IOException {
     TrialFiles kept = files(trial);
     switch (sequel) {
       case FROM_SCRATCH -> kept.clear();
@@ -168,14 +168,14 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
   }
 
   @Override
-  public synchronized Depot.Turn next(String worker) throws IOException {
+  public synchronized FileService.Turn next(String worker) throws IOException {
     if (!byWorker.containsKey(worker)) {
       places.add(place(worker));
       if (places.size() > (long) study.budget().parallelTrials() * study.resources().workers()) {
         // The budget has been lowered. Shrinking the Job would have ended running trials.
         places.remove(place(worker));
         idle.remove(worker);
-        return new Depot.Turn(null, true);
+        return new FileService.Turn(null, true);
       }
       Asking before = idle.get(worker);
       idle.put(
@@ -189,7 +189,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
     if (spare) {
       idle.remove(worker);
     }
-    return new Depot.Turn(task(worker), spare);
+    return new FileService.Turn(task(worker), spare);
   }
 
   /**
@@ -212,12 +212,12 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
     return worker.substring(0, worker.lastIndexOf('-') + 1);
   }
 
-  private Depot.@Nullable Task task(String worker) {
+  private FileService.@Nullable Task task(String worker) {
     Lease lease = byWorker.get(worker);
     for (int rank = 0; lease != null && !lease.delivered && rank < lease.ranks.size(); rank++) {
       Lease.Holder holder = lease.ranks.get(rank);
       if (worker.equals(holder.worker) && holder.ending == null) {
-        return new Depot.Task(
+        return new FileService.Task(
             lease.trial.name(),
             rank,
             lease.attempt,
@@ -230,23 +230,24 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
   }
 
   @Override
-  public TrialFiles files(Depot.Pass pass) throws IOException {
+  public TrialFiles files(FileService.Pass pass) throws IOException {
     return files(open(pass).trial);
   }
 
   @Override
-  public Path points(Depot.Pass pass) throws IOException {
+  public Path points(FileService.Pass pass) throws IOException {
     return archive.file(open(pass).trial, Archive.Source.OWN);
   }
 
   @Override
-  public Depot.Heard tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+  public FileService.Heard tell(
+      FileService.Pass pass, long offset, byte[] bytes, FileService.@Nullable Ending ending)
       throws IOException {
     long end = offset + bytes.length;
     Lease lease = ending == null ? open(pass) : find(pass);
     if (lease == null) {
       // It has been stored already, or given up.
-      return new Depot.Heard(end, null, true);
+      return new FileService.Heard(end, null, true);
     }
     Lease.Holder holder = lease.ranks.get(pass.rank());
     long held = bytes.length == 0 && offset == 0 ? 0 : append(lease, pass.rank(), offset, bytes);
@@ -256,7 +257,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
         lease.review();
         await(() -> !lease.equals(byTrial.get(pass.trial())));
       }
-      return new Depot.Heard(held, lease.order(), !lease.equals(byTrial.get(pass.trial())));
+      return new FileService.Heard(held, lease.order(), !lease.equals(byTrial.get(pass.trial())));
     }
   }
 
@@ -271,11 +272,11 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
                 - (lease.attempt == 1
                     ? 0
                     : Long.parseLong(Files.readString(logStart(lease.trial, rank))));
-        if (held >= offset && held < end && end <= Depot.LOG_BYTES) {
+        if (held >= offset && held < end && end <= FileService.LOG_BYTES) {
           log.append(bytes, (int) (held - offset), (int) (end - held));
           log.store();
         }
-        return held < offset && end <= Depot.LOG_BYTES ? held : end;
+        return held < offset && end <= FileService.LOG_BYTES ? held : end;
       } catch (IOException | NumberFormatException e) {
         // A log that the claim has no room for must not keep the result from it.
         return end;
@@ -292,7 +293,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
         trial.name(), name -> new TrialFiles(archive.folder(trial), "output"));
   }
 
-  private synchronized Lease open(Depot.Pass pass) throws IOException {
+  private synchronized Lease open(FileService.Pass pass) throws IOException {
     Lease lease = find(pass);
     if (lease == null || lease.delivered) {
       throw new Wire.Refusal("the trial has been given to another worker");
@@ -301,7 +302,7 @@ public final class Leases implements Launcher, Launcher.Factory, Attendance {
   }
 
   /** Returns the caller's lease, and renews it; or null if it has none. */
-  private synchronized @Nullable Lease find(Depot.Pass pass) {
+  private synchronized @Nullable Lease find(FileService.Pass pass) {
     Lease lease = byTrial.get(pass.trial());
     if (lease == null
         || !pass.attempt().equals(Integer.toString(lease.attempt))

@@ -10,12 +10,12 @@ import io.katib4j.internal.trial.TrialMarks;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Archive;
+import io.katib4j.tune.internal.local.AttemptTracker;
 import io.katib4j.tune.internal.local.DiskArchive;
-import io.katib4j.tune.internal.local.Roster;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredTrial;
 import java.io.IOException;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * The host of an experiment on Katib. Kubernetes starts the trials, so it learns of each attempt
  * from the attempt itself. All that it knows is in the store, from which the next pod goes on.
  */
-public final class PodHost implements Host, Attendance {
+public final class PodHost implements Host, AttemptPods {
 
   private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]{0,62}");
 
@@ -47,10 +47,10 @@ public final class PodHost implements Host, Attendance {
   private static final int NAMED = 1_000_000_000;
 
   public final Study study;
-  public final Referee referee;
+  public final EarlyStopper stopper;
   private final Path store;
   private final DiskArchive archive;
-  private final Roster roster;
+  private final AttemptTracker tracker;
   private final ToIntFunction<String> numbers;
   private final boolean lasting;
   private final Map<String, HostedTrial> trials = new ConcurrentHashMap<>();
@@ -63,12 +63,12 @@ public final class PodHost implements Host, Attendance {
    * @param lasting whether the store outlives this pod
    */
   public PodHost(
-      Study study, Referee referee, Path store, ToIntFunction<String> numbers, boolean lasting)
+      Study study, EarlyStopper stopper, Path store, ToIntFunction<String> numbers, boolean lasting)
       throws IOException {
     this.study = study;
-    this.referee = referee;
+    this.stopper = stopper;
     this.archive = new DiskArchive(store);
-    this.roster = new Roster(study, archive, referee, Clock.SYSTEM, /* remote= */ true);
+    this.tracker = new AttemptTracker(study, archive, stopper, Clock.SYSTEM, /* remote= */ true);
     this.numbers = numbers;
     this.lasting = lasting;
     this.store = store;
@@ -104,7 +104,7 @@ public final class PodHost implements Host, Attendance {
   public Map<String, Map<String, Double>> latest() {
     Map<String, Map<String, Double>> all = new TreeMap<>();
     for (String trial : trials.keySet()) {
-      Map<String, Double> values = new HashMap<>(roster.host.latest(trial));
+      Map<String, Double> values = new HashMap<>(tracker.host.latest(trial));
       if (!values.isEmpty() && !values.containsKey(TrialMarks.STEP)) {
         values.keySet().retainAll(study.goal().tracked());
         all.put(trial, values);
@@ -143,7 +143,7 @@ public final class PodHost implements Host, Attendance {
     try {
       return trial(trial).begin(id, failures, lasting);
     } catch (IOException e) {
-      throw PodDepot.refusal(e);
+      throw PodFileService.refusal(e);
     }
   }
 
@@ -152,26 +152,27 @@ public final class PodHost implements Host, Attendance {
     HostedTrial trial = trials.get(parcel.trial);
     return trial == null || !trial.ids().contains(parcel.id)
         ? new Receipt(0, Word.STRANGER)
-        : roster.host.send(parcel);
+        : tracker.host.send(parcel);
   }
 
   @Override
-  public String meet(String meeting, String notice) {
-    return roster.host.meet(meeting, notice);
+  public String meet(String rendezvous, String notice) {
+    return tracker.host.meet(rendezvous, notice);
   }
 
   @Override
-  public TrialFiles files(Depot.Pass pass) throws IOException {
+  public TrialFiles files(FileService.Pass pass) throws IOException {
     return current(pass).files;
   }
 
   @Override
-  public Path points(Depot.Pass pass) throws IOException {
+  public Path points(FileService.Pass pass) throws IOException {
     return archive.file(current(pass).record(), Archive.Source.OWN);
   }
 
   @Override
-  public Depot.Heard tell(Depot.Pass pass, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+  public FileService.Heard tell(
+      FileService.Pass pass, long offset, byte[] bytes, FileService.@Nullable Ending ending)
       throws IOException {
     requireWorker(pass);
     // One that was given up must not end its successor's work.
@@ -179,11 +180,11 @@ public final class PodHost implements Host, Attendance {
         ending != null && ending.exit() == 0 && !pass.attempt().isEmpty()
             ? current(pass)
             : trial(pass.trial());
-    return new Depot.Heard(trial.tell(pass, offset, bytes, ending), null, true);
+    return new FileService.Heard(trial.tell(pass, offset, bytes, ending), null, true);
   }
 
   /** Returns the caller's trial, if it is of the latest attempt. */
-  private HostedTrial current(Depot.Pass pass) throws IOException {
+  private HostedTrial current(FileService.Pass pass) throws IOException {
     requireWorker(pass);
     HostedTrial trial = trial(pass.trial());
     if (trial.ids().isEmpty() && !lasting) {
@@ -213,13 +214,13 @@ public final class PodHost implements Host, Attendance {
   }
 
   private HostedTrial recover(TrialRecord record) throws IOException {
-    HostedTrial trial = new HostedTrial(study, archive, roster, record);
+    HostedTrial trial = new HostedTrial(study, archive, tracker, record);
     trials.put(record.name(), trial);
     trial.recover();
     return trial;
   }
 
-  private void requireWorker(Depot.Pass pass) throws IOException {
+  private void requireWorker(FileService.Pass pass) throws IOException {
     requireName(pass.trial());
     requireName(pass.pod());
     if (pass.rank() < 0 || pass.rank() >= study.resources().workers()) {

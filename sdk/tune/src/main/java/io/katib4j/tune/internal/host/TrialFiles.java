@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Wire;
-import io.katib4j.internal.trial.States;
+import io.katib4j.internal.trial.CheckpointPaths;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Entry;
-import io.katib4j.tune.internal.porter.Depot;
-import io.katib4j.tune.internal.porter.DepotWire;
+import io.katib4j.tune.internal.porter.FileService;
+import io.katib4j.tune.internal.porter.FileServiceWire;
 import io.katib4j.tune.internal.run.Text;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -102,10 +102,10 @@ final class TrialFiles {
   }
 
   /** Writes what a pod sends to a file of that pod's own, and returns its digest. */
-  String receive(Depot.Pass pass, InputStream bytes, long size) throws IOException {
+  String receive(FileService.Pass pass, InputStream bytes, long size) throws IOException {
     Files.createDirectories(blobs);
     try (FileOutputStream out = new FileOutputStream(arriving(pass).toFile())) {
-      String digest = DepotWire.copyAndDigest(bytes, out, size);
+      String digest = FileServiceWire.copyAndDigest(bytes, out, size);
       out.getFD().sync();
       return digest;
     }
@@ -121,17 +121,17 @@ final class TrialFiles {
   }
 
   /** Removes what a pod has just sent. */
-  void drop(Depot.Pass pass) throws IOException {
+  void drop(FileService.Pass pass) throws IOException {
     Files.deleteIfExists(arriving(pass));
   }
 
   /** Keeps the file that a pod has just sent. */
-  synchronized void keep(Depot.Pass pass, String digest) throws IOException {
+  synchronized void keep(FileService.Pass pass, String digest) throws IOException {
     Files.move(arriving(pass), blobs.resolve(digest), StandardCopyOption.ATOMIC_MOVE);
   }
 
-  /** Does as {@link Depot#offer} with the listing that a pod has just sent. */
-  synchronized List<String> offer(Depot.Pass pass, boolean last) throws IOException {
+  /** Does as {@link FileService#offer} with the listing that a pod has just sent. */
+  synchronized List<String> offer(FileService.Pass pass, boolean last) throws IOException {
     List<Entry> entries = Entry.read(arriving(pass));
     if (pass.rank() > 0 && !last && Files.exists(store.resolve(CHECKPOINT))) {
       throw new Wire.Refusal(
@@ -152,7 +152,8 @@ final class TrialFiles {
       return missing.keySet().stream().limit(ASKED).toList();
     }
     boolean isCheckpoint =
-        pass.rank() == 0 && entries.stream().anyMatch(entry -> entry.path().equals(States.POINTS));
+        pass.rank() == 0
+            && entries.stream().anyMatch(entry -> entry.path().equals(CheckpointPaths.POINTS));
     Files.move(
         offer,
         store.resolve(isCheckpoint ? CHECKPOINT : OUTPUT + pass.rank()),
@@ -177,7 +178,7 @@ final class TrialFiles {
               + " free, and the trial's files need "
               + Text.bytes(bytes)
               + ". "
-              + PodDepot.MAKE_ROOM);
+              + PodFileService.MAKE_ROOM);
     }
   }
 
@@ -203,7 +204,7 @@ final class TrialFiles {
   private void show() throws IOException {
     Path fresh = store.resolve("view");
     Trees.delete(fresh);
-    Files.createDirectories(fresh.resolve(States.FILES));
+    Files.createDirectories(fresh.resolve(CheckpointPaths.FILES));
     for (Entry entry : merged()) {
       Path path = fresh.resolve(entry.path());
       if (entry.size() == Entry.FOLDER) {
@@ -220,7 +221,7 @@ final class TrialFiles {
     if (Files.exists(view)) {
       Files.move(view, old);
     }
-    Files.move(fresh.resolve(States.FILES), view);
+    Files.move(fresh.resolve(CheckpointPaths.FILES), view);
     Trees.delete(old);
     Trees.delete(fresh);
   }
@@ -246,7 +247,7 @@ final class TrialFiles {
         .toList();
   }
 
-  private Path arriving(Depot.Pass pass) {
+  private Path arriving(FileService.Pass pass) {
     return store.resolve("arriving-" + pass.rank() + "-" + Thread.currentThread().getId());
   }
 }

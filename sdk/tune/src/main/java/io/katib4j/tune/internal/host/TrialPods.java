@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,13 +52,13 @@ public final class TrialPods {
             .filter(
                 pod ->
                     !pod.exited(0)
-                        && !pod.exited(Exits.FOLLOWED)
-                        && !pod.exited(Exits.NO_RETRY_LEFT))
+                        && !pod.exited(ExitCodes.FOLLOWED)
+                        && !pod.exited(ExitCodes.NO_RETRY_LEFT))
             .toList();
     // A Job that has failed stops its other pods.
     return failed.stream()
         .skip(Math.max(0, failed.size() - workers))
-        .reduce((one, later) -> later.exited(Exits.TERMINATED) ? one : later)
+        .reduce((one, later) -> later.exited(ExitCodes.TERMINATED) ? one : later)
         .orElse(null);
   }
 
@@ -66,8 +66,13 @@ public final class TrialPods {
     return culprit(pods, workers);
   }
 
-  /** Does as {@link Depot#tell}, where the logs of all of the rank's pods go to one file. */
-  long tell(Depot.Pass pass, Path printed, long offset, byte[] bytes, Depot.@Nullable Ending ending)
+  /** Does as {@link FileService#tell}, where the logs of all of the rank's pods go to one file. */
+  long tell(
+      FileService.Pass pass,
+      Path printed,
+      long offset,
+      byte[] bytes,
+      FileService.@Nullable Ending ending)
       throws IOException {
     if (ending != null
         && ending.exit() == 0
@@ -85,7 +90,7 @@ public final class TrialPods {
       save(Stream.concat(pods.stream(), Stream.of(pod)).toList());
     }
     long held = log.size() - pod.logStart;
-    if (!pod.equals(latest(pass.rank())) || offset + bytes.length > Depot.LOG_BYTES) {
+    if (!pod.equals(latest(pass.rank())) || offset + bytes.length > FileService.LOG_BYTES) {
       held = offset + bytes.length;
     } else if (held >= offset && held < offset + bytes.length) {
       log.append(bytes, (int) (held - offset), (int) (offset + bytes.length - held));
@@ -122,7 +127,7 @@ public final class TrialPods {
             .anyMatch(
                 each ->
                     each != null
-                        && !Set.of(0, Exits.FOLLOWED, Exits.TERMINATED, KILLED)
+                        && !Set.of(0, ExitCodes.FOLLOWED, ExitCodes.TERMINATED, KILLED)
                             .contains(each.exit()));
   }
 
@@ -154,7 +159,7 @@ public final class TrialPods {
    * @param logStart where its log starts in its rank's file
    * @param ending null if it runs, or was killed with no last word
    */
-  public record Known(String id, int rank, long logStart, Depot.@Nullable Ending ending) {
+  public record Known(String id, int rank, long logStart, FileService.@Nullable Ending ending) {
     public String cause() {
       return ending != null
           ? ending.reason()

@@ -91,7 +91,7 @@ final class Cells {
     return Sheet.NUMBER.matcher(text).matches();
   }
 
-  static Unreadable misfit(Export.Row row, String name, String text, String expected) {
+  static Unreadable rejection(Export.Row row, String name, String text, String expected) {
     return new Unreadable(
         row.place()
             + " has "

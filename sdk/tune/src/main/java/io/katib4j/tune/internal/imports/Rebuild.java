@@ -132,7 +132,7 @@ final class Rebuild {
       if (value == null) {
         // The baseline, and what Katib's own services draw, may lie outside a range.
         if (each.isChoice() || !Cells.isNumber(text.strip())) {
-          throw Cells.misfit(row, each.name(), text, "one of " + each.describe());
+          throw Cells.rejection(row, each.name(), text, "one of " + each.describe());
         }
         value = baseline != null && Cells.isSame(baseline, text.strip()) ? baseline : text.strip();
       }
@@ -142,7 +142,7 @@ final class Rebuild {
       Predicate<String> active = study.conditions().activity(values::get);
       for (Dimension each : study.dimensions()) {
         if (active.test(each.name()) && !values.containsKey(each.name())) {
-          throw Cells.misfit(row, each.name(), "", "one of " + each.describe());
+          throw Cells.rejection(row, each.name(), "", "one of " + each.describe());
         }
       }
     }

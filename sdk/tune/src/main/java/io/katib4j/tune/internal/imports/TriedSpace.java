@@ -151,7 +151,7 @@ final class TriedSpace {
           && !head.has("objective")
           && !Cells.isNumber(value)
           && FORMATTED.matcher(value).matches()) {
-        throw Cells.misfit(row, name, text, "a plain number, such as 1234.5");
+        throw Cells.rejection(row, name, text, "a plain number, such as 1234.5");
       }
       // Python and spreadsheets write these in capitals.
       seen.add(!listed && value.matches("(?i)true|false") ? value.toLowerCase(Locale.ROOT) : value);

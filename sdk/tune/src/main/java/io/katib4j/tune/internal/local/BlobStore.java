@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.local;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
-import io.katib4j.tune.internal.Meter;
+import io.katib4j.tune.internal.FileProgress;
 import io.katib4j.tune.internal.PrivateFolders;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.BundleFile;
@@ -40,7 +40,8 @@ final class BlobStore {
       Files.createDirectories(target.resolve(folder));
     }
     LongConsumer progress =
-        new Meter("Storing the experiment's files", bundle.size()).andThen(bytes -> check.run());
+        new FileProgress("Storing the experiment's files", bundle.size())
+            .andThen(bytes -> check.run());
     Map<String, Workspaces.Shipped> shipped = new LinkedHashMap<>();
     for (BundleFile file : bundle.files()) {
       Path link = target.resolve(file.path());

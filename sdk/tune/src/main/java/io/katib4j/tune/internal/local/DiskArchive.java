@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Maps;
-import io.katib4j.internal.Contended;
+import io.katib4j.internal.BusyFiles;
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Point;
@@ -293,7 +293,7 @@ public final class DiskArchive implements Archive {
         }
       }
       // One that a driver of format 2 had written just before it died.
-      Contended.delete(folder.resolve(METRICS));
+      BusyFiles.delete(folder.resolve(METRICS));
     }
     Records.write(folder.resolve(TRIAL), StoredTrial.of(trial));
   }

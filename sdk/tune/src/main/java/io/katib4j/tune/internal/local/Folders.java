@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.katib4j.internal.Contended;
+import io.katib4j.internal.BusyFiles;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.PrivateFolders;
@@ -134,7 +134,7 @@ final class Folders {
   /** Tells namesakes apart. One from a release that wrote no id is known by when it was stored. */
   static String identity(Path directory) throws IOException {
     try {
-      return new String(Contended.read(directory.resolve(ID)), UTF_8);
+      return new String(BusyFiles.read(directory.resolve(ID)), UTF_8);
     } catch (FileSystemException e) {
       return Long.toString(directory.resolve(BUNDLE).toFile().lastModified());
     }

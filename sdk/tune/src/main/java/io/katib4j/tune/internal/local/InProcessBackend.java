@@ -34,12 +34,12 @@ public final class InProcessBackend implements Backend {
     Algorithms.requireOurs(study);
     String name = study.claimName(candidate -> !runs.containsKey(candidate));
     MemoryArchive archive = new MemoryArchive(study.withName(name));
-    Stragglers stragglers = new Stragglers(clock);
+    AbandonedThreads abandoned = new AbandonedThreads(clock);
     LocalRun run =
         new LocalRun(
             name,
             archive,
-            (each, host) -> new ThreadLauncher(each, files, objective, archive, host, stragglers),
+            (each, host) -> new ThreadLauncher(each, files, objective, archive, host, abandoned),
             () -> runs.remove(name),
             clock);
     run.resume();

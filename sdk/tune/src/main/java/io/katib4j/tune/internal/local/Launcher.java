@@ -49,8 +49,8 @@ public interface Launcher extends AutoCloseable {
    */
   default void tend(boolean moreToCome) {}
 
-  /** Does as {@link Roster.Tidy}. */
-  default void tidy(TrialRecord trial, Roster.Sequel sequel) throws IOException {}
+  /** Does as {@link AttemptTracker.Tidy}. */
+  default void tidy(TrialRecord trial, AttemptTracker.Sequel sequel) throws IOException {}
 
   /** Hears that the outcome of a trial's attempt is stored. */
   default void settled(TrialRecord trial) {}
@@ -67,7 +67,7 @@ public interface Launcher extends AutoCloseable {
   }
 
   /** Returns the trials whose attempts have been cut short and still run. Each takes a place. */
-  default Set<String> stragglers() {
+  default Set<String> abandoned() {
     return Set.of();
   }
 

@@ -250,8 +250,9 @@ final class LocalRun implements Run {
     Scheduler prepared = null;
     try {
       Mailbox mailbox = archive.mailbox();
-      Attendant attendant = mailbox == null ? null : new Attendant(archive, mailbox, lock, clock);
-      lock = attendant == null ? lock : attendant;
+      MailboxServer mailboxServer =
+          mailbox == null ? null : new MailboxServer(archive, mailbox, lock, clock);
+      lock = mailboxServer == null ? lock : mailboxServer;
       Snapshot stored = archive.load();
       Study study =
           change == null ? stored.study() : stored.study().withBudget(change.apply(stored.study()));
@@ -272,8 +273,8 @@ final class LocalRun implements Run {
       }
       // Last, so that a refusal changes nothing.
       archive.saveExperiment(prepared.study(), ExperimentState.RUNNING, "");
-      if (attendant != null) {
-        attendant.start(prepared);
+      if (mailboxServer != null) {
+        mailboxServer.start(prepared);
       }
       return prepared;
     } catch (IOException | RuntimeException | Error e) {

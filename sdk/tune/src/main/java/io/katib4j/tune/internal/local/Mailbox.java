@@ -1,7 +1,7 @@
 package io.katib4j.tune.internal.local;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import io.katib4j.internal.Contended;
+import io.katib4j.internal.BusyFiles;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.run.Latest;
@@ -88,7 +88,7 @@ final class Mailbox {
 
   /** Returns whether the request still waited, and so never takes effect. */
   boolean withdraw(String id) throws IOException {
-    return Contended.delete(folder.resolve(id + REQUEST));
+    return BusyFiles.delete(folder.resolve(id + REQUEST));
   }
 
   void answer(String id, Answer answer) throws IOException {
@@ -111,7 +111,7 @@ final class Mailbox {
       try (OutputStream out = new FileOutputStream(temporary.toFile())) {
         Json.MAPPER.writeValue(out, value);
       }
-      Contended.replace(temporary, folder.resolve(name));
+      BusyFiles.replace(temporary, folder.resolve(name));
     } finally {
       Files.deleteIfExists(temporary);
     }
@@ -120,7 +120,7 @@ final class Mailbox {
   private <T> @Nullable T read(String name, Class<T> type) throws IOException {
     Path file = folder.resolve(name);
     try {
-      return Files.isDirectory(file) ? null : Json.MAPPER.readValue(Contended.read(file), type);
+      return Files.isDirectory(file) ? null : Json.MAPPER.readValue(BusyFiles.read(file), type);
     } catch (FileSystemException | JsonProcessingException e) {
       return null;
     }

@@ -6,7 +6,7 @@ import io.katib4j.internal.Trees;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Study;
@@ -77,7 +77,7 @@ final class MemoryArchive implements Archive {
       return Set.of();
     }
     Leaderboard board = snapshot.leaderboard();
-    Placing first = board.first();
+    RankedPoint first = board.first();
     return Stream.concat(
             first == null ? Stream.empty() : first.trials().stream(),
             snapshot.study().goal().further().isEmpty() ? Stream.empty() : board.front().stream())

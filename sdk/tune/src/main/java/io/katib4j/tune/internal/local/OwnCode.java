@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OwnCode implements Launcher.Factory {
   private final DiskArchive archive;
-  private final Stragglers stragglers = new Stragglers(Clock.SYSTEM);
+  private final AbandonedThreads abandoned = new AbandonedThreads(Clock.SYSTEM);
   private volatile @Nullable Objective objective;
 
   OwnCode(DiskArchive archive) {
@@ -34,6 +34,6 @@ final class OwnCode implements Launcher.Factory {
               + study.name()
               + "\").resume(objective) first.");
     }
-    return new ThreadLauncher(study, archive.ownFiles(), known, archive, host, stragglers);
+    return new ThreadLauncher(study, archive.ownFiles(), known, archive, host, abandoned);
   }
 }

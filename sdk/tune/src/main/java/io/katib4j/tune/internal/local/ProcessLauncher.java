@@ -10,7 +10,7 @@ import io.katib4j.internal.channel.Assignment;
 import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.ParameterCodec;
-import io.katib4j.internal.trial.Seal;
+import io.katib4j.internal.trial.SealedObjective;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.proto.EmbeddedDbManager;
 import io.katib4j.tune.internal.bundle.Bundle;
@@ -57,14 +57,14 @@ public final class ProcessLauncher implements Launcher {
   private final long outputLimit =
       (long) (Settings.positive("KATIB4J_MAX_OUTPUT_MIB", 256) * (1 << 20));
 
-  private final Guests guests;
+  private final TrialDatabase guests;
   private final Host host;
   private final KeptJvms kept = new KeptJvms();
   private final JvmAdvice advice = new JvmAdvice();
   private final Workspaces workspaces;
   private final SharedClasses sharedClasses;
   private final EmbeddedDbManager server;
-  private final Map<Integer, Children> children = new ConcurrentHashMap<>();
+  private final Map<Integer, AttemptJvms> children = new ConcurrentHashMap<>();
 
   ProcessLauncher(Study study, DiskArchive archive, Host host) throws IOException {
     this.study = study;
@@ -87,7 +87,7 @@ public final class ProcessLauncher implements Launcher {
             archive.scratch(),
             SharedClasses.LEAST_ROOM);
     this.host = host;
-    this.guests = new Guests(archive);
+    this.guests = new TrialDatabase(archive);
     this.server = EmbeddedDbManager.start(0, guests);
   }
 
@@ -109,7 +109,7 @@ public final class ProcessLauncher implements Launcher {
     Trees.createFolder(archive.scratch());
     guests.admit(trial);
     Workspaces.View view = workspaces.take();
-    Children child = new Children(advice, archive.folder(trial));
+    AttemptJvms child = new AttemptJvms(advice, archive.folder(trial));
     children.put(trial.number(), child);
     int workers = study.resources().workers();
     Resources resources = study.resources().filled(study.withConstants(trial.parameters()));
@@ -121,7 +121,7 @@ public final class ProcessLauncher implements Launcher {
       given.repeat = repeat;
       given.rank = rank;
       given.attempt = attempt;
-      given.meeting = trial.number() + "-" + attempt;
+      given.rendezvous = trial.number() + "-" + attempt;
       given.reused = resources.reuseJvms();
       TrialLog log =
           new TrialLog(archive.printed(trial, rank), LOG_HEAD_BYTES, NO_CONSOLE, Log::warn);
@@ -183,10 +183,10 @@ public final class ProcessLauncher implements Launcher {
 
   @Override
   public void close() {
-    List<Children> open = List.copyOf(children.values());
+    List<AttemptJvms> open = List.copyOf(children.values());
     // Their shutdown hooks store their last points, which the next attempt goes on from.
     open.forEach(each -> each.terminate("The experiment was stopped."));
-    open.forEach(Children::close);
+    open.forEach(AttemptJvms::close);
     kept.close();
     sharedClasses.close();
     server.close();
@@ -223,7 +223,7 @@ public final class ProcessLauncher implements Launcher {
     env.keySet().removeAll(study.resources().env().keySet());
     env.putAll(jvm.environment());
     // This JVM may itself be a trial in a pod.
-    env.keySet().removeAll(List.of(Seal.VARIABLE, TrialPlan.HOST_VARIABLE));
+    env.keySet().removeAll(List.of(SealedObjective.VARIABLE, TrialPlan.HOST_VARIABLE));
     env.put(Settings.DB_MANAGER_ADDRESS, server.address());
     return builder;
   }

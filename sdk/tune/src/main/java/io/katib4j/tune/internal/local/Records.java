@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import io.katib4j.internal.Contended;
+import io.katib4j.internal.BusyFiles;
 import io.katib4j.proto.Observation;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
@@ -24,7 +24,7 @@ final class Records {
   private Records() {}
 
   static <T> T read(Path file, Parser<T> parser) throws IOException {
-    byte[] bytes = Contended.read(file);
+    byte[] bytes = BusyFiles.read(file);
     try {
       return parser.parse(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString());
     } catch (IOException e) {

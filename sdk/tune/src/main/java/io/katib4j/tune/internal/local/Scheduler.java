@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
 public final class Scheduler {
   static final Duration STOP_WAIT = Duration.ofSeconds(30);
 
-  private static final long STRAGGLER_POLL_NANOS = MILLISECONDS.toNanos(10);
+  private static final long ABANDONED_POLL_NANOS = MILLISECONDS.toNanos(10);
 
   /** A driver that is killed gives back at most so much of a time budget. */
   private static final Duration SAVE_TIME = Duration.ofSeconds(5);
@@ -53,7 +53,7 @@ public final class Scheduler {
   private final Closeable lock;
   private final Clock clock;
   private final Engine engine;
-  private final Roster roster;
+  private final AttemptTracker tracker;
   private final NamedFiles files;
   private final Map<Integer, TrialRecord> trials = Collections.synchronizedMap(new TreeMap<>());
   private final Semaphore news = new Semaphore(0);
@@ -88,14 +88,15 @@ public final class Scheduler {
     this.study = files.recordedIn(study);
     this.engine = Engine.reopen(study, stored, archive.spentMillis(), clock);
     this.savedNanos = clock.nanos();
-    this.roster = new Roster(study, archive, engine.referee(), clock, launchers.isRemote());
+    this.tracker =
+        new AttemptTracker(study, archive, engine.stopper(), clock, launchers.isRemote());
     for (TrialRecord trial : engine.trials()) {
       trials.put(trial.number(), trial);
       if (trial.state().isFinished()) {
-        roster.replay(trial);
+        tracker.replay(trial);
       }
     }
-    this.launcher = launchers.create(study, roster.host);
+    this.launcher = launchers.create(study, tracker.host);
     for (TrialRecord trial : launchers.isRemote() ? stored : List.<TrialRecord>of()) {
       if (!trial.state().isFinished()) {
         adopt(trial);
@@ -107,17 +108,17 @@ public final class Scheduler {
   public static Scheduler inPod(
       Study study, DiskArchive archive, Launcher.Factory launchers, Clock clock)
       throws IOException {
-    Attendant attendant = new Attendant(archive, archive.mailbox(), () -> {}, clock);
+    MailboxServer mailboxServer = new MailboxServer(archive, archive.mailbox(), () -> {}, clock);
     Scheduler scheduler =
-        new Scheduler(study, archive.read(true).trials(), archive, launchers, attendant, clock);
+        new Scheduler(study, archive.read(true).trials(), archive, launchers, mailboxServer, clock);
     archive.saveExperiment(study, ExperimentState.RUNNING, "");
-    attendant.start(scheduler);
+    mailboxServer.start(scheduler);
     scheduler.start();
     return scheduler;
   }
 
   private void adopt(TrialRecord trial) throws IOException {
-    StoredAttempts stored = roster.adopt(trial, null);
+    StoredAttempts stored = tracker.adopt(trial, null);
     if (stored != null) {
       engine.adopt(trial);
       trials.put(trial.number(), trial);
@@ -189,7 +190,7 @@ public final class Scheduler {
 
   private @Nullable Double latest(TrialRecord trial, String metric) {
     launcher.catchUp(trial);
-    Double own = roster.host.latest(trial.name()).get(metric);
+    Double own = tracker.host.latest(trial.name()).get(metric);
     return own != null ? own : launcher.latest(trial, metric);
   }
 
@@ -293,12 +294,12 @@ public final class Scheduler {
         archive.saveSpent(engine.spent());
         savedNanos = clock.nanos();
       }
-      Set<String> stragglers = launcher.stragglers();
+      Set<String> abandoned = launcher.abandoned();
       boolean hasRoom =
-          running.size() + stragglers.size() < study.budget().parallelTrials()
+          running.size() + abandoned.size() < study.budget().parallelTrials()
               && launcher.hasRoom(news::release);
       String ready =
-          due.keySet().stream().filter(name -> !stragglers.contains(name)).findFirst().orElse(null);
+          due.keySet().stream().filter(name -> !abandoned.contains(name)).findFirst().orElse(null);
       if (hasRoom && ready != null) {
         launch(requireNonNull(due.remove(ready)), true);
       } else if (hasRoom && engine.canBegin()) {
@@ -308,7 +309,7 @@ public final class Scheduler {
           launcher.requireHope();
         }
         launcher.tend(!due.isEmpty() || engine.mayBeginLater());
-        pauseNanos = stragglers.isEmpty() ? next : Math.min(next, STRAGGLER_POLL_NANOS);
+        pauseNanos = abandoned.isEmpty() ? next : Math.min(next, ABANDONED_POLL_NANOS);
         return false;
       }
     }
@@ -339,7 +340,7 @@ public final class Scheduler {
   }
 
   private void launch(TrialRecord trial, boolean again) throws IOException {
-    Attempt attempt = new Attempt(trial, roster.begin(trial, again, null).count());
+    Attempt attempt = new Attempt(trial, tracker.begin(trial, again, null).count());
     attempt.kill =
         launcher.start(
             trial,
@@ -360,7 +361,7 @@ public final class Scheduler {
     running.remove(trial.number());
     // Before it is stored, so that a trial which may have seen a change runs again on resume.
     verifyFiles();
-    TrialRecord done = roster.end(trial, attempt.count, outcome, launcher::tidy);
+    TrialRecord done = tracker.end(trial, attempt.count, outcome, launcher::tidy);
     if (done == null) {
       due.put(trial.name(), trial);
     } else {

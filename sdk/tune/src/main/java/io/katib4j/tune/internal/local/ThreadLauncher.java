@@ -9,21 +9,21 @@ import io.katib4j.internal.Clock;
 import io.katib4j.internal.Current;
 import io.katib4j.internal.Threads;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.internal.crew.Crew;
-import io.katib4j.internal.crew.Follower;
-import io.katib4j.internal.crew.Leader;
-import io.katib4j.internal.crew.Meeting;
 import io.katib4j.internal.report.Recorder;
 import io.katib4j.internal.report.Reporters;
 import io.katib4j.internal.report.TrialReporter;
-import io.katib4j.internal.trial.Draw;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.AttemptId;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.Failures;
 import io.katib4j.internal.trial.Output;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.internal.trial.RunningTrial;
 import io.katib4j.internal.trial.StopTasks;
-import io.katib4j.internal.trial.Ticket;
 import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.internal.workers.Follower;
+import io.katib4j.internal.workers.Leader;
+import io.katib4j.internal.workers.Rendezvous;
+import io.katib4j.internal.workers.WorkerGroup;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Deaths;
 import io.katib4j.tune.internal.spec.Study;
@@ -55,7 +55,7 @@ final class ThreadLauncher implements Launcher {
   private final Objective objective;
   private final Archive archive;
   private final Host host;
-  private final Stragglers stragglers;
+  private final AbandonedThreads abandoned;
   private final TrialPlan plan;
   private final Current.Family family = new Current.Family(true);
   private final Map<Integer, Attempt> attempts = new ConcurrentHashMap<>();
@@ -67,7 +67,7 @@ final class ThreadLauncher implements Launcher {
       Objective objective,
       Archive archive,
       Host host,
-      Stragglers stragglers) {
+      AbandonedThreads abandoned) {
     if (study.command() != null
         && !Path.of(study.command().directory()).equals(Path.of("").toAbsolutePath().normalize())) {
       throw new IllegalArgumentException(
@@ -85,7 +85,7 @@ final class ThreadLauncher implements Launcher {
               + " in process: its jvmOptions or env have placeholders, and a thread has no JVM of"
               + " its own. Use KatibClient.local().");
     }
-    this.stragglers = stragglers;
+    this.abandoned = abandoned;
     this.study = study;
     this.files = files;
     this.objective = objective;
@@ -110,20 +110,20 @@ final class ThreadLauncher implements Launcher {
   @Override
   public Consumer<String> start(
       TrialRecord trial, int repeat, int number, int parallel, Consumer<Outcome> done) {
-    Attempt attempt = new Attempt(trial, Draw.of(study.seed(), repeat), number, done);
+    Attempt attempt = new Attempt(trial, RepeatSeed.of(study.seed(), repeat), number, done);
     attempts.put(trial.number(), attempt);
     attempt.threads.forEach(Thread::start);
     return attempt::cut;
   }
 
   @Override
-  public Set<String> stragglers() {
-    return stragglers.trials();
+  public Set<String> abandoned() {
+    return abandoned.trials();
   }
 
   @Override
   public void requireHope() throws IOException {
-    stragglers.requireHope();
+    abandoned.requireHope();
   }
 
   @Override
@@ -135,13 +135,13 @@ final class ThreadLauncher implements Launcher {
   public void close() {
     closed = true;
     attempts.values().forEach(attempt -> attempt.cut("The client was closed."));
-    stragglers.tellOfRest();
+    abandoned.tellOfRest();
   }
 
   private final class Attempt {
     final List<Thread> threads = new ArrayList<>();
     private final TrialRecord record;
-    private final Draw draw;
+    private final RepeatSeed draw;
     private final List<StopTasks> stopTasks = new ArrayList<>();
     private final int number;
     private final Output output;
@@ -151,9 +151,9 @@ final class ThreadLauncher implements Launcher {
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile @Nullable TrialReporter reporter;
     private volatile @Nullable String reason;
-    private volatile Supplier<String> laggards = () -> "";
+    private volatile Supplier<String> unfinished = () -> "";
 
-    Attempt(TrialRecord record, Draw draw, int number, Consumer<Outcome> done) {
+    Attempt(TrialRecord record, RepeatSeed draw, int number, Consumer<Outcome> done) {
       this.draw = draw;
       this.number = number;
       this.record = record;
@@ -178,9 +178,9 @@ final class ThreadLauncher implements Launcher {
 
     /** Ends it from outside, when its threads may be hard at work. */
     void cut(String reason) {
-      stragglers.add(
+      abandoned.add(
           record.name(), Stream.concat(threads.stream(), startStopTasks().stream()).toList());
-      abandon(Deaths.withLaggards(reason, laggards.get()));
+      abandon(Deaths.withUnfinished(reason, unfinished.get()));
     }
 
     /** A thread cannot be killed. It is interrupted, and its reports are refused from now on. */
@@ -198,7 +198,7 @@ final class ThreadLauncher implements Launcher {
       String failure = UNDESCRIBED;
       try {
         Recorder own = rank == 0 ? begin() : Reporters.silent();
-        try (Crew crew = meet(rank)) {
+        try (WorkerGroup group = meet(rank)) {
           RunningTrial trial =
               new RunningTrial(
                   record.name(),
@@ -207,7 +207,7 @@ final class ThreadLauncher implements Launcher {
                   files,
                   output,
                   number,
-                  crew,
+                  group,
                   draw,
                   stopTasks.get(rank));
           trial.join(plan);
@@ -232,28 +232,28 @@ final class ThreadLauncher implements Launcher {
       if (ended.get()) {
         throw new KatibException("The attempt has ended before it began.");
       }
-      TrialReporter own = plan.reporter(host, Ticket.given(record.name(), number), output, null);
+      TrialReporter own = plan.reporter(host, AttemptId.given(record.name(), number), output, null);
       reporter = own;
       return own;
     }
 
-    private Crew meet(int rank) throws IOException, InterruptedException {
+    private WorkerGroup meet(int rank) throws IOException, InterruptedException {
       if (threads.size() == 1) {
-        return Crew.alone(Address.LOOPBACK);
+        return WorkerGroup.alone(Address.LOOPBACK);
       }
-      Meeting meeting =
-          new Meeting(
+      Rendezvous rendezvous =
+          new Rendezvous(
               threads.size(), Address.LOOPBACK, host, record.number() + "-" + number, Clock.SYSTEM);
-      Exits.Ending ending = (code, failure) -> abandon(failure);
+      ExitCodes.Ending ending = (code, failure) -> abandon(failure);
       if (rank > 0) {
-        Follower follower = new Follower(meeting, rank, ending);
+        Follower follower = new Follower(rendezvous, rank, ending);
         whenEnded.add(follower::close);
         follower.join(0);
         return follower;
       }
-      Leader leader = new Leader(meeting, ending);
+      Leader leader = new Leader(rendezvous, ending);
       whenEnded.add(leader::close);
-      laggards = leader::laggards;
+      unfinished = leader::describeUnfinished;
       leader.gather();
       leader.start(number, Integer.toString(number));
       return leader;

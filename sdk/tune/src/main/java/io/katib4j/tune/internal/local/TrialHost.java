@@ -8,7 +8,7 @@ import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Point;
 import io.katib4j.internal.log.PointLog;
 import io.katib4j.internal.log.Points;
-import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * edition.
  */
 public final class TrialHost implements Host {
-  private final Referee referee;
+  private final EarlyStopper stopper;
   private final boolean acknowledgesHeap;
   private final Map<String, Seat> seats = new ConcurrentHashMap<>();
   private final Map<String, String> notices = new ConcurrentHashMap<>();
@@ -33,8 +33,8 @@ public final class TrialHost implements Host {
    *     a driver, whose trials end with it, and which tells of the disk when it stores their
    *     results.
    */
-  public TrialHost(Referee referee, boolean acknowledgesHeap) {
-    this.referee = referee;
+  public TrialHost(EarlyStopper stopper, boolean acknowledgesHeap) {
+    this.stopper = stopper;
     this.acknowledgesHeap = acknowledgesHeap;
   }
 
@@ -79,11 +79,11 @@ public final class TrialHost implements Host {
   }
 
   @Override
-  public String meet(String meeting, String notice) {
+  public String meet(String rendezvous, String notice) {
     if (!notice.isEmpty()) {
-      notices.put(meeting, notice);
+      notices.put(rendezvous, notice);
     }
-    return notices.getOrDefault(meeting, "");
+    return notices.getOrDefault(rendezvous, "");
   }
 
   /** Where a trial's log is kept. */
@@ -130,7 +130,7 @@ public final class TrialHost implements Host {
           log.size(),
           known < 0 || parcel.reached <= parcel.judged
               ? Word.NONE
-              : referee.stops(trial, parcel.judged, parcel.reached) ? Word.STOP : Word.GO_ON);
+              : stopper.stops(trial, parcel.judged, parcel.reached) ? Word.STOP : Word.GO_ON);
     }
 
     synchronized void follow(int next, Bytes bytes) throws IOException {
@@ -138,7 +138,7 @@ public final class TrialHost implements Host {
       log = bytes;
       reader = new PointLog.Reader(bytes);
       latest.clear();
-      referee.forget(trial);
+      stopper.forget(trial);
       read();
     }
 
@@ -151,7 +151,7 @@ public final class TrialHost implements Host {
       reader.advance(
           Long.MAX_VALUE,
           point -> {
-            referee.see(trial, point);
+            stopper.see(trial, point);
             if (Double.isFinite(Points.toDouble(point.kind, point.bits))) {
               last.put(point.name, point);
             }

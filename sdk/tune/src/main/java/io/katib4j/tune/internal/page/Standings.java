@@ -7,7 +7,7 @@ import com.google.common.collect.Lists;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
@@ -47,7 +47,7 @@ final class Standings {
     this.snapshot = snapshot;
     this.goal = snapshot.study().goal();
     this.board = snapshot.leaderboard();
-    Placing first = board.first();
+    RankedPoint first = board.first();
     this.best = first == null ? null : first.typical();
     this.ranked =
         snapshot.trials().stream()

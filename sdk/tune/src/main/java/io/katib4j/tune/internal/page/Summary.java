@@ -7,7 +7,7 @@ import io.katib4j.tune.internal.display.Markup;
 import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
@@ -37,7 +37,7 @@ final class Summary {
   void write(Importance importance) {
     out.add("h1", snapshot.study().name()).add("p", counts(), "class", "note");
     snapshot.notes().forEach(note -> out.add("p", note, "class", "failed"));
-    Placing first = board.first();
+    RankedPoint first = board.first();
     if (first == null) {
       out.add("p", Text.noBest(goal) + ".");
     } else {
@@ -76,7 +76,7 @@ final class Summary {
         + (saved == 0 ? "" : " " + Text.stepsSaved(saved));
   }
 
-  private void winner(Placing first) {
+  private void winner(RankedPoint first) {
     TrialRecord trial = first.typical();
     Long step = trial.step();
     out.add("h2", "Best: trial " + trial.number()).open("dl", "id", "best");
@@ -115,7 +115,7 @@ final class Summary {
 
   /** Draws the leading points and the baseline, each as its interval on one scale. */
   private void ranking() {
-    List<Placing> shown =
+    List<RankedPoint> shown =
         Stream.concat(
                 board.ranking().stream().limit(MOST_RANKED), Stream.ofNullable(board.baseline()))
             .distinct()
@@ -129,7 +129,7 @@ final class Summary {
     out.open("section", "data-section", "ranking")
         .add("h2", "Ranking")
         .open("ol", "class", "ranking");
-    for (Placing point : shown) {
+    for (RankedPoint point : shown) {
       Interval interval = board.interval(point);
       boolean leads = point.equals(shown.get(0));
       out.open("li", "class", leads ? "best" : board.isTied(point) ? "trial" : "stopped")

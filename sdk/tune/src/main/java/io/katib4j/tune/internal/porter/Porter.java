@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.katib4j.KatibException;
+import io.katib4j.internal.BusyFiles;
 import io.katib4j.internal.Clock;
-import io.katib4j.internal.Contended;
 import io.katib4j.internal.Names;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.Threads;
@@ -15,17 +15,17 @@ import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.channel.Parent;
 import io.katib4j.internal.channel.Wire;
-import io.katib4j.internal.crew.Laggards;
 import io.katib4j.internal.log.Bytes;
+import io.katib4j.internal.trial.CheckpointPaths;
+import io.katib4j.internal.trial.ChildProcesses;
 import io.katib4j.internal.trial.Conditions;
 import io.katib4j.internal.trial.Decoder;
-import io.katib4j.internal.trial.Draw;
-import io.katib4j.internal.trial.Exits;
-import io.katib4j.internal.trial.Offspring;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.ParameterCodec;
 import io.katib4j.internal.trial.Placeholders;
-import io.katib4j.internal.trial.States;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.internal.trial.TrialPlan;
+import io.katib4j.internal.workers.UnfinishedWorkers;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
@@ -84,15 +84,15 @@ public final class Porter {
 
   final Path output = Path.of(variable(TrialPlan.OUTPUT_VARIABLE));
   final Path work = requireNonNull(output.getParent());
-  final Patience patience = new Patience(Clock.SYSTEM, this::say);
+  final HostRetries patience = new HostRetries(Clock.SYSTEM, this::say);
   final String name;
   final Host host;
-  final DepotWire files;
+  final FileServiceWire files;
 
   /** For calls that no file must hold up. */
-  final DepotWire words;
+  final FileServiceWire words;
 
-  final Inbound inbound;
+  final Downloads downloads;
   final Path launcher;
 
   /** The latest JVM. */
@@ -102,38 +102,38 @@ public final class Porter {
   volatile boolean owes;
 
   private final List<String> command;
-  private volatile @Nullable Errand errand;
+  private volatile @Nullable PodAttempt podAttempt;
   private @Nullable GpuWatch gpu;
 
   private Porter(String name, List<String> command) {
-    SecretLine line =
-        new SecretLine(Path.of(System.getProperty("katib4j.secret", SecretLine.FOLDER)));
+    TlsConnections line =
+        new TlsConnections(Path.of(System.getProperty("katib4j.secret", TlsConnections.FOLDER)));
     this.name = name;
     this.command = command;
     this.launcher = Path.of(command.get(command.size() - 1));
     this.host =
         new Wire(
-            () -> line.dial(SecretLine.Use.CHANNEL, Wire.ANSWER_MILLIS),
+            () -> line.dial(TlsConnections.Use.CHANNEL, Wire.ANSWER_MILLIS),
             variable(TrialPlan.KEY_VARIABLE));
-    this.files = new DepotWire(() -> line.dial(SecretLine.Use.FILES, FILES_MILLIS));
-    this.words = new DepotWire(() -> line.dial(SecretLine.Use.FILES, Wire.ANSWER_MILLIS));
-    this.inbound = new Inbound(files, work, Path.of(CACHE));
+    this.files = new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, FILES_MILLIS));
+    this.words = new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, Wire.ANSWER_MILLIS));
+    this.downloads = new Downloads(files, work, Path.of(CACHE));
   }
 
   /** Returns the classes that it runs on, with those within them. */
   public static List<Class<?>> classes() {
     return List.of(
         Porter.class,
-        Depot.class,
-        DepotWire.class,
+        FileService.class,
+        FileServiceWire.class,
         Entry.class,
-        Errand.class,
+        PodAttempt.class,
         GpuWatch.class,
-        Inbound.class,
-        Outbound.class,
-        Patience.class,
+        Downloads.class,
+        Uploads.class,
+        HostRetries.class,
         Relay.class,
-        SecretLine.class,
+        TlsConnections.class,
         SharedClasses.class,
         Supervisor.class,
         Templates.class,
@@ -147,17 +147,17 @@ public final class Porter {
         Placeholders.class,
         Bytes.class,
         Clock.class,
-        Contended.class,
+        BusyFiles.class,
         Deaths.class,
         Digests.class,
         Disk.class,
         Host.class,
         HostServer.class,
         KatibException.class,
-        Laggards.class,
-        Offspring.class,
+        UnfinishedWorkers.class,
+        ChildProcesses.class,
         Parent.class,
-        States.class,
+        CheckpointPaths.class,
         Threads.class,
         Trees.class,
         Wire.class);
@@ -174,9 +174,9 @@ public final class Porter {
                 : Long.toHexString(ThreadLocalRandom.current().nextLong()),
             words.subList(0, values));
     if (!Threads.atExit(new Thread(porter::terminate))) {
-      System.exit(Exits.TERMINATED);
+      System.exit(ExitCodes.TERMINATED);
     }
-    int exit = Exits.FAILED;
+    int exit = ExitCodes.FAILED;
     try {
       exit =
           trial == null
@@ -199,10 +199,10 @@ public final class Porter {
     String failures = env.getOrDefault(TrialPlan.FAILURES_VARIABLE, "0");
     given.failures = failures.isEmpty() ? Host.UNKNOWN : Integer.parseInt(failures);
     given.rank = Integer.parseInt(env.getOrDefault(TrialPlan.RANK_VARIABLE, "0"));
-    given.repeat = Integer.parseInt(env.getOrDefault(Draw.REPEAT_VARIABLE, "0"));
-    given.meeting = env.getOrDefault(TrialPlan.MEETING_VARIABLE, "");
-    Errand own = take(given);
-    Depot.Ending ending;
+    given.repeat = Integer.parseInt(env.getOrDefault(RepeatSeed.REPEAT_VARIABLE, "0"));
+    given.rendezvous = env.getOrDefault(TrialPlan.RENDEZVOUS_VARIABLE, "");
+    PodAttempt own = take(given);
+    FileService.Ending ending;
     try {
       fetchBundle();
       owes = true;
@@ -222,13 +222,13 @@ public final class Porter {
   Assignment assignment(String trial, List<String> arguments) {
     Assignment given =
         new Assignment(trial, arguments, output, requireNonNull(launcher.getParent()));
-    given.seed = Long.parseLong(variable(Draw.SEED_VARIABLE));
+    given.seed = Long.parseLong(variable(RepeatSeed.SEED_VARIABLE));
     return given;
   }
 
-  Errand take(Assignment given) throws IOException {
-    Errand next = new Errand(this, given);
-    errand = next;
+  PodAttempt take(Assignment given) throws IOException {
+    PodAttempt next = new PodAttempt(this, given);
+    podAttempt = next;
     return next;
   }
 
@@ -241,12 +241,14 @@ public final class Porter {
     long start = Clock.SYSTEM.nanos();
     patience.until(
         "fetch the trial's code",
-        Patience.LONG,
-        () -> inbound.bundle(new Depot.Pass("", 0, name, ""), bundle, work.resolve("bundle")));
+        HostRetries.LONG,
+        () ->
+            downloads.bundle(
+                new FileService.Pass("", 0, name, ""), bundle, work.resolve("bundle")));
     if (Clock.SYSTEM.passed(start, SLOW_FETCH)) {
       say(
           "Fetching "
-              + inbound.fetched() / 1_000_000
+              + downloads.fetched() / 1_000_000
               + " MB of code and data took "
               + Clock.SYSTEM.since(start).toSeconds()
               + " s. With imageRepository(...) a node keeps them.");
@@ -283,9 +285,9 @@ public final class Porter {
     return GpuWatch.WARNING;
   }
 
-  Depot.Ending failure(IOException cause) {
+  FileService.Ending failure(IOException cause) {
     say(String.valueOf(cause.getMessage()));
-    return new Depot.Ending(Exits.FAILED, String.valueOf(cause.getMessage()));
+    return new FileService.Ending(ExitCodes.FAILED, String.valueOf(cause.getMessage()));
   }
 
   /** As the first process it adopts every orphan, so none escapes. */
@@ -294,7 +296,7 @@ public final class Porter {
   }
 
   private void say(String line) {
-    Errand open = errand;
+    PodAttempt open = podAttempt;
     if (open != null) {
       open.log.say(line);
     } else {
@@ -318,9 +320,9 @@ public final class Porter {
   private void terminate() {
     patience.hurry();
     if (!owes) {
-      Runtime.getRuntime().halt(Exits.TERMINATED);
+      Runtime.getRuntime().halt(ExitCodes.TERMINATED);
     }
-    Optional.ofNullable(errand).ifPresent(Errand::interrupt);
+    Optional.ofNullable(podAttempt).ifPresent(PodAttempt::interrupt);
     while (true) {
       LockSupport.park();
     }

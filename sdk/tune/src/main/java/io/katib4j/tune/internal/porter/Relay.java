@@ -17,8 +17,8 @@ final class Relay implements Host {
 
   private final Host host;
   private final Assignment given;
-  private final Patience patience;
-  private final Patience.Task restore;
+  private final HostRetries patience;
+  private final HostRetries.Task restore;
   private final Runnable superseded;
   private volatile String id;
   private volatile boolean begun;
@@ -26,7 +26,11 @@ final class Relay implements Host {
   private volatile long held;
 
   Relay(
-      Host host, Assignment given, Patience patience, Patience.Task restore, Runnable superseded) {
+      Host host,
+      Assignment given,
+      HostRetries patience,
+      HostRetries.Task restore,
+      Runnable superseded) {
     this.host = host;
     this.given = given;
     this.patience = patience;
@@ -55,7 +59,7 @@ final class Relay implements Host {
     Welcome[] welcome = new Welcome[1];
     patience.until(
         RESTORE,
-        Patience.LONG,
+        HostRetries.LONG,
         () -> {
           welcome[0] = host.begin(trial, id, failures);
           this.id = welcome[0].exit == 0 ? id : "";
@@ -78,8 +82,8 @@ final class Relay implements Host {
   }
 
   @Override
-  public String meet(String meeting, String notice) throws IOException {
-    return host.meet(meeting, notice);
+  public String meet(String rendezvous, String notice) throws IOException {
+    return host.meet(rendezvous, notice);
   }
 
   /** Tells a host with no claim, which may have started anew, of the attempt. */

@@ -12,8 +12,8 @@ import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.channel.Parent;
 import io.katib4j.internal.channel.Wire;
-import io.katib4j.internal.trial.Exits;
-import io.katib4j.internal.trial.Offspring;
+import io.katib4j.internal.trial.ChildProcesses;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.run.Deaths;
 import java.io.IOException;
@@ -56,7 +56,7 @@ public final class Supervisor implements Parent {
   private volatile Turn turn;
   private volatile int given = 1;
   private volatile int done;
-  private volatile Depot.@Nullable Ending told;
+  private volatile FileService.@Nullable Ending told;
   private volatile long objectiveMillis = -1;
   private volatile @Nullable String endedBecause;
   private volatile long killNanos;
@@ -73,7 +73,7 @@ public final class Supervisor implements Parent {
             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
             socket -> Wire.serve(socket, mark, turn.host, this));
     Map<String, String> env = command.environment();
-    env.put(Offspring.MARK_VARIABLE, mark);
+    env.put(ChildProcesses.MARK_VARIABLE, mark);
     env.put(TrialPlan.CHANNEL_VARIABLE, Address.LOOPBACK + ":" + door.port());
     env.put(TrialPlan.PARENT_VARIABLE, Long.toString(ProcessHandle.current().pid()));
     // For the programs that the trial starts. A reused JVM would give them its first trial's.
@@ -86,7 +86,7 @@ public final class Supervisor implements Parent {
       door.close();
       throw e;
     }
-    this.started = Offspring.start(process.toHandle());
+    this.started = ChildProcesses.start(process.toHandle());
     process.getOutputStream().close();
     var unused = process.onExit().thenRun(news::release);
   }
@@ -102,7 +102,7 @@ public final class Supervisor implements Parent {
   }
 
   /** Waits for the trial to end. Only a JVM that is ready for another lives on. */
-  public Depot.Ending await() throws InterruptedException {
+  public FileService.Ending await() throws InterruptedException {
     try {
       follow(() -> done == given && endedBecause == null);
     } finally {
@@ -112,21 +112,21 @@ public final class Supervisor implements Parent {
       readRest();
     }
     String because = endedBecause;
-    Depot.Ending said = told;
+    FileService.Ending said = told;
     if (because != null) {
-      return new Depot.Ending(
-          said != null && said.exit() == Exits.FOLLOWED ? Exits.FOLLOWED : Exits.FAILED,
-          Deaths.withLaggards(because, said == null ? "" : said.reason()));
+      return new FileService.Ending(
+          said != null && said.exit() == ExitCodes.FOLLOWED ? ExitCodes.FOLLOWED : ExitCodes.FAILED,
+          Deaths.withUnfinished(because, said == null ? "" : said.reason()));
     }
     if (done == given) {
-      return new Depot.Ending(0, "");
+      return new FileService.Ending(0, "");
     }
     int status = process.waitFor();
     // A crash after a success may have cut short a hook that was writing the output.
     return said != null && (said.exit() != 0 || status == 0)
         ? said
-        : new Depot.Ending(
-            status == 0 ? Exits.FAILED : status, Deaths.explain(status, turn.log.tail()));
+        : new FileService.Ending(
+            status == 0 ? ExitCodes.FAILED : status, Deaths.explain(status, turn.log.tail()));
   }
 
   /** Returns whether its trial has succeeded, and it can take another. */
@@ -185,7 +185,7 @@ public final class Supervisor implements Parent {
     }
     if (!gone) {
       descendants.forEach(ProcessHandle::destroyForcibly);
-      Offspring.killMarked(mark, started);
+      ChildProcesses.killMarked(mark, started);
       door.close();
       gone = true;
     }
@@ -220,7 +220,7 @@ public final class Supervisor implements Parent {
   @Override
   public void ended(int exit, String reason, long millis) {
     objectiveMillis = millis;
-    told = new Depot.Ending(exit, reason);
+    told = new FileService.Ending(exit, reason);
     noteDescendants();
   }
 

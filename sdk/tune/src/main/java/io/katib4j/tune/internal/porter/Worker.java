@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Assignment;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Disk;
 import java.io.IOException;
@@ -67,18 +67,18 @@ final class Worker {
   /** Returns the code to exit with. After any but 0, Kubernetes starts another worker. */
   int work() throws IOException, InterruptedException {
     pod.fetchBundle();
-    Depot.Turn[] turn = {new Depot.Turn(null, false)};
+    FileService.Turn[] turn = {new FileService.Turn(null, false)};
     while (!turn[0].over() && !pod.patience.isHurried() && !isHaunted()) {
       pod.owes = true;
       pod.patience.until(
           "ask for a trial",
-          Patience.LONG,
+          HostRetries.LONG,
           () ->
               turn[0] =
                   pod.patience.isHurried()
-                      ? new Depot.Turn(null, false)
+                      ? new FileService.Turn(null, false)
                       : pod.words.next(pod.name));
-      Depot.Task task = turn[0].task();
+      FileService.Task task = turn[0].task();
       if (task != null) {
         boolean succeeded = carry(task).exit() == 0;
         pod.owes = false;
@@ -88,18 +88,18 @@ final class Worker {
       }
     }
     Optional.ofNullable(pod.jvm).ifPresent(Supervisor::close);
-    return turn[0].over() ? 0 : Exits.TERMINATED;
+    return turn[0].over() ? 0 : ExitCodes.TERMINATED;
   }
 
-  private Depot.Ending carry(Depot.Task task) throws IOException, InterruptedException {
+  private FileService.Ending carry(FileService.Task task) throws IOException, InterruptedException {
     Assignment given = pod.assignment(task.trial(), task.arguments());
     given.rank = task.rank();
     given.attempt = task.attempt();
     given.repeat = task.repeat();
-    given.meeting = task.trial() + "-" + task.attempt();
+    given.rendezvous = task.trial() + "-" + task.attempt();
     given.reused = reuse;
-    Path note = pod.work.resolve("task-" + given.meeting + "-" + task.rank());
-    Depot.Ending ending = recall(note);
+    Path note = pod.work.resolve("task-" + given.rendezvous + "-" + task.rank());
+    FileService.Ending ending = recall(note);
     if (ending == null) {
       for (Path each : Trees.list(pod.work)) {
         if (!LASTING.contains(String.valueOf(each.getFileName()))) {
@@ -108,34 +108,35 @@ final class Worker {
       }
       // Kubernetes waits ever longer to restart a container, and at last longer than a lease. A
       // death that came too late to tell must not be repeated until the trial is given up.
-      Depot.Ending untold = recall(death(given));
-      ending = untold != null && untold.exit() == Exits.FAILED ? untold : null;
+      FileService.Ending untold = recall(death(given));
+      ending = untold != null && untold.exit() == ExitCodes.FAILED ? untold : null;
     }
-    Errand errand = pod.take(given);
+    PodAttempt podAttempt = pod.take(given);
     if (ending == null) {
       String kills = oomKills();
       try {
-        ending = run(errand, given, note, task.toCome());
+        ending = run(podAttempt, given, note, task.toCome());
       } catch (IOException e) {
         ending = pod.failure(e);
       }
-      if (ending.exit() != 0 && ending.exit() != Exits.FOLLOWED) {
+      if (ending.exit() != 0 && ending.exit() != ExitCodes.FOLLOWED) {
         String reason = (kills.equals(oomKills()) ? "" : KILLED + "\n") + ending.reason();
         boolean blameless =
             pod.patience.isHurried() || (pod.jvm != null && pod.jvm.mayHaveInherited(reason));
-        ending = new Depot.Ending(blameless ? Exits.TERMINATED : Exits.FAILED, reason);
+        ending =
+            new FileService.Ending(blameless ? ExitCodes.TERMINATED : ExitCodes.FAILED, reason);
       }
       keep(note, "", ending);
     }
     Files.deleteIfExists(death(given));
-    return errand.tell(errand.sendResults(ending));
+    return podAttempt.tell(podAttempt.sendResults(ending));
   }
 
-  private Depot.Ending run(Errand errand, Assignment given, Path note, int toCome)
+  private FileService.Ending run(PodAttempt podAttempt, Assignment given, Path note, int toCome)
       throws IOException, InterruptedException {
     pod.fetchBundle();
     if (given.attempt > 1) {
-      pod.patience.until(Relay.RESTORE, Patience.LONG, errand::restore);
+      pod.patience.until(Relay.RESTORE, HostRetries.LONG, podAttempt::restore);
     }
     ProcessBuilder command = pod.command();
     boolean tuned = Templates.fill(command, given.arguments);
@@ -159,12 +160,13 @@ final class Worker {
       }
     }
     // For want of memory the kernel may kill the whole container, which then has no word.
-    Depot.Ending killed = new Depot.Ending(ready == null ? Exits.FAILED : Exits.TERMINATED, KILLED);
+    FileService.Ending killed =
+        new FileService.Ending(ready == null ? ExitCodes.FAILED : ExitCodes.TERMINATED, KILLED);
     keep(note, boot, killed);
     if (ready == null) {
       keep(death(given), boot, killed);
     }
-    return errand.run(ready, command);
+    return podAttempt.run(ready, command);
   }
 
   /** Returns a note that is left only if the container dies, and outlasts other trials. */
@@ -173,7 +175,7 @@ final class Worker {
   }
 
   /** Notes how the task has ended, or how it has if this container dies before the node does. */
-  private static void keep(Path note, String boot, Depot.Ending ending) throws IOException {
+  private static void keep(Path note, String boot, FileService.Ending ending) throws IOException {
     String line = ending.exit() + "\0" + boot + "\0" + ending.reason().replace('\0', ' ') + "\0";
     Files.write(
         note,
@@ -183,15 +185,15 @@ final class Worker {
   }
 
   /** Returns the ending of a task that this pod has started before, or null. */
-  private Depot.@Nullable Ending recall(Path note) throws IOException {
+  private FileService.@Nullable Ending recall(Path note) throws IOException {
     if (!Files.exists(note)) {
       return null;
     }
     String[] parts = new String(Files.readAllBytes(note), StandardCharsets.UTF_8).split("\0", -1);
     int last = (parts.length - 1) / 3 * 3 - 3;
     return last >= 0 && (parts[last + 1].isEmpty() || parts[last + 1].equals(boot))
-        ? new Depot.Ending(Integer.parseInt(parts[last]), parts[last + 2])
-        : new Depot.Ending(Exits.TERMINATED, "The trial's node was restarted.");
+        ? new FileService.Ending(Integer.parseInt(parts[last]), parts[last + 2])
+        : new FileService.Ending(ExitCodes.TERMINATED, "The trial's node was restarted.");
   }
 
   /** Returns the count of processes that the kernel has killed here for memory, as it words it. */

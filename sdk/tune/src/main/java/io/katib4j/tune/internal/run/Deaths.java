@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.run;
 
-import io.katib4j.internal.crew.Laggards;
+import io.katib4j.internal.workers.UnfinishedWorkers;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -30,8 +30,8 @@ public final class Deaths {
   }
 
   /** Adds to a timeout which workers had not returned, if the last words of one tell. */
-  public static String withLaggards(String failure, String lastWords) {
-    return failure.startsWith(TIMED_OUT) ? failure + Laggards.findIn(lastWords) : failure;
+  public static String withUnfinished(String failure, String lastWords) {
+    return failure.startsWith(TIMED_OUT) ? failure + UnfinishedWorkers.findIn(lastWords) : failure;
   }
 
   /**

@@ -6,7 +6,7 @@ import io.katib4j.KatibException;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Leaderboard;
-import io.katib4j.tune.internal.engine.Placing;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
@@ -71,7 +71,7 @@ public record Snapshot(
   /** Returns a trial of the best point; the earliest among equals. */
   public @Nullable TrialRecord best() {
 
-    Placing first = leaderboard().first();
+    RankedPoint first = leaderboard().first();
     return first == null ? null : first.typical();
   }
 

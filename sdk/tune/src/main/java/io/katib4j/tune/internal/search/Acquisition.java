@@ -44,8 +44,8 @@ final class Acquisition {
    */
   Acquisition(
       Kernel kernel,
-      Evidence evidence,
-      Experience experience,
+      ModelSamples evidence,
+      TransferModel transfer,
       IntFunction<double[]> parameters,
       List<double[]> pending) {
     this.space = evidence.space;
@@ -59,10 +59,10 @@ final class Acquisition {
     for (int i = 0; i < quantities.size(); i++) {
       List<Sample> samples = quantities.get(i);
       if (i < worst.length) {
-        trends.add(experience.trend(i, samples));
+        trends.add(transfer.trend(i, samples));
         objectives.add(
             new GaussianProcess(
-                kernel, Experience.less(samples, trends.get(i)), parameters.apply(i)));
+                kernel, TransferModel.less(samples, trends.get(i)), parameters.apply(i)));
         worst[i] = samples.stream().mapToDouble(Sample::value).max().orElseThrow() + 0.1;
       } else if (!samples.isEmpty()) {
         limits.add(new GaussianProcess(kernel, samples, parameters.apply(i)));

@@ -36,7 +36,7 @@ final class AutoSampler implements Sampler {
 
   private static final int MAX_HALVINGS = 4;
 
-  private static final Belief BELIEF = new Belief.Dense(24, 3, 1, -5, 6);
+  private static final KernelPrior KERNEL_PRIOR = new KernelPrior.Dense(24, 3, 1, -5, 6);
   private static final int FIT_STEPS = 10;
 
   /** The model has a linear trend, as the best often lies at a bound. */
@@ -53,10 +53,10 @@ final class AutoSampler implements Sampler {
   private final Sampler startup;
   private final Sampler cheap;
   private final Ranking own = new Ranking();
-  private final Experience experience;
-  private final Thrift thrift;
-  private Guess guess;
-  private Allowance left = Allowance.ENDLESS;
+  private final TransferModel transfer;
+  private final CostWeight costWeight;
+  private GuessWeight guess;
+  private RemainingBudget left = RemainingBudget.ENDLESS;
 
   /** The results that parameters are fitted to: chosen as they come in, and fitted when needed. */
   private List<Observation> fitTo = List.of();
@@ -68,37 +68,37 @@ final class AutoSampler implements Sampler {
   AutoSampler(Space space, AlgorithmSpec algorithm, long seed) {
     this.space = space;
     this.kernel = Kernel.sloped(space, SLOPES);
-    this.experience = new Experience(space, kernel);
-    this.thrift = new Thrift(space);
-    this.guess = Guess.none(space);
+    this.transfer = new TransferModel(space, kernel);
+    this.costWeight = new CostWeight(space);
+    this.guess = GuessWeight.none(space);
     this.startup = new SobolSampler(space, seed);
     this.cheap = new TpeSampler(space, algorithm, seed);
   }
 
   @Override
   public void recall(List<List<Observation>> tasks) {
-    tasks.forEach(experience::add);
+    tasks.forEach(transfer::add);
   }
 
   @Override
-  public void expect(Guess given) {
+  public void expect(GuessWeight given) {
     guess = given;
   }
 
   @Override
-  public void charge(double[] point, Expense expense, boolean partial) {
-    thrift.add(point, expense, partial);
+  public void charge(double[] point, TrialCost trialCost, boolean partial) {
+    costWeight.add(point, trialCost, partial);
   }
 
   @Override
-  public void allow(Allowance now) {
+  public void allow(RemainingBudget now) {
     left = now;
   }
 
   @Override
   public void tell(double[] point, Result result) {
     // An earlier search whose result comes out the same is of this very problem.
-    for (Observation each : experience.takeRepeated(point, result)) {
+    for (Observation each : transfer.takeRepeated(point, result)) {
       chosenAt = 0;
       if (!each.isRepeatedBy(point, result)) {
         own.add(each.point, each.result);
@@ -119,37 +119,38 @@ final class AutoSampler implements Sampler {
       int number, List<double[]> pending, Predicate<double[]> isNew, RandomGenerator random) {
     List<Observation> modelled = modelled();
 
-    boolean trusting = modelled.size() <= STARTUP_RESULTS && experience.foretells(modelled);
+    boolean trusting = modelled.size() <= STARTUP_RESULTS && transfer.foretells(modelled);
     // Earlier searches save a spread trial. If they mislead, their best was none.
-    int wanted = STARTUP_RESULTS + (experience.isEmpty() ? 0 : trusting ? -1 : 1);
+    int wanted = STARTUP_RESULTS + (transfer.isEmpty() ? 0 : trusting ? -1 : 1);
     if (modelled.size() < wanted || !differ(modelled)) {
       return first(number, trusting, modelled, pending, isNew, random);
     }
 
     if (number % (1 << Math.min(MAX_HALVINGS, number / TRIALS_PER_HALVING)) != 0
-        && !thrift.isLate(left)) {
+        && !costWeight.isLate(left)) {
       return cheap.ask(number, pending, isNew, random);
     }
     List<double[]> latest =
         pending.subList(Math.max(0, pending.size() - MAX_PENDING), pending.size());
-    Evidence evidence = new Evidence(space, foreseen(modelled, latest));
+    ModelSamples evidence = new ModelSamples(space, foreseen(modelled, latest));
     Acquisition acquisition =
         new Acquisition(
             kernel,
             evidence,
-            experience,
+            transfer,
             quantity -> fitted.computeIfAbsent(quantity, this::fit),
             latest);
     List<double[]> good =
         Stream.concat(
                 own.best(evidence.objectives > 1 ? 20 : 4).stream().map(each -> each.point),
-                experience.best(2).stream())
+                transfer.best(2).stream())
             .toList();
     // Equal scores show no way up, and a model of them would stay where it is.
     ToDoubleFunction<double[]> worth =
         own.isOnPlateau() ? acquisition::novelty : acquisition::score;
-    ToDoubleFunction<double[]> price = requireNonNullElse(thrift.weights(left, false), point -> 1);
-    return new Climber(
+    ToDoubleFunction<double[]> price =
+        requireNonNullElse(costWeight.weights(left, false), point -> 1);
+    return new LocalSearch(
             space,
             point ->
                 worth.applyAsDouble(point)
@@ -173,7 +174,7 @@ final class AutoSampler implements Sampler {
             .toList();
     // The second trial is a spread one, which shows at once if the earlier searches mislead.
     if (trusting && number != 1 && number < 2 * STARTUP_RESULTS) {
-      List<double[]> best = experience.best(1);
+      List<double[]> best = transfer.best(1);
 
       for (double[] point : best) {
         if (isNew.test(point) && kernel.nearest(space.place(point), visited) > ALIKE) {
@@ -181,15 +182,15 @@ final class AutoSampler implements Sampler {
         }
       }
       // Then what they agree on, a step away from all that has been tried.
-      return new Climber(
+      return new LocalSearch(
               space,
               point ->
                   Math.min(2, 10 * kernel.nearest(space.place(point), visited))
-                      - experience.consensus(point),
+                      - transfer.consensus(point),
               random)
           .best(best, isNew);
     }
-    ToDoubleFunction<double[]> price = number < 2 ? null : thrift.weights(left, true);
+    ToDoubleFunction<double[]> price = number < 2 ? null : costWeight.weights(left, true);
     if (price == null) {
       return spread(startup.ask(number, pending, isNew, random), number);
     }
@@ -259,17 +260,17 @@ final class AutoSampler implements Sampler {
     if (from.stream().allMatch(each -> each.result.failed())) {
       return fit(kernel, List.of()).parameters();
     }
-    Evidence evidence = new Evidence(space, from);
+    ModelSamples evidence = new ModelSamples(space, from);
     List<Sample> samples = evidence.quantities().get(quantity);
     return fit(
             kernel,
             quantity < evidence.objectives
-                ? Experience.less(samples, experience.trend(quantity, samples))
+                ? TransferModel.less(samples, transfer.trend(quantity, samples))
                 : samples)
         .parameters();
   }
 
   static GaussianProcess fit(Kernel kernel, List<Sample> samples) {
-    return GaussianProcess.fit(kernel, samples, BELIEF, FIT_STEPS);
+    return GaussianProcess.fit(kernel, samples, KERNEL_PRIOR, FIT_STEPS);
   }
 }

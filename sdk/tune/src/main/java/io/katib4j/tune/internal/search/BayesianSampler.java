@@ -20,7 +20,7 @@ final class BayesianSampler implements Sampler {
   private static final int MAX_MODELLED = 200;
 
   /** Vague, so that the model of a smooth objective can come to have next to no noise. */
-  private static final Belief BELIEF = new Belief.Dense(12, 4, 4, -7, 25);
+  private static final KernelPrior KERNEL_PRIOR = new KernelPrior.Dense(12, 4, 4, -7, 25);
 
   private static final int FIT_STEPS = 30;
   private static final int DRAWS = 300;
@@ -126,7 +126,7 @@ final class BayesianSampler implements Sampler {
     }
     GaussianProcess model =
         new GaussianProcess(
-            kernel, modelled.samples(new Warp(modelled.losses, offset)), parameters);
+            kernel, modelled.samples(new LossTransform(modelled.losses, offset)), parameters);
     // Trials in flight are taken to come out as predicted, which leaves nothing to learn near them.
     pending.forEach(point -> model.assume(point, model.predict(point).mean()));
     return model;
@@ -134,11 +134,11 @@ final class BayesianSampler implements Sampler {
 
   private void fit(Modelled modelled) {
     double best = Double.NEGATIVE_INFINITY;
-    for (double each : Warp.OFFSETS) {
-      Warp warp = new Warp(modelled.losses, each);
+    for (double each : LossTransform.OFFSETS) {
+      LossTransform warp = new LossTransform(modelled.losses, each);
       GaussianProcess fitted =
-          GaussianProcess.fit(kernel, modelled.samples(warp), BELIEF, FIT_STEPS);
-      double evidence = fitted.logPosterior(BELIEF) + warp.logJacobian;
+          GaussianProcess.fit(kernel, modelled.samples(warp), KERNEL_PRIOR, FIT_STEPS);
+      double evidence = fitted.logPosterior(KERNEL_PRIOR) + warp.logJacobian;
       if (evidence > best) {
         best = evidence;
         offset = each;
@@ -187,7 +187,7 @@ final class BayesianSampler implements Sampler {
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Modelled(List<double[]> points, double[] losses) {
-    List<Sample> samples(Warp warp) {
+    List<Sample> samples(LossTransform warp) {
       return IntStream.range(0, losses.length)
           .mapToObj(a -> new Sample(points.get(a), warp.values[a], 0))
           .toList();

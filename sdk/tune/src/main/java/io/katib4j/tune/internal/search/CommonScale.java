@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Pools earlier tasks, for the samplers that have no {@link Experience}. */
+/** Pools earlier tasks, for the samplers that have no {@link TransferModel}. */
 final class CommonScale {
   private CommonScale() {}
 

@@ -56,7 +56,7 @@ final class Costs {
   Function<double[], Normal> model() {
     GaussianProcess process =
         GaussianProcess.fit(
-            kernel, List.copyOf(latest), new Belief.Dense(24, 2, 2, -3, 2), FIT_STEPS);
+            kernel, List.copyOf(latest), new KernelPrior.Dense(24, 2, 2, -3, 2), FIT_STEPS);
     return point -> process.predictValue(space.place(point));
   }
 }

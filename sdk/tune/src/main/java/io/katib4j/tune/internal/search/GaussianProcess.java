@@ -61,8 +61,10 @@ public final class GaussianProcess {
   }
 
   /** Climbs from the most probable parameters before any value to those after these values. */
-  static GaussianProcess fit(Kernel kernel, List<Sample> samples, Belief belief, int steps) {
-    return new GaussianProcess(kernel, samples, belief.start(kernel.axes())).climb(belief, steps);
+  static GaussianProcess fit(
+      Kernel kernel, List<Sample> samples, KernelPrior kernelPrior, int steps) {
+    return new GaussianProcess(kernel, samples, kernelPrior.start(kernel.axes()))
+        .climb(kernelPrior, steps);
   }
 
   /**
@@ -70,13 +72,17 @@ public final class GaussianProcess {
    * without. One of no axes says that all is noise.
    */
   public static GaussianProcess fitSparse(Kernel kernel, List<Sample> samples) {
-    GaussianProcess best = new GaussianProcess(kernel, samples, Belief.at(kernel.axes(), 0, 0));
+    GaussianProcess best =
+        new GaussianProcess(kernel, samples, KernelPrior.at(kernel.axes(), 0, 0));
     // An interaction shows only from a rough start, and a trend in noise best from a smooth one.
-    for (Belief belief : List.of(new Belief.Sparse(6, -4), new Belief.Sparse(1, -1.2))) {
-      GaussianProcess first = fit(kernel, samples, belief, 40).prune(belief);
-      best = best.or(first.or(first.climb(belief, 13), belief).prune(belief), belief);
+    for (KernelPrior kernelPrior :
+        List.of(new KernelPrior.Sparse(6, -4), new KernelPrior.Sparse(1, -1.2))) {
+      GaussianProcess first = fit(kernel, samples, kernelPrior, 40).prune(kernelPrior);
+      best =
+          best.or(
+              first.or(first.climb(kernelPrior, 13), kernelPrior).prune(kernelPrior), kernelPrior);
     }
-    return best.established(new Belief.Sparse(1, 0));
+    return best.established(new KernelPrior.Sparse(1, 0));
   }
 
   double[] parameters() {
@@ -89,8 +95,8 @@ public final class GaussianProcess {
   }
 
   /** Returns the log probability of the values and the parameters, up to a constant. */
-  double logPosterior(Belief belief) {
-    double sum = belief.logDensity(parameters);
+  double logPosterior(KernelPrior kernelPrior) {
+    double sum = kernelPrior.logDensity(parameters);
     for (int a = 0; a < whitened.length; a++) {
       sum -= 0.5 * whitened[a] * whitened[a] + StrictMath.log(lower.get(a)[a]);
     }
@@ -141,7 +147,7 @@ public final class GaussianProcess {
   }
 
   /** Resilient gradient ascent. */
-  private GaussianProcess climb(Belief belief, int count) {
+  private GaussianProcess climb(KernelPrior kernelPrior, int count) {
     double[] steps = new double[parameters.length];
     Arrays.fill(steps, 0.4);
     double[] previous = new double[parameters.length];
@@ -151,7 +157,7 @@ public final class GaussianProcess {
       double[] at = current.parameters.clone();
       for (int i = 0; i < at.length; i++) {
         if (Double.isFinite(at[i])) {
-          gradient[i] += belief.slope(at, i);
+          gradient[i] += kernelPrior.slope(at, i);
           steps[i] = Math.min(1.5, steps[i] * (gradient[i] * previous[i] < 0 ? 0.5 : 1.2));
           at[i] = Math.max(-18, Math.min(8, at[i] + Math.signum(gradient[i]) * steps[i]));
         }
@@ -163,10 +169,10 @@ public final class GaussianProcess {
   }
 
   /** Drops each axis that is not worth its price, the lightest first. */
-  private GaussianProcess prune(Belief belief) {
+  private GaussianProcess prune(KernelPrior kernelPrior) {
     GaussianProcess best = this;
     for (int axis : lightestFirst()) {
-      best = best.or(best.without(axis), belief);
+      best = best.or(best.without(axis), kernelPrior);
     }
     return best;
   }
@@ -175,17 +181,17 @@ public final class GaussianProcess {
    * Drops each axis that the others can stand in for once they are fitted anew, or whose worth
    * rests on a few values. Where the model fits badly, any idle axis seems to help.
    */
-  private GaussianProcess established(Belief belief) {
+  private GaussianProcess established(KernelPrior kernelPrior) {
     GaussianProcess best = this;
     for (int axis : lightestFirst()) {
-      GaussianProcess without = best.without(axis).climb(belief, 13);
+      GaussianProcess without = best.without(axis).climb(kernelPrior, 13);
       double[] before = best.surprises();
       double[] gains = without.surprises();
       Arrays.setAll(gains, a -> gains[a] - before[a]);
       double mean = Arrays.stream(gains).sum() / gains.length;
       double squares = Arrays.stream(gains).map(gain -> (gain - mean) * (gain - mean)).sum();
       double standardError = Math.sqrt(squares / (gains.length - 1) / gains.length);
-      double evidence = best.logPosterior(belief) - without.logPosterior(belief);
+      double evidence = best.logPosterior(kernelPrior) - without.logPosterior(kernelPrior);
       if (mean < standardError || (kernel.isCategorical(axis) && evidence < CHOICE_EVIDENCE)) {
         best = without;
       }
@@ -216,8 +222,8 @@ public final class GaussianProcess {
   }
 
   /** Returns the more probable of the two. */
-  private GaussianProcess or(GaussianProcess other, Belief belief) {
-    return other.logPosterior(belief) > logPosterior(belief) ? other : this;
+  private GaussianProcess or(GaussianProcess other, KernelPrior kernelPrior) {
+    return other.logPosterior(kernelPrior) > logPosterior(kernelPrior) ? other : this;
   }
 
   private double[] extend(double[] place, double variance) {

@@ -24,7 +24,7 @@ public final class Neighbours {
   public static final int MAX_MODELLED = 128;
 
   private static final int LEAST_POINTS = 10;
-  private static final Belief BELIEF = new Belief.Dense(12, 3, 4, -2, 6);
+  private static final KernelPrior KERNEL_PRIOR = new KernelPrior.Dense(12, 3, 4, -2, 6);
   private static final int FIT_STEPS = 12;
 
   /**
@@ -100,7 +100,7 @@ public final class Neighbours {
         (point, loss) ->
             samples.add(
                 new Sample(place(point), (bounded.applyAsDouble(loss) - centre) / scale, 0)));
-    GaussianProcess process = GaussianProcess.fit(kernel.get(), samples, BELIEF, FIT_STEPS);
+    GaussianProcess process = GaussianProcess.fit(kernel.get(), samples, KERNEL_PRIOR, FIT_STEPS);
     Function<Normal, Guess> unscaled =
         run ->
             new Guess(

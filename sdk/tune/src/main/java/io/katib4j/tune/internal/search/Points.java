@@ -43,7 +43,8 @@ public final class Points {
     // Between hyperband's rungs, or a baseline anywhere.
     long beside = queued.values().stream().filter(values -> inSpace(values) == null).count();
 
-    this.capacity = Math.min(Lawful.points(study, searched), Long.MAX_VALUE - beside) + beside;
+    this.capacity =
+        Math.min(AllowedShare.points(study, searched), Long.MAX_VALUE - beside) + beside;
   }
 
   /** Returns how many there are, or Long.MAX_VALUE if there is no end to them. */

@@ -17,11 +17,11 @@ final class ProtocolCheck {
     List<String> problems = new ArrayList<>(new Rules(study).problems());
     if (problems.isEmpty() && !study.protocol().rules().isEmpty()) {
       List<Dimension> searched = Points.searched(study);
-      if (Lawful.points(study, searched) == 0) {
+      if (AllowedShare.points(study, searched) == 0) {
         problems.add(
-            (Dimension.points(searched) <= Lawful.MAX_COUNTED
+            (Dimension.points(searched) <= AllowedShare.MAX_COUNTED
                     ? "No point of the space meets"
-                    : "Fewer than 1 in " + Lawful.RAREST + " points of the space meet")
+                    : "Fewer than 1 in " + AllowedShare.RAREST + " points of the space meet")
                 + " the rules "
                 + study.protocol().rules()
                 + ". Loosen them, or work one parameter out from the others in the objective.");

@@ -42,13 +42,13 @@ interface Sampler {
   }
 
   /** Takes the user's guess, which has been queued as a trial already. */
-  default void expect(Guess guess) {}
+  default void expect(GuessWeight guess) {}
 
   /** Takes what a trial that did not fail took. */
-  default void charge(double[] point, Expense expense, boolean partial) {}
+  default void charge(double[] point, TrialCost trialCost, boolean partial) {}
 
   /** Takes what is left of the budget, before it is asked. */
-  default void allow(Allowance left) {}
+  default void allow(RemainingBudget left) {}
 
   /** Takes a source of forecasts, each by the very array that was told or is pending. */
   default void foresee(Supplier<Function<double[], @Nullable Forecast>> forecasts) {}

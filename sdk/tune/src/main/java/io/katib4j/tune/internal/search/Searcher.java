@@ -69,7 +69,7 @@ public final class Searcher {
     this.sampler = Algorithms.sampler(study, space, seed);
     this.conditions = new ConditionCheck(study.dimensions());
     this.study = study;
-    this.draws = points.hasRules() ? 200 * Lawful.RAREST : REDRAWS;
+    this.draws = points.hasRules() ? 200 * AllowedShare.RAREST : REDRAWS;
     if (!study.protocol().baseline().isEmpty()) {
       queued.add(study.protocol().baseline());
     }
@@ -116,20 +116,20 @@ public final class Searcher {
     }
     if (!point.isEmpty()) {
       queued.add(point);
-      sampler.expect(new Guess(space, space.places(guesses)));
+      sampler.expect(new GuessWeight(space, space.places(guesses)));
     }
   }
 
   /** Takes what is left of the budget, for the proposals from now on. */
-  public void allow(Allowance left) {
+  public void allow(RemainingBudget left) {
     sampler.allow(left);
   }
 
   /** Takes what a trial that did not fail took. */
-  public void charge(Map<String, String> values, Expense expense, boolean partial) {
+  public void charge(Map<String, String> values, TrialCost trialCost, boolean partial) {
     double[] point = encode(values);
     if (point != null) {
-      sampler.charge(point, expense, partial);
+      sampler.charge(point, trialCost, partial);
     }
   }
 
@@ -256,7 +256,7 @@ public final class Searcher {
         sampler.ask(
             seen.size(), List.copyOf(pending.values()), each -> isNew(space.decode(each)), random);
     for (int draw = 0;
-        draw < Math.min(draws, 10 * Lawful.RAREST);
+        draw < Math.min(draws, 10 * AllowedShare.RAREST);
         draw++, point = space.randomPoint(random)) {
       Map<String, String> values = overlaid(point, given, given.keySet(), random);
       if (isNew(values)) {
@@ -300,7 +300,7 @@ public final class Searcher {
                 List.copyOf(pending.values()),
                 point -> isNew(space.decode(point)),
                 random));
-    boolean counted = space.points() <= Lawful.MAX_COUNTED;
+    boolean counted = space.points() <= AllowedShare.MAX_COUNTED;
     for (int i = 0; i < (counted ? REDRAWS : draws) && !isNew(values); i++) {
       values = space.decode(space.randomPoint(random));
     }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.katib4j.Objective;
-import io.katib4j.internal.trial.Seal;
+import io.katib4j.internal.trial.SealedObjective;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
@@ -41,7 +41,7 @@ class BundlerTest {
           List.of(),
           new Resources(null, null, Map.of(), List.of()));
 
-  private static final String LARGE = "hunter2".repeat(Seal.SMALL_BYTES);
+  private static final String LARGE = "hunter2".repeat(SealedObjective.SMALL_BYTES);
 
   @TempDir Path folder;
 
@@ -53,10 +53,11 @@ class BundlerTest {
         byte[] bundled =
             jar.getInputStream(jar.getEntry(TrialPlan.OBJECTIVE_RESOURCE)).readAllBytes();
         assertThat(new String(bundled, UTF_8)).doesNotContain("hunter2");
-        assertThat(new String(Seal.open(Files.readAllBytes(bundle.seal()), bundled), UTF_8))
+        assertThat(
+                new String(SealedObjective.open(Files.readAllBytes(bundle.seal()), bundled), UTF_8))
             .contains(secret);
         assertThat(bundle.files()).extracting(BundleFile::source).doesNotContain(bundle.seal());
-        Rehearsal.run(bundle, STUDY.resources());
+        BundleCheck.run(bundle, STUDY.resources());
       }
     }
   }
@@ -64,14 +65,14 @@ class BundlerTest {
   @Test
   void anotherUsersSealDiffersAndOpensNothing() throws IOException {
     byte[] objective = LARGE.getBytes(UTF_8);
-    Seal ours = Seal.ofLarge(objective, Salt.of(folder));
-    Seal theirs = Seal.ofLarge(objective, Salt.of(folder.resolve("no/home")));
+    SealedObjective ours = SealedObjective.ofLarge(objective, Salt.of(folder));
+    SealedObjective theirs = SealedObjective.ofLarge(objective, Salt.of(folder.resolve("no/home")));
 
-    assertThat(Seal.ofLarge(objective, Salt.of(folder)).bundled)
+    assertThat(SealedObjective.ofLarge(objective, Salt.of(folder)).bundled)
         .isEqualTo(ours.bundled)
         .isNotEqualTo(theirs.bundled);
     assertThatIOException()
-        .isThrownBy(() -> Seal.open(theirs.secret, ours.bundled))
+        .isThrownBy(() -> SealedObjective.open(theirs.secret, ours.bundled))
         .withMessageContaining("does not open");
   }
 

@@ -42,7 +42,7 @@ class EngineTest {
   private final FakeClock clock = new FakeClock();
 
   private Engine engine(Study study, List<TrialRecord> trials) {
-    return new Engine(study, trials, 0, new Referee(study), clock);
+    return new Engine(study, trials, 0, new EarlyStopper(study), clock);
   }
 
   private void assertRebuilds(Study study, List<TrialRecord> lived, int every) {
@@ -140,7 +140,7 @@ class EngineTest {
             with(study("tpe", range("x", 0, 1)), LOSS, 1_000L, List.of()),
             List.of(),
             400,
-            new Referee(with(study("tpe", range("x", 0, 1)), LOSS, 1_000L, List.of())),
+            new EarlyStopper(with(study("tpe", range("x", 0, 1)), LOSS, 1_000L, List.of())),
             clock);
     clock.advance(Duration.ofMillis(599));
     assertThat(engine.ending()).isNull();

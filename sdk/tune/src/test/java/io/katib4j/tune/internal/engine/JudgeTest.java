@@ -60,7 +60,7 @@ class JudgeTest {
     assertThat(first(LOSS, trials.subList(0, 1))).isNull();
   }
 
-  private static Placing first(Goal goal, List<TrialRecord> trials) {
+  private static RankedPoint first(Goal goal, List<TrialRecord> trials) {
     return new Leaderboard(Studies.with(Studies.study("random"), goal, null, List.of()), trials)
         .first();
   }

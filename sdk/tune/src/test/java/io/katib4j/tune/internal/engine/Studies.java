@@ -90,7 +90,7 @@ public final class Studies {
    */
   public static List<TrialRecord> search(
       Study study, int count, int parallel, ToDoubleFunction<Map<String, String>> loss) {
-    Engine engine = new Engine(study, List.of(), 0, new Referee(study), new FakeClock());
+    Engine engine = new Engine(study, List.of(), 0, new EarlyStopper(study), new FakeClock());
     Deque<TrialRecord> running = new ArrayDeque<>();
     List<TrialRecord> trials = new ArrayList<>();
     do {

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Host;
-import io.katib4j.internal.channel.Uplink;
+import io.katib4j.internal.channel.HostClient;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Points;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.FakeClock;
-import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.History;
@@ -80,8 +80,8 @@ class ChannelTest {
             .extracting(MetricPoint::step)
             .isEqualTo(LongStream.rangeClosed(1, trial.steps).boxed().toList());
       }
-      assertThat(network.referee.stops("good", -1, 8)).isFalse();
-      assertThat(network.referee.stops("bad", -1, 8)).isTrue();
+      assertThat(network.stopper.stops("good", -1, 8)).isFalse();
+      assertThat(network.stopper.stops("bad", -1, 8)).isTrue();
     } finally {
       Trees.delete(folder);
     }
@@ -98,22 +98,22 @@ class ChannelTest {
       Journal journal = new Journal("loss", null);
       journal.inherit(left, Long.MAX_VALUE, point -> true);
       network.begin(trial, "id" + attempt);
-      Uplink uplink =
-          new Uplink(network, trial, "id" + attempt, 0, journal, RULE.rungs(), network.clock);
+      HostClient hostClient =
+          new HostClient(network, trial, "id" + attempt, 0, journal, RULE.rungs(), network.clock);
       step = Math.max(0, step - 1 - network.random.nextInt(4));
       boolean killed = false;
       boolean stopped = false;
       while (step < STEPS && !stopped && !killed) {
         journal.add("loss", ++step, step, Points.LONG, loss);
         if (network.random.nextBoolean()) {
-          uplink.deliver();
+          hostClient.deliver();
         }
-        stopped = uplink.shouldStop();
+        stopped = hostClient.shouldStop();
         killed = !stopped && attempt < 10 && network.random.nextInt(12) == 0;
       }
-      missed += uplink.missed();
+      missed += hostClient.missed();
       if (!killed) {
-        assertThat(uplink.deliver(Duration.ofHours(1))).isTrue();
+        assertThat(hostClient.deliver(Duration.ofHours(1))).isTrue();
         return new Ended(trial, step, missed);
       }
       left = journal.log();
@@ -125,7 +125,7 @@ class ChannelTest {
   private static final class Network implements Host {
     final Random random;
     final FakeClock clock = new FakeClock();
-    Referee referee;
+    EarlyStopper stopper;
     private final Path folder;
     private final List<Parcel> strays = new ArrayList<>();
     private PodHost host;
@@ -191,13 +191,13 @@ class ChannelTest {
     }
 
     @Override
-    public String meet(String meeting, String notice) {
-      return host.meet(meeting, notice);
+    public String meet(String rendezvous, String notice) {
+      return host.meet(rendezvous, notice);
     }
 
     private void restart() throws IOException {
-      referee = new Referee(STUDY);
-      host = new PodHost(STUDY, referee, folder, name -> 0, true);
+      stopper = new EarlyStopper(STUDY);
+      host = new PodHost(STUDY, stopper, folder, name -> 0, true);
     }
 
     private void loseSometimes() throws IOException {

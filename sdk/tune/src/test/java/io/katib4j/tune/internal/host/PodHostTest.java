@@ -8,14 +8,14 @@ import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Bytes;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Points;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Attempts;
-import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.DiskArchive;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.porter.Porter;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
@@ -47,7 +47,7 @@ class PodHostTest {
     PodHost host =
         new PodHost(
             Studies.with(STUDY, retries, workers),
-            new Referee(STUDY),
+            new EarlyStopper(STUDY),
             folder,
             name -> name.equals("t") ? 1 : 0,
             true);
@@ -69,10 +69,10 @@ class PodHostTest {
   private static void end(PodHost host, String id, int rank, int exit, String reason)
       throws IOException {
     host.tell(
-        new Depot.Pass("t", rank, id + rank, id),
+        new FileService.Pass("t", rank, id + rank, id),
         0,
         new byte[] {'.'},
-        new Depot.Ending(exit, reason));
+        new FileService.Ending(exit, reason));
   }
 
   @Test
@@ -120,7 +120,7 @@ class PodHostTest {
   @Test
   void aPodThatFailedBeforeItReachedTheHostHasSpentARetry() throws IOException {
     assertThat(host(1).begin("t", "a", 1).attempt).isOne();
-    assertThat(host(1).begin("t", "b", 2).exit).isEqualTo(Exits.NO_RETRY_LEFT);
+    assertThat(host(1).begin("t", "b", 2).exit).isEqualTo(ExitCodes.NO_RETRY_LEFT);
   }
 
   @Test
@@ -153,7 +153,11 @@ class PodHostTest {
     host(0).begin("e-k2j4h5g6", "a", 0);
     report(host(0), "e-k2j4h5g6", "a", 7);
     host(0)
-        .tell(new Depot.Pass("e-k2j4h5g6", 0, "p", "a"), 0, new byte[0], new Depot.Ending(0, ""));
+        .tell(
+            new FileService.Pass("e-k2j4h5g6", 0, "p", "a"),
+            0,
+            new byte[0],
+            new FileService.Ending(0, ""));
 
     assertThat(
             folder.resolve(
@@ -186,7 +190,7 @@ class PodHostTest {
     assertThat(host(1).begin("t", "c", 1).attempt).isEqualTo(3);
     assertThat(Bytes.open(log).size()).isZero();
     assertThat(host(1).begin("t", "d", 1).exit).isZero();
-    assertThat(host(1).begin("t", "e", 2).exit).isEqualTo(Exits.NO_RETRY_LEFT);
+    assertThat(host(1).begin("t", "e", 2).exit).isEqualTo(ExitCodes.NO_RETRY_LEFT);
   }
 
   @Test
@@ -196,7 +200,7 @@ class PodHostTest {
       assertThat(host.begin("t", "id" + attempt, 0).exit).isZero();
     }
 
-    assertThat(host.begin("t", "last", 0)).extracting("exit").isEqualTo(Exits.NO_RESTART_LEFT);
+    assertThat(host.begin("t", "last", 0)).extracting("exit").isEqualTo(ExitCodes.NO_RESTART_LEFT);
   }
 
   @Test

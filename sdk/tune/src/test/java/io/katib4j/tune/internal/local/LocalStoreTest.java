@@ -72,7 +72,7 @@ class LocalStoreTest {
         archive,
         (study, host) ->
             new ThreadLauncher(
-                study, Map.of(), objective, archive, host, new Stragglers(Clock.SYSTEM)),
+                study, Map.of(), objective, archive, host, new AbandonedThreads(Clock.SYSTEM)),
         () -> {},
         new FakeClock());
   }

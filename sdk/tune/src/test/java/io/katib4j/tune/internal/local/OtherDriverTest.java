@@ -44,7 +44,7 @@ class OtherDriverTest {
   private Path folder;
   private DiskArchive archive;
   private Scheduler scheduler;
-  private Attendant attendant;
+  private MailboxServer mailboxServer;
   private LocalRun client;
 
   @BeforeEach
@@ -65,9 +65,9 @@ class OtherDriverTest {
   }
 
   private void drive() throws IOException {
-    attendant = new Attendant(archive, archive.mailbox(), archive.lock(), time);
+    mailboxServer = new MailboxServer(archive, archive.mailbox(), archive.lock(), time);
     scheduler =
-        new Scheduler(STUDY, archive.load().trials(), archive, this::launcher, attendant, time);
+        new Scheduler(STUDY, archive.load().trials(), archive, this::launcher, mailboxServer, time);
     scheduler.start();
   }
 
@@ -85,11 +85,11 @@ class OtherDriverTest {
         },
         archive,
         host,
-        new Stragglers(Clock.SYSTEM));
+        new AbandonedThreads(Clock.SYSTEM));
   }
 
   private void attend() {
-    attendant.attend(scheduler);
+    mailboxServer.attend(scheduler);
   }
 
   private void once(Step first, Step later) {

@@ -9,14 +9,14 @@ import io.katib4j.internal.channel.Host;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.log.Journal;
 import io.katib4j.internal.log.Points;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.host.Leases;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
 import java.io.IOException;
@@ -84,7 +84,8 @@ class PoolSimulationTest {
     restart();
     leases.next("pod-0-a");
     driver.advance();
-    Depot.Pass pass = new Depot.Pass(leases.next("pod-0-a").task().trial(), 0, "pod-0-a", "1");
+    FileService.Pass pass =
+        new FileService.Pass(leases.next("pod-0-a").task().trial(), 0, "pod-0-a", "1");
 
     int seconds = 0;
     for (; seconds < 600 && !leases.next("pod-1-a").over(); seconds++) {
@@ -173,7 +174,7 @@ class PoolSimulationTest {
 
   private final class Worker {
     private final String name = "pod-" + pods++;
-    private Depot.Task task;
+    private FileService.Task task;
     private int secondsLeft;
     private int cutOff;
 
@@ -182,7 +183,8 @@ class PoolSimulationTest {
         cutOff = cutOff > 0 ? cutOff - 1 : 10 + random.nextInt(80);
       } else if (suffers && random.nextInt(60) == 0) {
         if (task != null && random.nextBoolean()) {
-          leases.tell(pass(), 0, new byte[0], new Depot.Ending(Exits.TERMINATED, "evicted"));
+          leases.tell(
+              pass(), 0, new byte[0], new FileService.Ending(ExitCodes.TERMINATED, "evicted"));
         }
         workers.set(workers.indexOf(this), new Worker());
       } else if (task == null) {
@@ -197,7 +199,7 @@ class PoolSimulationTest {
     }
 
     private void ask() throws IOException {
-      Depot.Turn turn = leases.next(name);
+      FileService.Turn turn = leases.next(name);
       if (random.nextInt(8) > 0) {
         task = turn.task();
         secondsLeft = random.nextInt(10) == 0 ? 70 : 1 + random.nextInt(6);
@@ -212,7 +214,7 @@ class PoolSimulationTest {
       if (secondsLeft-- > 0) {
         String stop = leases.tell(pass(), 0, log, null).stop();
         if (stop != null) {
-          leases.tell(pass(), 0, log, new Depot.Ending(Exits.FAILED, stop));
+          leases.tell(pass(), 0, log, new FileService.Ending(ExitCodes.FAILED, stop));
           task = null;
         }
         return;
@@ -224,7 +226,8 @@ class PoolSimulationTest {
         }
         send(x);
       }
-      Depot.Ending ending = fails(x) ? new Depot.Ending(1, "broken") : new Depot.Ending(0, "");
+      FileService.Ending ending =
+          fails(x) ? new FileService.Ending(1, "broken") : new FileService.Ending(0, "");
       if (leases.tell(pass(), 0, log, ending).settled() && random.nextInt(8) > 0) {
         task = null;
       }
@@ -245,8 +248,9 @@ class PoolSimulationTest {
       }
     }
 
-    private Depot.Pass pass() {
-      return new Depot.Pass(task.trial(), task.rank(), name, Integer.toString(task.attempt()));
+    private FileService.Pass pass() {
+      return new FileService.Pass(
+          task.trial(), task.rank(), name, Integer.toString(task.attempt()));
     }
   }
 }

@@ -2,15 +2,15 @@ package io.katib4j.tune.internal.porter;
 
 import io.katib4j.internal.Address;
 import io.katib4j.internal.channel.HostServer;
-import io.katib4j.internal.trial.States;
+import io.katib4j.internal.trial.CheckpointPaths;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Digests;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.Ending;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.Studies;
-import io.katib4j.tune.internal.host.PodDepot;
+import io.katib4j.tune.internal.host.PodFileService;
 import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.spec.Study;
@@ -43,7 +43,7 @@ final class Harbour implements AutoCloseable {
   private final Path root;
   private final int workers;
   private final HostServer server;
-  private volatile PodDepot depot;
+  private volatile PodFileService fileService;
 
   Harbour(Path root, int workers) throws IOException {
     this.root = root;
@@ -53,16 +53,16 @@ final class Harbour implements AutoCloseable {
     bundle = Files.createDirectories(root.resolve("claim/bundle"));
     trialsSecret = Files.createDirectories(root.resolve("trials"));
     Path own = Files.createDirectories(root.resolve("hosts"));
-    SecretLine line = new SecretLine(own);
+    TlsConnections line = new TlsConnections(own);
     restart();
     server =
         new HostServer(
             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
-            socket -> line.serve(socket, "key", host, new Mortal(depot)));
+            socket -> line.serve(socket, "key", host, new Mortal(fileService)));
     for (Map.Entry<String, byte[]> file :
         HostSecret.files(Address.LOOPBACK + ":" + server.port()).entrySet()) {
       Files.write(own.resolve(file.getKey()), file.getValue());
-      if (!file.getKey().equals(SecretLine.KEY)) {
+      if (!file.getKey().equals(TlsConnections.KEY)) {
         Files.write(trialsSecret.resolve(file.getKey()), file.getValue());
       }
     }
@@ -73,29 +73,29 @@ final class Harbour implements AutoCloseable {
     host =
         new PodHost(
             Studies.with(STUDY, 1, workers),
-            new Referee(STUDY),
+            new EarlyStopper(STUDY),
             claim,
             name -> name.equals("t") ? 1 : 2,
             true);
-    depot = new PodDepot(host, bundle, () -> {});
+    fileService = new PodFileService(host, bundle, () -> {});
     lives.set(Long.MAX_VALUE);
   }
 
-  DepotWire wire() {
-    SecretLine line = new SecretLine(trialsSecret);
-    return new DepotWire(() -> line.dial(SecretLine.Use.FILES, 9_000));
+  FileServiceWire wire() {
+    TlsConnections line = new TlsConnections(trialsSecret);
+    return new FileServiceWire(() -> line.dial(TlsConnections.Use.FILES, 9_000));
   }
 
   /** Starts an attempt, and returns a worker of it. */
   Worker worker(String attempt, int rank, int failures) throws IOException {
     host.begin("t", attempt, failures);
     Path work = Files.createTempDirectory(root, "pod");
-    DepotWire wire = wire();
-    Depot.Pass pass = new Depot.Pass("t", rank, attempt + rank, attempt);
+    FileServiceWire wire = wire();
+    FileService.Pass pass = new FileService.Pass("t", rank, attempt + rank, attempt);
     Path output = work.resolve("output");
-    Outbound outbound = new Outbound(wire, output);
-    outbound.startFrom(rank, new Inbound(wire, work, work.resolve("none")).state(pass, output));
-    return new Worker(pass, output, outbound, wire);
+    Uploads uploads = new Uploads(wire, output);
+    uploads.startFrom(rank, new Downloads(wire, work, work.resolve("none")).state(pass, output));
+    return new Worker(pass, output, uploads, wire);
   }
 
   /** Puts a bundle on the claim, and returns its id. */
@@ -115,7 +115,7 @@ final class Harbour implements AutoCloseable {
     server.close();
   }
 
-  record Worker(Depot.Pass pass, Path output, Outbound outbound, DepotWire wire) {
+  record Worker(FileService.Pass pass, Path output, Uploads uploads, FileServiceWire wire) {
     Path write(String name, String text) throws IOException {
       Files.createDirectories(output.resolve(name).getParent());
       return Files.writeString(output.resolve(name), text);
@@ -123,21 +123,23 @@ final class Harbour implements AutoCloseable {
 
     /** Leaves a checkpoint as a trial's JVM does. */
     void checkpoint(int number, Map<String, String> files) throws IOException {
-      Path state = States.checkpoints(output).resolve(Integer.toString(number));
-      Files.createDirectories(state.resolve(States.FILES));
+      Path state = CheckpointPaths.checkpoints(output).resolve(Integer.toString(number));
+      Files.createDirectories(state.resolve(CheckpointPaths.FILES));
       for (Map.Entry<String, String> each : files.entrySet()) {
-        Files.writeString(state.resolve(States.FILES).resolve(each.getKey()), each.getValue());
+        Files.writeString(
+            state.resolve(CheckpointPaths.FILES).resolve(each.getKey()), each.getValue());
       }
-      Files.writeString(state.resolve(States.POINTS), "points" + number + ", and later ones");
-      Files.writeString(state.resolve(States.LENGTH), "7");
+      Files.writeString(
+          state.resolve(CheckpointPaths.POINTS), "points" + number + ", and later ones");
+      Files.writeString(state.resolve(CheckpointPaths.LENGTH), "7");
     }
   }
 
   /** Dies in the middle of a file, or before an answer gets out. */
-  private final class Mortal implements Depot {
-    private final Depot real;
+  private final class Mortal implements FileService {
+    private final FileService real;
 
-    Mortal(Depot real) {
+    Mortal(FileService real) {
       this.real = real;
     }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.trial.Draw;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.bundle.TrialJvm;
@@ -51,7 +51,7 @@ class PorterTest {
               Map.of(
                   Settings.TRIAL_NAME,
                   "t",
-                  Draw.SEED_VARIABLE,
+                  RepeatSeed.SEED_VARIABLE,
                   "1",
                   TrialPlan.KEY_VARIABLE,
                   "key",
@@ -98,22 +98,22 @@ class PorterTest {
   void aHostThatStaysAwayIsToldOfAndGivenUp() {
     FakeClock clock = new FakeClock();
     List<String> said = new ArrayList<>();
-    Patience patience = new Patience(clock, said::add);
-    Patience.Task away =
+    HostRetries patience = new HostRetries(clock, said::add);
+    HostRetries.Task away =
         () -> {
           throw new IOException("refused");
         };
     long start = clock.nanos();
 
-    assertThatThrownBy(() -> patience.until("fetch", Patience.LONG, away))
+    assertThatThrownBy(() -> patience.until("fetch", HostRetries.LONG, away))
         .hasMessageContainingAll("host to fetch", "refused", "network policies");
-    assertThat(clock.since(start)).isEqualTo(Patience.LONG);
+    assertThat(clock.since(start)).isEqualTo(HostRetries.LONG);
     assertThat(said).hasSize(30);
 
     patience.hurry();
-    assertThatThrownBy(() -> patience.until("store", Patience.LONG, away))
+    assertThatThrownBy(() -> patience.until("store", HostRetries.LONG, away))
         .isInstanceOf(IOException.class);
-    assertThat(clock.since(start).minus(Patience.LONG)).isLessThan(Duration.ofSeconds(45));
+    assertThat(clock.since(start).minus(HostRetries.LONG)).isLessThan(Duration.ofSeconds(45));
   }
 
   @Test

@@ -8,9 +8,9 @@ import io.katib4j.internal.Clock;
 import io.katib4j.internal.channel.HostServer;
 import io.katib4j.internal.channel.Wire;
 import io.katib4j.internal.trial.Decoder;
-import io.katib4j.internal.trial.Draw;
 import io.katib4j.internal.trial.ParameterCodec;
-import io.katib4j.internal.trial.Seal;
+import io.katib4j.internal.trial.RepeatSeed;
+import io.katib4j.internal.trial.SealedObjective;
 import io.katib4j.internal.trial.ShippedObjective;
 import io.katib4j.internal.trial.ShippedStatics;
 import io.katib4j.internal.trial.TrialMain;
@@ -24,7 +24,7 @@ import io.katib4j.tune.internal.cluster.katib.HostSecret;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.host.Leases;
-import io.katib4j.tune.internal.host.PodDepot;
+import io.katib4j.tune.internal.host.PodFileService;
 import io.katib4j.tune.internal.local.DiskArchive;
 import io.katib4j.tune.internal.local.Scheduler;
 import io.katib4j.tune.internal.spec.Budget;
@@ -99,20 +99,20 @@ final class SmallPool implements AutoCloseable {
     bundleId = ship(bundle, objective);
     archive = DiskArchive.onClaim(root.resolve("store"), study);
     leases = new Leases(study, archive, new Skipping(), Duration.ofSeconds(2));
-    PodDepot real = new PodDepot(leases, bundle, () -> {});
-    Depot depot =
-        (Depot)
+    PodFileService real = new PodFileService(leases, bundle, () -> {});
+    FileService fileService =
+        (FileService)
             Proxy.newProxyInstance(
                 getClass().getClassLoader(),
-                new Class<?>[] {Depot.class},
+                new Class<?>[] {FileService.class},
                 (proxy, method, arguments) -> call(real, method, arguments));
     driver = Scheduler.inPod(study, archive, leases, Clock.SYSTEM);
     Path secret = Files.createDirectory(root.resolve("secret"));
-    SecretLine line = new SecretLine(secret);
+    TlsConnections line = new TlsConnections(secret);
     server =
         new HostServer(
             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
-            socket -> line.serve(socket, "key", leases.host(), depot));
+            socket -> line.serve(socket, "key", leases.host(), fileService));
     for (var file : HostSecret.files(Address.LOOPBACK + ":" + server.port()).entrySet()) {
       Files.write(secret.resolve(file.getKey()), file.getValue());
     }
@@ -146,8 +146,8 @@ final class SmallPool implements AutoCloseable {
     env.put(TrialPlan.KEY_VARIABLE, "key");
     env.put(TrialPlan.OUTPUT_VARIABLE, work.resolve("output").toString());
     env.put(TrialPlan.OUTCOME_VARIABLE, root.resolve(pod).resolve("last-words").toString());
-    env.put(Draw.SEED_VARIABLE, "1");
-    env.put(Seal.VARIABLE, root.resolve("seal").toString());
+    env.put(RepeatSeed.SEED_VARIABLE, "1");
+    env.put(SealedObjective.VARIABLE, root.resolve("seal").toString());
     env.putAll(variables);
     workers.add(builder.start());
     return workers.get(workers.size() - 1);
@@ -188,14 +188,14 @@ final class SmallPool implements AutoCloseable {
     server.close();
   }
 
-  private Object call(Depot real, Method method, Object[] arguments) throws Throwable {
+  private Object call(FileService real, Method method, Object[] arguments) throws Throwable {
     if (dropCalls.decrementAndGet() >= 0) {
       throw new IOException("away");
     }
     if (method.getName().equals("put") && full) {
       throw new Wire.Refusal("the claim is full");
     }
-    if (method.getName().equals("find") && arguments[1] == Depot.Shelf.BUNDLE) {
+    if (method.getName().equals("find") && arguments[1] == FileService.Shelf.BUNDLE) {
       fetched.add(names.get(arguments[2]));
     }
     try {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.katib4j.internal.Trees;
 import io.katib4j.internal.channel.Wire;
-import io.katib4j.internal.trial.States;
+import io.katib4j.internal.trial.CheckpointPaths;
 import io.katib4j.tune.internal.Entry;
 import io.katib4j.tune.internal.bundle.Digests;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
@@ -55,7 +55,7 @@ class TrialFilesTest {
     Files.createSymbolicLink(first.output().resolve("latest"), Path.of("epoch 3"));
     Files.createSymbolicLink(first.output().resolve("out"), outside);
     Files.createSymbolicLink(first.output().resolve("loop"), Path.of("."));
-    first.outbound().sample(first.pass());
+    first.uploads().sample(first.pass());
 
     Path next = harbour.worker("b", 0, 0).output();
 
@@ -77,15 +77,18 @@ class TrialFilesTest {
     Harbour.Worker worker = harbour.worker("a", 0, 0);
     for (int number = 1; number <= 3; number++) {
       worker.checkpoint(number, Map.of("data", "large", "model", "v" + number));
-      worker.outbound().checkpoint(worker.pass());
+      worker.uploads().checkpoint(worker.pass());
     }
     worker.write("data", "large");
-    worker.outbound().finish(worker.pass());
+    worker.uploads().finish(worker.pass());
     for (int rank = 0; rank < 2; rank++) {
       worker
           .wire()
           .tell(
-              new Depot.Pass("t", rank, "p" + rank, "a"), 0, new byte[0], new Depot.Ending(0, ""));
+              new FileService.Pass("t", rank, "p" + rank, "a"),
+              0,
+              new byte[0],
+              new FileService.Ending(0, ""));
     }
 
     assertThat(harbour.received.toString(UTF_8))
@@ -107,7 +110,7 @@ class TrialFilesTest {
       worker.checkpoint(2, Map.of("one", ("" + round).repeat(900), "two", round + "!"));
       harbour.lives.set(round == 1 ? Long.MAX_VALUE : random.nextInt(6_000));
       try {
-        worker.outbound().checkpoint(worker.pass());
+        worker.uploads().checkpoint(worker.pass());
         acknowledged = round;
       } catch (IOException e) {
         assertThat(e).isNotInstanceOf(Wire.Refusal.class);
@@ -116,11 +119,11 @@ class TrialFilesTest {
       harbour.restart();
       worker = harbour.worker("a" + round, 0, 0);
 
-      Path files = States.latest(worker.output()).resolve(States.FILES);
+      Path files = CheckpointPaths.latest(worker.output()).resolve(CheckpointPaths.FILES);
       int served = Integer.parseInt(Files.readString(files.resolve("two")).replace("!", ""));
       assertThat(served).isBetween(acknowledged, round);
       assertThat(files.resolve("one")).hasContent(("" + served).repeat(900));
-      assertThat(files.resolveSibling(States.POINTS)).hasContent("points2");
+      assertThat(files.resolveSibling(CheckpointPaths.POINTS)).hasContent("points2");
     }
     assertThat(seen).containsOnly(true, false);
   }
@@ -128,17 +131,17 @@ class TrialFilesTest {
   @Test
   void allWorkersFilesMakeOneFolderAndAStaleCopyDoesNotWin() throws IOException {
     for (String attempt : List.of("a", "b")) {
-      List<Harbour.Worker> crew =
+      List<Harbour.Worker> group =
           List.of(harbour.worker(attempt, 0, 0), harbour.worker(attempt, 1, 0));
-      for (Harbour.Worker worker : crew) {
+      for (Harbour.Worker worker : group) {
         if (attempt.equals("b")) {
           assertThat(worker.output().toFile().list()).containsOnly("a0", "a1");
         }
         worker.write(worker.pass().pod(), "");
       }
-      Files.deleteIfExists(crew.get(0).output().resolve("a1"));
-      for (Harbour.Worker worker : crew) {
-        worker.outbound().finish(worker.pass());
+      Files.deleteIfExists(group.get(0).output().resolve("a1"));
+      for (Harbour.Worker worker : group) {
+        worker.uploads().finish(worker.pass());
       }
     }
 
@@ -151,10 +154,10 @@ class TrialFilesTest {
     Harbour.Worker leader = harbour.worker("a", 0, 0);
     Harbour.Worker other = harbour.worker("a", 1, 0);
     leader.checkpoint(1, Map.of());
-    leader.outbound().checkpoint(leader.pass());
+    leader.uploads().checkpoint(leader.pass());
     other.write("shard", "");
 
-    assertThatThrownBy(() -> other.outbound().sample(other.pass()))
+    assertThatThrownBy(() -> other.uploads().sample(other.pass()))
         .hasMessageContaining("only rank 0's folder");
   }
 
@@ -177,10 +180,10 @@ class TrialFilesTest {
     harbour.ship(Map.of("trial.jar", "code"));
     Harbour.Worker worker = harbour.worker("a", 0, 0);
     String digest = Digests.of(worker.write("model", "weights"));
-    worker.outbound().finish(worker.pass());
+    worker.uploads().finish(worker.pass());
     harbour.host.begin("u", "b", 0);
     Path target = folder.resolve("loot");
-    DepotWire wire = harbour.wire();
+    FileServiceWire wire = harbour.wire();
 
     for (String name :
         List.of(
@@ -188,19 +191,21 @@ class TrialFilesTest {
             "../../../1/starts.json",
             "../../../1/output.store/blobs/" + digest,
             harbour.claim.resolve("trials/1/output/model").toString())) {
-      for (Depot.Shelf shelf : List.of(Depot.Shelf.BUNDLE, Depot.Shelf.STATE)) {
-        assertThat(wire.fetch(new Depot.Pass("u", 0, "p", "b"), shelf, name, target)).isNull();
+      for (FileService.Shelf shelf : List.of(FileService.Shelf.BUNDLE, FileService.Shelf.STATE)) {
+        assertThat(wire.fetch(new FileService.Pass("u", 0, "p", "b"), shelf, name, target))
+            .isNull();
       }
     }
-    for (Depot.Pass pass :
+    for (FileService.Pass pass :
         List.of(
-            new Depot.Pass("t", 0, "p", "b"),
-            new Depot.Pass("../t", 0, "p", "a"),
-            new Depot.Pass("t", 2, "p", "a"))) {
-      assertThatThrownBy(() -> wire.fetch(pass, Depot.Shelf.STATE, digest, target))
+            new FileService.Pass("t", 0, "p", "b"),
+            new FileService.Pass("../t", 0, "p", "a"),
+            new FileService.Pass("t", 2, "p", "a"))) {
+      assertThatThrownBy(() -> wire.fetch(pass, FileService.Shelf.STATE, digest, target))
           .isInstanceOf(Wire.Refusal.class);
     }
-    assertThat(wire.fetch(worker.pass(), Depot.Shelf.STATE, digest, target)).isEqualTo(digest);
+    assertThat(wire.fetch(worker.pass(), FileService.Shelf.STATE, digest, target))
+        .isEqualTo(digest);
   }
 
   @Test
@@ -208,7 +213,7 @@ class TrialFilesTest {
     Harbour.Worker worker = harbour.worker("a", 0, 0);
 
     assertThatThrownBy(
-            () -> worker.wire().offer(worker.pass(), true, new byte[Depot.LISTING_BYTES + 1]))
+            () -> worker.wire().offer(worker.pass(), true, new byte[FileService.LISTING_BYTES + 1]))
         .hasMessageContaining("Pack them");
     assertThatThrownBy(
             () ->
@@ -222,12 +227,12 @@ class TrialFilesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {SecretLine.TOKEN, SecretLine.CERTIFICATE})
+  @ValueSource(strings = {TlsConnections.TOKEN, TlsConnections.CERTIFICATE})
   void anotherExperimentsSecretGetsNoAnswer(String file) throws IOException {
     Files.write(harbour.trialsSecret.resolve(file), HostSecret.files("").get(file));
 
     assertThatThrownBy(
-            () -> harbour.wire().tell(new Depot.Pass("t", 0, "p", ""), 0, new byte[1], null))
+            () -> harbour.wire().tell(new FileService.Pass("t", 0, "p", ""), 0, new byte[1], null))
         .isInstanceOf(IOException.class);
     assertThat(harbour.claim.resolve("trials")).doesNotExist();
   }
@@ -252,9 +257,9 @@ class TrialFilesTest {
 
   private long fetch(String id, Path cache) throws IOException {
     Path work = Files.createTempDirectory(folder, "pod");
-    Inbound inbound = new Inbound(harbour.wire(), work, cache);
-    inbound.bundle(new Depot.Pass("t", 0, "p", ""), id, work.resolve("bundle"));
+    Downloads downloads = new Downloads(harbour.wire(), work, cache);
+    downloads.bundle(new FileService.Pass("t", 0, "p", ""), id, work.resolve("bundle"));
     assertThat(work.resolve("bundle/library.jar")).hasSize(100_000);
-    return inbound.fetched();
+    return downloads.fetched();
   }
 }

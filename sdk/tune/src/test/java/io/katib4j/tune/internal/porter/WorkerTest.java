@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.Objective;
 import io.katib4j.Trial;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import java.io.IOException;
@@ -105,7 +105,7 @@ class WorkerTest {
       pool.awaitCheckpoint();
       pool.dropCalls.set(4);
       first.toHandle().destroy();
-      assertThat(first.waitFor()).isEqualTo(Exits.TERMINATED);
+      assertThat(first.waitFor()).isEqualTo(ExitCodes.TERMINATED);
       pool.worker("other", Map.of());
 
       assertThat(pool.finish()).map(TrialRecord::state).containsExactly(SUCCEEDED);

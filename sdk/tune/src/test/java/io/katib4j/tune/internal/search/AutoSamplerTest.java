@@ -184,7 +184,7 @@ class AutoSamplerTest {
     }
     told.add(new Observation(new double[4], result(9, true, false)));
 
-    List<GaussianProcess.Sample> samples = new Evidence(CUBE, told).quantities().get(0);
+    List<GaussianProcess.Sample> samples = new ModelSamples(CUBE, told).quantities().get(0);
 
     assertThat(samples.get(4).value())
         .isStrictlyBetween(samples.get(2).value(), samples.get(3).value());

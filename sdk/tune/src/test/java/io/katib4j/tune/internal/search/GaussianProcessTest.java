@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class GaussianProcessTest {
   private static final Kernel PLANE = Kernel.plain(2, axis -> false);
-  private static final Belief DENSE = new Belief.Dense(12, 4, 4, -7, 25);
+  private static final KernelPrior DENSE = new KernelPrior.Dense(12, 4, 4, -7, 25);
 
   private final Random random = new Random(1);
 
@@ -56,12 +56,12 @@ class GaussianProcessTest {
   @Test
   void aBeliefsSlopeIsThatOfItsDensity() {
     double[] at = {0.3, -2, 1.5, -3};
-    for (Belief belief : List.of(DENSE, new Belief.Sparse(1, 0))) {
+    for (KernelPrior kernelPrior : List.of(DENSE, new KernelPrior.Sparse(1, 0))) {
       for (int i = 0; i < at.length; i++) {
         double[] moved = at.clone();
         moved[i] += 1e-6;
-        assertThat((belief.logDensity(moved) - belief.logDensity(at)) / 1e-6)
-            .isCloseTo(belief.slope(at, i), within(1e-5));
+        assertThat((kernelPrior.logDensity(moved) - kernelPrior.logDensity(at)) / 1e-6)
+            .isCloseTo(kernelPrior.slope(at, i), within(1e-5));
       }
     }
   }

@@ -14,9 +14,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.FakeClock;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.Engine;
-import io.katib4j.tune.internal.engine.Referee;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
@@ -45,7 +45,7 @@ class HyperbandTest {
             hyperband("r_l=9", x, EPOCHS),
             List.of(trials),
             0,
-            new Referee(hyperband("r_l=9", x, EPOCHS)),
+            new EarlyStopper(hyperband("r_l=9", x, EPOCHS)),
             new FakeClock())
         .propose();
   }

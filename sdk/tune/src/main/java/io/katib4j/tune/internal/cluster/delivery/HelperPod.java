@@ -8,10 +8,10 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Threads;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
-import io.katib4j.tune.internal.cluster.kube.Lease;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.cluster.kube.Startup;
+import io.katib4j.tune.internal.cluster.kube.TemporaryOwner;
 import java.time.Duration;
 import java.util.List;
 
@@ -24,10 +24,10 @@ final class HelperPod implements AutoCloseable {
 
   private final Kube kube;
   private final String name;
-  private final Lease lease;
+  private final TemporaryOwner lease;
   private final Thread hook = new Thread(this::remove, "katib4j-remove-helper");
 
-  private HelperPod(Kube kube, String name, Lease lease) {
+  private HelperPod(Kube kube, String name, TemporaryOwner lease) {
     this.kube = kube;
     this.name = name;
     this.lease = lease;
@@ -44,7 +44,7 @@ final class HelperPod implements AutoCloseable {
   static HelperPod start(Kube kube, ObjectNode pod, Duration timeout) {
     // A quota may have room for only one.
     ReaderPod.release(kube);
-    Lease lease = Lease.take(kube, pod);
+    TemporaryOwner lease = TemporaryOwner.take(kube, pod);
     HelperPod helper = null;
     try {
       pod.withObject("/metadata").put("generateName", "katib4j-helper-");

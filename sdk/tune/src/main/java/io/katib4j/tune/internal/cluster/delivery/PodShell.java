@@ -10,7 +10,7 @@ import io.katib4j.KatibException;
 import io.katib4j.KatibTimeoutException;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
-import io.katib4j.tune.internal.cluster.kube.Misfit;
+import io.katib4j.tune.internal.cluster.kube.PodRejection;
 import io.katib4j.tune.internal.run.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -92,7 +92,7 @@ public record PodShell(Kube kube, String name, String container, Duration limit)
             + " have room (clean() frees some) and be writable by user "
             + PodTemplate.USER
             + "."
-            + Misfit.oldKernel(problem)
+            + PodRejection.oldKernel(problem)
             + " What has arrived is kept for the next try.");
   }
 

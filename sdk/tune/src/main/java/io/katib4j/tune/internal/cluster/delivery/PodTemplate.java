@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.bundle.Bundle;
 import io.katib4j.tune.internal.bundle.Digests;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -194,7 +194,8 @@ public record PodTemplate(JsonNode json) {
   /** Returns it on the image that its Java comes from, for a pod that needs nothing else. */
   public PodTemplate onJavaImage() {
     ObjectNode pod = json.deepCopy();
-    Optional.ofNullable(LentJava.of(json)).ifPresent(image -> containerOf(pod).put("image", image));
+    Optional.ofNullable(CopiedJava.of(json))
+        .ifPresent(image -> containerOf(pod).put("image", image));
     pod.withObject("/spec").remove("initContainers");
     return new PodTemplate(pod);
   }
@@ -330,7 +331,7 @@ public record PodTemplate(JsonNode json) {
   /** Returns a {@link #companion} that runs a class of ours, and can write the trials' outputs. */
   public ObjectNode host(List<String> heap, String bundle, Class<?> main, String... arguments) {
     List<String> command = new ArrayList<>(List.of("java"));
-    command.addAll(SecretLine.JVM_OPTIONS);
+    command.addAll(TlsConnections.JVM_OPTIONS);
     command.addAll(heap);
     command.add("-XX:+ExitOnOutOfMemoryError");
     command.addAll(List.of("-cp", bundle + "/" + Bundle.TOOLS, main.getName()));
@@ -369,7 +370,7 @@ public record PodTemplate(JsonNode json) {
                 .filter(each -> isAt(each, BUNDLES) || (isAt(each, "/tmp") && isNamed(each, "tmp")))
                 .toList());
     if (command.get(0).equals("java")) {
-      LentJava.addTo(pod, LentJava.of(json));
+      CopiedJava.addTo(pod, CopiedJava.of(json));
     }
     return pod;
   }

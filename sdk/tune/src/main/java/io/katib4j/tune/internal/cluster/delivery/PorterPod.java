@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.katib4j.internal.trial.Draw;
-import io.katib4j.internal.trial.Seal;
+import io.katib4j.internal.trial.RepeatSeed;
+import io.katib4j.internal.trial.SealedObjective;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.bundle.TrialJvm;
 import io.katib4j.tune.internal.porter.Porter;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.spec.Resources;
 import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ public record PorterPod(
           "-XX:+UseSerialGC",
           "-XX:-UsePerfData",
           "-cp",
-          SecretLine.FOLDER + "/" + PORTER_JAR,
+          TlsConnections.FOLDER + "/" + PORTER_JAR,
           Porter.class.getName());
 
   /**
@@ -95,7 +95,7 @@ public record PorterPod(
 
     ArrayNode command = container.putArray("command");
     command.add("java");
-    SecretLine.JVM_OPTIONS.forEach(command::add);
+    TlsConnections.JVM_OPTIONS.forEach(command::add);
     PORTER.forEach(command::add);
     // JavaCPP unpacks its natives under the home folder, which must be writable.
     command.add("java").add("-Duser.home=/tmp");
@@ -121,7 +121,7 @@ public record PorterPod(
         variable.put("name", Porter.HELD_BACK + name);
       }
     }
-    Fit.askForDisk(pod, placement.diskMebibytes());
+    PodPreflight.askForDisk(pod, placement.diskMebibytes());
     if (new PodTemplate(pod).hasGpu()) {
       PodTemplate.setVariable(pod, Porter.GPU_VARIABLE, "true");
       // NCCL needs more than the 64 MiB that a container has there.
@@ -133,7 +133,7 @@ public record PorterPod(
     }
     PodTemplate.setVariable(pod, Porter.SCRATCH_VARIABLE, scratch(pod));
     PodTemplate.tieToMounts(pod, placement);
-    LentJava.addTo(pod, placement.javaImage());
+    CopiedJava.addTo(pod, placement.javaImage());
     return pod;
   }
 
@@ -142,13 +142,13 @@ public record PorterPod(
    */
   public static void mountHostSecret(ObjectNode pod, String secret, boolean isHost) {
     ArrayNode items =
-        PodTemplate.mount(pod, "katib4j-secret", SecretLine.FOLDER)
+        PodTemplate.mount(pod, "katib4j-secret", TlsConnections.FOLDER)
             .putObject("secret")
             .put("secretName", secret)
             .putArray("items");
     Stream.concat(
-            Stream.of(SecretLine.TOKEN, SecretLine.CERTIFICATE),
-            isHost ? Stream.of(SecretLine.KEY) : Stream.of(SecretLine.ADDRESS, PORTER_JAR))
+            Stream.of(TlsConnections.TOKEN, TlsConnections.CERTIFICATE),
+            isHost ? Stream.of(TlsConnections.KEY) : Stream.of(TlsConnections.ADDRESS, PORTER_JAR))
         .forEach(file -> items.addObject().put("key", file).put("path", file));
   }
 
@@ -160,8 +160,8 @@ public record PorterPod(
     env.put(TrialPlan.OUTCOME_VARIABLE, "/dev/termination-log");
     env.put(TrialPlan.OUTPUT_VARIABLE, Porter.WORK + "/output");
     env.put(TrialPlan.KEY_VARIABLE, key);
-    env.put(Draw.SEED_VARIABLE, Long.toString(study.seed()));
-    env.put(Seal.VARIABLE, SEAL_FOLDER + "/" + OBJECTIVE);
+    env.put(RepeatSeed.SEED_VARIABLE, Long.toString(study.seed()));
+    env.put(SealedObjective.VARIABLE, SEAL_FOLDER + "/" + OBJECTIVE);
     if (!placement.inImage()) {
       env.put(Porter.BUNDLE_VARIABLE, placement.bundleId());
     }

@@ -21,7 +21,7 @@ public final class Usage {
   private Usage() {}
 
   /** Throws if this user cannot see them all. */
-  public static Courier.InUse of(Kube kube) {
+  public static BundleTransfer.InUse of(Kube kube) {
     List<KubeObject> all = new ArrayList<>();
     try {
       all.addAll(kube.list(Kind.EXPERIMENT, Map.of()));
@@ -34,7 +34,7 @@ public final class Usage {
         KubeException.unless(403, () -> kube.listLabelled(Kind.CONFIG_MAP, POOL));
     // Katib needs no right to ConfigMaps, and a pool's Secrets have the same marks.
     all.addAll(pools != null ? pools : kube.listLabelled(Kind.SECRET, POOL));
-    return new Courier.InUse(
+    return new BundleTransfer.InUse(
         all.stream().map(each -> each.annotation(BUNDLE)).collect(toSet()),
         all.stream().map(each -> each.annotation(KEY)).collect(toSet()));
   }

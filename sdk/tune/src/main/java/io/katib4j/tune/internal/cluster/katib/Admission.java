@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
-import io.katib4j.tune.internal.cluster.delivery.Fit;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
+import io.katib4j.tune.internal.cluster.delivery.PodPreflight;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.search.Algorithms;
@@ -44,7 +44,8 @@ final class Admission {
   ExperimentWriter admit(Study study) {
     ExperimentWriter writer = choose(study);
     ExperimentView draft = new ExperimentView(draft(writer));
-    Fit.check(kube, study.name(), draft.trialPod(), study.resources().workers(), draft.ownPod());
+    PodPreflight.check(
+        kube, study.name(), draft.trialPod(), study.resources().workers(), draft.ownPod());
     String refusal =
         new HostPod(kube, draft, study).refusal(objects -> objects.own().subList(0, 1));
     if (refusal != null) {

@@ -4,7 +4,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.Address;
 import io.katib4j.internal.Settings;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -42,8 +42,8 @@ final class ClusterRun extends RemoteRun {
   private final ExperimentView created;
   private final HostFiles files;
   private final Observer observer;
-  private final Upkeep upkeep;
-  private final Brake brake;
+  private final PodMaintenance maintenance;
+  private final StopAndResume stopAndResume;
   private final TrialLogs logs;
 
   private final DbManagerAccess dbManager;
@@ -58,8 +58,8 @@ final class ClusterRun extends RemoteRun {
     this.created = experiment;
     this.files = new HostFiles(kube, experiment, settings.delivery());
     this.observer = new Observer(files);
-    this.brake = new Brake(kube, observer);
-    this.upkeep = new Upkeep(kube, observer.reader(), brake);
+    this.stopAndResume = new StopAndResume(kube, observer);
+    this.maintenance = new PodMaintenance(kube, observer.reader(), stopAndResume);
 
     this.logs = new TrialLogs(files);
     String pushedTo =
@@ -99,7 +99,7 @@ final class ClusterRun extends RemoteRun {
 
   private void changeBudget(Function<Study, Budget> change) {
 
-    Standing now = observer.look(false);
+    KatibState now = observer.look(false);
     Budget wanted = change.apply(now.study());
     ExperimentView experiment = now.experiment();
     boolean retimed = !Objects.equals(wanted.timeMillis(), now.study().budget().timeMillis());
@@ -143,8 +143,8 @@ final class ClusterRun extends RemoteRun {
       kube.annotate(
           ExperimentView.KIND,
           name(),
-          Map.of(Marks.TIME_BUDGET, String.valueOf(wanted.timeMillis())));
-      Standing later = observer.look(false);
+          Map.of(Annotations.TIME_BUDGET, String.valueOf(wanted.timeMillis())));
+      KatibState later = observer.look(false);
       if (later.isRunning() && later.experiment().end() == null) {
         new HostPod(kube, later.experiment(), later.study())
             .wake(settings.delivery().startTimeout());
@@ -155,12 +155,12 @@ final class ClusterRun extends RemoteRun {
 
   @Override
   public void stop() {
-    brake.stop();
+    stopAndResume.stop();
   }
 
   @Override
   public void resume() {
-    brake.resume(settings.delivery().startTimeout(), dbManager);
+    stopAndResume.resume(settings.delivery().startTimeout(), dbManager);
   }
 
   @Override
@@ -168,7 +168,7 @@ final class ClusterRun extends RemoteRun {
     observer.close();
 
     kube.delete(ExperimentView.KIND, name());
-    Seals.remove(kube, created);
+    ObjectiveSecret.remove(kube, created);
     // Its names stay taken until Katib has removed its finalizer, and Kubernetes what it owned.
     for (int i = 0; i < 50 && isLeft(); i++) {
       kube.pause(Duration.ofMillis(200));
@@ -178,11 +178,11 @@ final class ClusterRun extends RemoteRun {
       for (int i = 0; i < 250 && writesToClaim(); i++) {
         kube.pause(Duration.ofMillis(200));
       }
-      new Courier(kube, settings.delivery())
+      new BundleTransfer(kube, settings.delivery())
           .free(
               created.ownPod(),
               created.key(),
-              created.annotation(Marks.BUNDLE),
+              created.annotation(Annotations.BUNDLE),
               () -> Usage.of(kube));
     }
   }
@@ -217,7 +217,7 @@ final class ClusterRun extends RemoteRun {
                       + " that it mounts."));
     }
     observer.requireKept();
-    return new Courier(kube, settings.delivery())
+    return new BundleTransfer(kube, settings.delivery())
         .output(created.ownPod(), created.key(), files.output(trial.name()));
   }
 
@@ -243,9 +243,9 @@ final class ClusterRun extends RemoteRun {
   protected Snapshot tend() {
     long now = clock().nanos();
     boolean relist = clock().passed(listedNanos, RELIST);
-    Standing standing = observer.look(!relist);
+    KatibState standing = observer.look(!relist);
     listedNanos = relist ? now : listedNanos;
-    return observer.snapshot(standing, upkeep.tend(standing));
+    return observer.snapshot(standing, maintenance.tend(standing));
   }
 
   @Override

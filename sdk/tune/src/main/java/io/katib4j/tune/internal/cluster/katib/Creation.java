@@ -25,7 +25,8 @@ public final class Creation {
       // A request that was sent again, after its answer was lost, collides with itself.
       T wanted = kind.view().apply(object);
       T existing = kube.get(kind, wanted.name());
-      return existing != null && existing.label(Marks.KEY).equals(wanted.label(Marks.KEY))
+      return existing != null
+              && existing.label(Annotations.KEY).equals(wanted.label(Annotations.KEY))
           ? existing
           : null;
     }

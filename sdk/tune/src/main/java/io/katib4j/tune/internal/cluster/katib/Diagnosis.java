@@ -10,10 +10,10 @@ import io.katib4j.tune.internal.cluster.kube.Job;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
-import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.NetworkLabel;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
+import io.katib4j.tune.internal.cluster.kube.PodRejection;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.porter.GpuWatch;
 import io.katib4j.tune.internal.porter.Porter;
@@ -205,7 +205,7 @@ final class Diagnosis {
           findings.add(
               observed.experiment().hasOwnService()
                   ? PodDiagnosis.cannotCreate(message)
-                  : Misfit.stockService(message));
+                  : PodRejection.stockService(message));
         }
       } else if (event
               .reason()
@@ -253,7 +253,7 @@ final class Diagnosis {
               other -> Finding.note("As the namespace " + other.namespace() + " also has" + effect))
           .orElse(null);
     } catch (KubeException e) {
-      return experiment.label(Marks.KEY).isEmpty()
+      return experiment.label(Annotations.KEY).isEmpty()
           ? Finding.note("If another namespace has" + effect)
           : null;
     }

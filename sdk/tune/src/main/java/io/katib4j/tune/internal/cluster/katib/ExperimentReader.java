@@ -29,14 +29,14 @@ final class ExperimentReader {
 
   ExperimentReader(ExperimentView experiment, UnaryOperator<Study> unseal) {
     String name = experiment.name();
-    Formats.check("the experiment " + name, experiment.format(), Marks.FORMAT_VERSION);
-    String ours = experiment.annotation(Marks.SPEC);
+    Formats.check("the experiment " + name, experiment.format(), Annotations.FORMAT_VERSION);
+    String ours = experiment.annotation(Annotations.SPEC);
     try {
       study =
           unseal
               .apply(ours.isEmpty() ? foreign(experiment) : StoredSpec.fromJson(ours))
               .withName(name);
-      JsonNode encodings = Json.MAPPER.readTree(experiment.annotation(Marks.ENCODING));
+      JsonNode encodings = Json.MAPPER.readTree(experiment.annotation(Annotations.ENCODING));
       codecs =
           new Codecs(
               study,

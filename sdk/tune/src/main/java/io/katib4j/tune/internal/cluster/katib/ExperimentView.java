@@ -35,7 +35,7 @@ final class ExperimentView extends KubeObject {
   }
 
   boolean hasOwnService() {
-    return annotation(Marks.SERVICE).equals(Marks.OWN_SERVICE);
+    return annotation(Annotations.SERVICE).equals(Annotations.OWN_SERVICE);
   }
 
   /** Returns whether its trials talk to a host, as they do from format 3 on. */
@@ -72,7 +72,7 @@ final class ExperimentView extends KubeObject {
 
   /** Returns whether its host has no Job and no Service. */
   boolean hasBarePod() {
-    return !annotation(Marks.BARE).isEmpty();
+    return !annotation(Annotations.BARE).isEmpty();
   }
 
   /** Returns the name of the objects of an experiment's host. */
@@ -86,26 +86,26 @@ final class ExperimentView extends KubeObject {
   }
 
   String key() {
-    return annotation(Marks.KEY);
+    return annotation(Annotations.KEY);
   }
 
   /** Returns the version of our annotations, or 0 if it has none. */
   int format() {
-    return (int) number(Marks.FORMAT);
+    return (int) number(Annotations.FORMAT);
   }
 
   /** Returns when it was stopped, or 0 if it is not. */
   long stoppedMillis() {
-    return number(Marks.STOPPED);
+    return number(Annotations.STOPPED);
   }
 
   long pausedMillis() {
-    return number(Marks.PAUSED);
+    return number(Annotations.PAUSED);
   }
 
   /** Returns the time budget that it was given after its start, or 0. */
   long changedTimeMillis() {
-    return number(Marks.TIME_BUDGET);
+    return number(Annotations.TIME_BUDGET);
   }
 
   String algorithm() {
@@ -181,19 +181,19 @@ final class ExperimentView extends KubeObject {
     if (!hasHost()) {
       return trialPod();
     }
-    String claim = annotation(Marks.CLAIM);
+    String claim = annotation(Annotations.CLAIM);
     PodTemplate apart = trialPod().apart();
     return claim.isEmpty()
         ? apart
         : apart.onClaim(
             claim,
-            !annotation(Marks.DELIVERY).equals(Marks.IN_IMAGE),
-            !annotation(Marks.ONE_NODE).isEmpty());
+            !annotation(Annotations.DELIVERY).equals(Annotations.IN_IMAGE),
+            !annotation(Annotations.ONE_NODE).isEmpty());
   }
 
   /** Returns where those pods have the bundle. */
   String bundleFolder() {
-    return Placement.bundleFolder(ownPod().hasBundleOnClaim(), annotation(Marks.BUNDLE));
+    return Placement.bundleFolder(ownPod().hasBundleOnClaim(), annotation(Annotations.BUNDLE));
   }
 
   /** Returns how many trials Katib has counted. */

@@ -130,7 +130,7 @@ record ExperimentWriter(
     ObjectNode experiment = ExperimentView.KIND.blank();
     ObjectNode metadata = experiment.putObject("metadata").put("name", name);
     // Katib finds an experiment's trials by its name and labels, in every namespace.
-    ObjectNode labels = metadata.putObject("labels").put(Marks.KEY, key);
+    ObjectNode labels = metadata.putObject("labels").put(Annotations.KEY, key);
     settings
         .delivery()
         .pod()
@@ -148,18 +148,18 @@ record ExperimentWriter(
     ObjectNode marks =
         metadata
             .putObject("annotations")
-            .put(Marks.FORMAT, Integer.toString(Marks.FORMAT_VERSION))
-            .put(Marks.KEY, key)
-            .put(Marks.BUNDLE, placement.bundleId())
-            .put(Marks.DELIVERY, placement.inImage() ? Marks.IN_IMAGE : "volume")
-            .put(Marks.SERVICE, ownService ? Marks.OWN_SERVICE : "katib")
-            .put(Marks.ENCODING, encoded.toString())
-            .put(Marks.SPEC, StoredSpec.toJson(Seals.blanked(study)));
+            .put(Annotations.FORMAT, Integer.toString(Annotations.FORMAT_VERSION))
+            .put(Annotations.KEY, key)
+            .put(Annotations.BUNDLE, placement.bundleId())
+            .put(Annotations.DELIVERY, placement.inImage() ? Annotations.IN_IMAGE : "volume")
+            .put(Annotations.SERVICE, ownService ? Annotations.OWN_SERVICE : "katib")
+            .put(Annotations.ENCODING, encoded.toString())
+            .put(Annotations.SPEC, StoredSpec.toJson(ObjectiveSecret.blanked(study)));
     if (placement.claim() != null) {
-      marks.put(Marks.CLAIM, placement.claim());
+      marks.put(Annotations.CLAIM, placement.claim());
     }
     if (placement.claimIsForOneNode()) {
-      marks.put(Marks.ONE_NODE, "true");
+      marks.put(Annotations.ONE_NODE, "true");
     }
 
     ObjectNode spec = experiment.putObject("spec");

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.google.common.collect.Maps;
 import io.katib4j.KatibException;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
 import io.katib4j.tune.internal.cluster.kube.Kind;
@@ -83,16 +83,16 @@ final class HostFiles {
         Outputs.temporary(
             experiment.key() + "/" + purpose,
             target -> {
-              Courier courier = new Courier(kube, delivery);
+              BundleTransfer transfer = new BundleTransfer(kube, delivery);
               PodShell host = host();
               try {
-                courier.fetchFiles(experiment.ownPod(), experiment.key(), host, files, target);
+                transfer.fetchFiles(experiment.ownPod(), experiment.key(), host, files, target);
               } catch (KatibException e) {
                 if (host == null) {
                   throw e;
                 }
                 // The host's pod goes when the experiment ends.
-                courier.fetchFiles(experiment.ownPod(), experiment.key(), null, files, target);
+                transfer.fetchFiles(experiment.ownPod(), experiment.key(), null, files, target);
               }
             });
     return Maps.transformValues(paths, folder::resolve);

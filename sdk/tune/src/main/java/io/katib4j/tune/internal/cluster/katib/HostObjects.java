@@ -46,15 +46,15 @@ final class HostObjects {
 
     Wanted secret = new Wanted(Kind.SECRET, name, this::secret);
     return experiment.hasBarePod()
-        ? List.of(secret, runner())
+        ? List.of(secret, trialCurves())
         : List.of(
             secret,
             new Wanted(
                 Kind.SERVICE, name, () -> service(name, "tcp-trials", SuggestionMain.CHANNEL_PORT)),
-            runner());
+            trialCurves());
   }
 
-  Wanted runner() {
+  Wanted trialCurves() {
     return experiment.hasBarePod()
         ? new Wanted(Kind.POD, name, this::barePod)
         : new Wanted(Kind.JOB, name, this::job);
@@ -97,7 +97,7 @@ final class HostObjects {
     pod.withObject("/metadata")
         .put("name", name)
         .withObject("/labels")
-        .put(Marks.KEY, experiment.key());
+        .put(Annotations.KEY, experiment.key());
     return pod;
   }
 
@@ -141,7 +141,7 @@ final class HostObjects {
   }
 
   private ObjectNode secret() {
-    if (experiment.format() < Marks.FORMAT_VERSION) {
+    if (experiment.format() < Annotations.FORMAT_VERSION) {
       // It would have today's porter, which cannot talk to that bundle's host.
       throw experiment.outdated("start another pod for");
     }

@@ -15,12 +15,12 @@ import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
-import io.katib4j.tune.internal.cluster.kube.Lease;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
 import io.katib4j.tune.internal.cluster.kube.Service;
 import io.katib4j.tune.internal.cluster.kube.Startup;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.cluster.kube.TemporaryOwner;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.spec.Study;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -75,7 +75,7 @@ final class HostPod {
       Supplier<@Nullable ExperimentView> creator, Duration timeout, HostObjects.Wanted... first) {
     List<HostObjects.Wanted> made = new ArrayList<>();
     ExperimentView created = null;
-    try (Lease lease = Lease.take(kube, objects.pod())) {
+    try (TemporaryOwner lease = TemporaryOwner.take(kube, objects.pod())) {
       try {
         if (Stream.concat(Stream.of(first), objects.all().stream())
             .allMatch(
@@ -108,7 +108,7 @@ final class HostPod {
       scale(1);
       return null;
     }
-    String loss = Seals.loss(kube, experiment);
+    String loss = ObjectiveSecret.loss(kube, experiment);
     if (loss != null && !hasJustEnded()) {
       throw new KatibException(loss);
     }
@@ -126,7 +126,7 @@ final class HostPod {
       scale(0);
     } else if (experiment.end() == null) {
       ensureFront();
-      discard(objects.runner());
+      discard(objects.trialCurves());
     } else {
       objects.own().forEach(this::discard);
     }
@@ -251,7 +251,7 @@ final class HostPod {
       boolean gone = found == null || isSpent(found);
       boolean old =
           found != null
-              && each.kind().equals(objects.runner().kind())
+              && each.kind().equals(objects.trialCurves().kind())
               && (newSecret || !found.annotation(HostObjects.CONFIG).equals(objects.config));
       if ((gone || old) && !hasJustEnded()) {
         if (found != null) {
@@ -287,7 +287,7 @@ final class HostPod {
       patch
           .putObject("data")
           .put(
-              SecretLine.ADDRESS,
+              TlsConnections.ADDRESS,
               Base64.getEncoder()
                   .encodeToString((ip + ":" + SuggestionMain.CHANNEL_PORT).getBytes(UTF_8)));
       kube.patch(Kind.SECRET, objects.name, patch);
@@ -320,8 +320,8 @@ final class HostPod {
     if (!experiment.hasHost()) {
       return Finding.note(SUBJECT + " has not been made yet.");
     }
-    HostObjects.Wanted runner = objects.runner();
-    KubeObject found = kube.get(runner.kind(), runner.name());
+    HostObjects.Wanted trialCurves = objects.trialCurves();
+    KubeObject found = kube.get(trialCurves.kind(), trialCurves.name());
     if (found == null) {
       return new Finding(SUBJECT + " was deleted as it started. Try again.", true);
     }

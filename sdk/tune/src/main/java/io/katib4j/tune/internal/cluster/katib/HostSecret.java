@@ -6,7 +6,7 @@ import io.katib4j.KatibException;
 import io.katib4j.tune.internal.bundle.Jars;
 import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.porter.Porter;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -44,13 +44,13 @@ public final class HostSecret {
       new SecureRandom().nextBytes(token);
       return new TreeMap<>(
           Map.of(
-              SecretLine.ADDRESS,
+              TlsConnections.ADDRESS,
               address.getBytes(UTF_8),
-              SecretLine.TOKEN,
+              TlsConnections.TOKEN,
               token,
-              SecretLine.KEY,
+              TlsConnections.KEY,
               pair.getPrivate().getEncoded(),
-              SecretLine.CERTIFICATE,
+              TlsConnections.CERTIFICATE,
               certificate(pair),
               PORTER,
               Jars.of(Porter.classes())));

@@ -6,10 +6,10 @@ import io.katib4j.Objective;
 import io.katib4j.internal.Log;
 import io.katib4j.tune.internal.Notices;
 import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.BundleCheck;
 import io.katib4j.tune.internal.bundle.Bundler;
 import io.katib4j.tune.internal.bundle.Platform;
-import io.katib4j.tune.internal.bundle.Rehearsal;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeObject;
@@ -77,7 +77,7 @@ final class Launch {
           String text = needs + yaml.asYaml(experiment);
           ExperimentView view = new ExperimentView(experiment);
           List<HostObjects.Wanted> beside =
-              new ArrayList<>(List.of(Seals.secret(view, sealed(bundle))));
+              new ArrayList<>(List.of(ObjectiveSecret.secret(view, sealed(bundle))));
           if (!writer.ownService()) {
             beside.addAll(new HostObjects(view, study).all());
           }
@@ -113,9 +113,9 @@ final class Launch {
     return withBundle(
         writer,
         bundle -> {
-          Rehearsal.run(bundle, study.resources().filled(study.constants()));
+          BundleCheck.run(bundle, study.resources().filled(study.constants()));
           ObjectNode sealed = sealed(bundle);
-          return new Courier(kube, settings.delivery())
+          return new BundleTransfer(kube, settings.delivery())
               .deliver(
                   bundle,
                   placement ->
@@ -125,7 +125,7 @@ final class Launch {
   }
 
   private ObjectNode sealed(Bundle bundle) throws IOException {
-    return Seals.data(study, Files.readAllBytes(bundle.seal()));
+    return ObjectiveSecret.data(study, Files.readAllBytes(bundle.seal()));
   }
 
   private ExperimentView create(

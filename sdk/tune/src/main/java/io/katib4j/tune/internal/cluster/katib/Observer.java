@@ -34,7 +34,8 @@ final class Observer implements AutoCloseable {
     this.kube = files.kube;
     this.created = experiment;
     this.reader =
-        new ExperimentReader(experiment, study -> Seals.opened(files.kube, experiment, study));
+        new ExperimentReader(
+            experiment, study -> ObjectiveSecret.opened(files.kube, experiment, study));
     this.trialReader = new TrialReader(files, reader);
     this.diagnosis = new Diagnosis(kube);
     Map<String, String> labels = Map.of(ExperimentView.LABEL, experiment.name());
@@ -48,14 +49,14 @@ final class Observer implements AutoCloseable {
   }
 
   /** Returns how things stand. The last word comes from lists, which cannot lag. */
-  synchronized Standing look(boolean watch) {
+  synchronized KatibState look(boolean watch) {
     Observed observed = observe(watch);
-    Standing standing =
-        Standing.of(observed, reader, trialReader.read(observed), kube.clock().millis());
+    KatibState standing =
+        KatibState.of(observed, reader, trialReader.read(observed), kube.clock().millis());
     if (!watch || standing.isRunning()) {
       return standing;
     }
-    Standing listed = look(false);
+    KatibState listed = look(false);
     if (!listed.isRunning()) {
       close();
     }
@@ -63,7 +64,7 @@ final class Observer implements AutoCloseable {
   }
 
   /** Returns the same for users, with what holds it up. */
-  synchronized Snapshot snapshot(Standing standing, List<Finding> known) {
+  synchronized Snapshot snapshot(KatibState standing, List<Finding> known) {
     if (standing.isRunning() && kube.clock().passed(examinedNanos, EXAMINE_INTERVAL)) {
       findings = diagnosis.examine(standing.observed(), standing.trials());
       examinedNanos = kube.clock().nanos();

@@ -11,11 +11,11 @@ import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
-import io.katib4j.tune.internal.cluster.kube.Lease;
-import io.katib4j.tune.internal.cluster.kube.Misfit;
 import io.katib4j.tune.internal.cluster.kube.Pod;
 import io.katib4j.tune.internal.cluster.kube.PodDiagnosis;
+import io.katib4j.tune.internal.cluster.kube.PodRejection;
 import io.katib4j.tune.internal.cluster.kube.Startup;
+import io.katib4j.tune.internal.cluster.kube.TemporaryOwner;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -62,7 +62,7 @@ record RelayPod(Kube kube, ExperimentView experiment, DeliverySettings delivery)
    */
   String start(DbRoute route) {
     ObjectNode pod = describe();
-    Lease lease = route.hold(Lease.take(kube, pod));
+    TemporaryOwner lease = route.hold(TemporaryOwner.take(kube, pod));
     ObjectNode program = Kind.CONFIG_MAP.blank();
     program.putObject("binaryData").put(FILE, Base64.getEncoder().encodeToString(program()));
     pod.withObject("/spec/volumes/0/configMap")
@@ -127,16 +127,17 @@ record RelayPod(Kube kube, ExperimentView experiment, DeliverySettings delivery)
     return pod;
   }
 
-  private String create(DbRoute route, Lease lease, Kind<?> kind, ObjectNode object) {
+  private String create(DbRoute route, TemporaryOwner lease, Kind<?> kind, ObjectNode object) {
     object.withObject("/metadata").put("generateName", "katib4j-relay-");
     try {
       String name = kube.create(kind, lease.own(object)).name();
       route.onClose(() -> kube.discard(kind, name));
       return name;
     } catch (KubeException e) {
-      String misfit =
-          Misfit.limitRange("It", PodDiagnosis.withoutPodName(e.reason), "Have that changed.");
-      throw misfit == null ? e : new KatibException(misfit, e);
+      String rejection =
+          PodRejection.limitRange(
+              "It", PodDiagnosis.withoutPodName(e.reason), "Have that changed.");
+      throw rejection == null ? e : new KatibException(rejection, e);
     }
   }
 

@@ -22,7 +22,7 @@ record ServiceConfig(
     return new ServiceConfig(
         experiment.name(),
         experiment.key(),
-        experiment.annotation(Marks.SPEC),
+        experiment.annotation(Annotations.SPEC),
         experiment.budget().maxFailedTrials() != null,
         // Any change restarts the pod.
         study.budget().timeMillis() == null ? 0 : experiment.pausedMillis(),

@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
 /** Creates Experiments, after their pod if they have one. Null means a name in use. */
 record Submission(Kube kube, ClusterSettings settings) {
 
-  /** Creates one of ours, given the data of its {@link Seals Secret} . */
+  /** Creates one of ours, given the data of its {@link ObjectiveSecret Secret} . */
   @Nullable ExperimentView create(ObjectNode experiment, @Nullable JsonNode sealed) {
     ExperimentView wanted = new ExperimentView(experiment);
     Supplier<@Nullable ExperimentView> creator =
         () -> Creation.once(kube, ExperimentView.KIND, experiment);
-    if (wanted.format() < Marks.FORMAT_VERSION) {
+    if (wanted.format() < Annotations.FORMAT_VERSION) {
       throw new IllegalArgumentException(
           "Cannot create the manifest: an earlier release rendered it. Render it again.");
     }
@@ -28,15 +28,16 @@ record Submission(Kube kube, ClusterSettings settings) {
     if (sealed == null) {
       throw new IllegalArgumentException(
           "Cannot create the manifest: it lacks the Secret "
-              + Seals.name(wanted.name())
+              + ObjectiveSecret.name(wanted.name())
               + ", which holds its objective. Pass all that Manifests.render gave, or call"
               + " tune().");
     }
     if (new HostPod(kube, wanted, study).refusal(HostObjects::own) != null) {
-      experiment.withObject("/metadata/annotations").put(Marks.BARE, "true");
+      experiment.withObject("/metadata/annotations").put(Annotations.BARE, "true");
     }
     return new HostPod(kube, wanted, study)
-        .startWith(creator, settings.delivery().startTimeout(), Seals.secret(wanted, sealed));
+        .startWith(
+            creator, settings.delivery().startTimeout(), ObjectiveSecret.secret(wanted, sealed));
   }
 
   /**
@@ -46,19 +47,19 @@ record Submission(Kube kube, ClusterSettings settings) {
     JsonNode sealed =
         beside.stream()
             .map(each -> each.path("data"))
-            .filter(data -> data.has(Seals.OBJECTIVE))
+            .filter(data -> data.has(ObjectiveSecret.OBJECTIVE))
             .findFirst()
             .orElse(null);
     ExperimentView wanted = new ExperimentView(manifest);
     try {
-      return wanted.label(Marks.KEY).isEmpty()
+      return wanted.label(Annotations.KEY).isEmpty()
           ? kube.create(ExperimentView.KIND, manifest)
           : create(
               (ObjectNode)
                   Json.MAPPER.readTree(
                       manifest
                           .toString()
-                          .replace(wanted.label(Marks.KEY), ExperimentWriter.newKey())),
+                          .replace(wanted.label(Annotations.KEY), ExperimentWriter.newKey())),
               sealed);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);

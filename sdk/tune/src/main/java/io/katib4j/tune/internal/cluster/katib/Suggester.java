@@ -75,7 +75,7 @@ final class Suggester {
             study,
             List.copyOf(trials.values()),
             spent.less(config.pausedMillis()),
-            host.referee,
+            host.stopper,
             clock);
     Ending ending = engine.ending();
     if (ending != null) {

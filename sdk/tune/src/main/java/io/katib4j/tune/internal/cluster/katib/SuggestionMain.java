@@ -11,12 +11,12 @@ import io.katib4j.proto.SuggestionRequest;
 import io.katib4j.proto.SuggestionServer;
 import io.katib4j.tune.internal.Disk;
 import io.katib4j.tune.internal.Json;
-import io.katib4j.tune.internal.engine.Referee;
-import io.katib4j.tune.internal.host.Closing;
-import io.katib4j.tune.internal.host.PodDepot;
+import io.katib4j.tune.internal.engine.EarlyStopper;
+import io.katib4j.tune.internal.host.PodFileService;
 import io.katib4j.tune.internal.host.PodHost;
+import io.katib4j.tune.internal.host.PodShutdown;
 import io.katib4j.tune.internal.local.DiskArchive;
-import io.katib4j.tune.internal.porter.SecretLine;
+import io.katib4j.tune.internal.porter.TlsConnections;
 import io.katib4j.tune.internal.spec.Study;
 import io.katib4j.tune.internal.stored.StoredSpec;
 import java.io.File;
@@ -52,15 +52,16 @@ public final class SuggestionMain {
     Path store = Path.of(args[1]);
     DiskArchive.onClaim(store, study);
     PodHost host =
-        new PodHost(study, new Referee(study), store, config::numberOf, !args[1].equals(NO_CLAIM));
+        new PodHost(
+            study, new EarlyStopper(study), store, config::numberOf, !args[1].equals(NO_CLAIM));
     Suggester suggester = new Suggester(config, host, Clock.SYSTEM);
-    Closing closing = new Closing(Clock.SYSTEM, Integer.parseInt(args[4]));
-    PodDepot depot = new PodDepot(host, Path.of(args[2]), closing::heard);
-    SecretLine line = new SecretLine(Path.of(SecretLine.FOLDER));
+    PodShutdown closing = new PodShutdown(Clock.SYSTEM, Integer.parseInt(args[4]));
+    PodFileService fileService = new PodFileService(host, Path.of(args[2]), closing::heard);
+    TlsConnections line = new TlsConnections(Path.of(TlsConnections.FOLDER));
     HostServer server =
         new HostServer(
             new InetSocketAddress(CHANNEL_PORT),
-            socket -> line.serve(socket, config.key(), host, depot));
+            socket -> line.serve(socket, config.key(), host, fileService));
     Threads.daemon("katib4j-latest", () -> show(host));
     Threads.daemon("katib4j-closing", () -> endWhenDone(host, closing, args[3]));
     System.out.println("Serving " + config.name() + " on port " + server.port() + ".");
@@ -72,7 +73,7 @@ public final class SuggestionMain {
   }
 
   private static SuggestionReply answer(
-      Suggester suggester, SuggestionRequest request, Closing closing) {
+      Suggester suggester, SuggestionRequest request, PodShutdown closing) {
     SuggestionReply reply;
     try {
       reply = suggester.answer(request);
@@ -95,7 +96,7 @@ public final class SuggestionMain {
    * Katib deletes the Service when it ends the experiment. A DNS that is down has no other name
    * either.
    */
-  private static void endWhenDone(PodHost host, Closing closing, String service) {
+  private static void endWhenDone(PodHost host, PodShutdown closing, String service) {
     while (true) {
       if (closing.isDue(!resolves(service) && resolves("kubernetes.default"), host.settled())) {
         System.out.println("The experiment has ended, and no trial is left to serve.");

@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.KatibException;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.internal.trial.TrialPlan;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
@@ -56,9 +56,9 @@ final class TrialJob {
       // The second is how Kueue marks a pod that it preempts.
       Stream.of("DisruptionTarget", "TerminationTarget")
           .forEach(type -> interrupted.addObject().put("type", type).put("status", "True"));
-      onExit(rules, "FailJob").add(Exits.NO_RETRY_LEFT).add(Exits.NO_RESTART_LEFT);
+      onExit(rules, "FailJob").add(ExitCodes.NO_RETRY_LEFT).add(ExitCodes.NO_RESTART_LEFT);
       if (workers > 1) {
-        onExit(rules, "Ignore").add(Exits.FOLLOWED);
+        onExit(rules, "Ignore").add(ExitCodes.FOLLOWED);
       }
     }
     if (workers > 1 || (retries > 0 && modern)) {
@@ -75,7 +75,9 @@ final class TrialJob {
     if (workers > 1) {
       PodTemplate.fromField(pod, TrialPlan.RANK_VARIABLE, "metadata.annotations['" + RANK + "']");
       PodTemplate.fromField(
-          pod, TrialPlan.MEETING_VARIABLE, "metadata.labels['batch.kubernetes.io/controller-uid']");
+          pod,
+          TrialPlan.RENDEZVOUS_VARIABLE,
+          "metadata.labels['batch.kubernetes.io/controller-uid']");
       PodTemplate.fromField(pod, TrialPlan.HOST_VARIABLE, "status.podIP");
     }
     spec.set("template", pod);
@@ -95,7 +97,7 @@ final class TrialJob {
         .max(
             Comparator.comparing(
                     (Pod pod) ->
-                        !Set.of(Exits.FOLLOWED, Exits.NO_RETRY_LEFT)
+                        !Set.of(ExitCodes.FOLLOWED, ExitCodes.NO_RETRY_LEFT)
                             .contains(pod.exitCode(container)))
                 // A Job that has failed deletes its other pods, and so makes them fail too.
                 .thenComparing(pod -> !pod.isDeleted())

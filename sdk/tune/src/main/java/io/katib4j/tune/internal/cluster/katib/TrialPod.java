@@ -3,7 +3,7 @@ package io.katib4j.tune.internal.cluster.katib;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.katib4j.internal.Settings;
-import io.katib4j.internal.trial.Draw;
+import io.katib4j.internal.trial.RepeatSeed;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
 import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.delivery.PorterPod;
@@ -29,7 +29,11 @@ final class TrialPod {
   static ObjectNode of(
       Study study, String key, String experiment, Placement placement, ClusterSettings settings) {
     return new PorterPod(
-            study, key, placement, ExperimentView.hostName(experiment), Seals.name(experiment))
+            study,
+            key,
+            placement,
+            ExperimentView.hostName(experiment),
+            ObjectiveSecret.name(experiment))
         .template(settings.delivery(), pod -> complete(pod, study, settings));
   }
 
@@ -58,7 +62,7 @@ final class TrialPod {
     PodTemplate.setVariable(pod, Settings.TRIAL_NAME, placeholder(TRIAL_NAME_PARAMETER));
     PodTemplate.setVariable(pod, Settings.DB_MANAGER_ADDRESS, settings.dbManager().toString());
     if (study.protocol().repeats() > 1) {
-      PodTemplate.setVariable(pod, Draw.REPEAT_VARIABLE, placeholder(REPEAT_PARAMETER));
+      PodTemplate.setVariable(pod, RepeatSeed.REPEAT_VARIABLE, placeholder(REPEAT_PARAMETER));
     }
   }
 

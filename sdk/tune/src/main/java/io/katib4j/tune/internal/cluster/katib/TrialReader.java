@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.katib4j.KatibException;
 import io.katib4j.internal.Log;
 import io.katib4j.internal.Names;
-import io.katib4j.internal.trial.Exits;
+import io.katib4j.internal.trial.ExitCodes;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -179,8 +179,8 @@ final class TrialReader {
     boolean late =
         timeout != null && trial.finishedMillis() - trial.startedMillis() + 1_000 >= timeout;
     String cause =
-        timeout != null && late && pod.exited(Exits.TERMINATED)
-            ? Deaths.withLaggards(Deaths.timedOut(timeout), pod.cause())
+        timeout != null && late && pod.exited(ExitCodes.TERMINATED)
+            ? Deaths.withUnfinished(Deaths.timedOut(timeout), pod.cause())
             : pod.cause();
     return workers > 1 ? Deaths.ofRank(pod.rank(), cause) : cause;
   }

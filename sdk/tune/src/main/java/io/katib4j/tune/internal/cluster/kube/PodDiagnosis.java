@@ -80,7 +80,7 @@ public final class PodDiagnosis {
               + unscheduled
               + " "
               + requireNonNullElse(
-                  Misfit.architecture(pod, unscheduled),
+                  PodRejection.architecture(pod, unscheduled),
                   "Ask for less cpu, memory or GPU, or check the node selector and tolerations."));
     }
     for (Pod.Container container : pod.containers()) {
@@ -94,7 +94,7 @@ public final class PodDiagnosis {
                 + ": "
                 + message
                 + ". Check the image's name, and imagePullSecret(...)."
-                + Misfit.foreignImage(message),
+                + PodRejection.foreignImage(message),
             reason.matches("InvalidImageName|ErrImageNeverPull")
                 || HOPELESS_PULL.matcher(message).find());
       }
@@ -139,7 +139,7 @@ public final class PodDiagnosis {
                 + container.lastExitCode()
                 + ". Its log ends: "
                 + log.substring(Math.max(0, log.length() - 1000))
-                + Misfit.foreignImage(log)
+                + PodRejection.foreignImage(log)
                 + (log.contains("load main class io.katib4j")
                     ? " Its bundle is not on the claim: delete and clean() remove those that no"
                         + " experiment uses. Upload it again with tune()."
@@ -160,7 +160,7 @@ public final class PodDiagnosis {
       Kube kube, Pod pod, String container, @Nullable Long timeoutMillis) {
     String reason = pod.status().reason();
     if (reason.equals("DeadlineExceeded")) {
-      return Deaths.withLaggards(
+      return Deaths.withUnfinished(
           Deaths.timedOut(requireNonNullElse(timeoutMillis, 1000 * pod.deadlineSeconds())),
           pod.lastWords());
     }
@@ -186,8 +186,8 @@ public final class PodDiagnosis {
                 ? Deaths.explain(exit.code(), kube.logTail(pod.name(), container))
                 : exit.message();
         return told
-            + Misfit.foreignImage(told)
-            + Misfit.closedClaim(pod, told)
+            + PodRejection.foreignImage(told)
+            + PodRejection.closedClaim(pod, told)
             + (told.contains("Could not store") ? NetworkLabel.hint(kube, told) : "");
       }
     }
@@ -218,7 +218,8 @@ public final class PodDiagnosis {
           true);
     }
     String bounds =
-        Misfit.limitRange("A pod", message, "Fit its cpu and memory to that, or have it changed.");
+        PodRejection.limitRange(
+            "A pod", message, "Fit its cpu and memory to that, or have it changed.");
     if (bounds != null) {
       return new Finding(bounds, true);
     }

@@ -4,16 +4,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.KatibException;
 import io.katib4j.Objective;
 import io.katib4j.tune.internal.bundle.Bundle;
+import io.katib4j.tune.internal.bundle.BundleCheck;
 import io.katib4j.tune.internal.bundle.Bundler;
 import io.katib4j.tune.internal.bundle.Platform;
-import io.katib4j.tune.internal.bundle.Rehearsal;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
-import io.katib4j.tune.internal.cluster.delivery.Fit;
 import io.katib4j.tune.internal.cluster.delivery.Placement;
+import io.katib4j.tune.internal.cluster.delivery.PodPreflight;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.Creation;
-import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.katib.ObjectiveSecret;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
@@ -55,12 +55,13 @@ public final class PoolBackend {
     PoolRun run;
     try (Bundle bundle =
         Bundler.build(study, ProcessLauncher.codecs(study), files, objective, cluster)) {
-      Rehearsal.run(bundle, study.resources().filled(study.constants()));
+      BundleCheck.run(bundle, study.resources().filled(study.constants()));
       PoolView draft = PoolView.of(study, "key", Placement.planned(bundle, settings), settings);
-      Fit.check(kube, study.name(), draft.worker(), study.resources().workers(), draft.onClaim());
-      JsonNode sealed = Seals.data(study, Files.readAllBytes(bundle.seal()));
+      PodPreflight.check(
+          kube, study.name(), draft.worker(), study.resources().workers(), draft.onClaim());
+      JsonNode sealed = ObjectiveSecret.data(study, Files.readAllBytes(bundle.seal()));
       run =
-          new Courier(kube, settings)
+          new BundleTransfer(kube, settings)
               .deliver(bundle, placement -> open(create(study, placement, sealed, taken)));
     } catch (IOException e) {
       throw Bundler.failure(e);

@@ -2,7 +2,7 @@ package io.katib4j.tune.internal.cluster.pool;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.cluster.delivery.PodOptions;
-import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.katib.ObjectiveSecret;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Job;
@@ -97,18 +97,18 @@ final class PoolDiagnosis {
   }
 
   private List<Finding> ofWorkers(PoolPods pods, Job workers, Pod driver, Snapshot now) {
-    String loss = Seals.loss(kube, pods.view().experiment(), pods.view().key());
+    String loss = ObjectiveSecret.loss(kube, pods.view().experiment(), pods.view().key());
     if (loss != null) {
       return List.of(new Finding(loss, true));
     }
     List<Finding> findings = whyShort(workers, pods.podsOf(workers), driver);
-    int crew = now.study().resources().workers();
+    int group = now.study().resources().workers();
     if (!findings.isEmpty() && workers.ready() > 0) {
       findings.add(
           Finding.note(
-              workers.ready() < crew
+              workers.ready() < group
                   ? "No trial can start until "
-                      + crew
+                      + group
                       + " workers run. Lower workers(...), or make room."
                   : "The search goes on with the workers that run."));
     }

@@ -8,7 +8,7 @@ import io.katib4j.tune.internal.cluster.delivery.PodOptions;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.Creation;
-import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.katib.ObjectiveSecret;
 import io.katib4j.tune.internal.cluster.kube.Event;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Job;
@@ -47,7 +47,7 @@ record PoolPods(Kube kube, PoolView view) {
   /** Starts a driver in place of any other. Returns false if another client has got in between. */
   boolean replaceDriver(Function<Study, Budget> budget) {
     String spec = PoolView.spec(view.study().withBudget(budget.apply(view.study())));
-    String loss = Seals.loss(kube, view.experiment(), view.key());
+    String loss = ObjectiveSecret.loss(kube, view.experiment(), view.key());
     if (loss != null) {
       throw new KatibException(loss);
     }
@@ -118,7 +118,7 @@ record PoolPods(Kube kube, PoolView view) {
   /** Deletes all its objects. Kubernetes would be slower, and until then the name is taken. */
   void remove() {
     halt();
-    kube.delete(Kind.SECRET, Seals.name(view.experiment()));
+    kube.delete(Kind.SECRET, ObjectiveSecret.name(view.experiment()));
     kube.delete(Kind.SECRET, view.name());
     kube.delete(Kind.SERVICE, view.name());
     kube.delete(PoolView.KIND, view.name());

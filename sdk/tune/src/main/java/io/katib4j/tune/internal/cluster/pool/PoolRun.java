@@ -9,11 +9,11 @@ import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.MetricPoint;
 import io.katib4j.tune.internal.Advice;
 import io.katib4j.tune.internal.Notices;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.DeliverySettings;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
-import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.katib.ObjectiveSecret;
 import io.katib4j.tune.internal.cluster.kube.Finding;
 import io.katib4j.tune.internal.cluster.kube.Kube;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
@@ -42,7 +42,7 @@ final class PoolRun extends RemoteRun {
   private static final int PACKED_CHARS = 300_000;
 
   private final Duration startTimeout;
-  private final Courier courier;
+  private final BundleTransfer transfer;
   private final PoolView created;
   private final PoolDiagnosis diagnosis;
   private final Supplier<Study> opened;
@@ -57,11 +57,12 @@ final class PoolRun extends RemoteRun {
   PoolRun(Kube kube, DeliverySettings settings, PoolView view) {
     super(kube, view.experiment(), view.key());
     this.startTimeout = settings.startTimeout();
-    this.courier = new Courier(kube, settings);
+    this.transfer = new BundleTransfer(kube, settings);
     this.created = view;
     this.diagnosis = new PoolDiagnosis(kube);
-    this.opened = Suppliers.memoize(() -> Seals.opened(kube, name(), view.key(), view.study()));
-    this.copy = new StoreCopy(courier, view);
+    this.opened =
+        Suppliers.memoize(() -> ObjectiveSecret.opened(kube, name(), view.key(), view.study()));
+    this.copy = new StoreCopy(transfer, view);
   }
 
   /** Starts a new one, or else removes it. */
@@ -205,7 +206,7 @@ final class PoolRun extends RemoteRun {
     new PoolPods(kube, view).remove();
     deleted = true;
     close();
-    courier.free(view.onClaim(), view.key(), view.annotation(Usage.BUNDLE), () -> Usage.of(kube));
+    transfer.free(view.onClaim(), view.key(), view.annotation(Usage.BUNDLE), () -> Usage.of(kube));
   }
 
   boolean isDeleted() {
@@ -249,7 +250,7 @@ final class PoolRun extends RemoteRun {
 
   @Override
   protected Outputs.Source outputOf(TrialRecord trial) {
-    return courier.output(view().onClaim(), created.key(), StoreCopy.file(trial, "output"));
+    return transfer.output(view().onClaim(), created.key(), StoreCopy.file(trial, "output"));
   }
 
   @Override

@@ -14,7 +14,7 @@ import io.katib4j.tune.internal.cluster.delivery.PodTemplate;
 import io.katib4j.tune.internal.cluster.delivery.PorterPod;
 import io.katib4j.tune.internal.cluster.delivery.Usage;
 import io.katib4j.tune.internal.cluster.katib.HostSecret;
-import io.katib4j.tune.internal.cluster.katib.Seals;
+import io.katib4j.tune.internal.cluster.katib.ObjectiveSecret;
 import io.katib4j.tune.internal.cluster.kube.Job;
 import io.katib4j.tune.internal.cluster.kube.Kind;
 import io.katib4j.tune.internal.cluster.kube.Kube;
@@ -67,7 +67,7 @@ final class PoolView extends KubeObject {
   static PoolView of(Study study, String key, Placement placement, DeliverySettings settings) {
     String name = objectName(study.name());
     ObjectNode worker =
-        new PorterPod(study, key, placement, name, Seals.name(study.name()))
+        new PorterPod(study, key, placement, name, ObjectiveSecret.name(study.name()))
             .template(settings, pod -> makeWorker(pod, study));
     String bundle = Placement.bundleFolder(!placement.inImage(), placement.bundleId());
     String spec = PodTemplate.SPEC_FOLDER + "/spec.json";
@@ -123,7 +123,7 @@ final class PoolView extends KubeObject {
 
   /** Returns a study as the driver gets it. */
   static String spec(Study study) {
-    String spec = StoredSpec.toJson(Seals.blanked(study));
+    String spec = StoredSpec.toJson(ObjectiveSecret.blanked(study));
     if (spec.getBytes(UTF_8).length > SPEC_BYTES) {
       throw new IllegalArgumentException(
           "The spec of %s is larger than the %s that a pod's annotations hold. Start from fewer trials, or ship long values with file(...)."
@@ -186,7 +186,9 @@ final class PoolView extends KubeObject {
   }
 
   ObjectNode seal(JsonNode data) {
-    return owned(Kind.SECRET, Seals.name(experiment())).put("immutable", true).set("data", data);
+    return owned(Kind.SECRET, ObjectiveSecret.name(experiment()))
+        .put("immutable", true)
+        .set("data", data);
   }
 
   ObjectNode secret() {

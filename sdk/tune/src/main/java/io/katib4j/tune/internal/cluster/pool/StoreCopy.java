@@ -10,7 +10,7 @@ import io.katib4j.KatibException;
 import io.katib4j.internal.TemporaryFolders;
 import io.katib4j.internal.Trees;
 import io.katib4j.tune.MetricPoint;
-import io.katib4j.tune.internal.cluster.delivery.Courier;
+import io.katib4j.tune.internal.cluster.delivery.BundleTransfer;
 import io.katib4j.tune.internal.cluster.delivery.PodShell;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.local.Archive;
@@ -49,15 +49,15 @@ final class StoreCopy {
   /** A pod takes seconds to start, so it brings the points of this many trials at once. */
   private static final int BATCH = 200;
 
-  private final Courier courier;
+  private final BundleTransfer transfer;
   private final PoolView view;
   private final Path folder;
   private final DiskArchive archive;
   private final Set<Integer> withAllPoints = new HashSet<>();
   private volatile List<TrialRecord> trials = List.of();
 
-  StoreCopy(Courier courier, PoolView view) {
-    this.courier = courier;
+  StoreCopy(BundleTransfer transfer, PoolView view) {
+    this.transfer = transfer;
     this.view = view;
     this.folder =
         TemporaryFolders.removeAtExit(io(() -> Files.createTempDirectory("katib4j-pool-")));
@@ -98,7 +98,7 @@ final class StoreCopy {
                 trials.isEmpty() ? 1 : trials.get(trials.size() - 1).number() + 1,
                 TRIAL,
                 DiskArchive.SPENT);
-    String printed = courier.read(view.onClaim(), view.key(), shell, script);
+    String printed = transfer.read(view.onClaim(), view.key(), shell, script);
     return printed.isEmpty() ? null : io(() -> keep(printed, driven));
   }
 
@@ -161,7 +161,7 @@ final class StoreCopy {
   String log(TrialRecord trial, int rank, long line, @Nullable PodShell shell) {
     String name = file(trial, rank == 0 ? "log.txt" : "log-" + rank + ".txt");
     String script = "[ ! -f " + name + " ] || tail -n +" + line + " " + name + "\n";
-    return courier.read(view.onClaim(), view.key(), shell, script);
+    return transfer.read(view.onClaim(), view.key(), shell, script);
   }
 
   static String file(TrialRecord trial, String name) {
@@ -175,7 +175,7 @@ final class StoreCopy {
   private void fetch(List<String> names, @Nullable PodShell shell) throws IOException {
     Path target = folder.resolve("fetched");
     try {
-      courier.fetchFiles(view.onClaim(), view.key(), shell, names, Trees.createFolder(target));
+      transfer.fetchFiles(view.onClaim(), view.key(), shell, names, Trees.createFolder(target));
       for (String name : names) {
         Files.move(target.resolve(name), folder.resolve(name), REPLACE_EXISTING);
       }

@@ -71,7 +71,7 @@ abstract class FakeKatib {
   ClusterRun attach(JsonNode experiment) {
     api.apply(
         "secrets/e-katib4j-seal",
-        Seals.secret(new ExperimentView(experiment), Json.object()).json().get());
+        ObjectiveSecret.secret(new ExperimentView(experiment), Json.object()).json().get());
     return new ClusterRun(
         kube,
         Fixtures.settings(false),

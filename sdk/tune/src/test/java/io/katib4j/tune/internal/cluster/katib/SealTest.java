@@ -67,8 +67,8 @@ class SealTest extends FakeKatib {
     ObjectNode experiment = Fixtures.experiment(STUDY, true);
     experiment
         .withObject("/metadata/annotations")
-        .put(Marks.FORMAT, "3")
-        .put(Marks.SPEC, StoredSpec.toJson(STUDY));
+        .put(Annotations.FORMAT, "3")
+        .put(Annotations.SPEC, StoredSpec.toJson(STUDY));
 
     assertThat(attach(experiment).glance().study().resources().env()).isEqualTo(ENV);
   }

@@ -56,7 +56,7 @@ class StoredAnnotationsTest {
   @Test
   void aNewerFormatIsRefused() {
     ObjectNode experiment = Fixtures.experiment(Fixtures.study(1, 1, null), true);
-    experiment.withObject("/metadata/annotations").put(Marks.FORMAT, "5");
+    experiment.withObject("/metadata/annotations").put(Annotations.FORMAT, "5");
     assertThatThrownBy(() -> new ExperimentReader(new ExperimentView(experiment)))
         .hasMessageContaining("Upgrade Katib4j");
   }

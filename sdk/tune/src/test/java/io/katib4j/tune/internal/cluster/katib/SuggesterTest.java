@@ -18,12 +18,12 @@ import io.katib4j.tune.TrialState;
 import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.FakeClock;
 import io.katib4j.tune.internal.cluster.kube.FakeApi;
-import io.katib4j.tune.internal.engine.Referee;
+import io.katib4j.tune.internal.engine.EarlyStopper;
 import io.katib4j.tune.internal.engine.Studies;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.host.PodHost;
 import io.katib4j.tune.internal.local.DiskArchive;
-import io.katib4j.tune.internal.porter.Depot;
+import io.katib4j.tune.internal.porter.FileService;
 import io.katib4j.tune.internal.spec.AlgorithmSpec;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Dimension;
@@ -243,7 +243,7 @@ class SuggesterTest {
     if (host == null) {
       DiskArchive.onClaim(store, study);
     }
-    host = new PodHost(study, new Referee(study), store, config::numberOf, true);
+    host = new PodHost(study, new EarlyStopper(study), store, config::numberOf, true);
     return new Suggester(config, host, clock);
   }
 
@@ -254,7 +254,8 @@ class SuggesterTest {
     host.study.goal().scoring().conclude(journal, false, 0);
     host.begin(trial, "a", 0);
     host.send(new Host.Parcel(trial, "a", 0, 0, journal.log().read(0, 999), -1, -1));
-    host.tell(new Depot.Pass(trial, 0, "p", "a"), 0, new byte[0], new Depot.Ending(0, ""));
+    host.tell(
+        new FileService.Pass(trial, 0, "p", "a"), 0, new byte[0], new FileService.Ending(0, ""));
   }
 
   private SuggestionRequest request(int wanted) {

@@ -1,5 +1,0 @@
-/** The workers of one trial: how they meet, agree to stop, and end together. */
-@NullMarked
-package io.katib4j.internal.crew;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package io.katib4j.tune.internal.search;
-
-/**
- * What a finished trial took.
- *
- * @param cost the value of the spec's cost metric, or NaN
- */
-public record Expense(double cost, long millis) {}

@@ -1,0 +1,11 @@
+package io.katib4j.tune.internal.search;
+
+/**
+ * What is left of a search's budget.
+ *
+ * @param millis infinite with no time budget
+ * @param rounds how many more trials each of those that run at once may be followed by
+ */
+public record RemainingBudget(double millis, double rounds) {
+  static final RemainingBudget ENDLESS = new RemainingBudget(Double.POSITIVE_INFINITY, 1);
+}
