@@ -523,6 +523,32 @@ public abstract class BackendContract {
   }
 
   @Test
+  void aLiveReportDrawsARunningTrialAndEndsAsTheOrdinaryOne(@TempDir Path folder) throws Exception {
+    Path gate = gate(folder);
+    String waitFor = gate.toString();
+    Path page = Files.createDirectory(folder.resolve("pages")).resolve("live.html");
+    Experiment experiment =
+        katib
+            .tune(
+                spec("live-report", 1).build(),
+                trial -> {
+                  trial.reportMetric("loss", 2, 1);
+                  trial.reportMetric("loss", 1, 2);
+                  Katib.flush();
+                  while (!Files.exists(Path.of(waitFor))) {
+                    Thread.sleep(50);
+                  }
+                })
+            .liveReport(page);
+    Waits.until(() -> assertThat(Files.readString(page)).containsPattern("<polyline[^>]*running"));
+    open(experiment, 0, gate);
+    ExperimentResult result = experiment.await();
+
+    assertThat(page.getParent().toFile().list()).containsExactly("live.html");
+    assertThat(Files.readString(page)).isEqualTo(result.toHtml()).contains("<polyline");
+  }
+
+  @Test
   void stopEndsRunningTrialsAndKeepsResultsAndResumeGoesOn(@TempDir Path folder) throws Exception {
     Path gate = gate(folder);
     String waitFor = gate.toString();

@@ -76,7 +76,7 @@ final class Jupyter {
     return JSON.readTree(python("browse.py", pages).succeed().out());
   }
 
-  private static Command python(String script, Object... arguments) {
+  static Command python(String script, Object... arguments) {
     return Command.of(
         Stream.concat(
                 Stream.of(

@@ -13,6 +13,8 @@ import io.katib4j.tune.internal.display.ProgressView;
 import io.katib4j.tune.internal.display.Update;
 import io.katib4j.tune.internal.engine.Ending;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.page.LiveFile;
+import io.katib4j.tune.internal.page.LiveReport;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
@@ -26,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -46,6 +49,7 @@ public final class Experiment {
   private final Run run;
   private final ProgressTracker tracker;
   private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+  private final Map<LiveFile, LiveReport> reports = new ConcurrentHashMap<>();
   private volatile boolean quiet;
 
   Experiment(Run run) {
@@ -70,6 +74,26 @@ public final class Experiment {
   public Experiment onProgress(Consumer<Progress> listener) {
     listeners.add(
         new Listener(Checks.notNull("listener", listener), new ProgressTracker(run.clock())));
+    return this;
+  }
+
+  /**
+   * Writes the report to an {@code .html} file now, and keeps it current from a daemon thread until
+   * the experiment ends or the client closes. An open page follows within seconds, through a small
+   * file beside it, and says when its writer has gone.
+   *
+   * <p>By the time that {@link #await}, {@link #stop} or {@link #result} tells of the end, the file
+   * holds {@link ExperimentResult#toHtml}. It is live again if this object resumes the experiment
+   * or raises its budget. A later failure to write is a warning, and the search goes on.
+   *
+   * @throws IllegalArgumentException if the name does not end with {@code .html}
+   * @throws KatibException if the file cannot be written; the experiment runs on
+   */
+  public Experiment liveReport(Path file) {
+    reports
+        .computeIfAbsent(
+            LiveFile.checked(Checks.notNull("file", file)), each -> new LiveReport(run, each))
+        .start();
     return this;
   }
 
@@ -103,6 +127,7 @@ public final class Experiment {
             listener.consumer().accept(new Progress(run, own));
           }
         }
+        settle(snapshot);
         if (snapshot.obstacle() != null) {
           throw new KatibException(snapshot.obstacle());
         }
@@ -130,7 +155,9 @@ public final class Experiment {
 
   /** Returns the results so far, without waiting. */
   public ExperimentResult result() {
-    return new ExperimentResult(run, run.snapshot());
+    Snapshot snapshot = run.snapshot();
+    settle(snapshot);
+    return new ExperimentResult(run, snapshot);
   }
 
   /** Changes the number of trials. A larger one restarts an experiment that had used them up. */
@@ -168,6 +195,7 @@ public final class Experiment {
    */
   public Experiment stop() {
     run.stop();
+    reports.values().forEach(LiveReport::settle);
     return this;
   }
 
@@ -179,6 +207,7 @@ public final class Experiment {
    */
   public Experiment resume() {
     run.resume();
+    reports.values().forEach(LiveReport::restart);
     return this;
   }
 
@@ -231,7 +260,14 @@ public final class Experiment {
           }
           return budget;
         });
+    reports.values().forEach(LiveReport::restart);
     return this;
+  }
+
+  private void settle(Snapshot snapshot) {
+    if (snapshot.state() != ExperimentState.RUNNING) {
+      reports.values().forEach(LiveReport::settle);
+    }
   }
 
   private String stillThere() {

@@ -264,8 +264,7 @@ public final class ExperimentResult {
 
   /** Returns a report with charts, as one page that needs no network. A notebook shows the same. */
   public String toHtml() {
-    return HtmlReport.render(
-        ranked().masked(), run::histories, trial -> snapshot.mask(run.log(trial, 0)));
+    return HtmlReport.render(ranked(), run);
   }
 
   /**

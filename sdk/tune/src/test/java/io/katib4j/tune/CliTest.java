@@ -284,6 +284,38 @@ class CliTest {
     assertThat(Parser.run(terminal, Cli.INSIDES, "list", "--home", home.toString())).isEqualTo(1);
   }
 
+  @Test
+  void watchAndResumeLeaveTheOrdinaryReport() throws IOException {
+    for (String command : List.of("watch", "resume")) {
+      Path page = home.resolve(command + ".html");
+      run(command, "good", "--report", page.toString()).data();
+      assertThat(page).content(UTF_8).isEqualTo(report("ordinary.html"));
+    }
+  }
+
+  @Test
+  void aReportThatCannotBeWrittenStartsNothing() {
+    String page = home.resolve("none/r.html").toString();
+    run(
+            "tune",
+            "new",
+            "-p",
+            "x=uniform(0,1)",
+            "--minimize",
+            "loss",
+            "--max-trials",
+            "1",
+            "--report",
+            page,
+            "--",
+            "echo",
+            "${trial.arguments}")
+        .refused(1, "Cannot write the live report");
+    run("resume", "good", "--max-trials", "9", "--report", "r.csv").refused(2, ".html");
+
+    assertThat(run("list").data()).contains("3/3").doesNotContain("new");
+  }
+
   private String report(String name, String... flags) throws IOException {
     String file = home.resolve(name).toString();
     Stream<String> words = Stream.concat(Stream.of("report", "good", file), Stream.of(flags));

@@ -33,6 +33,7 @@ final class Bounds {
     if (best == null
         || study.isOutside(best.parameters())
         || !importance.hasEnoughTrials()
+        || !importance.hasSeen(best)
         || !study.goal().further().isEmpty()) {
       return List.of();
     }

@@ -69,6 +69,11 @@ public final class Importance {
     return whole < SURE_TRIALS || 2 * whole < trials.size();
   }
 
+  /** A live report's model may be older than its best trial. */
+  boolean hasSeen(TrialRecord trial) {
+    return trials.stream().anyMatch(each -> each.parameters().equals(trial.parameters()));
+  }
+
   boolean hasEnoughTrials() {
     return trials.size() >= LEAST_TRIALS;
   }

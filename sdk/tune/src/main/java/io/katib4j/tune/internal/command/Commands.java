@@ -39,6 +39,7 @@ import picocli.CommandLine.Spec;
     })
 final class Commands implements Callable<Integer>, AutoCloseable {
   private static final String NAME = "The experiment.";
+  private static final String REPORT = "Keep a live report in this .html file.";
 
   @Mixin final Flags options = new Flags();
 
@@ -99,7 +100,9 @@ final class Commands implements Callable<Integer>, AutoCloseable {
               names = "--image",
               paramLabel = "IMAGE",
               description = "On a cluster, an image with the program and Java 17.")
-          @Nullable String image) {
+          @Nullable String image,
+      @Option(names = "--report", paramLabel = "FILE", description = REPORT)
+          @Nullable Path report) {
     SearchFile search = file == null ? new SearchFile(null, new byte[0]) : SearchFile.read(file);
     List<String> typed =
         SpecFlags.override(
@@ -115,7 +118,7 @@ final class Commands implements Callable<Integer>, AutoCloseable {
       spec = insides.withCommand(spec, Invocation.of(command, search.directory()));
     }
     clientToTune(image);
-    return steering().tune(spec, Objective.command(command.toArray(String[]::new)), goOn);
+    return steering(report).tune(spec, Objective.command(command.toArray(String[]::new)), goOn);
   }
 
   @Command(description = "List the experiments.")
@@ -177,8 +180,10 @@ final class Commands implements Callable<Integer>, AutoCloseable {
               names = "--timeout",
               paramLabel = "TIME",
               description = "Give up after this long, as in 90s, 15m or 2h.")
-          @Nullable Duration timeout) {
-    return steering().watch(name, timeout);
+          @Nullable Duration timeout,
+      @Option(names = "--report", paramLabel = "FILE", description = REPORT)
+          @Nullable Path report) {
+    return steering(report).watch(name, timeout);
   }
 
   @Command(description = "Print what a trial has printed.")
@@ -221,7 +226,7 @@ final class Commands implements Callable<Integer>, AutoCloseable {
 
   @Command(description = "End an experiment's running trials, and keep its results.")
   void stop(@Parameters(paramLabel = "NAME", description = NAME) String name) {
-    steering().stop(name);
+    steering(null).stop(name);
   }
 
   @Command(
@@ -242,8 +247,13 @@ final class Commands implements Callable<Integer>, AutoCloseable {
               names = "--time-budget",
               paramLabel = "TIME",
               description = "How much time in all, as in 90s, 15m or 2h.")
-          @Nullable Duration time) {
-    return steering().resume(name, new Steering.Change(trials, parallel, failed, time));
+          @Nullable Duration time,
+      @Option(
+              names = "--report",
+              paramLabel = "FILE",
+              description = "Wait for the end, and keep a live report in this .html file.")
+          @Nullable Path report) {
+    return steering(report).resume(name, new Steering.Change(trials, parallel, failed, time));
   }
 
   @Command(description = "Delete experiments with their results, logs and outputs.")
@@ -254,7 +264,7 @@ final class Commands implements Callable<Integer>, AutoCloseable {
               description = "Do not ask first.")
           boolean yes)
       throws InterruptedException {
-    return steering().delete(names.stream().distinct().toList(), yes);
+    return steering(null).delete(names.stream().distinct().toList(), yes);
   }
 
   @Command(description = "Check search files and Katib Experiments, with no cluster.")
@@ -295,8 +305,8 @@ final class Commands implements Callable<Integer>, AutoCloseable {
     return new Views(terminal, insides, options.wantsJson(), client());
   }
 
-  private Steering steering() {
-    return new Steering(views(), options.onCluster());
+  private Steering steering(@Nullable Path report) {
+    return new Steering(views(), options.onCluster(), report);
   }
 
   private KatibClient clientToTune(@Nullable String image) {

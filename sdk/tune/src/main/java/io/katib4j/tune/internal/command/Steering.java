@@ -19,10 +19,12 @@ import io.katib4j.tune.TuneSpec;
 import io.katib4j.tune.internal.Json;
 import io.katib4j.tune.internal.cluster.kube.KubeException;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.page.LiveFile;
 import io.katib4j.tune.internal.run.Run;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.spec.Budget;
 import io.katib4j.tune.internal.spec.Study;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -38,8 +40,15 @@ final class Steering {
   private final Insides insides;
   private final Terminal terminal;
   private final boolean onCluster;
+  private final @Nullable Path report;
 
   Steering(Views views, boolean onCluster) {
+    this(views, onCluster, null);
+  }
+
+  /** Its waits keep a live report, whose file is checked before anything starts. */
+  Steering(Views views, boolean onCluster, @Nullable Path report) {
+    this.report = report == null ? null : LiveFile.checked(report).page();
     this.views = views;
     this.insides = views.insides();
     this.client = views.client();
@@ -48,7 +57,7 @@ final class Steering {
   }
 
   int watch(String name, @Nullable Duration timeout) {
-    Experiment experiment = insides.experiment(views.open(name));
+    Experiment experiment = reported(insides.experiment(views.open(name)));
     ExperimentResult result;
     try {
       result = timeout == null ? experiment.await() : experiment.await(timeout);
@@ -107,9 +116,10 @@ final class Steering {
           name
               + " has ended, so nothing was resumed. To go on, raise its budget with --max-trials,"
               + " --time-budget or --max-failed-trials.");
+      reported(experiment);
       return ended(insides.result(run, before));
     }
-    if (runsHere(experiment, change)) {
+    if (runsHere(experiment, change) || report != null) {
       return drive(experiment, before.trials());
     }
     views.print(run.glance());
@@ -160,7 +170,7 @@ final class Steering {
     }
     ExperimentResult result;
     try {
-      result = experiment.await();
+      result = reported(experiment).await();
     } finally {
       Threads.notAtExit(hook);
     }
@@ -181,6 +191,10 @@ final class Steering {
       return Exit.FAILED;
     }
     return status;
+  }
+
+  private Experiment reported(Experiment experiment) {
+    return report == null ? experiment : experiment.liveReport(report);
   }
 
   private int ended(ExperimentResult result) {

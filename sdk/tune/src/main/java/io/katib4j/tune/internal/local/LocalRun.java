@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -35,8 +36,9 @@ final class LocalRun implements Run {
   private final Launcher.Factory launchers;
   private final Runnable onDelete;
   private final Clock clock;
+  private final List<Runnable> afterClose = new CopyOnWriteArrayList<>();
   private volatile @Nullable Scheduler scheduler;
-  private boolean closed;
+  private volatile boolean closed;
   private volatile boolean deleted;
 
   LocalRun(
@@ -182,6 +184,17 @@ final class LocalRun implements Run {
     if (current != null) {
       current.stop();
     }
+    afterClose.forEach(Runnable::run);
+  }
+
+  @Override
+  public boolean isClosed() {
+    return closed;
+  }
+
+  @Override
+  public void afterClose(Runnable task) {
+    afterClose.add(task);
   }
 
   @Override

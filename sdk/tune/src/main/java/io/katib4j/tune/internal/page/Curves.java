@@ -37,7 +37,7 @@ final class Curves {
   private static final int MAX_TRIALS = 100;
   private static final int MAX_METRICS = 40;
   private static final int MAX_KIN = 4;
-  private static final int MAX_POINTS = 200;
+  static final int MAX_POINTS = 200;
   private static final int MAX_ALL_POINTS = 50_000;
   private static final Pattern WORD_BREAK =
       Pattern.compile("[^\\p{L}\\p{N}]+|(?<=\\p{Ll})(?=\\p{Lu})");
@@ -73,9 +73,15 @@ final class Curves {
         standings.snapshot.trials().stream()
             .filter(each -> each.state() == TrialState.FAILED || each.state() == TrialState.RUNNING)
             .toList();
+    int room = Math.max(MAX_TRIALS / 5, MAX_TRIALS - standings.ranked.size());
     // One that failed before it reported has no curve, and leaves its place to another.
     List<TrialRecord> spare =
-        Standings.spread(others, Math.max(MAX_TRIALS / 5, MAX_TRIALS - standings.ranked.size()));
+        Stream.concat(
+                others.stream().filter(each -> each.state() == TrialState.RUNNING),
+                Standings.spread(others, room).stream())
+            .distinct()
+            .limit(room)
+            .toList();
     try {
       spare.forEach(trial -> read(trial, histories));
       List<TrialRecord> last = List.copyOf(trials);

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import io.katib4j.tune.MetricPoint;
+import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.analysis.Importance;
 import io.katib4j.tune.internal.display.Markup;
 import io.katib4j.tune.internal.engine.TrialRecord;
+import io.katib4j.tune.internal.run.Artifacts;
 import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
@@ -21,9 +23,12 @@ import java.util.function.Function;
 
 /** A result as one page that needs no network. */
 public final class HtmlReport {
-  private static final String STYLE = resource("report.css") + resource("charts.css");
+  private static final String STYLE =
+      resource("report.css") + resource("charts.css") + resource("live.css");
   private static final String SCRIPT =
-      resource("zoom.js") + resource("table.js") + resource("follow.js");
+      resource("zoom.js") + resource("table.js") + resource("follow.js") + resource("live.js");
+  private static final String HASH =
+      Base64.getEncoder().encodeToString(Hashing.sha256().hashString(SCRIPT, UTF_8).asBytes());
 
   private final Markup out = new Markup();
   private final Snapshot snapshot;
@@ -38,29 +43,59 @@ public final class HtmlReport {
     this.standings = new Standings(snapshot);
   }
 
+  /** Returns the page for sharing, with what the trials have left. */
+  public static String render(Snapshot snapshot, Artifacts run) {
+    return render(snapshot.masked(), run::histories, trial -> snapshot.mask(run.log(trial, 0)));
+  }
+
   /** Returns the page. Its policy lets it load nothing, and run no script but its own. */
   public static String render(
       Snapshot snapshot,
       Function<TrialRecord, Map<String, List<MetricPoint>>> histories,
       Function<TrialRecord, String> logs) {
-    String hash =
-        Base64.getEncoder().encodeToString(Hashing.sha256().hashString(SCRIPT, UTF_8).asBytes());
+    HtmlReport report =
+        new HtmlReport(snapshot, new Importance(snapshot.study(), snapshot.trials()));
+    return report.page("", report.body(histories, logs));
+  }
+
+  /**
+   * Returns an edition of the live page, which may also load style sheets from where it lies.
+   *
+   * @param fittedTo how many trials had ended when the importance was found
+   */
+  String live(
+      Function<TrialRecord, Map<String, List<MetricPoint>>> histories,
+      Function<TrialRecord, String> logs,
+      long edition,
+      String pulse,
+      int fittedTo) {
+    out.open("div", "id", "pulse", "data-edition", edition, "data-file", pulse, "role", "status");
+    out.open("p").add("strong", "Live. ");
+    out.text(snapshot.finished() + " trials have ended, and " + snapshot.count(TrialState.RUNNING))
+        .text(" are running.")
+        .text(fittedTo == snapshot.finished() ? "" : " Importance is as of " + fittedTo + ".")
+        .text(snapshot.obstacle() == null ? "" : " " + snapshot.mask(snapshot.obstacle()))
+        .close();
+    out.open("p", "hidden", "").add("strong", "Stale. ").text("No news since ").add("time", "");
+    out.text(": the program that writes this page has ended, or is held up. 'katib4j watch ")
+        .text(snapshot.study().name() + " --report FILE' takes over.")
+        .close()
+        .close();
+    return page(" 'self'", body(histories, logs));
+  }
+
+  /** A browser paints none of it until the script has put the reader's view back. */
+  private String page(String styleSheets, String body) {
     return """
     <!DOCTYPE html>
     <html lang="en"><head><meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'%s; script-src 'sha256-%s'">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <link rel="icon" href="data:,">
+    <link rel="icon" href="data:,"><link rel="expect" href="#end" blocking="render">
     <title>%s</title><style>%s</style></head>
-    <body>%s<script>%s</script></body></html>
+    <body>%s<script>%s</script><div id="end"></div></body></html>
     """
-        .formatted(
-            hash,
-            Markup.escape(snapshot.study().name()),
-            STYLE,
-            new HtmlReport(snapshot, new Importance(snapshot.study(), snapshot.trials()))
-                .body(histories, logs),
-            SCRIPT);
+        .formatted(styleSheets, HASH, Markup.escape(snapshot.study().name()), STYLE, body, SCRIPT);
   }
 
   String body(

@@ -63,6 +63,14 @@ public interface Run extends Artifacts {
 
   void delete();
 
+  boolean isClosed();
+
+  /** Has a task run once its client has closed, or the JVM's exit has, if that stops it. */
+  default void afterClose(Runnable task) {}
+
+  /** Throws if a history that nobody has asked for would be read at the trials' cost. */
+  default void requireRoomToRead() {}
+
   default List<Map<String, String>> suggestions() {
     return snapshot().trials().stream()
         .map(trial -> Collections.unmodifiableMap(trial.parameters()))

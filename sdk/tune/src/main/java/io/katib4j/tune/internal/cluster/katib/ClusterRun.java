@@ -193,6 +193,13 @@ final class ClusterRun extends RemoteRun {
   }
 
   @Override
+  public void requireRoomToRead() {
+    if (histories.readsRows() && live.isOverQuota()) {
+      throw new KatibException("They may need a relay pod, and the trials need the quota.");
+    }
+  }
+
+  @Override
   public String log(TrialRecord trial, int rank) {
     observer.requireKept();
     return logs.read(trial, rank);

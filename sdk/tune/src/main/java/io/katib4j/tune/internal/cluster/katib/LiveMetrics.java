@@ -74,6 +74,10 @@ final class LiveMetrics {
         snapshot.spentMillis());
   }
 
+  boolean isOverQuota() {
+    return overQuota;
+  }
+
   private synchronized @Nullable Thread startIfDue(Snapshot snapshot) {
     if (!overQuota && lacksQuota.getAsBoolean()) {
       // Trials come first.

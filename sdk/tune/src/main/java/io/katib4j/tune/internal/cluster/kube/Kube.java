@@ -293,6 +293,10 @@ public final class Kube implements AutoCloseable {
     session.close();
   }
 
+  boolean isClosed() {
+    return session.isClosed();
+  }
+
   private <T extends KubeObject> List<T> pages(Kind<T> kind, String selector, String value) {
     List<T> items = new ArrayList<>();
     String query =

@@ -60,6 +60,11 @@ public abstract class RemoteRun implements Run {
   }
 
   @Override
+  public boolean isClosed() {
+    return kube.isClosed();
+  }
+
+  @Override
   public Snapshot poll(Duration wait) throws InterruptedException {
     clock().sleep(wait);
     return refresh(wait.isZero());

@@ -47,6 +47,7 @@ final class Session implements AutoCloseable {
   private final Credentials credentials;
   private final List<HttpClient> opened = new CopyOnWriteArrayList<>();
   private volatile Link link;
+  private volatile boolean closed;
 
   /** A proof, and two views of a client that shows its certificate. */
   private record Link(Proof proof, HttpClient unsigned, HttpClient signed) {}
@@ -97,8 +98,13 @@ final class Session implements AutoCloseable {
     return proof;
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
   @Override
   public void close() {
+    closed = true;
     client.close();
     opened.forEach(HttpClient::close);
   }
