@@ -78,7 +78,7 @@ final class Curves {
     List<TrialRecord> spare =
         Stream.concat(
                 others.stream().filter(each -> each.state() == TrialState.RUNNING),
-                Standings.spread(others, room).stream())
+                standings.sample(others, room).stream())
             .distinct()
             .limit(room)
             .toList();

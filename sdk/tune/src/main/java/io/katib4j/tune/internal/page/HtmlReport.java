@@ -37,10 +37,14 @@ public final class HtmlReport {
   private final Standings standings;
 
   HtmlReport(Snapshot snapshot, Importance importance) {
+    this(snapshot, importance, false);
+  }
+
+  HtmlReport(Snapshot snapshot, Importance importance, boolean live) {
     this.snapshot = snapshot;
     this.importance = importance;
     this.goal = snapshot.study().goal();
-    this.standings = new Standings(snapshot);
+    this.standings = new Standings(snapshot, live);
   }
 
   /** Returns the page for sharing, with what the trials have left. */

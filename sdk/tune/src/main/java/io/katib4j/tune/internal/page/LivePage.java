@@ -70,7 +70,7 @@ final class LivePage {
 
   String render(long edition, String pulse) {
     Snapshot now = requireNonNull(shown);
-    return new HtmlReport(now.masked(), requireNonNull(importance))
+    return new HtmlReport(now.masked(), requireNonNull(importance), /* live= */ true)
         .live(this::curves, this::log, edition, pulse, fittedTo);
   }
 

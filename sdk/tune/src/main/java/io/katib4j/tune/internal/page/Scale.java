@@ -5,7 +5,6 @@ import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.math.BigDecimal;
-import java.math.MathContext;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -135,7 +134,7 @@ record Scale(
     if (!Double.isFinite(value)) {
       return Double.isNaN(value) ? "-" : Double.toString(value);
     }
-    BigDecimal rounded = new BigDecimal(value).round(new MathContext(digits)).stripTrailingZeros();
+    BigDecimal rounded = Text.rounded(value, digits);
     int exponent = rounded.precision() - rounded.scale() - 1;
     return exponent >= -4 && exponent < 6
         ? rounded.toPlainString()

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Ordering;
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.Judge;
 import io.katib4j.tune.internal.engine.Leaderboard;
@@ -24,6 +25,9 @@ final class Standings {
   private static final int MAX_MARKS = 24_000;
   private static final int MAX_DRAWN = 2_000;
 
+  /** A live page is written and opened every few seconds. */
+  private static final int MAX_DRAWN_LIVE = 300;
+
   final Snapshot snapshot;
   final Goal goal;
   final Leaderboard board;
@@ -42,8 +46,10 @@ final class Standings {
   final Scale objective;
   final List<Scale> parameters;
   private final Set<Integer> onFront;
+  private final boolean live;
 
-  Standings(Snapshot snapshot) {
+  Standings(Snapshot snapshot, boolean live) {
+    this.live = live;
     this.snapshot = snapshot;
     this.goal = snapshot.study().goal();
     this.board = snapshot.leaderboard();
@@ -71,7 +77,9 @@ final class Standings {
             .map(each -> Scale.of(each, each.isChoice() ? snapshot.trials() : inside))
             .toList();
     int room = MAX_MARKS / (parameters.size() + goal.judged().size() + 1);
-    this.drawn = Lists.reverse(choose(Math.max(100, Math.min(MAX_DRAWN, room)), failed()));
+    this.drawn =
+        Lists.reverse(
+            choose(Math.max(100, Math.min(live ? MAX_DRAWN_LIVE : MAX_DRAWN, room)), failed()));
   }
 
   /** Returns an objective's competitive values, which include the best trial's and the front's. */
@@ -91,14 +99,24 @@ final class Standings {
    * even choice of the rest, and some of {@code others}.
    */
   List<TrialRecord> choose(int most, List<TrialRecord> others) {
-    List<TrialRecord> last = spread(others, Math.max(most / 5, most - ranked.size()));
+    List<TrialRecord> last = sample(others, Math.max(most / 5, most - ranked.size()));
     List<TrialRecord> frontFirst = new ArrayList<>(front);
     ranked.stream().filter(trial -> !isOnFront(trial)).forEach(frontFirst::add);
     int leaders = Math.min(ranked.size(), most / 3);
     List<TrialRecord> chosen = new ArrayList<>(frontFirst.subList(0, leaders));
-    chosen.addAll(spread(frontFirst.subList(leaders, ranked.size()), most - leaders - last.size()));
+    chosen.addAll(sample(frontFirst.subList(leaders, ranked.size()), most - leaders - last.size()));
     chosen.addAll(last);
     return chosen;
+  }
+
+  /** A live page picks by number, so that a new trial does not change all that are drawn. */
+  List<TrialRecord> sample(List<TrialRecord> trials, int most) {
+    if (!live) {
+      return spread(trials, most);
+    }
+    // Multiples of the golden ratio fall evenly.
+    Comparator<TrialRecord> lot = Comparator.comparingInt(trial -> trial.number() * 0x9E3779B9);
+    return Ordering.from(lot).leastOf(trials, most);
   }
 
   /** Returns at most {@code most} evenly spaced elements, with the first and the last. */

@@ -8,10 +8,25 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /** Short forms of numbers, times and trials. */
 public final class Text {
+  private static final Pattern DECIMAL = Pattern.compile("-?\\d+\\.\\d+(E-?\\d+)?");
+  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
+
   private Text() {}
+
+  /** Rounds a finite value. Exact arithmetic is slow, so that is left for those near a tie. */
+  public static BigDecimal rounded(double value, int digits) {
+    int scale = digits - 1 - (int) Math.floor(Math.log10(Math.abs(value)));
+    double scaled = value * Math.pow(10, scale);
+    boolean clear = digits < 10 && Math.abs(scaled - Math.rint(scaled)) < 0.499;
+    return (clear && value != 0
+            ? BigDecimal.valueOf(Math.round(scaled), scale)
+            : new BigDecimal(value).round(new MathContext(digits)))
+        .stripTrailingZeros();
+  }
 
   /** Returns up to five significant digits, with an exponent only for the very small and large. */
   public static String number(double value) {
@@ -19,10 +34,7 @@ public final class Text {
       return Double.isNaN(value) ? "" : Double.toString(value);
     }
     double size = Math.abs(value);
-    BigDecimal rounded =
-        new BigDecimal(value)
-            .round(new MathContext(size >= 1e5 && size < 1e9 ? 9 : 5))
-            .stripTrailingZeros();
+    BigDecimal rounded = rounded(value, size >= 1e5 && size < 1e9 ? 9 : 5);
     return size == 0 || (size >= 1e-4 && size < 1e9)
         ? rounded.toPlainString()
         : String.format(Locale.ROOT, "%.4e", value).replaceFirst("\\.?0*e", "e");
@@ -78,7 +90,7 @@ public final class Text {
 
   /** Shortens a parameter's value: a long decimal to a few digits, and text to one line. */
   public static String value(String text) {
-    return text.length() > 8 && text.matches("-?\\d+\\.\\d+(E-?\\d+)?")
+    return text.length() > 8 && DECIMAL.matcher(text).matches()
         ? number(Double.parseDouble(text))
         : line(text, 40);
   }
@@ -89,7 +101,7 @@ public final class Text {
 
   /** Returns text of at most this many characters, with none that steers a terminal. */
   public static String line(String text, int width) {
-    String flat = text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
+    String flat = CONTROL.matcher(text).replaceAll(" ");
     return flat.codePointCount(0, flat.length()) <= width
         ? flat
         : flat.substring(0, flat.offsetByCodePoints(0, width - 3)) + "...";

@@ -97,6 +97,17 @@ class LiveReportTest {
   }
 
   @Test
+  void aNewTrialLeavesTheChoiceOfCurvesAsItWas() {
+    IntStream.rangeClosed(4, 400).forEach(n -> trials.add(done(n, at(6), n)));
+    report.start();
+    reads.clear();
+    IntStream.rangeClosed(401, 403).forEach(n -> trials.add(done(n, at(6), n - 300.5)));
+    follow(1);
+
+    assertThat(reads).hasSizeLessThan(5);
+  }
+
+  @Test
   void aReadThatNeedsAPodIsNotMadeAtEachRefresh() {
     readTime = Duration.ofSeconds(4);
     report.start();
@@ -218,7 +229,9 @@ class LiveReportTest {
     Importance older = new Importance(STUDY, List.copyOf(trials));
     trials.add(done(19, at(2), 2));
 
-    assertThat(new HtmlReport(run.snapshot(), older).live(each -> Map.of(), each -> "", 1, "p", 18))
+    assertThat(
+            new HtmlReport(run.snapshot(), older, true)
+                .live(each -> Map.of(), each -> "", 1, "p", 18))
         .contains("Importance is as of 18")
         .doesNotContain("lower bound");
   }
