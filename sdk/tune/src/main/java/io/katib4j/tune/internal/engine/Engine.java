@@ -153,6 +153,7 @@ public final class Engine {
     searcher.allow(
         new RemainingBudget(
             time == null ? Double.POSITIVE_INFINITY : (double) (time - spent()),
+            spent(),
             Math.ceil(
                 (double) (budget.maxTrials() - trials.size())
                     / Math.max(1, budget.parallelTrials()))));

@@ -37,11 +37,13 @@ final class CostWeight {
     Costs costs = named.count() > 0 ? named : times;
     Function<double[], Normal> cost = costs.model();
     Function<double[], Normal> time = costs == times || !pressed ? cost : times.model();
-    double ahead = pressed ? left.millis() / (left.millis() + times.total()) : 0.5;
+    // Trials that run at once share their time, and a wait for a pod teaches nothing.
+    double whole = left.millis() + Math.min(times.total(), (double) left.spentMillis());
+    double ahead = pressed ? left.millis() / whole : 0.5;
     double power = starting ? 1 : ahead;
     double usual = costs.total() / costs.count();
     // Below this, a trial is as good as free.
-    double floor = costs == times ? (left.millis() + times.total()) * 0.005 : usual * 0.3;
+    double floor = costs == times ? whole * 0.005 : usual * 0.3;
     double deadline = StrictMath.log(Math.max(1, left.millis()));
     return point -> {
       Normal log = cost.apply(point);
