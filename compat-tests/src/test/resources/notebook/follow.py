@@ -58,8 +58,9 @@ def find(selector: str) -> Any:
 
 
 def settled() -> Any:
-    browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(arguments[0])))")
-    return browser.execute_script(FACTS)
+    """Returns the facts once the page has been drawn, and asks again if it reloads meanwhile."""
+    drawn = f"requestAnimationFrame(() => requestAnimationFrame(() => arguments[0]((() => {{ {FACTS} }})())))"
+    return WebDriverWait(browser, 60, 0.1, [WebDriverException]).until(lambda _: browser.execute_async_script(drawn))
 
 
 options = webdriver.ChromeOptions()
@@ -91,8 +92,9 @@ with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedrive
     (page.parent / "go-50").touch()
     WebDriverWait(browser, 60, 0.1).until(lambda _: page.read_bytes() != before)
     found["reloadedInADrag"] = reloads_within(5)
-    ActionChains(browser).move_by_offset(5, 0).release().perform()
-    find("input[type=search]").send_keys("trial>2" + Keys.LEFT)
+    # The filter has the focus before the drag ends, so the page may reload at any moment from here on.
+    browser.execute_script("document.querySelector('input[type=search]').focus({preventScroll: true})")
+    ActionChains(browser).move_by_offset(5, 0).release().send_keys("trial>2" + Keys.LEFT).perform()
     browser.execute_script("document.querySelector('[data-section=trials] .scroll').scrollTop = 90; scrollBy(0, -40)")
     found["view"] = settled()["view"]
     until("document.querySelector(\"polyline.running[data-trial='55'][data-at*=' 6,']\")")

@@ -13,6 +13,7 @@ import io.katib4j.tune.TuneSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -34,36 +35,38 @@ class LiveReportIT {
             .parallelTrials(1)
             .build();
     AtomicInteger started = new AtomicInteger();
+    AtomicBoolean waiting = new AtomicBoolean();
     JsonNode found;
     try (KatibClient katib = KatibClient.inProcess()) {
       Experiment experiment =
-          katib
-              .tune(
-                  spec,
-                  trial -> {
-                    int number = started.incrementAndGet();
-                    if (number == 12) {
-                      throw new IOException("No luck.\nNone at all.");
-                    }
-                    for (int step = 1; step <= 10; step++) {
-                      trial.reportMetric("loss", trial.getDouble("x") + 1.0 / step, step);
-                      // The reader lets these two go on.
-                      if (step == 6 && (number == 50 || number == 55)) {
-                        Waits.until(() -> assertThat(folder.resolve("go-" + number)).exists());
-                      }
-                    }
-                  })
-              .liveReport(page);
+          katib.tune(
+              spec,
+              trial -> {
+                int number = started.incrementAndGet();
+                if (number == 12) {
+                  throw new IOException("No luck.\nNone at all.");
+                }
+                for (int step = 1; step <= 10; step++) {
+                  trial.reportMetric("loss", trial.getDouble("x") + 1.0 / step, step);
+                  // The reader lets these two go on.
+                  if (step == 6 && (number == 50 || number == 55)) {
+                    waiting.set(true);
+                    Waits.until(() -> assertThat(folder.resolve("go-" + number)).exists());
+                  }
+                }
+              });
+      Waits.until(() -> assertThat(waiting).isTrue());
+      experiment.liveReport(page);
       found = Jupyter.JSON.readTree(Jupyter.python("follow.py", page, pictures).succeed().out());
       assertThat(Files.readString(page)).isEqualTo(experiment.await().toHtml());
     }
 
-    assertThat(found.at("/first/status").asText()).startsWith("Live. 49 trials have ended");
+    assertThat(found.at("/first/status").asText()).startsWith("Live. Trials: 49 ended, 1 running.");
     assertThat(found.at("/first/running").asText()).isEqualTo("50");
     assertThat(found.get("reloadedWhenQuiet").asBoolean()).isFalse();
     assertThat(found.get("reloadedInADrag").asBoolean()).isFalse();
     assertThat(found.at("/second/running").asText()).isEqualTo("55");
-    assertThat(found.get("stale").asText()).startsWith("Stale.").contains("katib4j watch live");
+    assertThat(found.get("stale").asText()).startsWith("Stale.").contains("katib4j watch");
     assertThat(found.at("/last/status").asText()).isEmpty();
     assertThat(found.at("/last/rows").asInt()).isEqualTo(60);
     assertThat(found.at("/last/requests").asInt()).isZero();

@@ -75,14 +75,14 @@ public final class HtmlReport {
       int fittedTo) {
     out.open("div", "id", "pulse", "data-edition", edition, "data-file", pulse, "role", "status");
     out.open("p").add("strong", "Live. ");
-    out.text(snapshot.finished() + " trials have ended, and " + snapshot.count(TrialState.RUNNING))
-        .text(" are running.")
-        .text(fittedTo == snapshot.finished() ? "" : " Importance is as of " + fittedTo + ".")
+    out.text("Trials: " + snapshot.finished() + " ended, " + snapshot.count(TrialState.RUNNING))
+        .text(" running.")
+        .text(fittedTo == snapshot.finished() ? "" : " Importance rests on " + fittedTo + ".")
         .text(snapshot.obstacle() == null ? "" : " " + snapshot.mask(snapshot.obstacle()))
         .close();
     out.open("p", "hidden", "").add("strong", "Stale. ").text("No news since ").add("time", "");
-    out.text(": the program that writes this page has ended, or is held up. 'katib4j watch ")
-        .text(snapshot.study().name() + " --report FILE' takes over.")
+    out.text(": the program that writes this page has ended, or is held up. Start it again, or")
+        .text(" give --report to 'katib4j watch' or 'katib4j resume'.")
         .close()
         .close();
     return page(" 'self'", body(histories, logs));

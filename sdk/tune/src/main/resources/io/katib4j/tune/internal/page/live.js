@@ -77,7 +77,7 @@
     // A page that is slow to open stays for longer.
     const restUntil = 4 * performance.now();
     const on = (types, listener) => types.split(" ").forEach((type) => addEventListener(type, listener, { capture: true, passive: true }));
-    on("keydown input wheel pointerdown pointerup touchmove", () => (touched = performance.now()));
+    on("keydown input wheel pointerdown pointerup touchmove scroll", () => (touched = performance.now()));
     on("pointerdown pointermove pointerup pointercancel", (event) => {
       pressed = event.buttons > 0;
       pointer = event.pointerType === "mouse" ? { clientX: event.clientX, clientY: event.clientY } : undefined;

@@ -232,7 +232,7 @@ class LiveReportTest {
     assertThat(
             new HtmlReport(run.snapshot(), older, true)
                 .live(each -> Map.of(), each -> "", 1, "p", 18))
-        .contains("Importance is as of 18")
+        .contains("Importance rests on 18")
         .doesNotContain("lower bound");
   }
 
