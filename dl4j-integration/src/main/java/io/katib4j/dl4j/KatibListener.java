@@ -95,7 +95,10 @@ public final class KatibListener extends BaseTrainingListener
    * }</pre>
    *
    * <p>The parameters, the updater's state, the counters of schedules, the best model and the
-   * trial's history go on from there. The order of shuffled data does not.
+   * trial's history go on from there. The order of shuffled data does not, nor do other listeners.
+   * Report your own values with {@link Builder#function}, so that they are in the epoch's
+   * checkpoint. With several workers, call this before they first meet, and {@link #endEpoch} after
+   * averaging.
    *
    * @param model the MultiLayerNetwork or ComputationGraph that has this listener, built as for a
    *     first attempt
@@ -209,8 +212,9 @@ public final class KatibListener extends BaseTrainingListener
     /**
      * Sets the data to measure on. By default that gives its loss, and accuracy, precision, recall
      * and F1 where the output layer classifies, or else MSE, MAE, RMSE and R². With several
-     * outputs, each name but the loss's starts with its output's: {@code digit_accuracy}. What
-     * cannot be measured is left out with a warning.
+     * outputs, each name but the loss's starts with its output's: {@code digit_accuracy}. YOLO,
+     * OCNN and mixture densities have only the loss. What cannot be measured is left out with a
+     * warning.
      */
     public Builder validation(DataSetIterator data) {
       return validation(new MultiDataSetIteratorAdapter(Checks.notNull("data", data)));

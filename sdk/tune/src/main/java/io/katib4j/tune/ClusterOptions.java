@@ -101,8 +101,9 @@ public final class ClusterOptions {
     }
 
     /**
-     * Runs trials on this image. It needs a shell, and no Java. Default: {@code
-     * KATIB4J_BASE_IMAGE}, or else the {@link #javaImage}.
+     * Runs trials on this image. It needs {@code sh}, {@code tar}, {@code xargs}, {@code find} and
+     * coreutils, and either Java or glibc. Default: {@code KATIB4J_BASE_IMAGE}, or else the {@link
+     * #javaImage}.
      */
     public Builder baseImage(String image) {
       baseImage = Names.checkStorable("base image", image);
@@ -120,7 +121,8 @@ public final class ClusterOptions {
 
     /**
      * Delivers code as an image pushed to this repository, and not through a volume. Default:
-     * {@code KATIB4J_IMAGE_REPOSITORY}. The claim then holds only what the trials leave.
+     * {@code KATIB4J_IMAGE_REPOSITORY}. The claim then holds only what the trials leave. Katib can
+     * then do without a claim, but outputs, steps and undeclared metrics end with the pods.
      */
     public Builder imageRepository(String repository) {
       this.repository = Names.checkStorable("image repository", repository);
@@ -276,7 +278,10 @@ public final class ClusterOptions {
       return this;
     }
 
-    /** Adds a label to the Experiment, its Jobs and its pods. Kueue's go on the trials alone. */
+    /**
+     * Adds a label to the Experiment, its Jobs and its pods. Kueue's go on the trials alone, though
+     * Kueue itself puts Katib4j's pods in a queue called {@code default}.
+     */
     public Builder label(String key, String value) {
       pod.label(key, value);
       return this;

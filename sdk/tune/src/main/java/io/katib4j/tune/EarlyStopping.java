@@ -18,7 +18,9 @@ public final class EarlyStopping {
    * Stops trials that are behind, and whose curves are too flat to catch up. It counts reports, so
    * the numbering of steps does not matter. Trials that call {@code reportProgress} are compared at
    * equal shares of their lengths. The first few trials run to their ends unless they diverge, and
-   * it stops others only as far as the early values of finished trials foretold their results.
+   * it stops others only as far as the early values of finished trials foretold their results. It
+   * compares at reports 1 to 8 and then each 25% later, and spares the leaders and trials in their
+   * last quarter.
    */
   public static EarlyStopping auto() {
     return new EarlyStopping(Stopping.AUTO);

@@ -14,7 +14,10 @@ public final class Manifests {
 
   /**
    * Returns every problem of the Experiments in a YAML or JSON file, by line: what Katib would
-   * refuse, hang on or ignore. Other objects in the file are passed over.
+   * refuse, hang on or ignore. Other objects in the file are passed over. It cannot see the
+   * namespace, {@code katib-config}, images or a template in a ConfigMap. Of trials that are no
+   * Jobs it checks only names, placeholders, conditions and pods. A file is UTF-8 or marked UTF-16,
+   * with at most 3 MiB, 100 levels and 200,000 values, and 12 MiB once aliases are expanded.
    *
    * @throws KatibException if the file cannot be opened
    */

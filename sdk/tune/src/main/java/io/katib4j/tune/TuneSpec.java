@@ -123,7 +123,8 @@ public final class TuneSpec {
      * point that breaks it is never proposed. It can use {@code + - * / %}, comparisons, {@code &&
      * || !}, {@code abs}, {@code min}, {@code max} and quoted text. In a name, write {@code _} for
      * whatever is no letter or digit. {@code /} does not round. A comparison that names an inactive
-     * parameter lapses, and the rest of the condition still binds.
+     * parameter lapses, and the rest of the condition still binds. A spec takes 50 rules of 500
+     * characters, which in a large space must leave at least 1 point in 1,000.
      */
     public Builder rule(String condition) {
       return collect(() -> draft.rules.add(Checks.notNull("A rule", condition)));
@@ -165,7 +166,9 @@ public final class TuneSpec {
      * Lets the search learn from an earlier result, of any backend, at no cost to the budget. Its
      * ranges and parameters may differ. Its best trial that still fits runs again first. The others
      * run again only if that one comes out differently, or once no new point is left. Several calls
-     * are several problems, each on its own scale, so give the latest last.
+     * are several problems, each on its own scale, so give the latest last. For a parameter that is
+     * new, earlier trials count as having had the constant of that name, or else the middle of its
+     * range. About 800 trials travel with a spec: of more, the best and an even spread.
      */
     public Builder startFrom(ExperimentResult result) {
       Checks.notNull("result", result);
@@ -303,7 +306,10 @@ public final class TuneSpec {
       return collect(() -> draft.retries = Checks.atLeast("retries", count, 0));
     }
 
-    /** Fails a trial that runs longer than this. Default: no limit. */
+    /**
+     * Fails an attempt that runs longer than this, with its waits for other workers and for the
+     * experiment's pod. Default: no limit.
+     */
     public Builder trialTimeout(Duration timeout) {
       return collect(
           () ->
@@ -311,7 +317,10 @@ public final class TuneSpec {
                   Math.max(1, Checks.positive("trialTimeout", timeout).toMillis()));
     }
 
-    /** Starts no trial after this long. Running trials finish. Default: no limit. */
+    /**
+     * Starts no trial after this long. Running trials finish. A wait for a node counts, and the
+     * time between a stop and a resume does not. Default: no limit.
+     */
     public Builder timeBudget(Duration budget) {
       return collect(
           () -> draft.timeBudget = Math.max(1, Checks.positive("timeBudget", budget).toMillis()));
@@ -348,9 +357,11 @@ public final class TuneSpec {
     }
 
     /**
-     * Lets {@code local()} run one trial after another in the same child JVM, so that they share
-     * its static fields, natives and compiled code. A JVM whose trial fails is replaced. Other
-     * clients pass over it. Default: false.
+     * Lets {@code local()} and a pool run one trial after another in a JVM of the same flags, so
+     * that they share its static fields, system properties, threads and natives. Its environment
+     * names no trial, so pass {@code trial.name()} to a process that you start. A JVM is replaced
+     * if its trial fails, or leaves a busy thread or a process. A trial that runs out of memory in
+     * a used JVM runs again in a fresh one, at no cost to {@link #retries}. Default: false.
      */
     public Builder reuseJvms(boolean reuse) {
       draft.reuseJvms = reuse;

@@ -31,7 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class HostedTrial {
 
+  /** The ids of its attempts. */
   private static final String STARTS = "starts.json";
+
   private static final String LOST = "katib4j-output-lost.txt";
   private static final String NO_RETRY = "The trial failed, and has no retry left.";
 

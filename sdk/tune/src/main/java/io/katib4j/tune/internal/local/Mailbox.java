@@ -17,8 +17,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files through which a driver and other clients talk, as in docs/stored-format.md. A request
- * belongs to whoever deletes its file: the driver, to act on it, or its sender, to withdraw it.
+ * The files through which a driver and other clients talk. A request belongs to whoever deletes its
+ * file: the driver, to act on it, or its sender, to withdraw it.
  */
 final class Mailbox {
   private static final String STATUS = "driver.json";

@@ -1,6 +1,6 @@
 package io.katib4j.tune.internal.cluster.katib;
 
-/** The annotations that Katib4j keeps on an Experiment. docs/stored-format.md describes them. */
+/** The annotations that Katib4j keeps on an Experiment. */
 final class Annotations {
   static final int FORMAT_VERSION = 4;
 

@@ -31,8 +31,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ConfigMap that stands for a pool's experiment, as docs/stored-format.md describes it. It owns
- * the other objects, and any client can make the pods from it.
+ * The ConfigMap that stands for a pool's experiment. It owns the other objects, and any client can
+ * make the pods from it.
  */
 final class PoolView extends KubeObject {
   static final Kind<PoolView> KIND = new Kind<>("v1", "ConfigMap", PoolView::new);
