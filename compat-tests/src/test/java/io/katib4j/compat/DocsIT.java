@@ -62,13 +62,13 @@ class DocsIT {
 
   @Test
   void everyLinkLeadsSomewhere() throws IOException {
-    for (Path page : pages()) {
+    for (Path page : Checkout.concat(pages(), List.of(Checkout.ROOT.resolve("CHANGELOG.md")))) {
       for (MatchResult link :
-          Pattern.compile("]\\((?!https:)([^)#]+)#?([^)]*)\\)")
+          Pattern.compile("]\\((?!https:)([^)#]*)#?([^)]*)\\)")
               .matcher(Files.readString(page).replaceAll("(?ms)^```.*?^```", ""))
               .results()
               .toList()) {
-        Path target = page.resolveSibling(link.group(1));
+        Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
         assertThat(target).as("a link of %s", page).exists();
         if (!link.group(2).isEmpty()) {
           assertThat(

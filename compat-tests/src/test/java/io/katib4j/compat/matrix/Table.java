@@ -9,7 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.function.Executable;
 
@@ -18,26 +20,31 @@ import org.junit.jupiter.api.function.Executable;
  */
 final class Table {
   private final String section;
-  private final List<String> rows = Collections.synchronizedList(new ArrayList<>());
+  private final Map<String, List<String>> axes = Collections.synchronizedMap(new LinkedHashMap<>());
 
   Table(String section) {
     this.section = section;
   }
 
   DynamicTest row(String axis, String name, Executable check) {
-    int index = rows.size();
-    String start = "| " + axis + " | " + name + " | ";
-    rows.add(start + "**fails** |");
+    List<String> cases =
+        axes.computeIfAbsent(axis, key -> Collections.synchronizedList(new ArrayList<>()));
+    int index = cases.size();
+    cases.add("**Fails:** " + name);
     return dynamicTest(
         axis + ": " + name,
         () -> {
           check.execute();
-          rows.set(index, start + "passes |");
+          cases.set(index, name);
         });
   }
 
   void write() throws IOException {
-    write(section, rows);
+    write(
+        section,
+        axes.entrySet().stream()
+            .map(axis -> "| " + axis.getKey() + " | " + String.join("<br>", axis.getValue()) + " |")
+            .toList());
   }
 
   /** Tables that run side by side share the page. */
@@ -50,7 +57,7 @@ final class Table {
         page,
         parts[0]
             + marker
-            + "| Axis | Case | Result |\n| --- | --- | --- |\n"
+            + "| Axis | Cases that pass |\n| --- | --- |\n"
             + String.join("\n", rows)
             + "\n"
             + marker
