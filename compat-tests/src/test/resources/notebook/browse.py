@@ -1,22 +1,15 @@
 """browse.py PAGE...: reads reports in Chromium as people do, saves screenshots beside them, and prints facts as JSON."""
 
 import json
-import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
+from reader import ask, browser, find, mouse
+from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 
-HELPERS = """
-const all = (selector, root = document) => Array.from(root.querySelectorAll(selector));
-const shown = (selector, root) => all(selector, root).filter((node) => node.checkVisibility());
-const texts = (selector, root) => shown(selector, root).map((node) => node.textContent);
-"""
 PAGE = """
 const hollow = document.querySelector(".area i:is(.stopped, .infeasible)");
 return {
@@ -55,20 +48,6 @@ return {
   bar: texts("#followed").join(),
 };
 """
-
-
-def ask(script: str, *arguments: object) -> Any:
-    return browser.execute_script(HELPERS + script, *arguments)
-
-
-def find(selector: str) -> WebElement:
-    node = browser.find_element(By.CSS_SELECTOR, selector)
-    ask("arguments[0].scrollIntoView({block: 'nearest'})", node)
-    return node
-
-
-def mouse() -> ActionChains:
-    return ActionChains(browser, duration=0)
 
 
 def double_click(node: WebElement) -> None:
@@ -164,23 +143,12 @@ def last_row_is_clear() -> Any:
         }));""")
 
 
-options = webdriver.ChromeOptions()
-options.binary_location = shutil.which("chromium") or "chromium"
-for flag in ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]:
-    options.add_argument("--" + flag)
-options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-options.add_argument("--window-size=1280,1700")
-if os.geteuid() == 0:
-    options.add_argument("--no-sandbox")
-options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-
 found = {}
-with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-    for path in map(Path, sys.argv[1:]):
-        facts = {"plain": look(path, "plain", scripts=False), "light": look(path, "light")}
-        facts["use"] = use(path) if facts["light"]["marks"] else {}
-        facts["work"] = work(path) if path.stem == "messy" else {}
-        facts["phone"] = look(path, "phone", scheme="dark", width=360)
-        facts["lastRowIsClear"] = bool(facts["use"]) and last_row_is_clear()
-        found[path.stem] = facts | {"console": browser.get_log("browser")}
+for path in map(Path, sys.argv[1:]):
+    facts = {"plain": look(path, "plain", scripts=False), "light": look(path, "light")}
+    facts["use"] = use(path) if facts["light"]["marks"] else {}
+    facts["work"] = work(path) if path.stem == "messy" else {}
+    facts["phone"] = look(path, "phone", scheme="dark", width=360)
+    facts["lastRowIsClear"] = bool(facts["use"]) and last_row_is_clear()
+    found[path.stem] = facts | {"console": browser.get_log("browser")}
 print(json.dumps(found))

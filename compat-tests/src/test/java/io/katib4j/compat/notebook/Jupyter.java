@@ -76,6 +76,12 @@ final class Jupyter {
     return JSON.readTree(python("browse.py", pages).succeed().out());
   }
 
+  /** Does a reader's jobs on the reports in a folder, and returns what came of each. */
+  static JsonNode doTasks(Path folder, List<String> queries) throws Exception {
+    Object[] arguments = Stream.concat(Stream.of(folder), queries.stream()).toArray();
+    return JSON.readTree(python("tasks.py", arguments).succeed().out());
+  }
+
   static Command python(String script, Object... arguments) {
     return Command.of(
         Stream.concat(

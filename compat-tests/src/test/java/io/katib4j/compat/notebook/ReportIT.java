@@ -198,7 +198,7 @@ class ReportIT {
             "95% interval",
             "It beats the baseline",
             "Early stopping saved",
-            "failed trials had norm=group");
+            "failed trials share norm=group");
   }
 
   @Test

@@ -1,14 +1,20 @@
 package io.katib4j.compat.notebook;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.katib4j.Trial;
 import io.katib4j.tune.Algorithm;
 import io.katib4j.tune.EarlyStopping;
 import io.katib4j.tune.ExperimentResult;
 import io.katib4j.tune.KatibClient;
+import io.katib4j.tune.Optimizer;
 import io.katib4j.tune.Search;
 import io.katib4j.tune.TuneSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** Searches that are hard to report on. */
@@ -99,6 +105,57 @@ final class Searches {
             })
         .quiet()
         .await();
+  }
+
+  /** More noise than effect, so that most points are tied, and a single run is the best of all. */
+  static ExperimentResult ties(KatibClient katib) {
+    TuneSpec spec =
+        TuneSpec.builder("ties")
+            .parameter("lr", Search.logUniform(0.001, 0.1))
+            .parameter("width", Search.integer(16, 256))
+            .baseline(Map.of("lr", 0.002, "width", 32))
+            .maximize("accuracy")
+            .algorithm(Algorithm.random().seed(4))
+            .repeats(5)
+            .maxTrials(60)
+            .build();
+    return katib
+        .tune(
+            spec,
+            trial -> {
+              double lr = trial.getDouble("lr");
+              double luck =
+                  new SplittableRandom(Double.doubleToLongBits(lr) + trial.seed()).nextGaussian();
+              double top = 0.9 - 0.01 * Math.abs(Math.log10(lr) + 2) + 0.008 * luck;
+              for (int step = 1; step <= 10; step++) {
+                trial.reportMetric("accuracy", top - 0.2 * Math.pow(0.5, step));
+              }
+            })
+        .quiet()
+        .await();
+  }
+
+  /** Four trials that took 0.2 s, 1.5 s, 170 s and over two hours, as their export has it. */
+  static ExperimentResult timed(Path file) throws IOException {
+    Optimizer optimizer =
+        Optimizer.create(
+            TuneSpec.builder("timed")
+                .parameter("lr", Search.logUniform(0.001, 0.1))
+                .parameter("act fn", Search.choice("leaky relu", "tanh"))
+                .tryFirst(Map.of("lr", 0.0123456789, "act fn", "leaky relu"))
+                .tryFirst(Map.of("lr", 0.002, "act fn", "tanh"))
+                .tryFirst(Map.of("lr", 0.05, "act fn", "tanh"))
+                .tryFirst(Map.of("lr", 0.07, "act fn", "leaky relu"))
+                .minimize("loss")
+                .maxTrials(4)
+                .build());
+    DoubleStream.of(0.9039349, 0.5, 0.7, 2).forEach(loss -> optimizer.tell(optimizer.ask(), loss));
+    JsonNode export = Jupyter.JSON.readTree(optimizer.result().toJson());
+    double[] seconds = {0.21, 1.5, 170, 7_500};
+    for (int i = 0; i < seconds.length; i++) {
+      export.withObject("/trials/" + i).put("seconds", seconds[i]);
+    }
+    return ExperimentResult.load(Files.writeString(file, export.toString()));
   }
 
   /** Any number of trials, with markup wherever a user's text goes. */

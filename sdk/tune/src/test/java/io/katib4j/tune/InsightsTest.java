@@ -32,8 +32,7 @@ class InsightsTest {
                 + "had max_depth=0, and no other did. Take that out of the search space, or make"
                 + " the code handle it.",
             all
-                + "ended with the same message: \"No tree\". To fix it, start from the message and"
-                + " log of trial "
+                + "ended with the same message: \"No tree\". To fix it, start from trial "
                 + failed.get(0).number()
                 + ".");
     assertThat(result.toString()).endsWith("\n- " + String.join("\n- ", of(result)));
@@ -47,6 +46,18 @@ class InsightsTest {
         .contains("had max_depth at least 7 and by=dart, and no other did.");
     assertThat(failing(p -> p.getString("by").equals("dart") && p.number() % 4 > 0).get(0))
         .containsPattern("had by=dart, as did \\d+ of the \\d+ others");
+  }
+
+  @Test
+  void aValueThatTooFewFailuresShareToBeBlamedIsStillNamed() {
+    TuneSpec.Builder spec = trees("random", 1).maxTrials(6);
+    IntStream.range(0, 6)
+        .forEach(i -> spec.tryFirst(Map.of("by", i < 4 ? "dart" : "tree", "max_depth", i)));
+
+    assertThat(of(run(spec, p -> 1, p -> p.number() <= 3 ? "No tree" : "")))
+        .containsExactly(
+            "All 3 failed trials ended with the same message: \"No tree\". They share by=dart (as"
+                + " do 1 of the 3 that worked). To fix it, start from trial 1.");
   }
 
   @Test

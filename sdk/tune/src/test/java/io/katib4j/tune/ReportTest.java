@@ -48,7 +48,8 @@ class ReportTest {
     add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 60.0));
 
     assertThat(page(trial -> Map.of()))
-        .contains("meets the constraints", "<i class=\"infeasible\" data-at=\"60,1\"")
+        .contains(
+            "meets the constraint (bytes at most 50).", "<i class=\"infeasible\" data-at=\"60,1\"")
         .doesNotContain("class=\"best\"");
   }
 
@@ -63,7 +64,7 @@ class ReportTest {
             "Parallel coordinates",
             "<polyline class=\"failed m0\" data-at=\"1,0 2,1 3,2\"",
             "<polyline class=\"running m0\"")
-        .doesNotContain("NaN");
+        .doesNotContainPattern("(?s)NaN.*<script>");
   }
 
   @Test
@@ -145,9 +146,20 @@ class ReportTest {
     assertThat(page(trial -> Map.of()))
         .contains(
             "On the Pareto front: trials 2, 3.",
-            "Breaking a constraint: trial 1.",
-            "SUCCEEDED, breaks a constraint",
-            "SUCCEEDED, best, on the Pareto front");
+            "Breaking the constraint (bytes at most 50): trial 1.",
+            "SUCCEEDED, </span>breaks the constraint (bytes at most 50)<",
+            "SUCCEEDED, </span>best, on the Pareto front");
+  }
+
+  @Test
+  void theSummaryNamesTheLimitThatABaselineBreaks() {
+    spec.requireAtMost("bytes", 50).requireAtLeast("speed", 1).baseline(Map.of("x", 1.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 60.0, "speed", 2.0));
+    add(TrialState.SUCCEEDED, Map.of("loss", 2.0, "bytes", 40.0, "speed", 2.0));
+
+    assertThat(page(trial -> Map.of()))
+        .contains("It meets the constraint (bytes at most 50), which the baseline (trial 1, 1)")
+        .doesNotContain("Breaking the constraint (speed");
   }
 
   @Test

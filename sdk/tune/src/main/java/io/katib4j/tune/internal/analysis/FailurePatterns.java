@@ -4,6 +4,7 @@ import static java.math.RoundingMode.CEILING;
 import static java.math.RoundingMode.FLOOR;
 import static java.util.Comparator.comparingDouble;
 import static java.util.Comparator.comparingInt;
+import static java.util.Comparator.comparingLong;
 
 import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -15,6 +16,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -78,7 +80,7 @@ public final class FailurePatterns {
               .mapToObj(left::get)
               .toList();
     }
-    sameMessage(failures(snapshot.trials())).ifPresent(found::add);
+    sameMessage(snapshot.trials(), String.join("\n", found)).ifPresent(found::add);
     return found;
   }
 
@@ -238,7 +240,8 @@ public final class FailurePatterns {
   }
 
   /** Tells of the commonest message, apart from its numbers, if at least half have it. */
-  private static Optional<String> sameMessage(List<TrialRecord> failures) {
+  private static Optional<String> sameMessage(List<TrialRecord> trials, String said) {
+    List<TrialRecord> failures = failures(trials);
     return byMessage(failures).stream()
         .filter(same -> !headline(same.get(0)).isBlank())
         .findFirst()
@@ -250,9 +253,48 @@ public final class FailurePatterns {
                         ? " ended with the same message: \""
                         : " ended with a message like \"")
                     + Text.line(headline(same.get(0)), 200)
-                    + "\". To fix it, start from the message and log of trial "
+                    + "\"."
+                    + shared(same, trials, said).map(fact -> " They share " + fact).orElse("")
+                    + " To fix it, start from trial "
                     + same.get(0).number()
                     + ".");
+  }
+
+  /**
+   * Names the values that some failed trials all have, the rarest first, unless they are already
+   * said. That is a fact and not a cause: the search may simply have favoured them.
+   */
+  public static Optional<String> shared(
+      List<TrialRecord> failures, List<TrialRecord> trials, String said) {
+    List<TrialRecord> worked =
+        trials.stream()
+            .filter(each -> each.state().isFinished() && each.state() != TrialState.FAILED)
+            .toList();
+    return failures.get(0).parameters().entrySet().stream()
+        .filter(value -> failures.size() > 1 && having(value, failures) == failures.size())
+        .filter(value -> having(value, worked) < worked.size())
+        .sorted(comparingLong(value -> having(value, worked)))
+        .map(
+            value ->
+                Map.entry(
+                    Words.name(value.getKey()) + "=" + Words.name(value.getValue()),
+                    having(value, worked)))
+        .filter(value -> !said.contains(" " + value.getKey() + ","))
+        .limit(MOST_PATTERNS)
+        .map(
+            value ->
+                value.getKey()
+                    + " (as do "
+                    + value.getValue()
+                    + " of the "
+                    + worked.size()
+                    + " that worked)")
+        .reduce((one, other) -> one + " and " + other)
+        .map(facts -> facts + ".");
+  }
+
+  private static long having(Map.Entry<String, String> value, List<TrialRecord> trials) {
+    return trials.stream().filter(each -> each.parameters().entrySet().contains(value)).count();
   }
 
   private static String headline(TrialRecord trial) {

@@ -13,10 +13,12 @@ import io.katib4j.tune.internal.spec.Study;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What can be said of the winner, in the same words wherever a result is shown. */
 public final class Verdict {
   private static final int MOST_NAMED = 8;
+  private static final String TIED = "tied";
 
   private Verdict() {}
 
@@ -38,24 +40,43 @@ public final class Verdict {
             : "");
   }
 
+  /** Returns how a point that meets the constraints stands against the winner. */
+  public static String standing(Leaderboard board, RankedPoint point) {
+    if (point.equals(board.first())) {
+      return "best";
+    }
+    return board.gap(point).mean() < 0 ? "passed over" : board.isTied(point) ? TIED : "behind";
+  }
+
+  /** Returns the points that cannot be told apart from the winner, best first. */
+  public static List<RankedPoint> tied(Leaderboard board) {
+    return board.ranking().stream().filter(each -> standing(board, each).equals(TIED)).toList();
+  }
+
+  /** Returns the constraints that a point's estimates break, or else all of its runs. */
+  public static List<Goal.Constraint> broken(Goal goal, RankedPoint point) {
+    return goal.constraints().stream()
+        .filter(
+            each ->
+                Stream.of(point.summary(), point.typical())
+                    .anyMatch(trial -> !(each.violation(trial.judged(goal, each.metric())) <= 0)))
+        .toList();
+  }
+
   /**
    * Returns sentences on the winner's faults, its rivals and the baseline. There must be a winner.
    */
   public static List<String> of(Snapshot snapshot, Leaderboard board) {
     Goal goal = snapshot.study().goal();
     RankedPoint first = requireNonNull(board.first());
-    List<String> sentences = faults(goal, board, first);
+    List<String> sentences = ownRuns(goal, board, first);
     List<RankedPoint> others = board.ranking().stream().skip(1).toList();
     RankedPoint passed =
         others.stream()
             .filter(each -> board.gap(each).mean() < 0 && !board.isPartial(each))
             .min(Comparator.comparingDouble(each -> board.gap(each).mean()))
             .orElse(null);
-    List<Integer> tied =
-        others.stream()
-            .filter(each -> board.isTied(each) && board.gap(each).mean() >= 0)
-            .map(each -> each.typical().number())
-            .toList();
+    List<Integer> tied = tied(board).stream().map(each -> each.typical().number()).toList();
     if (!board.hasIntervals()) {
       if (snapshot.study().protocol().repeats() > 1) {
         sentences.add("No point has two results, so the noise is not known.");
@@ -65,7 +86,7 @@ public final class Verdict {
     } else if (!tied.isEmpty()) {
       sentences.add(
           "It cannot be told apart from "
-              + (tied.size() == 1 ? "the point of " : "the points of ")
+              + (tied.size() == 1 ? "the point of " : tied.size() + " other points, those of ")
               + trials(tied)
               + ".");
     } else if (!others.isEmpty() && passed == null) {
@@ -78,7 +99,7 @@ public final class Verdict {
               + " looks better, at "
               + Text.number(board.mean(passed))
               + ", but "
-              + reason(passed)
+              + reason(goal, passed)
               + ".");
     }
     if (!snapshot.study().protocol().baseline().isEmpty()) {
@@ -87,9 +108,18 @@ public final class Verdict {
     return sentences;
   }
 
-  /** Says how many of the winner's own runs failed, or broke a constraint. */
-  private static List<String> faults(Goal goal, Leaderboard board, RankedPoint first) {
+  /** Says what the winner's own runs gave, and how many failed or broke a constraint. */
+  private static List<String> ownRuns(Goal goal, Leaderboard board, RankedPoint first) {
     List<String> sentences = new ArrayList<>();
+    if (board.isNoisy()) {
+      sentences.add(
+          "The estimate is what fresh runs should give. It is adjusted for luck, so it need not be"
+              + " the mean of the runs, nor the "
+              + Text.number(first.typical().objective(goal))
+              + " of trial "
+              + first.typical().number()
+              + " alone.");
+    }
     if (first.failures() > 0) {
       sentences.add(
           first.failures() + " of its " + runs(first.failures() + first.runs()) + " failed.");
@@ -109,14 +139,17 @@ public final class Verdict {
               + " broke that.");
     }
     if (first.doubt() != RankedPoint.Doubt.NONE) {
-      sentences.add("It is in doubt, as every point is: " + reason(first) + ".");
+      sentences.add("It is in doubt, as every point is: " + reason(goal, first) + ".");
     }
     return sentences;
   }
 
-  private static String reason(RankedPoint point) {
+  private static String reason(Goal goal, RankedPoint point) {
     return switch (point.doubt()) {
-      case UNPROVEN -> "it is not shown to meet the constraints by more than the noise";
+      case UNPROVEN ->
+          "it is not shown to meet "
+              + Text.constraints(goal.constraints())
+              + " by more than the noise";
       case UNTESTED, SUSPECT ->
           "it has had only "
               + runs(point.runs() + point.failures())
@@ -147,7 +180,11 @@ public final class Verdict {
     if (baseline.equals(first)) {
       return "It is the baseline: no other point is shown to beat your present settings.";
     } else if (!baseline.isFeasible()) {
-      return "It meets the constraints, which " + subject + " breaks.";
+      return "It meets "
+          + Text.constraints(broken(study.goal(), baseline))
+          + ", which "
+          + subject
+          + " breaks.";
     }
     Interval gain = board.gap(baseline);
     return (gain.low() > 0

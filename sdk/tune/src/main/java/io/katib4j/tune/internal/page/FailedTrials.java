@@ -7,7 +7,6 @@ import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.Predicate;
 
 /** What the failed trials have in common, and each kind of failure with the end of its log. */
 final class FailedTrials {
@@ -21,17 +20,21 @@ final class FailedTrials {
 
   static void write(Markup out, Standings standings, Function<TrialRecord, String> logs) {
     List<TrialRecord> failed = standings.failed();
-    shared(out, standings, failed);
+    FailurePatterns.shared(failed, standings.snapshot.trials(), "")
+        .ifPresent(fact -> out.add("p", "All " + failed.size() + " failed trials share " + fact));
     List<List<TrialRecord>> kinds = FailurePatterns.byMessage(failed);
     for (List<TrialRecord> same : kinds.subList(0, Math.min(MOST_KINDS, kinds.size()))) {
       TrialRecord example = same.get(0);
       out.add(
               "h3",
-              "Failed alike: " + Verdict.trials(same.stream().map(TrialRecord::number).toList()))
+              (same.size() > 1 ? "Failed alike: " : "Failed: ")
+                  + Verdict.trials(same.stream().map(TrialRecord::number).toList()))
           .add("pre", example.message(), "tabindex", 0);
       try {
         String end = end(logs.apply(example));
-        if (!end.isEmpty()) {
+        if (end.isEmpty()) {
+          out.add("p", "Trial " + example.number() + " left no log.", "class", "note");
+        } else {
           out.add("p", "The log of trial " + example.number() + " ends:", "class", "note")
               .add("pre", end, "class", "log", "tabindex", 0);
         }
@@ -42,34 +45,6 @@ final class FailedTrials {
     if (kinds.size() > MOST_KINDS) {
       out.add("p", "The table has the other failures.", "class", "note");
     }
-  }
-
-  /** A fact and not a finding: the search may simply have favoured that value. */
-  private static void shared(Markup out, Standings standings, List<TrialRecord> failed) {
-    List<TrialRecord> others = standings.ranked;
-    failed
-        .get(0)
-        .parameters()
-        .forEach(
-            (name, value) -> {
-              Predicate<TrialRecord> has = trial -> value.equals(trial.parameters().get(name));
-              long spared = others.stream().filter(has).count();
-              if (failed.size() > 2 && failed.stream().allMatch(has) && spared < others.size()) {
-                out.add(
-                    "p",
-                    "All "
-                        + failed.size()
-                        + " failed trials had "
-                        + name
-                        + "="
-                        + value
-                        + ", as did "
-                        + spared
-                        + " of the "
-                        + others.size()
-                        + " that worked.");
-              }
-            });
   }
 
   private static String end(String log) {

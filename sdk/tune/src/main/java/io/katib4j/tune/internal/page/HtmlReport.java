@@ -26,7 +26,11 @@ public final class HtmlReport {
   private static final String STYLE =
       resource("report.css") + resource("charts.css") + resource("live.css");
   private static final String SCRIPT =
-      resource("zoom.js") + resource("table.js") + resource("follow.js") + resource("live.js");
+      resource("zoom.js")
+          + resource("table.js")
+          + resource("filter.js")
+          + resource("follow.js")
+          + resource("live.js");
   private static final String HASH =
       Base64.getEncoder().encodeToString(Hashing.sha256().hashString(SCRIPT, UTF_8).asBytes());
 

@@ -26,7 +26,8 @@ final class Parallel {
         .open("figure", "class", "parallel", "style", "--axes:" + axes.size())
         .open("div", "class", "area", "role", "img", "aria-label", "Each trial as a line");
     Plot.openLines(out);
-    List<TrialRecord> drawn = standings.drawn;
+    List<TrialRecord> drawn =
+        standings.drawn.stream().filter(each -> !standings.isFurtherRun(each)).toList();
     int unranked = (int) drawn.stream().filter(each -> Double.isNaN(height(each, last))).count();
     for (int rank = 0; rank < drawn.size(); rank++) {
       double share = (rank + 1.0 - unranked) / (drawn.size() - unranked);
@@ -41,7 +42,10 @@ final class Parallel {
     for (int i = 0; i <= last; i++) {
       axis(out, i);
     }
-    out.close().close().close().add("p", "Stronger lines are better trials.", "class", "note");
+    out.close().close().close();
+    if (!standings.ranked.isEmpty()) {
+      out.add("p", "Stronger lines are better trials.", "class", "note");
+    }
   }
 
   private void line(Markup out, TrialRecord trial, double strength) {
@@ -68,7 +72,9 @@ final class Parallel {
     Scale scale = axes.get(index);
     out.open("div", "class", "axis", "style", "left:" + Plot.percent(across(index)));
     out.add("div", scale.title(), "class", scale.log() ? "title log" : "title");
-    Plot.ticks(out, scale, false);
+    if (index < axes.size() - 1 || !standings.ranked.isEmpty()) {
+      Plot.ticks(out, scale, false);
+    }
     List<Double> heights = standings.drawn.stream().map(trial -> height(trial, index)).toList();
     if (heights.contains(Double.NaN)) {
       out.add("span", index == axes.size() - 1 ? "failed" : "inactive", "class", "lane");
@@ -87,6 +93,11 @@ final class Parallel {
 
   private double height(TrialRecord trial, int index) {
     Scale scale = axes.get(index);
-    return scale.place(index == axes.size() - 1 ? standings.value(trial) : scale.valueOf(trial));
+    return scale.place(
+        index < axes.size() - 1
+            ? scale.valueOf(trial)
+            : Double.isNaN(standings.value(trial))
+                ? Double.NaN
+                : standings.shown(trial, standings.goal.metric()));
   }
 }

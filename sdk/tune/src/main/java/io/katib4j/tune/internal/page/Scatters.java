@@ -1,11 +1,14 @@
 package io.katib4j.tune.internal.page;
 
 import io.katib4j.tune.internal.display.Markup;
-import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.engine.Leaderboard;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.page.Plot.Point;
 import io.katib4j.tune.internal.spec.Goal;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 
 /** The charts with a mark for each trial, at the height of its objective. */
@@ -20,25 +23,41 @@ final class Scatters {
     this.goal = standings.goal;
   }
 
+  /** The line goes by the verdict's order, so it ends at the winner and never passes it. */
   void bestSoFar() {
-    List<TrialRecord> trials = standings.snapshot.trials();
-    int last = trials.stream().mapToInt(TrialRecord::number).max().orElse(1);
+    Leaderboard board = standings.board;
+    int last = standings.snapshot.trials().stream().mapToInt(TrialRecord::number).max().orElse(1);
     Plot plot = plot(Scale.counting("trial", last));
-    List<Point> leaders = new ArrayList<>();
-    TrialRecord leader = null;
-    for (TrialRecord trial : trials) {
-      if (Judge.isFeasible(goal, trial)
-          && (leader == null || Judge.order(goal).compare(trial, leader) < 0)) {
-        leader = trial;
-        leaders.add(new Point(trial.number(), trial.objective(goal)));
+    Deque<Point> leaders = new ArrayDeque<>();
+    for (RankedPoint point : board.ranking()) {
+      int begun = point.trials().get(0).number();
+      if (leaders.isEmpty() || (begun < leaders.getFirst().x() && board.gap(point).mean() >= 0)) {
+        leaders.addFirst(new Point(begun, board.mean(point)));
       }
     }
-    if (leader != null) {
-      leaders.add(new Point(last, leader.objective(goal)));
-      plot.line(stairs(leaders), "best");
+    RankedPoint baseline = board.baseline();
+    if (baseline != null) {
+      double height = board.mean(baseline);
+      plot.line(List.of(new Point(1, height), new Point(last, height)), "baseline m1");
     }
-    standings.drawn.forEach(trial -> standings.mark(plot, trial, trial.number()));
+    if (!leaders.isEmpty()) {
+      leaders.add(new Point(last, leaders.getLast().y()));
+      plot.line(stairs(List.copyOf(leaders)), "best");
+    }
+    for (TrialRecord trial : standings.drawn) {
+      RankedPoint point = Double.isNaN(standings.value(trial)) ? null : standings.point(trial);
+      TrialRecord first = standings.noisy && point != null ? point.trials().get(0) : trial;
+      standings.mark(plot, trial, first.number(), trial.number());
+    }
     plot.write(out, "", List.of());
+    if (standings.noisy) {
+      out.add(
+          "p",
+          "A mark is a point's adjusted estimate from all its runs, here at its first trial."
+              + " Follow it to see the runs, as small rings.",
+          "class",
+          "note");
+    }
   }
 
   void slices() {
@@ -49,7 +68,8 @@ final class Scatters {
       double room = parameter.whole() && parameter.high() - parameter.low() < 25 ? 0.5 : 0;
       for (TrialRecord trial : standings.drawn) {
         double shift = parameter.log() ? 0 : room * ((trial.number() * 0.618) % 1 - 0.5);
-        standings.mark(plot, trial, parameter.valueOf(trial) + shift);
+        double x = parameter.valueOf(trial) + shift;
+        standings.mark(plot, trial, x, x);
       }
       plot.write(out, "", List.of());
     }
@@ -64,7 +84,7 @@ final class Scatters {
         aim != null
             ? standings.range(aim)
             : Range.bulk(standings.ranked.stream().mapToDouble(each -> each.judged(goal, metric)))
-                .and(standings.ranked.get(0).judged(goal, metric));
+                .and(standings.shown(standings.ranked.get(0), metric));
     List<Goal.Constraint> constraints = constraints(metric);
     String title = metric + (aim == null ? "" : aim.maximize() ? " (maximized)" : " (minimized)");
     for (Goal.Constraint constraint : constraints) {
@@ -77,14 +97,21 @@ final class Scatters {
       plot.line(
           stairs(
               Standings.spread(standings.front, standings.drawn.size() + 1).stream()
-                  .map(trial -> new Point(trial.judged(goal, metric), trial.objective(goal)))
+                  .map(
+                      trial ->
+                          new Point(
+                              standings.shown(trial, metric),
+                              standings.shown(trial, goal.metric())))
                   .sorted((a, b) -> Double.compare(aim.loss(a.x()), aim.loss(b.x())))
                   .toList()),
           "front");
     }
     standings.drawn.stream()
         .filter(trial -> Double.isFinite(trial.judged(goal, metric)))
-        .forEach(trial -> standings.mark(plot, trial, trial.judged(goal, metric)));
+        .forEach(
+            trial ->
+                standings.mark(
+                    plot, trial, standings.shown(trial, metric), trial.judged(goal, metric)));
     plot.write(out, "trade", List.of());
   }
 

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Ordering;
 import io.katib4j.tune.TrialState;
-import io.katib4j.tune.internal.engine.Judge;
+import io.katib4j.tune.internal.display.Verdict;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -15,9 +15,12 @@ import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How the trials of a result stand, which all its charts and its table show alike. */
@@ -33,7 +36,10 @@ final class Standings {
   final Leaderboard board;
   final @Nullable TrialRecord best;
 
-  /** The trials with an objective, best first. */
+  /** Whether runs of a point differ. The charts then show each point once, at its estimate. */
+  final boolean noisy;
+
+  /** The trials with an objective, best first. With noise, they go by their points. */
   final List<TrialRecord> ranked;
 
   /** The Pareto front, which is empty under one objective. */
@@ -48,6 +54,9 @@ final class Standings {
   private final Set<Integer> onFront;
   private final boolean live;
 
+  /** By the number of each of its trials. */
+  private final Map<Integer, RankedPoint> points = new HashMap<>();
+
   Standings(Snapshot snapshot, boolean live) {
     this.live = live;
     this.snapshot = snapshot;
@@ -55,13 +64,13 @@ final class Standings {
     this.board = snapshot.leaderboard();
     RankedPoint first = board.first();
     this.best = first == null ? null : first.typical();
+    this.noisy = board.isNoisy();
+    board.all().forEach(each -> each.trials().forEach(run -> points.put(run.number(), each)));
     this.ranked =
-        snapshot.trials().stream()
-            .filter(trial -> trial.state().isFinished() && trial.state() != TrialState.FAILED)
-            .filter(trial -> Double.isFinite(trial.objective(goal)))
-            .sorted(
-                Comparator.comparing((TrialRecord trial) -> !trial.equals(best))
-                    .thenComparing(Judge.order(goal)))
+        board.all().stream()
+            .flatMap(each -> Stream.concat(Stream.of(each.typical()), each.trials().stream()))
+            .filter(trial -> trial.state().isFinished() && Double.isFinite(value(trial)))
+            .distinct()
             .toList();
     this.front = goal.further().isEmpty() ? List.of() : board.front();
     this.onFront = front.stream().map(TrialRecord::number).collect(toSet());
@@ -76,7 +85,7 @@ final class Standings {
         snapshot.study().dimensions().stream()
             .map(each -> Scale.of(each, each.isChoice() ? snapshot.trials() : inside))
             .toList();
-    int room = MAX_MARKS / (parameters.size() + goal.judged().size() + 1);
+    int room = MAX_MARKS / (noisy ? 2 : 1) / (parameters.size() + goal.judged().size() + 1);
     this.drawn =
         Lists.reverse(
             choose(Math.max(100, Math.min(live ? MAX_DRAWN_LIVE : MAX_DRAWN, room)), failed()));
@@ -86,8 +95,8 @@ final class Standings {
   Range range(Goal.Aim aim) {
     return Range.competitive(
             ranked.stream().mapToDouble(trial -> trial.judged(goal, aim.metric())), aim.maximize())
-        .and(Range.of(front.stream().mapToDouble(trial -> trial.judged(goal, aim.metric()))))
-        .and(best == null ? Double.NaN : best.judged(goal, aim.metric()));
+        .and(Range.of(front.stream().mapToDouble(trial -> shown(trial, aim.metric()))))
+        .and(best == null ? Double.NaN : shown(best, aim.metric()));
   }
 
   List<TrialRecord> failed() {
@@ -100,8 +109,12 @@ final class Standings {
    */
   List<TrialRecord> choose(int most, List<TrialRecord> others) {
     List<TrialRecord> last = sample(others, Math.max(most / 5, most - ranked.size()));
-    List<TrialRecord> frontFirst = new ArrayList<>(front);
-    ranked.stream().filter(trial -> !isOnFront(trial)).forEach(frontFirst::add);
+    List<TrialRecord> frontFirst =
+        ranked.stream()
+            .sorted(
+                Comparator.comparing(
+                    trial -> !(trial.equals(best) || isOnFront(trial) || isBaseline(trial))))
+            .toList();
     int leaders = Math.min(ranked.size(), most / 3);
     List<TrialRecord> chosen = new ArrayList<>(frontFirst.subList(0, leaders));
     chosen.addAll(sample(frontFirst.subList(leaders, ranked.size()), most - leaders - last.size()));
@@ -132,24 +145,51 @@ final class Standings {
     return onFront.contains(trial.number());
   }
 
-  boolean breaksAConstraint(TrialRecord trial) {
-    return Double.isFinite(value(trial)) && !Judge.isFeasible(goal, trial);
+  boolean isBaseline(TrialRecord trial) {
+    return snapshot.study().protocol().isBaseline(trial.parameters());
+  }
+
+  /** Returns the point that a trial ran, if that has a result. */
+  @Nullable RankedPoint point(TrialRecord trial) {
+    return points.get(trial.number());
+  }
+
+  /** Returns whether a trial is left to its point's mark, until that is followed. */
+  boolean isFurtherRun(TrialRecord trial) {
+    RankedPoint point = point(trial);
+    return noisy && point != null && !Double.isNaN(value(trial)) && !trial.equals(point.typical());
+  }
+
+  /** Returns where a trial is drawn: with noise, at its point's estimate. */
+  double shown(TrialRecord trial, String metric) {
+    RankedPoint point = point(trial);
+    return (noisy && point != null && !Double.isNaN(value(trial)) ? point.summary() : trial)
+        .judged(goal, metric);
+  }
+
+  private boolean breaksAConstraint(TrialRecord trial) {
+    RankedPoint point = point(trial);
+    return Double.isFinite(value(trial)) && point != null && !point.isFeasible();
   }
 
   /** Returns what sets a trial apart, beyond its state. */
   List<String> standing(TrialRecord trial) {
     List<String> labels = new ArrayList<>();
+    RankedPoint point = Double.isNaN(value(trial)) ? null : point(trial);
     if (kind(trial) == Kind.BEST) {
       labels.add(Kind.BEST.label);
+    } else if (point != null && point.equals(board.first())) {
+      labels.add("run of the best");
+    } else if (point != null && !point.isFeasible()) {
+      labels.add("breaks " + Text.constraints(Verdict.broken(goal, point)));
+    } else if (point != null && noisy) {
+      labels.add(Verdict.standing(board, point));
     }
     if (isOnFront(trial)) {
       labels.add(Kind.FRONT.label);
     }
-    if (breaksAConstraint(trial)) {
-      labels.add(Kind.INFEASIBLE.label);
-    }
-    if (snapshot.study().protocol().isBaseline(trial.parameters())) {
-      labels.add("baseline");
+    if (isBaseline(trial)) {
+      labels.add(Kind.BASELINE.label);
     }
     return labels;
   }
@@ -166,6 +206,8 @@ final class Standings {
       return Kind.RUNNING;
     } else if (trial.state() == TrialState.FAILED) {
       return Kind.FAILED;
+    } else if (isBaseline(trial)) {
+      return Kind.BASELINE;
     } else if (isOnFront(trial)) {
       return Kind.FRONT;
     } else if (breaksAConstraint(trial)) {
@@ -174,25 +216,35 @@ final class Standings {
     return trial.state() == TrialState.EARLY_STOPPED ? Kind.STOPPED : Kind.TRIAL;
   }
 
-  /** Marks a trial. The title stands in for the script's fuller tip. */
-  void mark(Plot plot, TrialRecord trial, double x) {
+  /**
+   * Marks a trial at {@code x}, and with noise also its own run, which shows while its point is
+   * followed. The title stands in for the script's fuller tip.
+   */
+  void mark(Plot plot, TrialRecord trial, double x, double xOfRun) {
     double y = value(trial);
-    plot.mark(
-        new Plot.Point(x, y),
-        kind(trial).style,
-        "data-trial",
-        trial.number(),
-        "title",
-        "Trial "
-            + trial.number()
-            + ": "
-            + (Double.isNaN(y) ? "failed" : Text.number(y))
-            + standing(trial).stream().map(label -> ", " + label).collect(joining()));
+    if (noisy && !Double.isNaN(y)) {
+      plot.mark(new Plot.Point(xOfRun, y), "run kin", "data-trial", trial.number());
+      y = shown(trial, goal.metric());
+    }
+    if (!isFurtherRun(trial)) {
+      plot.mark(
+          new Plot.Point(x, y),
+          kind(trial).style,
+          "data-trial",
+          trial.number(),
+          "title",
+          "Trial "
+              + trial.number()
+              + ": "
+              + (Double.isNaN(y) ? "failed" : Text.number(y))
+              + standing(trial).stream().map(label -> ", " + label).collect(joining()));
+    }
   }
 
   /** What a trial is drawn as. Each has its own shape, so that colour is not the only sign. */
   enum Kind {
     BEST("best", "best"),
+    BASELINE("baseline", "baseline"),
     FRONT("front", "on the Pareto front"),
     TRIAL("trial", "finished"),
     STOPPED("stopped", "stopped early"),

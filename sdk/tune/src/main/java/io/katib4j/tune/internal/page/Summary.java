@@ -5,7 +5,6 @@ import io.katib4j.tune.internal.analysis.Importance;
 import io.katib4j.tune.internal.analysis.Insights;
 import io.katib4j.tune.internal.display.Markup;
 import io.katib4j.tune.internal.display.Verdict;
-import io.katib4j.tune.internal.engine.Interval;
 import io.katib4j.tune.internal.engine.Leaderboard;
 import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.TrialRecord;
@@ -13,13 +12,10 @@ import io.katib4j.tune.internal.run.Snapshot;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Goal;
 import java.util.List;
-import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /** The top of the page: how it ended, the winner, how sure that is, and what to change. */
 final class Summary {
-  private static final int MOST_RANKED = 10;
-
   private final Markup out;
   private final Standings standings;
   private final Snapshot snapshot;
@@ -44,10 +40,14 @@ final class Summary {
       winner(first);
       Verdict.of(snapshot, board).forEach(sentence -> out.add("p", sentence));
     }
-    name(standings.front, "On the Pareto front: ");
-    name(
-        standings.ranked.stream().filter(standings::breaksAConstraint).toList(),
-        "Breaking a constraint: ");
+    name(standings.front.stream(), "On the Pareto front: ");
+    for (Goal.Constraint constraint : goal.constraints()) {
+      name(
+          board.all().stream()
+              .filter(each -> Verdict.broken(goal, each).contains(constraint))
+              .map(RankedPoint::typical),
+          "Breaking " + Text.constraints(List.of(constraint)) + ": ");
+    }
     List<String> insights = Insights.of(snapshot, importance);
     if (!insights.isEmpty()) {
       out.open("ul", "id", "insights");
@@ -55,16 +55,14 @@ final class Summary {
       out.close();
     }
     if (first != null && board.isNoisy()) {
-      ranking();
+      new Ranking(out, standings).write();
     }
   }
 
   private String counts() {
     long saved = snapshot.stepsSaved();
     return snapshot.state()
-        + ". "
-        + snapshot.message().lines().findFirst().orElse("")
-        + " Algorithm: "
+        + ". Algorithm: "
         + snapshot.study().algorithm().name()
         + ". Trials: "
         + snapshot.trials().size()
@@ -73,7 +71,8 @@ final class Summary {
         + " stopped early and "
         + snapshot.count(TrialState.FAILED)
         + " failed."
-        + (saved == 0 ? "" : " " + Text.stepsSaved(saved));
+        + (saved == 0 ? "" : " " + Text.stepsSaved(saved))
+        + snapshot.message().lines().findFirst().map(line -> " " + line).orElse("");
   }
 
   private void winner(RankedPoint first) {
@@ -87,7 +86,8 @@ final class Summary {
               "dt",
               aim.metric()
                   + (aim.maximize() ? " (maximized)" : " (minimized)")
-                  + (leads && first.runs() == 1 && step != null && step > 1
+                  + (board.isNoisy() ? ", adjusted estimate" : "")
+                  + (leads && !board.isNoisy() && first.runs() == 1 && step != null && step > 1
                       ? ", at step " + step
                       : ""))
           .add(
@@ -105,56 +105,10 @@ final class Summary {
     out.close().add("div", "", "data-copy", trial.number());
   }
 
-  private void name(List<TrialRecord> trials, String lead) {
-    if (!trials.isEmpty()) {
-      out.add(
-          "p",
-          lead + Verdict.trials(trials.stream().map(TrialRecord::number).sorted().toList()) + ".");
+  private void name(Stream<TrialRecord> trials, String lead) {
+    List<Integer> numbers = trials.map(TrialRecord::number).sorted().toList();
+    if (!numbers.isEmpty()) {
+      out.add("p", lead + Verdict.trials(numbers) + ".");
     }
-  }
-
-  /** Draws the leading points and the baseline, each as its interval on one scale. */
-  private void ranking() {
-    List<RankedPoint> shown =
-        Stream.concat(
-                board.ranking().stream().limit(MOST_RANKED), Stream.ofNullable(board.baseline()))
-            .distinct()
-            .toList();
-    Range range =
-        Range.of(
-            shown.stream()
-                .map(board::interval)
-                .flatMapToDouble(each -> DoubleStream.of(each.low(), each.high())));
-    Scale scale = Scale.of(goal.metric(), range);
-    out.open("section", "data-section", "ranking")
-        .add("h2", "Ranking")
-        .open("ol", "class", "ranking");
-    for (RankedPoint point : shown) {
-      Interval interval = board.interval(point);
-      boolean leads = point.equals(shown.get(0));
-      out.open("li", "class", leads ? "best" : board.isTied(point) ? "trial" : "stopped")
-          .add(
-              "span",
-              "Trial "
-                  + point.typical().number()
-                  + (point.equals(board.baseline()) ? ", baseline" : ""))
-          .open("span", "class", "interval")
-          .add(
-              "span",
-              "",
-              "style",
-              "left:"
-                  + Plot.percent(scale.place(interval.low()))
-                  + ";right:"
-                  + Plot.percent(1 - scale.place(interval.high())))
-          .add("i", "", "style", "left:" + Plot.percent(scale.place(interval.mean())))
-          .close()
-          .add(
-              "span",
-              Verdict.estimate(board, point)
-                  + (leads ? "" : board.isTied(point) ? ", tied" : ", behind"))
-          .close();
-    }
-    out.close().close();
   }
 }

@@ -1,16 +1,20 @@
 package io.katib4j.tune.internal.page;
 
+import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
+import io.katib4j.tune.TrialState;
 import io.katib4j.tune.internal.display.Columns;
 import io.katib4j.tune.internal.display.Markup;
+import io.katib4j.tune.internal.engine.RankedPoint;
 import io.katib4j.tune.internal.engine.Repeats;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Text;
 import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Study;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -22,7 +26,11 @@ final class TrialTable {
 
   static void write(Markup out, Standings standings) {
     List<String> parameters = Columns.parameters(standings.snapshot);
-    List<Columns.Metric> metrics = Columns.metrics(standings.snapshot);
+    // A phone's first screen is for what is judged.
+    List<Columns.Metric> metrics =
+        Columns.metrics(standings.snapshot).stream()
+            .sorted(comparing(each -> !standings.goal.judged().contains(each.name())))
+            .toList();
     List<String> conditional =
         standings.snapshot.study().dimensions().stream()
             .filter(each -> !each.when().isEmpty())
@@ -36,10 +44,18 @@ final class TrialTable {
     out.open("div", "class", "scroll").open("table").open("thead").open("tr");
     Consumer<String> heading = name -> out.open("th").add("button", name).close();
     Stream.of("trial", "state").forEach(heading);
+    if (standings.noisy) {
+      heading.accept("estimate");
+    }
     metrics.forEach(
         metric ->
             out.open("th", "data-name", metric.name())
-                .add("button", metric.name() + metric.label())
+                .add(
+                    "button",
+                    metric.name()
+                        + (standings.noisy && metric.label().isEmpty()
+                            ? " (this run)"
+                            : metric.label()))
                 .close());
     for (String name : parameters) {
       boolean numeric =
@@ -50,26 +66,25 @@ final class TrialTable {
           .add("button", name)
           .close();
     }
-    Stream.of(stepped ? "step" : "", repeated ? "repeat" : "", "time", "message")
+    Stream.of(stepped ? "step" : "", repeated ? "repeat" : "")
         .filter(name -> !name.isEmpty())
         .forEach(heading);
+    out.open("th", "data-millis", "").add("button", "time").close();
+    heading.accept("message");
     out.close().close().open("tbody");
+    Map<Map<String, String>, Integer> firsts = new HashMap<>();
     for (TrialRecord trial : standings.snapshot.trials()) {
-      Standings.Kind kind = standings.kind(trial);
-      out.open("tr", "class", kind.style, "data-trial", trial.number());
-      out.open("td", "title", trial.name()).add("button", Integer.toString(trial.number())).close();
-      out.open("td", "title", kind.label, "data-key", trial.state())
-          .add("i", "", "class", kind.style);
-      out.text(
-              trial.state()
-                  + standings.standing(trial).stream()
-                      .map(label -> ", " + label)
-                      .collect(joining()))
-          .close();
-      for (Columns.Metric metric : metrics) {
-        double value = metric.value().applyAsDouble(trial);
-        out.add("td", Text.number(value), "data-key", Double.isNaN(value) ? "" : value);
+      int number = trial.number();
+      int first = repeated ? firsts.computeIfAbsent(trial.parameters(), key -> number) : number;
+      out.open(
+          "tr", "class", standings.kind(trial).style, "data-trial", number, "data-point", first);
+      out.open("td", "title", trial.name()).add("button", Integer.toString(number)).close();
+      state(out, standings, trial);
+      if (standings.noisy) {
+        RankedPoint point = Double.isNaN(standings.value(trial)) ? null : standings.point(trial);
+        number(out, point == null ? Double.NaN : standings.board.mean(point));
       }
+      metrics.forEach(metric -> number(out, metric.value().applyAsDouble(trial)));
       for (String name : parameters) {
         parameter(out, trial.parameters().get(name), conditional.contains(name));
       }
@@ -84,6 +99,26 @@ final class TrialTable {
       out.close();
     }
     out.close().close().close();
+  }
+
+  /** A phone leaves out a state that the labels imply. */
+  private static void state(Markup out, Standings standings, TrialRecord trial) {
+    Standings.Kind kind = standings.kind(trial);
+    String labels = String.join(", ", standings.standing(trial));
+    boolean implied = trial.state() == TrialState.SUCCEEDED && !labels.isEmpty();
+    out.open("td", "title", implied ? labels : kind.label, "data-key", trial.state())
+        .add("i", "", "class", kind.style)
+        .add(
+            "span",
+            trial.state() + (labels.isEmpty() ? "" : ", "),
+            "class",
+            implied ? "implied" : "")
+        .text(labels)
+        .close();
+  }
+
+  private static void number(Markup out, double value) {
+    out.add("td", Text.number(value), "data-key", Double.isNaN(value) ? "" : value);
   }
 
   private static void parameter(Markup out, @Nullable String value, boolean conditional) {

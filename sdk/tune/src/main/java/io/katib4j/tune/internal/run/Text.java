@@ -7,6 +7,7 @@ import io.katib4j.tune.internal.spec.Goal;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -79,7 +80,14 @@ public final class Text {
 
   public static String noBest(Goal goal) {
     return "No trial has an objective"
-        + (goal.constraints().isEmpty() ? "" : " and meets the constraints");
+        + (goal.constraints().isEmpty() ? "" : " and meets " + constraints(goal.constraints()));
+  }
+
+  /** Names constraints with their limits. */
+  public static String constraints(List<Goal.Constraint> some) {
+    return some.stream()
+        .map(each -> line(each.metric(), 40) + " " + each.describe())
+        .collect(joining(", ", some.size() == 1 ? "the constraint (" : "the constraints (", ")"));
   }
 
   public static String parameters(TrialRecord trial) {

@@ -15,6 +15,11 @@ document.body.append(tip, bar);
 document.body.classList.add("live");
 
 const rowOf = (trial) => nodes.get(trial).at(-1);
+// The trials that ran the same point are lit together.
+const runs = new Map();
+for (const { dataset } of all("tbody tr")) runs.set(dataset.point, [...(runs.get(dataset.point) ?? []), dataset.trial]);
+const runsOf = (trial) => (trial ? runs.get(rowOf(trial).dataset.point) : []);
+const nodesOf = (trial) => runsOf(trial).flatMap((run) => nodes.get(run));
 const fact = (...texts) => element("div", "", ...texts.map((text) => element("span", "", text)));
 
 function facts(trial, most) {
@@ -26,15 +31,16 @@ function facts(trial, most) {
     fact(`Trial ${trial}`, cells[1].title),
     ...values.slice(0, most).map((pair) => fact(...pair)),
     ...(values.length > most ? [fact(`and ${values.length - most} more`)] : []),
+    ...(runsOf(trial).length > 1 ? [fact("runs of its point", runsOf(trial).join(", "))] : []),
     ...(said ? [fact(said)] : []),
   ];
 }
 
 function light(name, trial) {
   if (lit[name] === trial) return;
-  for (const node of nodes.get(lit[name]) ?? []) node.classList.remove(name);
+  for (const node of nodesOf(lit[name])) node.classList.remove(name);
   lit[name] = trial;
-  for (const node of nodes.get(trial) ?? []) node.classList.add(name);
+  for (const node of nodesOf(trial)) node.classList.add(name);
 }
 
 function follow(trial) {
@@ -42,18 +48,49 @@ function follow(trial) {
   bar.hidden = !lit.on;
   document.body.classList.toggle("following", !bar.hidden);
   if (!lit.on) return;
-  for (const node of nodes.get(trial)) if (node.localName === "polyline") node.parentNode.append(node);
+  for (const node of nodesOf(trial)) if (node.localName === "polyline") node.parentNode.append(node);
   const [title, ...rest] = facts(trial, Infinity);
-  bar.replaceChildren(title, copier(rowOf(trial)), ...rest, button("×", "Stop following", () => follow()));
+  bar.replaceChildren(title, copier(rowOf(trial)), ...rest, button("×", "Stop following", release));
   if (document.querySelector(".curves") && !document.querySelector(".curves .on")) {
     bar.append(fact("The report has no curves of it."));
   }
 }
 
 // The page ends above the bar, however high that is.
-new ResizeObserver(() => (document.body.style.paddingBottom = `${bar.offsetHeight}px`)).observe(bar);
+const makeRoom = () => (document.body.style.paddingBottom = `${bar.offsetHeight}px`);
+new ResizeObserver(makeRoom).observe(bar);
+
+// Scrolls the page so that the bar begins below this height of the window.
+function uncover(bottom) {
+  makeRoom();
+  if (lit.on) scrollBy(0, Math.max(0, bottom + 8 - bar.getBoundingClientRect().top));
+}
 
 const toggle = (trial) => follow(trial === lit.on ? undefined : trial);
+
+// To the keyboard, the bar comes right after the button that follows a trial.
+let opener;
+const openerNow = () => (opener?.closest(".on") ? opener : rowOf(lit.on).querySelector("button"));
+
+function release() {
+  if (lit.on && bar.contains(document.activeElement)) openerNow().focus({ preventScroll: true });
+  follow();
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") release();
+  if (event.key !== "Tab" || !lit.on) return;
+  const stops = all("button", bar);
+  if (!event.shiftKey && event.target.matches(`[data-trial="${lit.on}"] button`)) {
+    opener = event.target;
+    stops[0].focus();
+    event.preventDefault();
+  } else if (event.target === stops.at(event.shiftKey ? 0 : -1) && !openerNow().closest("[hidden]")) {
+    // Forwards, the browser goes on from there.
+    openerNow().focus();
+    if (event.shiftKey) event.preventDefault();
+  }
+});
 
 // Returns the mark or line that is nearest to the pointer, if one is near.
 function nearest(area, event) {
@@ -113,24 +150,35 @@ function point(figure, event) {
 
 for (const figure of all("figure")) {
   const area = figure.querySelector(".area");
-  let before;
+  let before, touched;
+  area.addEventListener("pointerdown", (event) => (touched = event.pointerType !== "mouse"));
   area.addEventListener("pointermove", (event) => point(figure, event));
   area.addEventListener("pointerleave", () => point());
   figure.addEventListener("zoom", () => point());
   area.addEventListener("click", (event) => {
     if (plots.get(figure)?.dragged) return;
     // A double click ends a zoom, so its second click takes back its first.
-    if (event.detail > 1) return follow(before);
+    if (event.detail > 1 && !touched) return follow(before);
     before = lit.on;
     point(figure, event);
-    toggle(lit.near);
+    // A finger cannot hover, so it taps to read, and that lets nothing go.
+    if (touched) {
+      follow(lit.near ?? lit.on);
+      uncover(event.clientY + 16);
+    } else {
+      toggle(lit.near);
+    }
     if (lit.on) rowOf(lit.on).closest(".scroll").scrollTop = rowOf(lit.on).offsetTop - 120;
   });
 }
-for (const body of all("tbody")) {
-  body.addEventListener("click", (event) => event.target.closest("details") || toggle(event.target.closest("tr")?.dataset.trial));
-  body.addEventListener("pointerover", (event) => light("near", event.target.closest("tr")?.dataset.trial));
-  body.addEventListener("pointerleave", () => light("near"));
+for (const list of all("tbody, .ranking")) {
+  const rowAt = (event) => event.target.closest("[data-trial]");
+  list.addEventListener("click", (event) => {
+    if (event.target.closest("td details") || !rowAt(event)) return;
+    toggle(rowAt(event).dataset.trial);
+    uncover(Math.min(rowAt(event).getBoundingClientRect().bottom, (list.closest(".scroll") ?? list).getBoundingClientRect().bottom));
+  });
+  list.addEventListener("pointerover", (event) => light("near", rowAt(event)?.dataset.trial));
+  list.addEventListener("pointerleave", () => light("near"));
 }
-addEventListener("keydown", (event) => event.key === "Escape" && follow());
 addEventListener("scroll", () => point());

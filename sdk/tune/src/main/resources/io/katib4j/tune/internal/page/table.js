@@ -1,4 +1,4 @@
-// The table of trials: sorting by a heading, a filter, and a trial's values as code.
+// The table of trials: sorting by a heading, and a trial's values as code.
 const table = document.querySelector("table");
 const heads = all("th");
 const keyOf = (cell) => cell.dataset.key ?? cell.textContent;
@@ -20,31 +20,6 @@ for (const heading of heads) {
     for (const { row } of rows) body.append(row);
     table.parentNode.scrollTop = 0;
   });
-}
-
-// A term compares a column, as in lr<0.01, or is text that the row must have.
-function condition(term) {
-  const [, name, operator, value] = /^(.+?)(<=|>=|!=|[<>=])(.+)$/.exec(term) ?? [];
-  const column = heads.find((heading) => (heading.dataset.name ?? heading.textContent).toLowerCase() === name);
-  if (!column) return (row) => Array.from(row.cells).some((cell) => cell.textContent.toLowerCase().includes(term));
-  return (row) => {
-    const text = keyOf(row.cells[column.cellIndex]).toLowerCase();
-    const order = text === value ? 0 : (text || undefined) - value;
-    return { "=": order === 0, "!=": order !== 0, "<": order < 0, ">": order > 0, "<=": order <= 0, ">=": order >= 0 }[operator];
-  };
-}
-
-if (table) {
-  const filter = Object.assign(element("input", ""), { type: "search", placeholder: "Filter, as in: failed trial>10", ariaLabel: "Filter the trials" });
-  const count = Object.assign(element("span", "note"), { role: "status" });
-  filter.addEventListener("input", () => {
-    const terms = filter.value.toLowerCase().replace(/\s*(<=|>=|!=|[<>=])\s*/g, "$1").split(/\s+/).filter(Boolean).map(condition);
-    const rows = Array.from(table.tBodies[0].rows);
-    for (const row of rows) row.hidden = !terms.every((holds) => holds(row));
-    count.textContent = terms.length ? `${rows.filter((row) => !row.hidden).length} of ${rows.length} trials` : "";
-    table.parentNode.scrollTop = 0;
-  });
-  table.parentNode.before(element("p", "filter", filter, count));
 }
 
 // Returns a row's active parameters, each as a literal of JSON with every digit.
@@ -69,13 +44,17 @@ const formats = {
 // The text is also shown and selected, since a notebook's frame may not write to the clipboard.
 function copier(row) {
   const field = Object.assign(element("input", ""), { readOnly: true, hidden: true, ariaLabel: "The trial's values" });
+  const said = Object.assign(element("span", "note"), { role: "status" });
   const copy = ([name, format]) =>
-    button(`Copy as ${name}`, `Copy as ${name}`, () => {
+    button(`Copy as ${name}`, `Copy as ${name}`, ({ target }) => {
       Object.assign(field, { value: format(literals(row)), hidden: false });
+      field.focus();
       field.select();
-      document.execCommand("copy");
+      const copied = document.execCommand("copy");
+      said.textContent = copied ? `Copied as ${name}.` : "The browser refused. Copy the selected text yourself.";
+      if (copied) target.focus();
     });
-  return element("div", "tools copier", ...Object.entries(formats).map(copy), field);
+  return element("div", "tools copier", ...Object.entries(formats).map(copy), said, field);
 }
 
 for (const place of all("[data-copy]")) place.append(copier(table.querySelector(`tr[data-trial="${place.dataset.copy}"]`)));
