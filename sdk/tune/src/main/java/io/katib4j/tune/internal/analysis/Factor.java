@@ -5,7 +5,9 @@ import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.spec.Dimension;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,8 @@ final class Factor {
   final List<String> values;
   private final double[] places;
 
+  private final Map<@Nullable String, Integer> levels = new HashMap<>();
+
   Factor(Dimension dimension, List<TrialRecord> trials) {
     this.dimension = dimension;
     List<String> seen =
@@ -33,6 +37,7 @@ final class Factor {
         ordered
             ? seen.stream().sorted(Comparator.comparingDouble(Double::parseDouble)).toList()
             : seen;
+    values.forEach(value -> levels.put(value, levels.size()));
     double[] scaled = new double[values.size()];
     Arrays.setAll(scaled, i -> ordered && !dimension.isChoice() ? scaled(i) : i);
     this.places =
@@ -52,8 +57,7 @@ final class Factor {
 
   /** Returns the position of a trial's value, or -1 if it has none. */
   int levelIn(TrialRecord trial) {
-    String value = valueIn(trial);
-    return value == null ? -1 : values.indexOf(value);
+    return levels.getOrDefault(valueIn(trial), -1);
   }
 
   /** Returns a level's place. An inactive number rests in the middle. */

@@ -119,7 +119,8 @@ public final class Judge {
 
   /** Returns whether a trial has an objective, and is known to meet every constraint. */
   public static boolean isFeasible(Goal goal, TrialRecord trial) {
-    return Double.isFinite(trial.objective(goal)) && broken(goal, trial).findAny().isEmpty();
+    return Double.isFinite(trial.objective(goal))
+        && (goal.constraints().isEmpty() || broken(goal, trial).findAny().isEmpty());
   }
 
   /**

@@ -20,7 +20,7 @@ public final class LiveReport {
   private static final Duration TICK = Duration.ofSeconds(1);
 
   /** A page takes time in proportion to its trials, to write and to open. */
-  private static final Duration PAUSE_PER_TRIAL = Duration.ofNanos(1_500_000);
+  private static final Duration PAUSE_PER_TRIAL = Duration.ofNanos(1_800_000);
 
   private final Run run;
   private final Clock clock;

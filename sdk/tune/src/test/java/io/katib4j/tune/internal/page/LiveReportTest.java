@@ -148,7 +148,7 @@ class LiveReportTest {
     IntStream.rangeClosed(4, 2_000).forEach(n -> trials.add(done(n, at(6), Double.NaN)));
     report.start();
     onLook = () -> reads.add("look");
-    follow(9);
+    follow(12);
 
     assertThat(reads.count("look")).isEqualTo(3);
   }
