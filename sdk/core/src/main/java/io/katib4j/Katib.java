@@ -10,8 +10,8 @@ import java.util.Optional;
  *
  * <p>Inside a trial the values go to that trial. Anywhere else they are printed. In a Kubeflow
  * Trainer job they also reach its status. A reporting call is safe from any thread and does not
- * wait for the network; what is pending is delivered when the JVM exits. {@link MetricsReporter}
- * has the rules and the settings.
+ * wait for the network; what is pending is delivered when the JVM exits. {@link MetricSink} has the
+ * rules, and {@link MetricsReporter} the settings.
  */
 public final class Katib {
   private Katib() {}

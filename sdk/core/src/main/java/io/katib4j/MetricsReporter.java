@@ -13,52 +13,42 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Reporting is safe from any thread, never waits for the network and never throws because of it.
  * Delivery is retried until {@link #close} or the end of the JVM; what cannot be delivered by then
- * is printed to standard output. A name has 1 to 255 characters, with no control character and no
- * space at either end, and a reporter takes at most 1,000 names.
+ * is printed to standard output.
  *
  * <p>In a Kubeflow Trainer job, the first rank's latest values also go to the job's status. If that
  * fails there is a warning, and no exception.
  */
-public interface MetricsReporter extends AutoCloseable {
+public interface MetricsReporter extends MetricSink, AutoCloseable {
   /** Returns a builder. What it leaves unset comes from system properties, then the environment. */
   static Builder builder() {
     return new Builder();
   }
 
-  /**
-   * Reports one value for each name. An empty map sends nothing.
-   *
-   * @throws IllegalArgumentException if a name or value is invalid; nothing is then recorded
-   */
+  // Declared again, since a serializable method reference to an inherited method cannot be read
+  // back by a class that was compiled when the method was here.
+
+  @Override
   void reportMetrics(Map<String, ? extends Number> metrics);
 
-  /** Reports one value. NaN and infinities are counted, warned about and left out. */
+  @Override
   void reportMetric(String name, double value);
 
-  /** Reports one value with the digits of a float: {@code 0.1f} is sent as {@code 0.1}. */
+  @Override
   void reportMetric(String name, float value);
 
-  /** Reports one whole number exactly. */
+  @Override
   void reportMetric(String name, long value);
 
-  /**
-   * Reports one value for each name, all at one step.
-   *
-   * @throws IllegalArgumentException if the step is negative, or a name or value is invalid
-   */
+  @Override
   void reportMetrics(Map<String, ? extends Number> metrics, long step);
 
-  /**
-   * Reports one value at a step, such as its epoch. Steps are 0 or more, and may skip. Without one,
-   * a metric counts its own reports from 1. A {@code tune()} trial keeps the step; Katib's rows
-   * have no field for it.
-   */
+  @Override
   void reportMetric(String name, double value, long step);
 
-  /** Reports one value at a step, with the digits of a float. */
+  @Override
   void reportMetric(String name, float value, long step);
 
-  /** Reports one whole number at a step, exactly. */
+  @Override
   void reportMetric(String name, long value, long step);
 
   /**

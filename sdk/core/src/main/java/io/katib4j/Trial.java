@@ -14,40 +14,35 @@ import java.util.concurrent.ExecutorService;
  *
  * <p>Safe for use from any thread.
  */
-public interface Trial extends Parameters {
+public interface Trial extends Parameters, MetricSink {
   /** Returns the trial's name, which is unique in its experiment. */
   String name();
 
-  /** Reports one value for each name, by the rules of {@link MetricsReporter}. */
+  // Declared again, since a serializable method reference to an inherited method cannot be read
+  // back by a class that was compiled when the method was here.
+
+  @Override
   void reportMetrics(Map<String, ? extends Number> metrics);
 
-  /** Reports one value. NaN and infinities are counted, warned about and left out. */
+  @Override
   void reportMetric(String name, double value);
 
-  /** Reports one value with the digits of a float. */
+  @Override
   void reportMetric(String name, float value);
 
-  /** Reports one whole number exactly. */
+  @Override
   void reportMetric(String name, long value);
 
-  /**
-   * Reports one value for each name, all at one step.
-   *
-   * @throws IllegalArgumentException if the step is negative, or a name or value is invalid
-   */
+  @Override
   void reportMetrics(Map<String, ? extends Number> metrics, long step);
 
-  /**
-   * Reports one value at a step, such as its epoch. Steps are 0 or more, and may skip. Without one,
-   * a metric counts its own reports from 1. A {@code tune()} trial keeps the step; Katib's rows
-   * have no field for it.
-   */
+  @Override
   void reportMetric(String name, double value, long step);
 
-  /** Reports one value at a step, with the digits of a float. */
+  @Override
   void reportMetric(String name, float value, long step);
 
-  /** Reports one whole number at a step, exactly. */
+  @Override
   void reportMetric(String name, long value, long step);
 
   /**

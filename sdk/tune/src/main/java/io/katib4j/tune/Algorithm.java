@@ -51,6 +51,20 @@ public final class Algorithm {
     return named("bayesianoptimization");
   }
 
+  /**
+   * Hyperband: many short trials, of which the best third run again with three times as much of a
+   * resource, and so on. The setting {@code eta} changes that factor.
+   *
+   * @param resource the numeric parameter that sets a trial's length, such as {@code "epochs"}
+   * @param most its largest value, which only the best trials get
+   */
+  public static Algorithm hyperband(String resource, double most) {
+    // Written as a search file has it, so that both make the same spec.
+    return named("hyperband")
+        .setting("resource_name", resource)
+        .setting("r_l", most == (long) most ? Long.toString((long) most) : Double.toString(most));
+  }
+
   /** Any algorithm by its name in Katib, including those that only a cluster has. */
   public static Algorithm named(String name) {
     return new Algorithm(new AlgorithmSpec(Names.checkStorable("algorithm name", name), Map.of()));

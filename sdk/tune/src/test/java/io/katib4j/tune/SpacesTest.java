@@ -138,8 +138,15 @@ class SpacesTest {
     }
   }
 
+  @Test
+  void hyperbandsFactoryWritesKatibsSettings() {
+    assertThat(Algorithm.hyperband("epochs", 27).spec.settings())
+        .isEqualTo(Map.of("resource_name", "epochs", "r_l", "27"));
+    assertThat(Algorithm.hyperband("share", 0.5).spec.settings()).containsEntry("r_l", "0.5");
+  }
+
   private static Algorithm hyperband(String resource) {
-    return Algorithm.named("hyperband").setting("resource_name", resource).setting("r_l", 9);
+    return Algorithm.hyperband(resource, 9);
   }
 
   private static List<String> points(ExperimentResult result) {
