@@ -4,10 +4,15 @@ import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import com.tngtech.archunit.library.dependencies.SliceRule;
 import io.katib4j.compat.support.Checkout;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,6 +27,19 @@ class ArchitectureIT {
               Stream.of("proto", "sdk/core", "sdk/tune", "dl4j-integration")
                   .map(module -> Checkout.ROOT.resolve(module + "/target/classes"))
                   .toList());
+
+  private static final JavaClasses CORE =
+      new ClassFileImporter().importPath(Checkout.ROOT.resolve("sdk/core/target/classes"));
+
+  /** An interface with a static factory must name what it makes, and that must implement it. */
+  private static final List<Edge> FACTORIES =
+      List.of(
+          // Objective.command(...). Stored bundles hold a serialized Program as their Objective.
+          new Edge("Objective", "Program"),
+          // Objective.scored(...), whose argument is the kind of Objective that it returns.
+          new Edge("Objective", "ScoredObjective"),
+          // MetricsReporter.builder().build().
+          new Edge("MetricsReporter", "Reporters"));
 
   @Test
   void modulesPointOneWay() {
@@ -89,6 +107,21 @@ class ArchitectureIT {
   }
 
   @Test
+  void coresClassesHaveNoCycleButThroughTheFactoriesOfItsApi() {
+    coresClassesHaveNoCycle(FACTORIES).check(CORE);
+  }
+
+  @Test
+  void eachOfThoseFactoriesDoesCloseACycle() {
+    for (Edge needed : FACTORIES) {
+      List<Edge> others = FACTORIES.stream().filter(edge -> !edge.equals(needed)).toList();
+      assertThat(coresClassesHaveNoCycle(others).evaluate(CORE).hasViolation())
+          .as(needed.toString())
+          .isTrue();
+    }
+  }
+
+  @Test
   void tunesInternalsButTheCommandsAndTheFileUseOnlyTheValuesOfItsApi() {
     noClasses()
         .that()
@@ -100,11 +133,20 @@ class ArchitectureIT {
             resideInAPackage("io.katib4j.tune")
                 .and(not(JavaClass.Predicates.assignableTo(Enum.class)))
                 .and(not(JavaClass.Predicates.assignableTo(Record.class)))
-                .and(
-                    not(
-                        com.tngtech.archunit.base.DescribedPredicate.describe(
-                            "arrays", JavaClass::isArray))))
+                .and(not(DescribedPredicate.describe("arrays", JavaClass::isArray))))
         .check(OURS);
+  }
+
+  private static SliceRule coresClassesHaveNoCycle(List<Edge> allowed) {
+    SliceRule rule = slices().assignedFrom(new BySourceFile()).should().beFreeOfCycles();
+    for (Edge edge : allowed) {
+      rule = rule.ignoreDependency(inFile(edge.from), inFile(edge.to));
+    }
+    return rule;
+  }
+
+  private static DescribedPredicate<JavaClass> inFile(String name) {
+    return JavaClass.Predicates.belongTo(JavaClass.Predicates.simpleName(name));
   }
 
   private static void forbid(String from, String... to) {
@@ -125,5 +167,20 @@ class ArchitectureIT {
         .dependOnClassesThat()
         .resideInAnyPackage(libraries)
         .check(OURS);
+  }
+
+  private record Edge(String from, String to) {}
+
+  /** Counts a nested class as the one around it. */
+  private static final class BySourceFile implements SliceAssignment {
+    @Override
+    public SliceIdentifier getIdentifierOf(JavaClass type) {
+      return SliceIdentifier.of(type.getName().replaceFirst("\\$.*", ""));
+    }
+
+    @Override
+    public String getDescription() {
+      return "source files";
+    }
   }
 }

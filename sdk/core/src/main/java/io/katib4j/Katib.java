@@ -2,6 +2,7 @@ package io.katib4j;
 
 import io.katib4j.internal.Current;
 import io.katib4j.internal.program.EnvironmentParameters;
+import io.katib4j.internal.report.Reporters;
 import java.util.Map;
 import java.util.Optional;
 
@@ -93,7 +94,7 @@ public final class Katib {
    * threads. It belongs to the trial or the process, so do not close it.
    */
   public static MetricsReporter reporter() {
-    return Current.reporter();
+    return Reporters.current();
   }
 
   /**

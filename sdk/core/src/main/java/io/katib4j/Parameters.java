@@ -2,7 +2,10 @@ package io.katib4j;
 
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Conversions;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The values of one point of a search: of a running {@link Trial}, a trial's result or a proposal.
@@ -60,6 +63,36 @@ public interface Parameters {
    * @throws IllegalArgumentException if {@code type} is no record, or a component cannot be filled
    */
   default <R> R as(Class<R> type) {
-    return Conversions.toRecord(this, Checks.notNull("type", type));
+    return Conversions.toRecord(Checks.notNull("type", type), this::component);
+  }
+
+  private Object component(String name, Type type) {
+    if (type instanceof ParameterizedType
+        && ((ParameterizedType) type).getRawType() == Optional.class) {
+      return has(name)
+          ? Optional.of(component(name, ((ParameterizedType) type).getActualTypeArguments()[0]))
+          : Optional.empty();
+    }
+    if (type == double.class || type == Double.class) {
+      return getDouble(name);
+    } else if (type == float.class || type == Float.class) {
+      return (float) getDouble(name);
+    } else if (type == int.class || type == Integer.class) {
+      return getInt(name);
+    } else if (type == long.class || type == Long.class) {
+      return getLong(name);
+    } else if (type == boolean.class || type == Boolean.class) {
+      return getBoolean(name);
+    } else if (type == String.class) {
+      return getString(name);
+    } else if (type instanceof Class && ((Class<?>) type).isEnum()) {
+      return Conversions.toEnum(name, getString(name), (Class<?>) type);
+    }
+    throw new IllegalArgumentException(
+        "its component "
+            + name
+            + " is a "
+            + type.getTypeName()
+            + ". Use a double, float, int, long, boolean, String or enum, or an Optional of one.");
   }
 }

@@ -28,7 +28,8 @@ public interface ScoredObjective extends Objective {
     Trial running = trial instanceof RunningTrial ? trial : Current.trial();
     if (running instanceof RunningTrial) {
       MetricSources.of((RunningTrial) running).expectScore();
-      ((RunningTrial) running).score(this, trial);
+      ((RunningTrial) running).expectScore();
+      ((RunningTrial) running).score(score(trial), trial);
     } else {
       trial.reportMetric(RunningTrial.UNNAMED_SCORE, score(trial));
     }

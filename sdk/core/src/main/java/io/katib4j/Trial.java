@@ -133,6 +133,6 @@ public interface Trial extends Parameters, MetricSink {
    * pool's.
    */
   default ExecutorService wrap(ExecutorService pool) {
-    return new WrappedPool(Checks.notNull("pool", pool), this);
+    return new WrappedPool(Checks.notNull("pool", pool), this::wrap);
   }
 }

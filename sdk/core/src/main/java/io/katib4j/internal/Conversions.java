@@ -1,14 +1,12 @@
 package io.katib4j.internal;
 
-import io.katib4j.Parameters;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.util.Arrays;
-import java.util.Optional;
+import java.util.function.BiFunction;
 
 /** Reads a parameter's text as a type. */
 public final class Conversions {
@@ -55,7 +53,7 @@ public final class Conversions {
   }
 
   /** Fills a record. By reflection, since this module also runs on a Java that has none. */
-  public static <R> R toRecord(Parameters values, Class<R> type) {
+  public static <R> R toRecord(Class<R> type, BiFunction<String, Type, Object> component) {
     String action = "Cannot read the parameters as " + type.getName() + ": ";
     if (type.getSuperclass() == null
         || !type.getSuperclass().getName().equals("java.lang.Record")) {
@@ -69,7 +67,7 @@ public final class Conversions {
         Method accessor =
             (Method) components[i].getClass().getMethod("getAccessor").invoke(components[i]);
         types[i] = accessor.getReturnType();
-        arguments[i] = component(values, accessor.getName(), accessor.getGenericReturnType());
+        arguments[i] = component.apply(accessor.getName(), accessor.getGenericReturnType());
       }
       Constructor<R> constructor = type.getDeclaredConstructor(types);
       if (!constructor.trySetAccessible()) {
@@ -83,37 +81,6 @@ public final class Conversions {
     } catch (ReflectiveOperationException | IllegalArgumentException e) {
       throw new IllegalArgumentException(action + e.getMessage(), e);
     }
-  }
-
-  private static Object component(Parameters values, String name, Type type) {
-    if (type instanceof ParameterizedType
-        && ((ParameterizedType) type).getRawType() == Optional.class) {
-      return values.has(name)
-          ? Optional.of(
-              component(values, name, ((ParameterizedType) type).getActualTypeArguments()[0]))
-          : Optional.empty();
-    }
-    if (type == double.class || type == Double.class) {
-      return values.getDouble(name);
-    } else if (type == float.class || type == Float.class) {
-      return (float) values.getDouble(name);
-    } else if (type == int.class || type == Integer.class) {
-      return values.getInt(name);
-    } else if (type == long.class || type == Long.class) {
-      return values.getLong(name);
-    } else if (type == boolean.class || type == Boolean.class) {
-      return values.getBoolean(name);
-    } else if (type == String.class) {
-      return values.getString(name);
-    } else if (type instanceof Class && ((Class<?>) type).isEnum()) {
-      return toEnum(name, values.getString(name), (Class<?>) type);
-    }
-    throw new IllegalArgumentException(
-        "its component "
-            + name
-            + " is a "
-            + type.getTypeName()
-            + ". Use a double, float, int, long, boolean, String or enum, or an Optional of one.");
   }
 
   private static IllegalArgumentException notA(String expected, String name, String text) {

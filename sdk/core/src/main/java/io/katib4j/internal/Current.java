@@ -37,13 +37,10 @@ public final class Current {
 
   private Current() {}
 
-  public static MetricsReporter reporter() {
+  /** Returns the reporter of this thread's trial, or null outside one. */
+  public static @Nullable MetricsReporter reporter() {
     Binding binding = binding();
-    if (binding != null) {
-      return binding.reporter;
-    }
-    MetricsReporter reporter = processReporter;
-    return reporter != null ? reporter : createProcessReporter();
+    return binding != null ? binding.reporter : processReporter;
   }
 
   public static @Nullable Trial trial() {
@@ -91,13 +88,6 @@ public final class Current {
             .orElseGet(() -> new Binding(reporter, trial, new Family(false), null));
     TIE.set(new Tie(own, true));
     return () -> TIE.set(outer);
-  }
-
-  private static synchronized MetricsReporter createProcessReporter() {
-    if (processReporter == null) {
-      processReporter = MetricsReporter.builder().build();
-    }
-    return processReporter;
   }
 
   private static @Nullable Binding binding() {

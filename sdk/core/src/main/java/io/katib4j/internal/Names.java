@@ -1,6 +1,5 @@
 package io.katib4j.internal;
 
-import io.katib4j.internal.trial.TrialMarks;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Locale;
@@ -8,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks names, and finds the one that was probably meant. */
 public final class Names {
+  /** What the names of Katib4j's own metrics start with. */
+  public static final String RESERVED_PREFIX = "katib4j-";
+
   /** The width of the DB manager's name columns. */
   private static final int MAX_CHARACTERS = 255;
 
@@ -44,7 +46,7 @@ public final class Names {
           "The metric name "
               + quote(checked)
               + " is reserved: those that start with "
-              + TrialMarks.PREFIX
+              + RESERVED_PREFIX
               + " tell how a trial went. Rename it.");
     }
     return checked;
@@ -52,7 +54,7 @@ public final class Names {
 
   /** Returns whether a metric could pass for a mark. Katib on MySQL ignores case. */
   public static boolean isReserved(String metric) {
-    return metric.regionMatches(true, 0, TrialMarks.PREFIX, 0, TrialMarks.PREFIX.length());
+    return metric.regionMatches(true, 0, RESERVED_PREFIX, 0, RESERVED_PREFIX.length());
   }
 
   /** Quotes text for a message: on one line, and cut if long. */

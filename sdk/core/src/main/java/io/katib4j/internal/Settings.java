@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Settings from a system property, or else the environment. */
 public final class Settings {
+  /** The variable that is set in a TrainJob. */
+  public static final String TRAINER_URL = "KUBEFLOW_TRAINER_SERVER_URL";
+
   public static final String TRIAL_NAME = "KATIB_TRIAL_NAME";
   public static final String DB_MANAGER_ADDRESS = "KATIB_DB_MANAGER_ADDRESS";
   public static final String FIRST_RANK_ONLY = "KATIB4J_FIRST_RANK_ONLY";

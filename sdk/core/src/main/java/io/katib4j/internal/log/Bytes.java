@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * there is one. No file stays open, and none is a channel, which an interrupt would close.
  */
 public final class Bytes {
+  private static final int COPY_BLOCK = 1 << 18;
+
   private @Nullable Path file;
   private long stored;
   private byte[] tail = new byte[0];
@@ -86,7 +88,7 @@ public final class Bytes {
   /** Appends all of {@code other}, and stores it. */
   public void appendAll(Bytes other) throws IOException {
     for (long at = 0; at < other.size(); ) {
-      byte[] block = other.read(at, PointLog.BLOCK);
+      byte[] block = other.read(at, COPY_BLOCK);
       if (block.length == 0) {
         throw new EOFException("A point log has shrunk while it was copied");
       }

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** A reporter that delivers in the background, and its life: flush, close and exit. */
-class AsyncReporter extends Recorder {
+class AsyncReporter extends Recorder implements ExitFlush.Open {
   private static final String PRINTED = " The points are printed to standard output.";
 
   private static final String LOST =
@@ -83,13 +83,18 @@ class AsyncReporter extends Recorder {
     }
   }
 
-  /** Returns a time that is more than every wait of {@link #finishAtExit} together. */
-  final long longestExitNanos() {
+  @Override
+  public final void markEnding() {
+    ending = true;
+  }
+
+  @Override
+  public final long longestExitNanos() {
     return 2 * timeoutNanos + TimeUnit.SECONDS.toNanos(30);
   }
 
-  /** Delivers at exit, where nobody can catch an exception. */
-  final void finishAtExit() {
+  @Override
+  public final void finishAtExit() {
     finishQuietly();
     delivery.disconnect();
   }

@@ -27,23 +27,11 @@ final class Batch {
     this.points = new long[2 * capacity];
   }
 
-  void add(Series owner, long stamp, long bits) {
-    series[size] = owner;
-    points[2 * size] = stamp;
-    points[2 * size + 1] = bits;
-    size++;
-  }
-
-  long stamp(int index) {
-    return points[2 * index];
-  }
-
-  long bits(int index) {
-    return points[2 * index + 1];
-  }
-
-  double value(int index) {
-    return Points.toDouble(Points.kind(stamp(index)), bits(index));
+  /** Takes up to {@code most} of a metric's queued points, until it is full. */
+  void draw(Series owner, long most) {
+    int count = owner.drawInto(points, size, most);
+    Arrays.fill(series, size, size + count, owner);
+    size += count;
   }
 
   int size() {
@@ -90,9 +78,9 @@ final class Batch {
 
   private Batch slice(int from, int to) {
     Batch piece = new Batch(id, to - from);
-    for (int i = from; i < to; i++) {
-      piece.add(series[i], points[2 * i], points[2 * i + 1]);
-    }
+    piece.size = to - from;
+    System.arraycopy(series, from, piece.series, 0, piece.size);
+    System.arraycopy(points, 2 * from, piece.points, 0, 2 * piece.size);
     piece.maybeStored = maybeStored;
     return piece;
   }

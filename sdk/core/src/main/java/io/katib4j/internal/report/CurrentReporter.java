@@ -3,11 +3,16 @@ package io.katib4j.internal.report;
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.ReportCounters;
-import io.katib4j.internal.Current;
+import java.util.function.Supplier;
 
 /** A reporter that a trial has built. It may outlive that trial, so each call looks for its own. */
 final class CurrentReporter extends Forwarding implements MetricsReporter {
+  private final Supplier<MetricsReporter> current;
   private volatile boolean closed;
+
+  CurrentReporter(Supplier<MetricsReporter> current) {
+    this.current = current;
+  }
 
   @Override
   protected MetricsReporter target() {
@@ -15,7 +20,7 @@ final class CurrentReporter extends Forwarding implements MetricsReporter {
       throw new KatibException(
           "Cannot report: the reporter is closed. Finish reporting before close.");
     }
-    return Current.reporter();
+    return current.get();
   }
 
   @Override
@@ -27,7 +32,7 @@ final class CurrentReporter extends Forwarding implements MetricsReporter {
 
   @Override
   public ReportCounters counters() {
-    return Current.reporter().counters();
+    return current.get().counters();
   }
 
   @Override

@@ -55,7 +55,11 @@ final class Delivery implements Runnable {
     this.output = new Console(Math.max(LONGEST_PAUSE_NANOS, Math.min(timeoutNanos, LINGER_NANOS)));
     this.earlier =
         new EarlierHistory(
-            recorder.allSeries(), sink, Math.min(timeoutNanos / 2, LINGER_NANOS), this, clock);
+            recorder.allSeries(),
+            sink,
+            Math.min(timeoutNanos / 2, LINGER_NANOS),
+            new Wake(),
+            clock);
     this.outbox = new Outbox(recorder.allSeries(), earlier);
     this.thread = new Thread(null, this, "katib4j-reporter", 0, false);
     thread.setDaemon(true);
@@ -359,5 +363,13 @@ final class Delivery implements Runnable {
   private synchronized void disconnected() {
     disconnectWanted = false;
     notifyAll();
+  }
+
+  /** Not a lambda, since a JVM's first one would slow the first report. */
+  private final class Wake implements Runnable {
+    @Override
+    public void run() {
+      wake();
+    }
   }
 }

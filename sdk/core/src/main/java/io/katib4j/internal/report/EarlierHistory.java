@@ -28,20 +28,21 @@ final class EarlierHistory implements ToLongFunction<Series>, ThreadFactory {
   private final List<Series> all;
   private final Sink sink;
   private final long patienceNanos;
-  private final Delivery delivery;
+  private final Runnable whenSettled;
   private final Map<HistoryBudget, Lookup> lookups = new HashMap<>();
   private final ThreadPoolExecutor reader =
       new ThreadPoolExecutor(0, 1, 1, SECONDS, new LinkedBlockingQueue<>(), this);
   private final Clock clock;
   private long lastHeldNanos;
 
-  EarlierHistory(List<Series> all, Sink sink, long patienceNanos, Delivery delivery, Clock clock) {
+  EarlierHistory(
+      List<Series> all, Sink sink, long patienceNanos, Runnable whenSettled, Clock clock) {
     this.clock = clock;
     this.lastHeldNanos = clock.nanos();
     this.all = all;
     this.sink = sink;
     this.patienceNanos = patienceNanos;
-    this.delivery = delivery;
+    this.whenSettled = whenSettled;
   }
 
   @Override
@@ -109,7 +110,7 @@ final class EarlierHistory implements ToLongFunction<Series>, ThreadFactory {
       // Tried again below. Delivery does not depend on it.
     }
     settle(lookup, answered);
-    delivery.wake();
+    whenSettled.run();
     if (earlier > 0) {
       Log.warn(
           "The metric "

@@ -10,22 +10,24 @@ import org.jspecify.annotations.Nullable;
 
 /** The shutdown hook that flushes open reporters. It is registered only while there are some. */
 final class ExitFlush implements Runnable {
-  private static final Set<AsyncReporter> OPEN = new LinkedHashSet<>();
+  private static final Set<Open> OPEN = new LinkedHashSet<>();
   private static @Nullable Thread hook;
   private static boolean exiting;
 
   private ExitFlush() {}
 
-  static synchronized void register(AsyncReporter reporter) {
+  static synchronized void register(Open reporter) {
     OPEN.add(reporter);
     if (hook == null) {
       hook = new Thread(null, new ExitFlush(), "katib4j-exit-flush", 0, false);
       exiting |= !Threads.atExit(hook);
     }
-    reporter.ending = exiting;
+    if (exiting) {
+      reporter.markEnding();
+    }
   }
 
-  static synchronized void unregister(AsyncReporter reporter) {
+  static synchronized void unregister(Open reporter) {
     OPEN.remove(reporter);
     if (OPEN.isEmpty() && hook != null) {
       if (Threads.notAtExit(hook)) {
@@ -36,10 +38,10 @@ final class ExitFlush implements Runnable {
     }
   }
 
-  private static synchronized List<AsyncReporter> beginExit() {
+  private static synchronized List<Open> beginExit() {
     exiting = true;
-    for (AsyncReporter reporter : OPEN) {
-      reporter.ending = true;
+    for (Open reporter : OPEN) {
+      reporter.markEnding();
     }
     return new ArrayList<>(OPEN);
   }
@@ -50,7 +52,7 @@ final class ExitFlush implements Runnable {
     List<Thread> threads = new ArrayList<>();
     long start = System.nanoTime();
     long longest = 0;
-    for (AsyncReporter reporter : beginExit()) {
+    for (Open reporter : beginExit()) {
       longest = Math.max(longest, reporter.longestExitNanos());
       Thread thread = new Thread(reporter::finishAtExit, "katib4j-exit-flush");
       thread.start();
@@ -60,5 +62,17 @@ final class ExitFlush implements Runnable {
     for (Thread thread : threads) {
       Threads.await(List.of(thread), Duration.ofNanos(longest - (System.nanoTime() - start)));
     }
+  }
+
+  /** A reporter that may still hold points. */
+  interface Open {
+    /** Tells it that the JVM is ending. */
+    void markEnding();
+
+    /** Returns a time that is more than every wait of {@link #finishAtExit} together. */
+    long longestExitNanos();
+
+    /** Delivers at exit, where nobody can catch an exception. */
+    void finishAtExit();
   }
 }

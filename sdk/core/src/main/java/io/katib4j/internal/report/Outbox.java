@@ -155,7 +155,7 @@ final class Outbox {
     for (int i = 0; i < count && !batch.isFull(); i++) {
       int index = nextSeries % count;
       nextSeries = (index + 1) % count;
-      series.get(index).drawInto(batch, limits[index]);
+      batch.draw(series.get(index), limits[index]);
     }
     return batch;
   }

@@ -33,11 +33,6 @@ final class PointQueue {
     chunk.slots[write++] = bits;
   }
 
-  /** Moves the oldest point, which must exist. */
-  void moveFirstTo(Batch batch, Series series) {
-    batch.add(series, take(), take());
-  }
-
   boolean isEmpty() {
     return head == null;
   }

@@ -9,7 +9,6 @@ import io.katib4j.internal.Names;
 import io.katib4j.internal.Rank;
 import io.katib4j.internal.Settings;
 import io.katib4j.internal.program.EnvironmentParameters;
-import io.katib4j.internal.trainer.TrainJob;
 import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +17,25 @@ import org.jspecify.annotations.Nullable;
 public final class Reporters {
   private static final String MODE = "KATIB4J_MODE";
 
+  private static volatile @Nullable MetricsReporter outsideTrials;
+
   private Reporters() {}
+
+  /** Returns the reporter that this thread's static calls reach. */
+  public static MetricsReporter current() {
+    MetricsReporter reporter = Current.reporter();
+    if (reporter == null) {
+      reporter = outsideTrials;
+    }
+    return reporter != null ? reporter : createOnce();
+  }
+
+  private static synchronized MetricsReporter createOnce() {
+    if (outsideTrials == null) {
+      outsideTrials = create(null, null, null, null, null, null);
+    }
+    return outsideTrials;
+  }
 
   /** Makes a reporter for the user's code. A null argument is taken from the settings. */
   public static MetricsReporter create(
@@ -31,12 +48,12 @@ public final class Reporters {
     boolean toTrial =
         address == null && (mode == null || mode == ReportMode.AUTO || mode == ReportMode.PUSH);
     if (toTrial && Current.isInTrial(trialName)) {
-      return new CurrentReporter();
+      return new CurrentReporter(Reporters::current);
     }
     if (toTrial && trialName == null && System.getenv(EnvironmentParameters.VARIABLE) != null) {
       return new LineReporter();
     }
-    String trainJob = Settings.get(TrainJob.URL);
+    String trainJob = Settings.get(Settings.TRAINER_URL);
     ReportMode wanted = modeOfRank(trialName, mode, firstRankOnly, trainJob != null);
     if (wanted == ReportMode.OFF) {
       return silent();

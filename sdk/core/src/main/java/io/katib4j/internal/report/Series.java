@@ -115,31 +115,38 @@ final class Series {
     }
   }
 
-  /** Moves up to {@code most} queued points into {@code batch}, until it is full. */
-  void drawInto(Batch batch, long most) {
+  /** Moves up to {@code most} queued points into pairs from {@code at} on, and says how many. */
+  int drawInto(long[] pairs, int at, long most) {
     synchronized (budget) {
-      for (long left = Math.min(most, queued()); left > 0 && !batch.isFull(); left--) {
-        queue.moveFirstTo(batch, this);
-        drawn++;
-        budget.drawn++;
+      int count = (int) Math.min(Math.max(0, Math.min(most, queued())), pairs.length / 2 - at);
+      for (int i = 2 * at; i < 2 * (at + count); i++) {
+        pairs[i] = queue.take();
       }
+      drawn += count;
+      budget.drawn += count;
+      return count;
     }
   }
 
   /** Puts the queue through a budget that has shrunk, but for its minimum, maximum and last. */
   void thinQueued() {
     synchronized (budget) {
-      Batch points = new Batch(0, (int) queued());
+      int count = (int) queued();
+      long[] stamps = new long[count];
+      long[] bits = new long[count];
+      double[] values = new double[count];
       int least = 0;
       int greatest = 0;
-      for (int i = 0; !points.isFull(); i++) {
-        queue.moveFirstTo(points, this);
-        least = points.value(i) < points.value(least) ? i : least;
-        greatest = points.value(i) > points.value(greatest) ? i : greatest;
+      for (int i = 0; i < count; i++) {
+        stamps[i] = queue.take();
+        bits[i] = queue.take();
+        values[i] = Points.toDouble(Points.kind(stamps[i]), bits[i]);
+        least = values[i] < values[least] ? i : least;
+        greatest = values[i] > values[greatest] ? i : greatest;
       }
-      for (int i = 0; i < points.size(); i++) {
-        if (budget.admit() || i == least || i == greatest || i == points.size() - 1) {
-          queue.add(points.stamp(i), points.bits(i));
+      for (int i = 0; i < count; i++) {
+        if (budget.admit() || i == least || i == greatest || i == count - 1) {
+          queue.add(stamps[i], bits[i]);
         } else {
           dropped++;
         }

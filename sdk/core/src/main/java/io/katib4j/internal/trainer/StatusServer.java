@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.katib4j.internal.Names;
+import io.katib4j.internal.Settings;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -84,7 +85,7 @@ final class StatusServer implements Endpoint {
   }
 
   private static HttpRequest.Builder to(String url) throws Failure {
-    String problem = "that is no https address. Correct " + TrainJob.URL + ".";
+    String problem = "that is no https address. Correct " + Settings.TRAINER_URL + ".";
     if (!url.regionMatches(true, 0, "https:", 0, 6)) {
       throw new Failure(problem, false);
     }

@@ -25,8 +25,6 @@ import org.jspecify.annotations.Nullable;
  * reporting call does no more work than elsewhere.
  */
 public final class TrainJob {
-  /** The variable that is set in a TrainJob. */
-  public static final String URL = "KUBEFLOW_TRAINER_SERVER_URL";
 
   /** A status is not worth holding a trial up for as long as its result is, unless it is that. */
   private static final long LONGEST_WAIT_NANOS = SECONDS.toNanos(10);

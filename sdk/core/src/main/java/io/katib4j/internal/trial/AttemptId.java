@@ -2,6 +2,7 @@ package io.katib4j.internal.trial;
 
 import io.katib4j.internal.channel.Host;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** Which attempt of which trial a worker runs, as its host knows it. */
 public final class AttemptId {
@@ -37,12 +38,23 @@ public final class AttemptId {
     try {
       welcome = host.begin(trial, id, failures);
     } catch (IOException e) {
-      throw new WorkerIdentity.NotTaken(
-          ExitCodes.FAILED, "Cannot start the trial: " + e.getMessage(), e);
+      throw new NotTaken(ExitCodes.FAILED, "Cannot start the trial: " + e.getMessage(), e);
     }
     if (welcome.exit != 0) {
-      throw new WorkerIdentity.NotTaken(welcome.exit, welcome.reason, null);
+      throw new NotTaken(welcome.exit, welcome.reason, null);
     }
     return new AttemptId(trial, id, failures, welcome.attempt, welcome.first);
+  }
+
+  /** The attempt cannot start. Its message is the whole reason. */
+  static final class NotTaken extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    final int exit;
+
+    NotTaken(int exit, String message, @Nullable Throwable cause) {
+      super(message, cause);
+      this.exit = exit;
+    }
   }
 }

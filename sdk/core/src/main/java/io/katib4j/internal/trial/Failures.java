@@ -47,7 +47,7 @@ public final class Failures {
 
   /** Returns whether a frame is the one that called the objective, below which nothing helps. */
   private static boolean isOurs(StackTraceElement frame) {
-    return frame.getClassName().equals(RunningTrial.class.getName())
+    return frame.getClassName().startsWith(Failures.class.getPackageName())
         && frame.getMethodName().equals("call");
   }
 

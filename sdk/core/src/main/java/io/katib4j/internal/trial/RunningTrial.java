@@ -3,7 +3,6 @@ package io.katib4j.internal.trial;
 import io.katib4j.KatibException;
 import io.katib4j.MetricsReporter;
 import io.katib4j.Objective;
-import io.katib4j.ScoredObjective;
 import io.katib4j.Trial;
 import io.katib4j.internal.Checks;
 import io.katib4j.internal.Current;
@@ -74,15 +73,18 @@ public final class RunningTrial extends Forwarding implements Trial {
     this.group = group;
   }
 
-  /** Runs code that returns its score, and reports that through {@code given} as what stands. */
-  public void score(ScoredObjective objective, Trial given) throws Exception {
+  /** Notes that code is about to run which returns its score. */
+  public void expectScore() {
     scored = true;
     score = null;
     TrialReporter own = history;
     if (own != null) {
       own.expectScore();
     }
-    double value = objective.score(given);
+  }
+
+  /** Reports the score that was returned, through {@code given}, as what stands. */
+  public void score(double value, Trial given) {
     given.reportMetric(objectiveMetric(), value);
     score = value;
   }

@@ -35,7 +35,7 @@ public final class TrialMain {
                 ? TrialLoop.work(process, first, next -> run(plan, next, process))
                 : run(plan, first, process);
       }
-    } catch (WorkerIdentity.NotTaken e) {
+    } catch (AttemptId.NotTaken e) {
       failure = String.valueOf(e.getMessage());
       process.abort(e.exit, failure);
     } catch (Throwable e) {

@@ -1,5 +1,6 @@
 package io.katib4j.internal.trial;
 
+import io.katib4j.internal.Names;
 import io.katib4j.internal.log.Journal;
 import java.util.List;
 
@@ -9,7 +10,7 @@ import java.util.List;
  */
 public final class TrialMarks {
   /** What the names of marks start with. */
-  public static final String PREFIX = "katib4j-";
+  public static final String PREFIX = Names.RESERVED_PREFIX;
 
   /** The step at which it was stopped. */
   public static final String STOPPED = PREFIX + "stopped";

@@ -19,7 +19,6 @@ import io.katib4j.internal.workers.WorkerGroup;
 import java.io.IOException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Which attempt and which worker this JVM is, from its assignment, its host and the other workers.
@@ -68,9 +67,9 @@ final class WorkerIdentity implements AutoCloseable {
       begin(given.failures);
       return true;
     } catch (KatibException e) {
-      throw new NotTaken(ExitCodes.FAILED, String.valueOf(e.getMessage()), e);
+      throw new AttemptId.NotTaken(ExitCodes.FAILED, String.valueOf(e.getMessage()), e);
     } catch (IOException e) {
-      throw new NotTaken(
+      throw new AttemptId.NotTaken(
           ExitCodes.FAILED,
           "Cannot listen for the trial's other workers on " + ownHost + ": " + e,
           e);
@@ -170,17 +169,5 @@ final class WorkerIdentity implements AutoCloseable {
       LockSupport.parkNanos(SECONDS.toNanos(LINGER_SECONDS));
     }
     process.abort(code, reason);
-  }
-
-  /** The attempt cannot start. Its message is the whole reason. */
-  static final class NotTaken extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    final int exit;
-
-    NotTaken(int exit, String message, @Nullable Throwable cause) {
-      super(message, cause);
-      this.exit = exit;
-    }
   }
 }

@@ -1,24 +1,24 @@
 package io.katib4j.internal.trial;
 
-import io.katib4j.Trial;
 import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 
 /** A pool whose tasks work for one trial. */
 public final class WrappedPool extends AbstractExecutorService {
   private final ExecutorService pool;
-  private final Trial trial;
+  private final UnaryOperator<Runnable> wrap;
 
-  public WrappedPool(ExecutorService pool, Trial trial) {
+  public WrappedPool(ExecutorService pool, UnaryOperator<Runnable> wrap) {
     this.pool = pool;
-    this.trial = trial;
+    this.wrap = wrap;
   }
 
   @Override
   public void execute(Runnable task) {
-    pool.execute(trial.wrap(task));
+    pool.execute(wrap.apply(task));
   }
 
   @Override

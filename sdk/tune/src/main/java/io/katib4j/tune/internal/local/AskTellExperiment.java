@@ -227,7 +227,13 @@ public final class AskTellExperiment {
         return trial.run(own -> {}, plan);
       }
 
-      String failure = trial.run(own -> trial.score(given -> digits(score), own), plan);
+      String failure =
+          trial.run(
+              own -> {
+                trial.expectScore();
+                trial.score(digits(score), own);
+              },
+              plan);
       // A score is of no step, so the history leaves it out.
       journal.inherit(
           journal.log(), Long.MAX_VALUE, at -> !at.counted || !at.name.equals(objective));
