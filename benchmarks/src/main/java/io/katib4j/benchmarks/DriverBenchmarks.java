@@ -85,7 +85,7 @@ public final class DriverBenchmarks {
           String id = Integer.toString(task.attempt());
           Journal journal = new Journal("loss", null);
           journal.add("loss", 1, 1, Points.LONG, done++);
-          ServedPod.GOAL.scoring().conclude(journal, false, 0);
+          ServedPod.GOAL.scoring().conclude(journal, false, 0, false, null);
           channel.send(
               new Host.Parcel(task.trial(), id, 0, 0, journal.log().read(0, PointLog.BLOCK), 0, 0));
           FileService.Pass pass = new FileService.Pass(task.trial(), 0, name, id);

@@ -110,9 +110,7 @@ public record RandomSearches(TuneSpec spec, Training training) {
             unit,
             random.nextInt(3) * 0.1,
             random.nextInt(3) * 0.1,
-            random.nextInt(4) == 0,
-            0,
-            1));
+            random.nextInt(4) == 0));
   }
 
   private static void space(
@@ -177,7 +175,7 @@ public record RandomSearches(TuneSpec spec, Training training) {
               .maxFailedTrials(4)
               .build();
       Training on =
-          new Training(true, scale * training.unit, training.noise, training.trouble, false, 0, 1);
+          new Training(true, scale * training.unit, training.noise, training.trouble, false);
       results.add(new RandomSearches(other, on).runInPart());
     }
     results.removeIf(result -> result.ranking().isEmpty());
@@ -230,21 +228,9 @@ public record RandomSearches(TuneSpec spec, Training training) {
    * @param trouble the share of runs that fail, stop themselves, or lack a metric
    * @param coarse whether values are rounded, so that they tie
    */
-  public record Training(
-      boolean scored,
-      double unit,
-      double noise,
-      double trouble,
-      boolean coarse,
-      long stepOffset,
-      long stepFactor)
+  public record Training(boolean scored, double unit, double noise, double trouble, boolean coarse)
       implements Serializable {
     private static final int EPOCHS = 6;
-
-    /** Returns it with other numbers for the same steps. */
-    public Training withSteps(long offset, long factor) {
-      return new Training(scored, unit, noise, trouble, coarse, offset, factor);
-    }
 
     public Objective objective() {
       return scored ? Objective.scored(this::train) : this::train;
@@ -275,7 +261,7 @@ public record RandomSearches(TuneSpec spec, Training training) {
         } else if (mishap == 2) {
           metrics.put("size", epoch % 2 == 0 ? Double.NaN : Double.POSITIVE_INFINITY);
         }
-        trial.reportMetrics(metrics, stepOffset + stepFactor * epoch);
+        trial.reportMetrics(metrics, epoch);
         if (epoch == 3 && mishap == 3) {
           throw new TrialStoppedException();
         } else if (epoch == 3 && mishap == 4) {

@@ -83,19 +83,13 @@ public final class Scoring implements Serializable {
     return List.copyOf(required);
   }
 
-  /** Concludes a trial whose objective is not one that returns its score. */
-  public @Nullable String conclude(Journal journal, boolean stopped, int missed)
-      throws IOException {
-    return conclude(journal, stopped, missed, false, null);
-  }
-
   /**
    * Adds the {@link TrialMarks} of a trial that has returned, or returns why it cannot be judged.
    *
    * @param scored whether its objective is one that returns its score
    * @param score what that returned and reported, or null if it was left by a stop
    */
-  @Nullable String conclude(
+  public @Nullable String conclude(
       Journal journal, boolean stopped, int missed, boolean scored, @Nullable Double score)
       throws IOException {
     Map<String, Double> marks = new LinkedHashMap<>();

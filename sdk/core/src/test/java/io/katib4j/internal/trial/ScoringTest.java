@@ -20,7 +20,7 @@ class ScoringTest {
 
   private static Map<String, Double> marks(String reports, boolean stopped) throws IOException {
     Journal journal = Logs.report(new Journal("loss", null), reports);
-    assertThat(scoring(Scoring.Pick.MIN).conclude(journal, stopped, 0)).isNull();
+    assertThat(scoring(Scoring.Pick.MIN).conclude(journal, stopped, 0, false, null)).isNull();
     return marks(journal);
   }
 
@@ -86,7 +86,7 @@ class ScoringTest {
       throws IOException {
     assertThat(
             scoring(pick, "loss", "f1")
-                .conclude(Logs.report(new Journal("loss", null), reports), false, 0))
+                .conclude(Logs.report(new Journal("loss", null), reports), false, 0, false, null))
         .contains(reason);
   }
 

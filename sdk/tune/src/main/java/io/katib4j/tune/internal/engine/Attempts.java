@@ -21,8 +21,6 @@ public record Attempts(int started, int failed) {
           + " times, and is not started again. Run it on nodes that last longer, or train for"
           + " less.";
 
-  public static final Attempts NONE = new Attempts(0, 0);
-
   /** Returns them with one more started. */
   public Attempts after(boolean failure) {
     return new Attempts(started + 1, failed + (failure ? 1 : 0));

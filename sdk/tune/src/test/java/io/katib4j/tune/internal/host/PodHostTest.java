@@ -62,7 +62,7 @@ class PodHostTest {
   private static void report(Host host, String trial, String id, long loss) throws IOException {
     Journal journal = new Journal("loss", null);
     journal.add("loss", 1, 1, Points.LONG, loss);
-    STUDY.goal().scoring().conclude(journal, false, 0);
+    STUDY.goal().scoring().conclude(journal, false, 0, false, null);
     host.send(new Host.Parcel(trial, id, 0, 0, journal.log().read(0, 999), -1, -1));
   }
 

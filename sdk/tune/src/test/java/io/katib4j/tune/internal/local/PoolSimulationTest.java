@@ -239,7 +239,7 @@ class PoolSimulationTest {
       if (!acknowledged.contains(task.trial() + " " + id)) {
         Journal journal = new Journal("loss", null);
         journal.add("loss", 1, 1, Points.DOUBLE, Double.doubleToLongBits(x));
-        study.goal().scoring().conclude(journal, false, 0);
+        study.goal().scoring().conclude(journal, false, 0, false, null);
         byte[] bytes = journal.log().read(0, 1 << 16);
         Host.Parcel parcel = new Host.Parcel(task.trial(), id, task.attempt() % 2, 0, bytes, 0, 0);
         if (leases.host().send(parcel).held == bytes.length) {

@@ -125,7 +125,7 @@ class SchedulerTest {
             if (started.size() == 2) {
               Journal journal = new Journal("loss", null);
               journal.add("loss", 1, 1, Points.LONG, 1);
-              study.goal().scoring().conclude(journal, false, 0);
+              study.goal().scoring().conclude(journal, false, 0, false, null);
               archive
                   .newLog(archive.load().trials().get(0), Archive.Source.OWN)
                   .appendAll(journal.log());

@@ -168,13 +168,12 @@ public final class Kube implements AutoCloseable {
   }
 
   /** Sets annotations, and removes those whose value is empty. */
-  public <T extends KubeObject> T annotate(
-      Kind<T> kind, String name, Map<String, String> annotations) {
+  public void annotate(Kind<?> kind, String name, Map<String, String> annotations) {
     ObjectNode patch = Json.object();
     annotations.forEach(
         (key, value) ->
             patch.withObject("/metadata/annotations").put(key, value.isEmpty() ? null : value));
-    return patch(kind, name, patch);
+    patch(kind, name, patch);
   }
 
   /** Sends back an edited object. It is refused if another has changed it since it was read. */

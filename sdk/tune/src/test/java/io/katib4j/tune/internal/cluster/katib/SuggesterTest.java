@@ -251,7 +251,7 @@ class SuggesterTest {
   private void run(String trial, double loss) throws IOException {
     Journal journal = new Journal("loss", null);
     journal.add("loss", 1, 1, Points.DOUBLE, Double.doubleToLongBits(loss));
-    host.study.goal().scoring().conclude(journal, false, 0);
+    host.study.goal().scoring().conclude(journal, false, 0, false, null);
     host.begin(trial, "a", 0);
     host.send(new Host.Parcel(trial, "a", 0, 0, journal.log().read(0, 999), -1, -1));
     host.tell(
