@@ -163,6 +163,22 @@ class ReportTest {
   }
 
   @Test
+  void aPointThatLooksBetterButFailsIsPassedOverAndNeverBestSoFar() {
+    spec.repeats(3).requireAtMost("bytes", 50);
+    add(0.1, TrialState.SUCCEEDED, Map.of("loss", 1.0, "bytes", 10.0));
+    add(0.1, TrialState.FAILED, Map.of());
+    add(0.1, TrialState.FAILED, Map.of());
+    for (double luck : List.of(-0.1, 0.0, 0.1)) {
+      add(0.2, TrialState.SUCCEEDED, Map.of("loss", 5 + luck, "bytes", 10 + luck));
+      add(0.3, TrialState.SUCCEEDED, Map.of("loss", 3 - luck, "bytes", 52 + 30 * luck));
+    }
+
+    assertThat(page(trial -> Map.of()))
+        .contains("Trial 1</button>, passed over", "</span>estimated to break the constraint")
+        .containsPattern("<polyline class=\"best\" data-at=\"4,([\\d.]+) 9,\\1 9,\\1\"");
+  }
+
+  @Test
   void theDotIsWhereTheObjectiveIsTakenFrom() {
     add(TrialState.SUCCEEDED, Map.of("loss", 1.0, "katib4j-step", 2.0));
 
@@ -202,6 +218,10 @@ class ReportTest {
   }
 
   private void add(TrialState state, Map<String, Double> values) {
+    add(1.0 / (trials.size() + 1), state, values);
+  }
+
+  private void add(double x, TrialState state, Map<String, Double> values) {
     int number = trials.size() + 1;
     trials.add(
         new TrialRecord(
@@ -209,7 +229,7 @@ class ReportTest {
             "trial-" + number,
             state,
             state == TrialState.FAILED ? "It threw." : "",
-            Map.of("x", Double.toString(1.0 / number)),
+            Map.of("x", Double.toString(x)),
             values.entrySet().stream()
                 .collect(
                     toMap(

@@ -181,7 +181,9 @@ final class Standings {
     } else if (point != null && point.equals(board.first())) {
       labels.add("run of the best");
     } else if (point != null && !point.isFeasible()) {
-      labels.add("breaks " + Text.constraints(Verdict.broken(goal, point)));
+      labels.add(
+          (noisy ? "estimated to break " : "breaks ")
+              + Text.constraints(Verdict.broken(goal, point)));
     } else if (point != null && noisy) {
       labels.add(Verdict.standing(board, point));
     }

@@ -46,7 +46,9 @@ final class Summary {
           board.all().stream()
               .filter(each -> Verdict.broken(goal, each).contains(constraint))
               .map(RankedPoint::typical),
-          "Breaking " + Text.constraints(List.of(constraint)) + ": ");
+          (board.isNoisy() ? "Estimated to break " : "Breaking ")
+              + Text.constraints(List.of(constraint))
+              + ": ");
     }
     List<String> insights = Insights.of(snapshot, importance);
     if (!insights.isEmpty()) {
