@@ -99,7 +99,7 @@ final class Commands implements Callable<Integer>, AutoCloseable {
       @Option(
               names = "--image",
               paramLabel = "IMAGE",
-              description = "On a cluster, an image with the program and Java 17.")
+              description = "On a cluster, an image with the program.")
           @Nullable String image,
       @Option(names = "--report", paramLabel = "FILE", description = REPORT)
           @Nullable Path report) {
