@@ -56,8 +56,4 @@ record Range(double low, double high) {
   Range and(double value) {
     return and(of(DoubleStream.of(value)));
   }
-
-  boolean contains(double value) {
-    return value >= low && value <= high;
-  }
 }
