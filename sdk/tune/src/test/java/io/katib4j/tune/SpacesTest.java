@@ -145,6 +145,23 @@ class SpacesTest {
     assertThat(Algorithm.hyperband("share", 0.5).spec.settings()).containsEntry("r_l", "0.5");
   }
 
+  @Test
+  void hyperbandSaysWhenNoTrialGotTheMost() {
+    TuneSpec spec =
+        TuneSpec.builder("short")
+            .parameter("x", Search.uniform(0, 1))
+            .parameter("y", Search.integer(1, 81))
+            .algorithm(Algorithm.hyperband("y", 81).seed(5))
+            .minimize("loss")
+            .maxTrials(4)
+            .build();
+    try (KatibClient katib = KatibClient.inProcess()) {
+      Experiment search = katib.tune(spec, DISTANCE).quiet();
+      assertThat(search.await().toString()).contains("no trial the full y=81");
+      assertThat(search.setMaxTrials(100).await().toString()).doesNotContain("the full y=81");
+    }
+  }
+
   private static Algorithm hyperband(String resource) {
     return Algorithm.hyperband(resource, 9);
   }

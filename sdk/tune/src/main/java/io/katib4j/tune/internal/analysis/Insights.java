@@ -1,8 +1,13 @@
 package io.katib4j.tune.internal.analysis;
 
+import com.google.common.primitives.Doubles;
 import io.katib4j.internal.Names;
+import io.katib4j.tune.ExperimentState;
 import io.katib4j.tune.internal.engine.TrialRecord;
 import io.katib4j.tune.internal.run.Snapshot;
+import io.katib4j.tune.internal.run.Text;
+import io.katib4j.tune.internal.search.Rungs;
+import io.katib4j.tune.internal.spec.Dimension;
 import io.katib4j.tune.internal.spec.Goal;
 import io.katib4j.tune.internal.spec.Stopping;
 import java.util.Arrays;
@@ -28,6 +33,7 @@ public final class Insights {
             FailurePatterns.of(snapshot),
             unreportedCost(snapshot),
             firstRung(snapshot),
+            topRung(snapshot),
             Bounds.of(snapshot, importance))
         .flatMap(List::stream)
         .toList();
@@ -52,6 +58,26 @@ public final class Insights {
             + Names.quote(cost)
             + ", so the search cannot weigh its cost. Report that metric, or correct its name in"
             + " cost.");
+  }
+
+  /** Says so if Hyperband ran out of budget before any trial had the most of its resource. */
+  private static List<String> topRung(Snapshot snapshot) {
+    Dimension rungs = Rungs.of(snapshot.study());
+    if (rungs == null || snapshot.state() != ExperimentState.SUCCEEDED) {
+      return List.of();
+    }
+    String top = rungs.choices().get(rungs.choices().size() - 1);
+    if (snapshot.trials().stream()
+        .map(trial -> Doubles.tryParse(trial.parameters().getOrDefault(rungs.name(), "")))
+        .anyMatch(given -> given != null && given >= Double.parseDouble(top))) {
+      return List.of();
+    }
+    return List.of(
+        "Hyperband gave no trial the full "
+            + Text.line(rungs.name(), 40)
+            + "="
+            + Text.value(top)
+            + ", so the winner had less. Raise the budget of trials.");
   }
 
   private static List<String> firstRung(Snapshot snapshot) {

@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The amounts of its resource that hyperband gives to trials. */
-final class Rungs {
+public final class Rungs {
   static final String MOST = "r_l";
   static final String RESOURCE = "resource_name";
   static final String ETA = "eta";
@@ -30,7 +30,7 @@ final class Rungs {
    * Returns the resource as a list of its rungs, least first; or null if the study is not hyperband
    * over a parameter of numbers.
    */
-  static @Nullable Dimension of(Study study) {
+  public static @Nullable Dimension of(Study study) {
     AlgorithmSpec algorithm = study.algorithm();
     String most = algorithm.settings().getOrDefault(MOST, "");
     if (!algorithm.name().equals("hyperband") || !Setting.POSITIVE.accepts().test(most)) {
