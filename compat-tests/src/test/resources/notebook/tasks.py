@@ -105,6 +105,9 @@ def paper() -> dict[str, Any]:
     seen["overflows"] = ask("return all('.scroll').some((box) => box.scrollWidth > box.clientWidth)")
     (folder / "trade-off.pdf").write_bytes(base64.b64decode(browser.print_page()))
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    visit("ties")
+    browser.print_page()
+    seen["folded"] = ask("return all('[data-section=ranking] details:not([open])').length")
     return seen
 
 

@@ -41,7 +41,8 @@ class ReportTasksIT {
           entry("time=2 h 5 min", List.of(4)),
           entry("time>=1.5 s time<1h", List.of(2, 3)),
           entry("loss=0.90393", List.of(1)),
-          entry("loss>0.90393", List.of(4)),
+          entry("loss>0.90393", List.of(1, 4)),
+          entry("lr>0.012345 lr<0.012346", List.of(1)),
           entry("loss<=0.90393", List.of(1, 2, 3)),
           entry("lr==0.012346", List.of(1)),
           entry("lr=0.0123456789", List.of(1)),
@@ -198,6 +199,7 @@ class ReportTasksIT {
   void aPrintedTableIsWholeAndNamesItsFilter() {
     assertThat(text("/paper/filter")).matches("\\d+ of 50 trials match: depth=3");
     assertThat(texts("/paper/controls")).isEmpty();
+    assertThat(found.at("/paper/folded").asInt(1)).isZero();
     assertThat(found.at("/paper/overflows").asBoolean(true)).isFalse();
   }
 

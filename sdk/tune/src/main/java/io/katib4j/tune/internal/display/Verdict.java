@@ -132,11 +132,11 @@ public final class Verdict {
               + Text.number(first.summary().judged(goal, each.metric()))
               + ", and must be "
               + each.describe()
-              + ". "
+              + ", which "
               + first.breaches(goal, each)
               + " of its "
               + runs(first.runs())
-              + " broke that.");
+              + " broke.");
     }
     if (first.doubt() != RankedPoint.Doubt.NONE) {
       sentences.add("It is in doubt, as every point is: " + reason(goal, first) + ".");

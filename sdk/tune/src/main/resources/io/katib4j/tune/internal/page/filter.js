@@ -45,10 +45,9 @@ function comparison(text, rows) {
   }
   const holds = (row) => {
     const gap = toNumber(key(row)) - number;
+    // A value equals what is shown of it, but is ordered by all its digits.
     const same = gap === 0 || texts(row).includes(value) || read(shown(row)) === number;
-    // A time is shown so coarsely that "2 min" may well be over 2m.
-    const apart = timed || !same;
-    return { "=": same, "==": same, "!=": !same, "<": apart && gap < 0, ">": apart && gap > 0, "<=": same || gap < 0, ">=": same || gap > 0 }[operator];
+    return { "=": same, "==": same, "!=": !same, "<": gap < 0, ">": gap > 0, "<=": same || gap < 0, ">=": same || gap > 0 }[operator];
   };
   return { term, holds };
 }

@@ -58,3 +58,6 @@ function copier(row) {
 }
 
 for (const place of all("[data-copy]")) place.append(copier(table.querySelector(`tr[data-trial="${place.dataset.copy}"]`)));
+
+// Paper cannot unfold the other ties.
+addEventListener("beforeprint", () => all("[data-section=ranking] details").forEach((ties) => (ties.open = true)));
