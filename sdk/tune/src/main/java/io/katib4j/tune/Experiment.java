@@ -78,21 +78,23 @@ public final class Experiment {
   }
 
   /**
-   * Writes the report to an {@code .html} file now, and keeps it current from a daemon thread until
-   * the experiment ends or the client closes. An open page follows within seconds, through a small
-   * file beside it, and says when its writer has gone.
+   * Writes the report over an {@code .html} file now, and keeps it current from a daemon thread
+   * until the experiment ends or the client closes. An open page follows within seconds, through
+   * {@code FILE.live.css} beside it, and says when its writer has gone.
    *
    * <p>By the time that {@link #await}, {@link #stop} or {@link #result} tells of the end, the file
    * holds {@link ExperimentResult#toHtml}. It is live again if this object resumes the experiment
    * or raises its budget. A later failure to write is a warning, and the search goes on.
    *
    * @throws IllegalArgumentException if the name does not end with {@code .html}
-   * @throws KatibException if the file cannot be written; the experiment runs on
+   * @throws KatibException if the file cannot be written, or is the live report of another
+   *     experiment; the experiment runs on
    */
   public Experiment liveReport(Path file) {
     reports
         .computeIfAbsent(
-            LiveFile.checked(Checks.notNull("file", file)), each -> new LiveReport(run, each))
+            LiveFile.checked(Checks.notNull("file", file)).freeFor(name()),
+            each -> new LiveReport(run, each))
         .start();
     return this;
   }

@@ -21,7 +21,9 @@ import java.io.PipedOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -314,6 +316,21 @@ class CliTest {
     run("resume", "good", "--max-trials", "9", "--report", "r.csv").refused(2, ".html");
 
     assertThat(run("list").data()).contains("3/3").doesNotContain("new");
+  }
+
+  @Test
+  void anotherExperimentsLiveReportIsLeftAlone() throws IOException {
+    Path page = Files.writeString(home.resolve("r.html"), "Theirs.");
+    Path pulse =
+        Files.writeString(
+            home.resolve("r.html.live.css"), "#pulse { --pulse: 1 1; } /* other */\n");
+    Files.setLastModifiedTime(pulse, FileTime.from(Instant.now().plusSeconds(600)));
+
+    run("watch", "good", "--report", page.toString()).refused(1, "another experiment");
+    run("resume", "good", "--max-trials", "9", "--report", page.toString())
+        .refused(1, "another experiment");
+    assertThat(page).hasContent("Theirs.");
+    assertThat(run("list").data()).contains("3/3");
   }
 
   private String report(String name, String... flags) throws IOException {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -63,10 +64,19 @@ public final class Importance {
     return Collections.unmodifiableMap(byName);
   }
 
-  /** Returns whether the shares rest on few trials, or mostly on ones that were cut short. */
-  public boolean isUnsure() {
+  /** Says so if the shares rest on few points, or mostly on ones that were cut short. */
+  public Optional<String> doubt() {
     long whole = trials.stream().filter(trial -> trial.state() == TrialState.SUCCEEDED).count();
-    return whole < SURE_TRIALS || 2 * whole < trials.size();
+    if (whole < SURE_TRIALS) {
+      return Optional.of(
+          "they need about "
+              + SURE_TRIALS
+              + " different points that ran to their end, and have "
+              + whole);
+    }
+    return 2 * whole < trials.size()
+        ? Optional.of("most trials were stopped early")
+        : Optional.empty();
   }
 
   /** A live report's model may be older than its best trial. */

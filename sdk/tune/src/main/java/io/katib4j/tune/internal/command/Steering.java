@@ -40,7 +40,7 @@ final class Steering {
   private final Insides insides;
   private final Terminal terminal;
   private final boolean onCluster;
-  private final @Nullable Path report;
+  private final @Nullable LiveFile report;
 
   Steering(Views views, boolean onCluster) {
     this(views, onCluster, null);
@@ -48,7 +48,7 @@ final class Steering {
 
   /** Its waits keep a live report, whose file is checked before anything starts. */
   Steering(Views views, boolean onCluster, @Nullable Path report) {
-    this.report = report == null ? null : LiveFile.checked(report).page();
+    this.report = report == null ? null : LiveFile.checked(report);
     this.views = views;
     this.insides = views.insides();
     this.client = views.client();
@@ -72,6 +72,7 @@ final class Steering {
    * Starts an experiment; or with {@code goOn}, brings the one of its name to the spec's budget.
    */
   int tune(TuneSpec spec, Objective objective, boolean goOn) {
+    requireFreeReport(spec.name());
     Run run = goOn ? views.backend().find(spec.name()) : null;
     if (run == null) {
       Experiment started = client.tune(spec, objective);
@@ -109,6 +110,7 @@ final class Steering {
     Run run = views.open(name);
     Experiment experiment = insides.experiment(run);
     Snapshot before = run.glance();
+    requireFreeReport(name);
     if (!change.isEmpty()) {
       insides.changeBudget(experiment, change::applyTo);
     } else if (Exit.of(before.state()) != Exit.UNFINISHED) {
@@ -193,8 +195,14 @@ final class Steering {
     return status;
   }
 
+  private void requireFreeReport(String name) {
+    if (report != null) {
+      report.freeFor(name);
+    }
+  }
+
   private Experiment reported(Experiment experiment) {
-    return report == null ? experiment : experiment.liveReport(report);
+    return report == null ? experiment : experiment.liveReport(report.page());
   }
 
   private int ended(ExperimentResult result) {

@@ -81,12 +81,16 @@ public final class HtmlReport {
     out.open("p").add("strong", "Live. ");
     out.text("Trials: " + snapshot.finished() + " ended, " + snapshot.count(TrialState.RUNNING))
         .text(" running.")
-        .text(fittedTo == snapshot.finished() ? "" : " Importance rests on " + fittedTo + ".")
+        .text(
+            fittedTo == snapshot.finished()
+                ? ""
+                : " The importance was worked out when " + fittedTo + " had ended.")
         .text(snapshot.obstacle() == null ? "" : " " + snapshot.mask(snapshot.obstacle()))
         .close();
     out.open("p", "hidden", "").add("strong", "Stale. ").text("No news since ").add("time", "");
-    out.text(": the program that writes this page has ended, or is held up. Start it again, or")
-        .text(" give --report to 'katib4j watch' or 'katib4j resume'.")
+    out.text(": the program that writes this page has ended, or is held up. To go on with")
+        .text(" this search, call resume() and liveReport on its experiment, or give --report to")
+        .text(" 'katib4j resume'.")
         .close()
         .close();
     return page(" 'self'", body(histories, logs));
@@ -231,9 +235,7 @@ public final class HtmlReport {
           "note");
       return;
     }
-    if (importance.isUnsure()) {
-      out.add("p", "These shares are unsure, as too few trials ran to their end.");
-    }
+    importance.doubt().ifPresent(why -> out.add("p", "These shares are unsure: " + why + "."));
     out.open("div", "class", "bars");
     shares.forEach(
         (name, share) ->

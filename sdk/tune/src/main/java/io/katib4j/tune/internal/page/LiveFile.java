@@ -1,5 +1,6 @@
 package io.katib4j.tune.internal.page;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -8,7 +9,10 @@ import io.katib4j.internal.BusyFiles;
 import io.katib4j.internal.Names;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.UUID;
 
 /**
@@ -16,6 +20,9 @@ import java.util.UUID;
  * that its writer lives. A browser lets a local page read no file, but lets it load a style sheet.
  */
 public record LiveFile(Path page) {
+  /** A writer beats each second. One that was killed must not hold up the next for long. */
+  private static final Duration BEATING = Duration.ofSeconds(3);
+
   /** Returns it, unless it cannot be written. It changes no file. */
   public static LiveFile checked(Path page) {
     if (!page.toString().matches("(?is).*\\.html?")) {
@@ -36,12 +43,35 @@ public record LiveFile(Path page) {
     return file;
   }
 
+  /** Refuses it if another experiment is keeping it live, since each would undo the other's. */
+  public LiveFile freeFor(String experiment) {
+    try {
+      Instant last = Files.getLastModifiedTime(pulse()).toInstant();
+      if (last.plus(BEATING).isAfter(Instant.now())
+          && !Files.readString(pulse(), ISO_8859_1).endsWith(owner(experiment))) {
+        throw new KatibException(
+            "Cannot keep a live report in "
+                + page
+                + ": another experiment is writing its own there. Name another file.");
+      }
+    } catch (NoSuchFileException e) {
+      // Nobody is.
+    } catch (IOException e) {
+      throw unwritten(e);
+    }
+    return this;
+  }
+
   void write(String html) {
     replace(page, html);
   }
 
-  void beat(long edition, long millis) {
-    replace(pulse(), "#pulse { --pulse: " + edition + " " + millis + "; }\n");
+  void beat(String experiment, long edition, long millis) {
+    replace(pulse(), "#pulse { --pulse: " + edition + " " + millis + "; }" + owner(experiment));
+  }
+
+  private static String owner(String experiment) {
+    return " /* " + experiment + " */\n";
   }
 
   /** Tells an open page that the file is no longer live. */

@@ -108,13 +108,13 @@ public final class LiveReport {
       edition = Math.max(edition + 1, clock.millis());
       file.write(own.render(edition, file.pulse().getFileName().toString()));
     }
-    file.beat(edition, clock.millis());
+    file.beat(run.name(), edition, clock.millis());
     warned = false;
   }
 
   private synchronized void beat(LivePage own) {
     if (page == own) {
-      file.beat(edition, clock.millis());
+      file.beat(run.name(), edition, clock.millis());
     }
   }
 

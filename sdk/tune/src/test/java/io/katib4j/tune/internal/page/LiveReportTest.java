@@ -28,6 +28,7 @@ import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -223,6 +224,17 @@ class LiveReportTest {
   }
 
   @Test
+  void aFileIsRefusedToAnotherExperimentForAsLongAsItIsLive() throws IOException {
+    report.start();
+    Files.setLastModifiedTime(file.pulse(), FileTime.from(Instant.now().plusSeconds(600)));
+
+    assertThat(file.freeFor(run.name())).isEqualTo(file);
+    assertThatThrownBy(() -> file.freeFor("other")).hasMessageContaining("another experiment");
+    Files.setLastModifiedTime(file.pulse(), FileTime.from(Instant.now().minusSeconds(4)));
+    assertThat(file.freeFor("other")).isEqualTo(file);
+  }
+
+  @Test
   void anOlderModelIsNotAskedAboutANewBestTrial() {
     trials.clear();
     IntStream.rangeClosed(3, 20).forEach(a -> trials.add(done(a - 2, at(a), a)));
@@ -232,7 +244,9 @@ class LiveReportTest {
     assertThat(
             new HtmlReport(run.snapshot(), older, true)
                 .live(each -> Map.of(), each -> "", 1, "p", 18))
-        .contains("Importance rests on 18")
+        .contains(
+            "worked out when 18 had ended",
+            "30 different points that ran to their end, and have 18")
         .doesNotContain("lower bound");
   }
 
@@ -315,7 +329,7 @@ class LiveReportTest {
 
     @Override
     public String name() {
-      throw new UnsupportedOperationException();
+      return STUDY.name();
     }
 
     @Override
