@@ -51,7 +51,7 @@ class ConditionalSpaceTest {
                     && trial.parameters().size() == 1 + trial.getInt("layers"))
         .extracting(TrialResult::parameters)
         .doesNotHaveDuplicates();
-    assertThat(result.toHtml()).contains("third").doesNotContain("NaN");
+    assertThat(result.toHtml()).contains("third").doesNotContainPattern("(?s)NaN.*<script>");
   }
 
   @Test

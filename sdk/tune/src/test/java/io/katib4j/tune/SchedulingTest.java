@@ -128,7 +128,7 @@ class SchedulingTest {
                 Thread.sleep(10);
                 if (Thread.getAllStackTraces().values().stream()
                     .flatMap(Stream::of)
-                    .anyMatch(frame -> frame.getClassName().endsWith(".Verdicts"))) {
+                    .anyMatch(frame -> frame.getClassName().endsWith(".WaitForWorkers"))) {
                   clock.advance(Duration.ofHours(1));
                 }
               }

@@ -60,7 +60,7 @@ class SearchFileTest {
                 assertThat(read(SMALL + "earlyStopping: " + call).study.stopping())
                     .isEqualTo(((EarlyStopping) make(EarlyStopping.class, call)).spec));
     calls(Algorithm.class)
-        .filter(call -> !keys.contains(call) && !call.equals("named"))
+        .filter(call -> !keys.contains(call) && !List.of("named", "hyperband").contains(call))
         .forEach(
             call ->
                 assertThat(
@@ -71,6 +71,9 @@ class SearchFileTest {
                             .study
                             .algorithm())
                     .isEqualTo(((Algorithm) make(Algorithm.class, call)).spec));
+    String hyperband = "algorithm: hyperband\nsetting: {resource_name: y, r_l: 4}";
+    assertThat(read(SMALL + "  y: {integer: [1, 4]}\n" + hyperband).study.algorithm())
+        .isEqualTo(Algorithm.hyperband("y", 4).spec);
   }
 
   @Property(tries = 150, seed = "7")
