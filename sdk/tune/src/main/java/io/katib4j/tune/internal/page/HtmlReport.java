@@ -88,9 +88,9 @@ public final class HtmlReport {
         .text(snapshot.obstacle() == null ? "" : " " + snapshot.mask(snapshot.obstacle()))
         .close();
     out.open("p", "hidden", "").add("strong", "Stale. ").text("No news since ").add("time", "");
-    out.text(": the program that writes this page has ended, or is held up. To go on with")
-        .text(" this search, call resume() and liveReport on its experiment, or give --report to")
-        .text(" 'katib4j resume'.")
+    out.text(": the program that writes this page has ended, or is held up. If the search still")
+        .text(" runs, give --report to 'katib4j watch'. If not, give it to 'katib4j resume', or")
+        .text(" call resume() and liveReport on the experiment.")
         .close()
         .close();
     return page(" 'self'", body(histories, logs));
