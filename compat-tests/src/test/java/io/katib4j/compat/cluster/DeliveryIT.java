@@ -87,6 +87,8 @@ class DeliveryIT {
     List<Map<String, Long>> layers = new ArrayList<>();
     for (String loss : List.of("1", "2")) {
       String err = Rig.onCluster(Command.java("-cp", fatJar(loss), "demo.Edit")).succeed().err();
+      // Unlike delete(), this leaves the bundle.
+      Rig.kubectl("delete", "experiment", "edit" + loss, "edit" + loss + "-2");
       Matcher size = UPLOADED.matcher(err);
       assertThat(size.find()).as(err).isTrue();
       uploaded.add(Double.parseDouble(size.group(1)) * (size.group(2).equals("M") ? 1e6 : 1e3));
@@ -188,10 +190,12 @@ class DeliveryIT {
       Files.createFile(file);
     }
     Command.of("chown", "-R", "1000", volume).succeed();
+    // A bundle stays while any experiment of the namespace has the same, so this one is unlike all.
+    Path own = Files.writeString(folder.resolve("own"), "guest");
     try (KatibClient katib = KatibClient.connect(Rig.editor().claim("mine").build())) {
       katib
           .tune(
-              Rig.spec("guest", 1).build(),
+              Rig.spec("guest", 1).file("own", own).build(),
               trial -> {
                 Files.writeString(trial.outputDirectory().resolve("model"), "weights");
                 trial.reportMetric("loss", 1);
