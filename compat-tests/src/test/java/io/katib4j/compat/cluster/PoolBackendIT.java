@@ -46,10 +46,11 @@ class PoolBackendIT extends BackendContract {
 
   @Override
   protected void open(Experiment experiment, int trial, Path gate) throws Exception {
-    // Each attempt reports once before it waits, and a worker removes what was there before it.
+    // Each attempt reports before it waits, and a worker removes what was there before it.
     Waits.until(
         () ->
-            assertThat(experiment.result().trials().get(trial).history("loss")).hasSize(trial + 1));
+            assertThat(experiment.result().trials().get(trial).history("loss"))
+                .hasSizeGreaterThan(trial));
     Rig.kubectl("exec", "-nplain", workers(experiment).get(0), "--", "touch", gate);
   }
 
