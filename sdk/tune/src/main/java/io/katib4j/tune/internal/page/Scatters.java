@@ -45,7 +45,7 @@ final class Scatters {
       plot.line(stairs(List.copyOf(leaders)), "best");
     }
     for (TrialRecord trial : standings.drawn) {
-      RankedPoint point = Double.isNaN(standings.value(trial)) ? null : standings.point(trial);
+      RankedPoint point = standings.point(trial);
       TrialRecord first = standings.noisy && point != null ? point.trials().get(0) : trial;
       standings.mark(plot, trial, first.number(), trial.number());
     }

@@ -149,22 +149,21 @@ final class Standings {
     return snapshot.study().protocol().isBaseline(trial.parameters());
   }
 
-  /** Returns the point that a trial ran, if that has a result. */
+  /** Returns the point that a trial ran, if the trial has a result. */
   @Nullable RankedPoint point(TrialRecord trial) {
-    return points.get(trial.number());
+    return Double.isNaN(value(trial)) ? null : points.get(trial.number());
   }
 
   /** Returns whether a trial is left to its point's mark, until that is followed. */
   boolean isFurtherRun(TrialRecord trial) {
     RankedPoint point = point(trial);
-    return noisy && point != null && !Double.isNaN(value(trial)) && !trial.equals(point.typical());
+    return noisy && point != null && !trial.equals(point.typical());
   }
 
   /** Returns where a trial is drawn: with noise, at its point's estimate. */
   double shown(TrialRecord trial, String metric) {
     RankedPoint point = point(trial);
-    return (noisy && point != null && !Double.isNaN(value(trial)) ? point.summary() : trial)
-        .judged(goal, metric);
+    return (noisy && point != null ? point.summary() : trial).judged(goal, metric);
   }
 
   private boolean breaksAConstraint(TrialRecord trial) {
@@ -175,7 +174,7 @@ final class Standings {
   /** Returns what sets a trial apart, beyond its state. */
   List<String> standing(TrialRecord trial) {
     List<String> labels = new ArrayList<>();
-    RankedPoint point = Double.isNaN(value(trial)) ? null : point(trial);
+    RankedPoint point = point(trial);
     if (kind(trial) == Kind.BEST) {
       labels.add(Kind.BEST.label);
     } else if (point != null && point.equals(board.first())) {

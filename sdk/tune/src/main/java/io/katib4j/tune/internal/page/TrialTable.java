@@ -81,7 +81,7 @@ final class TrialTable {
       out.open("td", "title", trial.name()).add("button", Integer.toString(number)).close();
       state(out, standings, trial);
       if (standings.noisy) {
-        RankedPoint point = Double.isNaN(standings.value(trial)) ? null : standings.point(trial);
+        RankedPoint point = standings.point(trial);
         number(out, point == null ? Double.NaN : standings.board.mean(point));
       }
       metrics.forEach(metric -> number(out, metric.value().applyAsDouble(trial)));
