@@ -1,13 +1,12 @@
 """follow.py PAGE PICTURES: keeps a live report open in Chromium, lets its search go on, and prints facts as JSON."""
 
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
-from selenium import webdriver
+from reader import browser
 from selenium.common import WebDriverException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -63,58 +62,51 @@ def settled() -> Any:
     return WebDriverWait(browser, 60, 0.1, [WebDriverException]).until(lambda _: browser.execute_async_script(drawn))
 
 
-options = webdriver.ChromeOptions()
-options.binary_location = shutil.which("chromium") or "chromium"
-flags = ["headless", "disable-gpu", "disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
-for flag in [*flags, "window-size=1280,1000", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
-    options.add_argument("--" + flag)
-options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-
 page, pictures = map(Path, sys.argv[1:])
 found = {}
-with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-    browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": COUNT})
-    browser.get(page.as_uri())
-    until("document.querySelector(\"polyline.running[data-trial='50'][data-at*=' 6,']\")")
-    browser.execute_script("window.marked = true")
-    found["first"] = settled()
-    browser.save_screenshot(pictures / "live-running.png")
-    found["reloadedWhenQuiet"] = reloads_within(4)
+browser.set_window_size(1280, 1000)
+browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": COUNT})
+browser.get(page.as_uri())
+until("document.querySelector(\"polyline.running[data-trial='50'][data-at*=' 6,']\")")
+browser.execute_script("window.marked = true")
+found["first"] = settled()
+browser.save_screenshot(pictures / "live-running.png")
+found["reloadedWhenQuiet"] = reloads_within(4)
 
-    find("tr[data-trial='12'] summary").click()
-    for _ in range(2):
-        find("[data-section=trials] th button").click()
-    find("[data-section=trials] tr[data-trial='45'] td").click()
-    area = find(".curves .area")
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", area)
-    ActionChains(browser).click_and_hold(area).move_by_offset(150, 0).perform()
-    before = page.read_bytes()
-    (page.parent / "go-50").touch()
-    WebDriverWait(browser, 60, 0.1).until(lambda _: page.read_bytes() != before)
-    found["reloadedInADrag"] = reloads_within(5)
-    # The filter has the focus before the drag ends, so the page may reload at any moment from here on.
-    browser.execute_script("document.querySelector('input[type=search]').focus({preventScroll: true})")
-    ActionChains(browser).move_by_offset(5, 0).release().send_keys("trial>2" + Keys.LEFT).perform()
-    browser.execute_script("document.querySelector('[data-section=trials] .scroll').scrollTop = 90; scrollBy(0, -40)")
-    found["view"] = settled()["view"]
-    until("document.querySelector(\"polyline.running[data-trial='55'][data-at*=' 6,']\")")
-    found["second"] = settled()
-    browser.save_screenshot(pictures / "live-kept.png")
+find("tr[data-trial='12'] summary").click()
+for _ in range(2):
+    find("[data-section=trials] th button").click()
+find("[data-section=trials] tr[data-trial='45'] td").click()
+area = find(".curves .area")
+browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", area)
+ActionChains(browser).click_and_hold(area).move_by_offset(150, 0).perform()
+before = page.read_bytes()
+(page.parent / "go-50").touch()
+WebDriverWait(browser, 60, 0.1).until(lambda _: page.read_bytes() != before)
+found["reloadedInADrag"] = reloads_within(5)
+# The filter has the focus before the drag ends, so the page may reload at any moment from here on.
+browser.execute_script("document.querySelector('input[type=search]').focus({preventScroll: true})")
+ActionChains(browser).move_by_offset(5, 0).release().send_keys("trial>2" + Keys.LEFT).perform()
+browser.execute_script("document.querySelector('[data-section=trials] .scroll').scrollTop = 90; scrollBy(0, -40)")
+found["view"] = settled()["view"]
+until("document.querySelector(\"polyline.running[data-trial='55'][data-at*=' 6,']\")")
+found["second"] = settled()
+browser.save_screenshot(pictures / "live-kept.png")
 
-    # A copy has a pulse that nobody writes. Its reader comes a minute later.
-    copy = shutil.copytree(page.parent, page.parent / "copy", ignore=shutil.ignore_patterns("*.tmp")) / page.name
-    (page.parent / "go-55").touch()
-    until("!document.querySelector('#pulse')")
-    found["last"] = settled()
-    ActionChains(browser).send_keys("=").perform()
-    found["typedOn"] = find("input[type=search]").get_property("value")
+# A copy has a pulse that nobody writes. Its reader comes a minute later.
+copy = shutil.copytree(page.parent, page.parent / "copy", ignore=shutil.ignore_patterns("*.tmp")) / page.name
+(page.parent / "go-55").touch()
+until("!document.querySelector('#pulse')")
+found["last"] = settled()
+ActionChains(browser).send_keys("=").perform()
+found["typedOn"] = find("input[type=search]").get_property("value")
 
-    later = "Date.now = ((now) => () => now() + 60_000)(Date.now)"
-    browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": later})
-    browser.get(copy.as_uri())
-    until("!document.querySelector('#pulse').innerText.startsWith('Live')")
-    found["stale"] = settled()["status"]
-    browser.save_screenshot(pictures / "live-stale.png")
-    # The pulse goes when the search ends, which is how the page learns of that.
-    found["console"] = [line for line in browser.get_log("browser") if "ERR_FILE_NOT_FOUND" not in line["message"]]
+later = "Date.now = ((now) => () => now() + 60_000)(Date.now)"
+browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": later})
+browser.get(copy.as_uri())
+until("!document.querySelector('#pulse').innerText.startsWith('Live')")
+found["stale"] = settled()["status"]
+browser.save_screenshot(pictures / "live-stale.png")
+# The pulse goes when the search ends, which is how the page learns of that.
+found["console"] = [line for line in browser.get_log("browser") if "ERR_FILE_NOT_FOUND" not in line["message"]]
 print(json.dumps(found))
