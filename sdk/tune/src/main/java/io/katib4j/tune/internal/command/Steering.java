@@ -42,10 +42,6 @@ final class Steering {
   private final boolean onCluster;
   private final @Nullable LiveFile report;
 
-  Steering(Views views, boolean onCluster) {
-    this(views, onCluster, null);
-  }
-
   /** Its waits keep a live report, whose file is checked before anything starts. */
   Steering(Views views, boolean onCluster, @Nullable Path report) {
     this.report = report == null ? null : LiveFile.checked(report);

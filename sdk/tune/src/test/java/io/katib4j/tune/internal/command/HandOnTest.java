@@ -168,7 +168,7 @@ class HandOnTest {
   }
 
   private Steering steering() {
-    return new Steering(views(), false);
+    return new Steering(views(), false, null);
   }
 
   private Views views() {
